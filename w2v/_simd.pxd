@@ -1,0 +1,23 @@
+from libc.stdint cimport int64_t
+
+
+cdef extern from "simd.h" nogil:
+    # Declared as floats so that they take ordinary operators.
+    ctypedef float vec
+    ctypedef float quad
+    enum: LANES
+
+    vec splat(float x)
+    vec in_register(vec x)
+    vec* from_offset(vec* row, int offset)
+    quad make_quad(float a, float b, float c, float d)
+    quad between(float x, quad low, quad high)
+    vec lesser(vec a, vec b)
+    vec greater(vec a, vec b)
+    vec shift_exponent(vec x, vec exponent)
+    vec totals(vec* vectors)
+    void in_spans(void (*function)(void*, int, int) noexcept nogil, void* data, int width)
+    void prefetch(const void* address)
+    int64_t fetch_add(int64_t* counter, int64_t n)
+    bint has_avx2()
+    bint has_avx512()

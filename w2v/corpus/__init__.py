@@ -1,0 +1,1 @@
+"""Sources of text, and the one encoded corpus that they all become."""

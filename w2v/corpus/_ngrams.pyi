@@ -1,0 +1,3 @@
+import numpy as np
+
+def hash_ngrams(wrapped_words: list[bytes], min_n: int, max_n: int) -> tuple[np.ndarray, np.ndarray]: ...

@@ -1,0 +1,184 @@
+"""Files, token lists and integer arrays, each turned into the encoded corpus."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, cycle
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from w2v.corpus._encoder import Encoder
+from w2v.corpus.encoded import END, Corpus
+from w2v.corpus.text import list_files, read_blocks
+from w2v.files import PathLike, is_path
+from w2v.threads import available_cores, map_in_order
+
+# The thread that reads and merges blocks keeps no more scanners than this busy, and each has a table of its own.
+MAX_SCANNERS = 8
+
+
+class Source:
+    """A corpus that can encode itself faster than by being iterated."""
+
+    def encode(self, threads: int) -> Corpus:
+        raise NotImplementedError
+
+    def fingerprint(self) -> object:
+        """Equal at two times only if the content is the same; None where that cannot be told."""
+        return None
+
+    def may_vary(self, with_callbacks: bool) -> bool:
+        return False
+
+
+def encodes_itself(source: object) -> TypeGuard[Source]:
+    """Not so for a subclass with an __iter__ of its own, whose sentences `encode` would not give."""
+    if not isinstance(source, Source):
+        return False
+    owner = next(kind for kind in type(source).__mro__ if {"__iter__", "encode"} & vars(kind).keys())
+    return "encode" in vars(owner)
+
+
+class TextFiles(Source):
+    """Text with a sentence on each line: files, folders, compressed files, URLs, or `-` for standard input."""
+
+    def __init__(self, paths: PathLike | Iterable[PathLike], encoding: str = "utf-8") -> None:
+        if not is_path(paths) and not isinstance(paths, Iterable):
+            raise TypeError(f"a corpus file is named by a path, not by {paths!r:.60}")
+        self.files = list_files([paths] if isinstance(paths, str | os.PathLike) else paths)
+        self.encoding = encoding
+        self._held: list[bytes] | None = None
+
+    def hold(self) -> None:
+        """Keep the text in memory, so that a pipe can be read twice."""
+        self._held = list(self.blocks())
+
+    def blocks(self) -> Iterator[bytes]:
+        if self._held is not None:
+            return iter(self._held)
+        return chain.from_iterable(read_blocks(file, self.encoding) for file in self.files)
+
+    def encode(self, threads: int) -> Corpus:
+        return scan(self.blocks(), threads)
+
+    def fingerprint(self) -> object:
+        return file_stamps(self.files), self.encoding
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return iter(self.encode(available_cores()))
+
+
+def file_stamps(files: list[str]) -> object:
+    """Changes when the files do. Pipes and remote files are read only once, so theirs never changes."""
+    stats = [os.stat(file) for file in files if os.path.isfile(file)]
+    if len(stats) == len(files) and sum(stat.st_size for stat in stats) < 1 << 20:
+        return object()  # small enough to be rewritten within one tick of the clock, and to be scanned again
+    return files, [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+
+
+def scan(blocks: Iterable[bytes], threads: int) -> Corpus:
+    """Helpers scan the blocks and are absorbed in order, so the result does not depend on the threads."""
+
+    def scan_block(job: tuple[Encoder, bytes]) -> Encoder:
+        job[0].add_text(job[1])
+        return job[0]
+
+    encoder, helpers = Encoder(), [Encoder() for _ in range(min(threads, MAX_SCANNERS))]
+    for helper in map_in_order(scan_block, zip(cycle(helpers), blocks), len(helpers)):
+        encoder.absorb(helper)
+    return Corpus.of(encoder.take(), encoder)
+
+
+def _is_integers(value: object, ndim: int) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.ndim == ndim
+
+
+def _is_ids_and_offsets(source: object) -> bool:
+    return type(source) is tuple and len(source) == 2 and all(_is_integers(part, 1) for part in source)
+
+
+def _encode_integers(ids: np.ndarray, offsets: np.ndarray) -> Corpus:
+    bounds = np.append(offsets, ids.size).astype(np.int64)
+    if bounds[0] != 0 or (np.diff(bounds) < 0).any():
+        raise ValueError(
+            f"offsets must start at 0 and rise to at most the number of ids ({ids.size}); "
+            "if the two arrays are two sentences, put them in a list instead of a tuple"
+        )
+    encoder, step = Encoder(), max((1 << 20) * len(ids) // max(ids.size, 1), 1)
+    for start in range(0, len(ids), step):
+        values = np.ascontiguousarray(ids[start : start + step], np.int64).ravel()
+        if values.min(initial=0) < 0:
+            raise ValueError(
+                f"ids must be from 0 to 2**63 - 1, but one is {values.min()}; "
+                "if that is padding, leave it out and pass (ids, offsets)"
+            )
+        encoder.add_integers(values)
+    tokens = encoder.take()
+    tokens[bounds[bounds > 0] - 1] |= END
+    return Corpus.of(tokens, encoder)
+
+
+def encode(source: Any, threads: int, encoder: Encoder | None = None) -> Corpus:
+    """Read a corpus once. Token lists go on numbering from `encoder`, if one is given."""
+    if isinstance(source, Corpus):
+        return source
+    if encodes_itself(source):
+        return source.encode(threads)
+    if isinstance(source, np.ma.MaskedArray):
+        source = (row.compressed() for row in source)
+    elif _is_integers(source, 2):
+        return _encode_integers(source, np.arange(len(source)) * source.shape[1])
+    elif _is_ids_and_offsets(source):
+        return _encode_integers(*source)
+    elif is_path(source):
+        raise TypeError(f"the corpus is the string {source!r:.60}; pass token lists, or name a file with corpus_file=")
+    if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
+        raise TypeError(f"the corpus must be an iterable of token lists, not {source!r:.60}")
+    encoder = Encoder() if encoder is None else encoder
+    n_sentences = encoder.add_sentences(source)
+    return Corpus.of(encoder.take(), encoder, n_sentences)
+
+
+def is_one_shot(source: object) -> bool:
+    """An iterator is used up by one pass, unless its own __iter__ method starts it afresh."""
+    if not isinstance(source, Iterator):
+        return False
+    restart = getattr(type(source).__iter__, "__code__", None)  # only methods written in Python have code
+    return restart is None or not restart.co_names  # `return self` uses no names
+
+
+def may_vary(source: object, with_callbacks: bool) -> bool:
+    """Whether a second pass could give other sentences. A callback may, for example, shuffle a list."""
+    if encodes_itself(source):
+        return source.may_vary(with_callbacks)
+    if isinstance(source, Corpus) or is_one_shot(source):
+        return False
+    return with_callbacks or not (type(source) in (list, tuple) or isinstance(source, np.ndarray))
+
+
+def fingerprint_of(source: object) -> object:
+    return source.fingerprint() if encodes_itself(source) else source if is_one_shot(source) else None
+
+
+class LastRead:
+    """Carries a corpus from `build_vocab` to `train` where reading it again would be wasteful or impossible."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._fingerprint: object = None
+        self._corpus: Corpus | None = None
+
+    def read(self, source: Any, threads: int) -> Corpus:
+        fingerprint = fingerprint_of(source)
+        if self._corpus is not None and fingerprint is not None and fingerprint == self._fingerprint:
+            return self._corpus
+        self.forget()
+        corpus = encode(source, threads)
+        if fingerprint is not None:
+            self._fingerprint, self._corpus = fingerprint, corpus
+        return corpus
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return LastRead, ()

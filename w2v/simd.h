@@ -1,0 +1,96 @@
+/* Vector types and the few things Cython cannot say. Needs the vector extensions of GCC 12+ or Clang. */
+#pragma once
+#include <stdint.h>
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
+#elif defined(__AVX2__)
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+#define SMALL static inline __attribute__((always_inline))
+/* Register blocks are written as `cdef inline` functions of a size that is constant only once they are inlined. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+
+typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
+typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
+typedef int32_t iquad __attribute__((vector_size(16)));
+
+SMALL vec splat(float x) { return x - (vec){0}; }
+SMALL quad make_quad(float a, float b, float c, float d) { return (quad){a, b, c, d}; }
+
+/* Keeps GCC from loading a value again for each use, which would make loops wait on loads. */
+SMALL vec in_register(vec x) {
+#if defined(__x86_64__)
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
+/* row + offset. Keeps GCC from setting aside a register for every constant that is added to it afterwards. */
+SMALL vec *from_offset(vec *row, int offset) {
+    row += offset;
+    __asm__("" : "+r"(row));
+    return row;
+}
+
+/* 1 in each lane where low <= x <= high, else 0. */
+SMALL quad between(float x, quad low, quad high) {
+    return (quad)((low <= x) & (x <= high) & (iquad)make_quad(1, 1, 1, 1));
+}
+
+/* Both give b where a is NaN. */
+SMALL vec lesser(vec a, vec b) { ivec m = a < b; return (vec)((m & (ivec)a) | (~m & (ivec)b)); }
+SMALL vec greater(vec a, vec b) { ivec m = a > b; return (vec)((m & (ivec)a) | (~m & (ivec)b)); }
+
+/* x times 2^n, where the integer n sits in the low bits of `exponent`. */
+SMALL vec shift_exponent(vec x, vec exponent) { return (vec)((uvec)x + ((uvec)exponent << 23)); }
+
+/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
+#define ADD_SHUFFLED(a, b, first, second) (__builtin_shufflevector(a, b, first) + __builtin_shufflevector(a, b, second))
+#define LIST(...) __VA_ARGS__
+SMALL vec totals(vec *v) {
+#if LANES == 16
+    for (int n = 8; n; n /= 2)
+        for (int i = 0; i < n; i++) v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], EVEN_LANES, ODD_LANES);
+    return v[0];
+#elif LANES == 8 /* only the last round crosses the two halves, which is slow on AVX2 */
+    for (int n = 4; n > 1; n /= 2)
+        for (int i = 0; i < n; i++)
+            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 8, 10, 4, 6, 12, 14), LIST(1, 3, 9, 11, 5, 7, 13, 15));
+    return ADD_SHUFFLED(v[0], v[1], LIST(0, 1, 2, 3, 12, 13, 14, 15), LIST(4, 5, 6, 7, 8, 9, 10, 11));
+#else
+    for (int n = 2; n; n /= 2)
+        for (int i = 0; i < n; i++) v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 4, 6), LIST(1, 3, 5, 7));
+    return v[0];
+#endif
+}
+
+/* Calls f(data, first, span) over [0, width) with `span` a constant, so that f can hold that many vectors in registers. */
+#define SPAN(f, data, n) case n: f(data, first_, n); break;
+#define in_spans(f, data, width)                                                                   \
+    for (int first_ = 0, left_ = width; left_ > 0; first_ += 13, left_ -= 13)                      \
+        switch (left_ < 13 ? left_ : 13) {                                                         \
+            SPAN(f, data, 1) SPAN(f, data, 2) SPAN(f, data, 3) SPAN(f, data, 4) SPAN(f, data, 5)   \
+            SPAN(f, data, 6) SPAN(f, data, 7) SPAN(f, data, 8) SPAN(f, data, 9) SPAN(f, data, 10)  \
+            SPAN(f, data, 11) SPAN(f, data, 12) SPAN(f, data, 13)                                  \
+        }
+
+#define prefetch(address) __builtin_prefetch(address)
+#define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_RELAXED)
+
+#if defined(__x86_64__)
+#define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define has_avx512() \
+    (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+#else
+#define has_avx2() 0
+#define has_avx512() 0
+#endif

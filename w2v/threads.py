@@ -1,0 +1,58 @@
+"""How many threads to use, and running blocks of work on them in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(workers: int) -> int:
+    """At most one for each core. A negative number counts back, as in joblib: -1 is all cores."""
+    cores = available_cores()
+    return min(workers, cores) if workers > 0 else max(cores + 1 + workers, 1)
+
+
+def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """Like `map`, on threads. Item i starts only once the caller is done with result i - threads."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in chain(first, items):
+            if len(pending) == threads:
+                yield pending.popleft().result()
+            pending.append(pool.submit(function, item))
+        while pending:
+            yield pending.popleft().result()
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(available_cores(), thread_name_prefix="w2v")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)  # a child has none of its parent's threads
+
+
+def in_parts(function: Callable[[slice], object], size: int, parts: int) -> None:
+    """Run a brief task on slices of range(size), one here and the rest on threads that are kept for the next."""
+    parts = max(min(parts, available_cores()), 1)
+    first, *rest = (slice(size * i // parts, size * (i + 1) // parts) for i in range(parts))
+    others = [_helpers().submit(function, part) for part in rest]
+    function(first)
+    for other in others:
+        other.result()
