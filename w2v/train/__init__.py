@@ -1,0 +1,1 @@
+"""Settings, samplers, weights and threads around the kernel."""

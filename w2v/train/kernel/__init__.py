@@ -1,0 +1,19 @@
+"""The training loops, in the widest build that the CPU can run."""
+
+import importlib
+import os
+from typing import Any
+
+from w2v.train._native import supported_builds
+
+
+def load(name: str | None = None) -> Any:
+    """The named build, or the one in W2V_SIMD, or the fastest. Importing one the CPU lacks would crash."""
+    supported = supported_builds()
+    name = name or os.environ.get("W2V_SIMD") or supported[-1]
+    if name not in supported:
+        raise ValueError(f"W2V_SIMD is {name!r}, but this CPU can run only: {', '.join(supported)}")
+    return importlib.import_module(f"{__name__}.{name}")
+
+
+build = load()
