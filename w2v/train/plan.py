@@ -73,6 +73,9 @@ class Network:
         for matrix, rows in zip(self.matrices, self.sizes, strict=True):
             if matrix:
                 matrix.check(rows, dim)
+        for a, b in itertools.combinations(filter(None, self.matrices), 2):
+            if np.may_share_memory(getattr(a.owner, a.name), getattr(b.owner, b.name)):
+                raise ValueError(f"{a.name} and {b.name} share their memory, but training needs a copy of each")
 
 
 @dataclass(frozen=True)
