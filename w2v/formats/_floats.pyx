@@ -1,0 +1,242 @@
+"""Printing and parsing rows of decimal numbers."""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcpy
+
+cdef enum:
+    MAX_POWER = 64
+    MAX_NUMBER_BYTES = 16   # " -0.000123456789"
+
+cdef double TENS[2 * MAX_POWER + 1]
+for _power in range(-MAX_POWER, MAX_POWER + 1):
+    TENS[MAX_POWER + _power] = float(f"1e{_power}")
+cdef uint64_t ONES = 0x0101010101010101ULL
+
+
+cdef inline double ten_to(int power) noexcept nogil:
+    return TENS[MAX_POWER + power]
+
+
+cdef inline uint64_t spread_digits(uint64_t value) noexcept nogil:
+    """The eight digits of a number under 10^8, one in each byte, the first in the lowest."""
+    cdef uint64_t high = value // 10000
+    value = high | (value - high * 10000) << 32
+    high = value * 10486 >> 20 & 0x0000007F0000007FULL
+    value = high | (value - high * 100) << 16
+    high = value * 103 >> 10 & 0x000F000F000F000FULL
+    return high | (value - high * 10) << 8
+
+
+cdef inline int nonzero_bytes(uint64_t digits) noexcept nogil:
+    """How many bytes there are up to the last that is not zero."""
+    digits |= digits >> 8
+    digits |= digits >> 16
+    digits |= digits >> 32
+    return ((digits + 127 * ONES) >> 7 & ONES) * ONES >> 56
+
+
+cdef inline uint32_t round_if_close(double scaled, double unit, double slack, uint32_t otherwise) noexcept nogil:
+    cdef double rounded = <double><int64_t>(scaled * (1 / unit) + 0.5) * unit
+    cdef uint32_t choices[2]
+    choices[0], choices[1] = otherwise, <uint32_t>rounded
+    return choices[(rounded - scaled) * (rounded - scaled) < slack * slack]
+
+
+cdef inline char* print_float(char* out, float value) noexcept nogil:
+    """A finite number, in just enough digits to come back as the same float. May scribble 16 bytes further."""
+    cdef uint32_t bits = (<uint32_t*>&value)[0]
+    cdef double size = value if value > 0 else -value
+    out[0] = b"-"
+    out += bits >> 31
+    if size == 0:
+        memcpy(out, b"0.0", 3)
+        return out + 3
+
+    # Scale to nine digits, which always suffice, then round off as many as half the gap to the next float allows.
+    cdef int exponent = (<int>((<uint64_t*>&size)[0] >> 52) - 1023) * 78913 >> 18
+    exponent += size >= ten_to(exponent + 1)
+    cdef uint64_t half_gap = <uint64_t>(max(<int>(bits >> 23 & 255), 1) + 872 - (bits & 0x7FFFFF == 0)) << 52
+    cdef double scaled = size * ten_to(8 - exponent)
+    cdef double slack = (<double*>&half_gap)[0] * ten_to(8 - exponent) - 1e-6
+    cdef uint32_t number = <uint32_t>(scaled + 0.5)
+    number = round_if_close(scaled, 10, slack, number)
+    number = round_if_close(scaled, 100, slack, number)
+    number = round_if_close(scaled, 1000, slack, number)
+    if number >= 1000000000:
+        number, exponent = 100000000, exponent + 1
+
+    cdef char first = 48 + number // 100000000
+    cdef uint64_t rest = spread_digits(number % 100000000)
+    cdef int length = nonzero_bytes(rest), small = exponent < 0
+    rest += 48 * ONES
+    if -4 <= exponent <= 0:  # 0.00ddd and d.ddd, without a branch between them
+        memcpy(out, b"0.000", 5)
+        out += small - exponent
+        out[0] = first
+        memcpy(out + 2 - small, &rest, 8)
+        return out + 2 - small + max(length, 1 - small)
+    out[0] = first
+    if 0 < exponent < 8:
+        memcpy(out + 1, &rest, 8)
+        out[1 + exponent], rest = b".", rest >> 8 * exponent
+        memcpy(out + 2 + exponent, &rest, 8)
+        return out + 2 + max(length, exponent + 1)
+    out[1] = b"."
+    memcpy(out + 2, &rest, 8)
+    out += 1 + length + (length > 0)
+    out[0], out[1], exponent = b"e", 45 if small else 43, -exponent if small else exponent
+    out[2], out[3] = 48 + exponent // 10, 48 + exponent % 10
+    return out + 4
+
+
+def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bint line_ends):
+    """A record for each row. `keys` has a line for each, and the numbers are finite."""
+    cdef Py_ssize_t i, k, dim = rows.shape[1]
+    cdef const char* key = keys
+    cdef const char* keys_end = key + len(keys)
+    cdef const char* key_end
+    if keys.count(b"\n") != rows.shape[0]:
+        raise ValueError("each row needs one key")
+    buffer = bytearray(len(keys) + rows.shape[0] * dim * (5 if binary else MAX_NUMBER_BYTES) + 32)
+    cdef char* start = PyByteArray_AS_STRING(buffer)
+    cdef char* out = start
+    with nogil:
+        for i in range(rows.shape[0]):
+            key_end = <const char*>memchr(key, 10, keys_end - key)
+            memcpy(out, key, key_end - key)
+            out, key = out + (key_end - key), key_end + 1
+            if binary:
+                out[0] = b" "
+                memcpy(out + 1, &rows[i, 0], 4 * dim)
+                out += 1 + 4 * dim
+            for k in range(0 if binary else dim):
+                out[0] = b" "
+                out = print_float(out + 1, rows[i, k])
+            out[0] = b"\n"
+            out += line_ends
+    return memoryview(buffer)[:out - start]
+
+
+cdef inline bint is_digit(char byte) noexcept nogil:
+    return <uint8_t>(byte - 48) < 10
+
+
+cdef inline uint64_t gather_digits(uint64_t digits) noexcept nogil:
+    """The inverse of spread_digits."""
+    digits = digits * 2561 >> 8 & 0x00FF00FF00FF00FFULL
+    digits = digits * 6553601 >> 16 & 0x0000FFFF0000FFFFULL
+    return digits * 42949672960001ULL >> 32
+
+
+cdef inline const char* parse_digits(const char* at, const char* end, uint64_t* number) noexcept nogil:
+    cdef uint64_t digits, stops
+    cdef int length
+    if at + 8 < end:
+        memcpy(&digits, at, 8)
+        digits ^= 48 * ONES
+        stops = ((digits + 118 * ONES) | digits) & 128 * ONES
+        length = ((((stops & -stops) >> 7) - 1) & ONES) * ONES >> 56
+        number[0] = number[0] * <int64_t>ten_to(length) + gather_digits(digits << 32 - 4 * length << 32 - 4 * length)
+        at += length
+    while is_digit(at[0]):
+        number[0] = number[0] * 10 + (at[0] - 48)
+        at += 1
+    return at
+
+
+cdef inline const char* parse_number(const char* at, const char* end, cython.floating* out) noexcept nogil:
+    """Returns the end of the number, or NULL if it is not a plain one that is sure to be rounded right."""
+    cdef bint negative = at[0] == b"-"
+    cdef uint64_t number = 0
+    cdef int64_t exponent = 0, power = 0
+    cdef const char* start = at + negative
+    cdef const char* point
+    at = start
+    while is_digit(at[0]):
+        number, at = number * 10 + (at[0] - 48), at + 1
+    if at == start:
+        return NULL
+    if at[0] == b".":
+        point = at + 1
+        at = parse_digits(point, end, &number)
+        exponent = point - at
+    if at - start > 19:
+        while start[0] == b"0" or start[0] == b".":
+            start += 1
+        if at - start > 19:
+            return NULL
+    if at[0] | 32 == b"e":
+        point, at = at + 1, at + 1 + (at[1] == b"-" or at[1] == b"+")
+        if not is_digit(at[0]):
+            return NULL
+        while is_digit(at[0]) and power < 1000:
+            power, at = power * 10 + (at[0] - 48), at + 1
+        exponent += -power if point[0] == b"-" else power
+    if not -22 <= exponent <= 18:
+        return NULL
+    # With both operands exact, one operation rounds correctly (Clinger 1990). A longer mantissa is off by a bit or
+    # two of the double, which changes the float only next to a tie.
+    cdef double value = <double>number / ten_to(-exponent) if exponent < 0 else <double>number * ten_to(exponent)
+    if number >> 53 and (cython.floating is double or ((<uint64_t*>&value)[0] + 0x10000004) & 0x1FFFFFFF < 8):
+        return NULL
+    out[0] = value * (1 - 2 * negative)
+    return at
+
+
+def parse_lines(bytes block not None, cython.floating[:, ::1] rows):
+    """Read one line into each row. The block ends with a line break.
+
+    Returns the keys, a line each, and (row, line) for each line that is not simply a key and the right number of
+    plain numbers with single spaces between. The caller decides about those; their keys are left empty.
+    """
+    cdef const char* at = block
+    cdef const char* end = at + len(block)
+    cdef const char* line
+    cdef const char* line_end
+    cdef const char* key_end
+    cdef Py_ssize_t i, k
+    if not block.endswith(b"\n"):
+        raise ValueError("the block must end with a line break")
+    keys, odd = bytearray(len(block)), []
+    cdef char* keys_start = PyByteArray_AS_STRING(keys)
+    cdef char* out = keys_start
+    with nogil:
+        for i in range(rows.shape[0]):
+            line, line_end = at, <const char*>memchr(at, 10, end - at)
+            if not line_end:
+                with gil:
+                    raise ValueError("the block has fewer lines than there are rows")
+            at = key_end = <const char*>memchr(line, 32, line_end - line)
+            for k in range(rows.shape[1]):
+                at = parse_number(at + 1, end, &rows[i, k]) if at and at[0] == b" " else NULL
+            while at and (at[0] == b" " or at[0] == b"\r"):
+                at += 1
+            if at == line_end:
+                memcpy(out, line, key_end - line)
+                out += key_end - line
+            else:
+                with gil:
+                    odd.append((i, line[:line_end - line]))
+            out[0] = b"\n"
+            out, at = out + 1, line_end + 1
+    return keys[:out - keys_start], odd
+
+
+def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
+    """Read whole records into rows. Returns how many, the bytes used, and the keys with a space after each."""
+    cdef Py_ssize_t count = 0, used = 0, start, size = block.shape[0], row_bytes = 4 * rows.shape[1]
+    cdef const uint8_t* key_end
+    keys = bytearray()
+    while count < rows.shape[0]:
+        start = used
+        while start < size and block[start] == 10:  # word2vec ends a record with a line break, and gensim does not
+            start += 1
+        key_end = <const uint8_t*>memchr(&block[start], 32, size - start) if start < size else NULL
+        if not key_end or key_end + 1 - &block[0] + row_bytes > size:
+            break
+        keys += (<const char*>&block[start])[:key_end + 1 - &block[start]]
+        memcpy(&rows[count, 0], key_end + 1, row_bytes)
+        count, used = count + 1, key_end + 1 - &block[0] + row_bytes
+    return count, used, keys

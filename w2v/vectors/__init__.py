@@ -1,0 +1,1 @@
+"""Keyed vectors, and what can be asked of them."""

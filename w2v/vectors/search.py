@@ -1,0 +1,114 @@
+"""Exact nearest neighbours by cosine, on plain arrays. Nothing is cached, so nothing goes stale."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from w2v.threads import in_parts
+from w2v.train import kernel
+from w2v.vectors._loops import keep_best, keep_best_analogies
+
+BLOCK_ROWS = 4096
+BLOCK_QUERIES = 512
+BYTES_PER_THREAD = 4 << 20
+
+
+def norms(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors if vectors.dtype.kind == "f" and vectors.itemsize >= 4 else vectors.astype(np.float32)
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scaled to length 1 along the last axis. Zeros stay zeros."""
+    lengths = norms(vectors)[..., None]
+    return vectors / (lengths + (lengths == 0))
+
+
+def _blocks(vectors: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    for start in range(0, len(vectors), BLOCK_ROWS):
+        yield start, np.ascontiguousarray(vectors[start : start + BLOCK_ROWS], np.float32)
+
+
+def cosines(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Between one vector and each row."""
+    if query.shape != vectors.shape[1:]:
+        raise ValueError(f"the query has the shape {query.shape}, but the vectors have {vectors.shape[1]} dimensions")
+    query, scores = np.ascontiguousarray(unit(query), np.float32), np.empty(len(vectors), np.float32)
+    if len(query) < kernel.build.lanes:
+        scores[:] = unit(vectors) @ query
+    elif vectors.dtype == np.float32 and vectors.flags.c_contiguous:
+        parts = vectors.nbytes // BYTES_PER_THREAD
+        in_parts(lambda rows: kernel.build.cosines(vectors[rows], query, scores[rows]), len(vectors), parts)
+    else:
+        for start, block in _blocks(vectors):
+            kernel.build.cosines(block, query, scores[start : start + len(block)])
+    return scores
+
+
+class _Best:
+    """The k best rows so far for each of several queries."""
+
+    def __init__(self, queries: int, k: int) -> None:
+        self.scores, self.rows = np.full((queries, k), -np.inf, np.float32), np.full((queries, k), -1, np.int64)
+
+    def offer(self, scores: np.ndarray, first_row: int = 0, first_query: int = 0) -> None:
+        queries = slice(first_query, first_query + len(scores))
+        if self.rows.size:
+            keep_best(np.ascontiguousarray(scores, np.float32), first_row, self.scores[queries], self.rows[queries])
+
+    def ranked(self) -> tuple[np.ndarray, np.ndarray]:
+        order, queries = np.lexsort((self.rows, -self.scores)), np.arange(len(self.rows))[:, None]
+        return self.rows[queries, order], self.scores[queries, order]
+
+
+def top(scores: np.ndarray, k: int, excluded: Iterable[int] = ()) -> list[tuple[int, float]]:
+    """The best (row, score) pairs, best first. Overwrites the excluded rows' scores."""
+    scores[[row for row in excluded if 0 <= row < len(scores)]] = -np.inf
+    best = _Best(1, min(k, len(scores)))
+    best.offer(scores[None])
+    rows, found = best.ranked()
+    return [(row, score) for row, score in zip(rows[0].tolist(), found[0].tolist(), strict=True) if row >= 0]
+
+
+def nearest(vectors: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, its k nearest rows and their cosines, best first. Rows that are not finite give way to -1."""
+    queries, best = unit(queries).astype(np.float32), _Best(len(queries), min(k, len(vectors)))
+    scores = np.empty(min(BLOCK_QUERIES, len(queries)) * BLOCK_ROWS, np.float32)
+    for start, block in _blocks(vectors):
+        columns = unit(block).T
+        for first in range(0, len(queries), BLOCK_QUERIES):
+            batch = queries[first : first + BLOCK_QUERIES]
+            out = scores[: len(batch) * len(block)].reshape(len(batch), len(block))
+            best.offer(np.matmul(batch, columns, out=out), start, first)
+    return best.ranked()
+
+
+def analogies(vectors: np.ndarray, asked: np.ndarray, k: int, multiply: bool) -> np.ndarray:
+    """For each three rows a, b, c: the k best rows by b - a + c, or if `multiply`, by `cosmul`.
+
+    Questions share their words, so each word's cosines are computed once.
+    """
+    words, triples = np.unique(asked, return_inverse=True)
+    queries, best = unit(vectors[words]).astype(np.float32), _Best(len(asked), min(k, len(vectors)))
+    for start, block in _blocks(vectors) if len(asked) else ():
+        keep_best_analogies(queries @ unit(block).T, triples.reshape(-1, 3), multiply, start, best.scores, best.rows)
+    return best.ranked()[0]
+
+
+def cosmul(vectors: np.ndarray, positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np.ndarray:
+    """3CosMul (Levy and Goldberg 2014), with gensim's constant against division by zero."""
+
+    def product(queries: Iterable[np.ndarray]) -> np.ndarray:
+        return np.prod([(1 + cosines(vectors, query)) / 2 for query in queries], axis=0)
+
+    return (product(positive) / (product(negative) + 1e-6)).astype(np.float32)
+
+
+def cluster(vectors: np.ndarray, n_clusters: int, rounds: int = 10) -> np.ndarray:
+    """word2vec's k-means: rows are dealt out in turn, then moved to the centroid of unit length that they face."""
+    clusters = np.arange(len(vectors)) % n_clusters
+    for _ in range(rounds):
+        centroids = np.zeros((min(n_clusters, len(vectors)), vectors.shape[1]), np.float32)
+        np.add.at(centroids, clusters, vectors)
+        clusters = nearest(centroids, vectors, 1)[0][:, 0]
+    return clusters
