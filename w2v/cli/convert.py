@@ -1,0 +1,34 @@
+"""w2v convert"""
+
+import click
+
+from w2v.cli import common
+
+
+@click.command()
+@click.argument("source", metavar="IN")
+@click.argument("output", metavar="OUT")
+@common.format_option
+@click.option("--limit", type=click.IntRange(min=1), help="Keep only this many first vectors.")
+@common.encoding_option
+@click.option(
+    "--unicode-errors",
+    type=click.Choice(["strict", "replace", "ignore", "surrogateescape"]),
+    default="strict",
+    help="What to do with a key that is not valid in the encoding; surrogateescape keeps its bytes.",
+)
+def convert(
+    source: str, output: str, file_format: str | None, limit: int | None, encoding: str, unicode_errors: str
+) -> None:
+    """Convert between vector and model formats.
+
+    IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin.
+    """
+    from w2v.models import load, saving
+
+    target = common.check_output(output, [source])
+    try:
+        model = load(source, limit=limit, encoding=encoding, unicode_errors=unicode_errors)
+    except UnicodeDecodeError as error:
+        raise click.ClickException(f"{error.reason.rpartition(';')[0]}; use --encoding or --unicode-errors") from None
+    saving.save_as(model, target, saving.choose_format(model, output, file_format))

@@ -1,0 +1,28 @@
+"""Writing a model or its vectors in a named format."""
+
+from typing import IO, Any
+
+from w2v.files import PathLike, suffix_of
+from w2v.models.fasttext import FastText, save_facebook_model
+from w2v.vectors.keyed import KeyedVectors
+
+_SUFFIXES = {".w2v": "w2v", ".model": "w2v", ".kv": "w2v", ".bin": "binary"}
+
+
+def choose_format(model: Any, path: PathLike, name: str | None) -> str:
+    """The named format, or the one that the suffix implies, if it can hold the model."""
+    name = name or _SUFFIXES.get(suffix_of(path), "text")
+    if name == "fasttext" and not isinstance(model, FastText):
+        raise ValueError("only a whole model with subwords can be written in fastText's format")
+    if name != "w2v" and not isinstance(getattr(model, "wv", model), KeyedVectors):
+        raise ValueError(f"{type(model).__name__} has no vectors, and can be written only as .w2v")
+    return name
+
+
+def save_as(model: Any, target: PathLike | IO[bytes], name: str) -> None:
+    if name == "w2v":
+        model.save(target)
+    elif name == "fasttext":
+        save_facebook_model(model, target)
+    else:
+        getattr(model, "wv", model).save_word2vec_format(target, binary=name == "binary", write_header=name != "glove")

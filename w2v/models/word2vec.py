@@ -1,0 +1,370 @@
+"""Word2Vec, with gensim 4's interface."""
+
+import logging
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+
+from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
+from w2v.corpus.sources import LastRead, Source, TextFiles, encode, may_vary
+from w2v.corpus.vocabulary import TrimRule, Vocabulary, select_words
+from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.models import prediction
+from w2v.models.fitting import Run
+from w2v.models.loading import load
+from w2v.threads import thread_count
+from w2v.train import huffman
+from w2v.train.plan import Matrix, Network
+from w2v.train.settings import Settings, checked
+from w2v.train.trainer import Progress
+from w2v.train.weights import check_fits, new_matrix
+from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors.saveable import Saveable
+
+__all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
+logger = logging.getLogger(__name__)
+
+GENSIM_3_ARGUMENTS = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
+MOVED_TO_WV = (
+    *("most_similar", "most_similar_cosmul", "similarity", "n_similarity", "similar_by_word", "similar_by_vector"),
+    *("doesnt_match", "wmdistance", "evaluate_word_pairs", "save_word2vec_format"),
+)
+GENSIM_HOOKS = (
+    *("_do_train_job", "_do_train_epoch", "_train_epoch", "_train_epoch_corpusfile", "_job_producer", "_worker_loop"),
+    *("_worker_loop_corpusfile", "_get_next_alpha", "_get_thread_working_mem", "_raw_word_count", "_clear_post_train"),
+    *("_check_corpus_sanity", "_check_training_sanity", "_log_progress", "_log_epoch_progress", "_log_epoch_end"),
+    *("_log_train_end", "_scan_vocab", "scan_vocab", "prepare_vocab", "prepare_weights", "init_weights"),
+    *("update_weights", "make_cum_table", "create_binary_tree", "add_null_word", "seeded_vector", "_init_post_load"),
+)
+
+
+def _refuse(arguments: Mapping[str, Any]) -> None:
+    for name in arguments:
+        advice = f"; since gensim 4 it is called {GENSIM_3_ARGUMENTS[name]!r}" if name in GENSIM_3_ARGUMENTS else ""
+        raise TypeError(f"unexpected keyword argument {name!r}{advice}")
+
+
+def _one_source(iterable: Any, file: Any) -> Any:
+    if (iterable is None) == (file is None):
+        raise TypeError("give the corpus either as an iterable of token lists or as corpus_file")
+    return iterable if file is None else file if isinstance(file, Source) else TextFiles(file)
+
+
+class Word2Vec(Saveable, kind="Word2Vec"):
+    """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/python.md."""
+
+    syn1neg: np.ndarray
+    """Each word's output vector, with negative sampling."""
+    syn1: np.ndarray
+    """The rows of the tree's nodes, with hierarchical softmax."""
+
+    _transient = ("_last_read", "callbacks", "hashfxn", "_init", "_freeze")
+    _renamed = {"iter": "epochs", "vocab": "wv.key_to_index", "syn0": "wv.vectors"} | {
+        name: f"wv.{name}" for name in MOVED_TO_WV
+    }
+    _unused_hooks = GENSIM_HOOKS
+
+    def __init__(
+        self,
+        sentences: Any = None,
+        corpus_file: Any = None,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int = 3,
+        min_alpha: float = 1e-4,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Any = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        compute_loss: bool = False,
+        callbacks: Sequence[Any] = (),
+        comment: Any = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        init: Any = None,
+        freeze: Iterable[Any] | bool = False,
+        **unknown: Any,
+    ) -> None:
+        _refuse(unknown)
+        self.vector_size, self.window, self.shrink_windows = checked("vector_size", vector_size), window, shrink_windows
+        self.sg, self.cbow_mean, self.hs, self.negative, self.ns_exponent = sg, cbow_mean, hs, negative, ns_exponent
+        self.alpha, self.min_alpha, self.epochs, self.sample = alpha, min_alpha, epochs, sample or 0
+        self.min_count, self.max_vocab_size, self.max_final_vocab = min_count, max_vocab_size, max_final_vocab
+        self.workers, self.seed = workers, secrets.randbits(32) if seed is None else seed
+        self.sorted_vocab, self.null_word, self.compute_loss = sorted_vocab, null_word, compute_loss
+        self.callbacks, self.comment, self.hashfxn, self.batch_words = callbacks or (), comment, hashfxn, batch_words
+        Settings.of(self)
+        self._size_cap()
+
+        self.wv = self._new_vectors()
+        self.wv.vectors_lockf = np.ones(1, np.float32)
+        self.tree: np.ndarray | None = None
+        self.raw_vocab: dict[Any, int] = {}
+        self.corpus_count = self.corpus_total_words = self.train_count = self.epochs_done = 0
+        self.total_train_time = self.running_training_loss = 0.0
+        self.effective_min_count, self.min_alpha_yet_reached = min_count, alpha
+        self._last_read = LastRead()
+        self._init = self._pretrained(init, freeze)
+        self._freeze = freeze if isinstance(freeze, bool) else [freeze] if isinstance(freeze, str) else list(freeze)
+
+        if sentences is not None or corpus_file is not None:
+            source = _one_source(sentences, corpus_file)
+            if not may_vary(source, bool(callbacks)) and type(self).train is Word2Vec.train:
+                source = encode(source, thread_count(workers))
+            self.build_vocab(source, trim_rule=trim_rule)
+            self.train(source, total_examples=self.corpus_count, total_words=self.corpus_total_words, epochs=epochs)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+
+    @property
+    def layer1_size(self) -> int:
+        return self.vector_size
+
+    def _new_vectors(self) -> KeyedVectors:
+        return KeyedVectors(self.vector_size)
+
+    def _size_cap(self) -> int | None:
+        checked("min_count", self.min_count)
+        names = [name for name in ("max_vocab_size", "max_final_vocab") if getattr(self, name) is not None]
+        return min((checked(name, getattr(self, name)) for name in names), default=None)
+
+    def _pretrained(self, init: Any, freeze: object) -> Any:
+        if init is None and freeze is True:
+            raise ValueError("freeze=True keeps the vectors given as init, but there are none")
+        init = load(init) if is_path(init) else init
+        vectors = getattr(init, "wv", init)
+        if init is not None and not isinstance(vectors, KeyedVectors):
+            raise TypeError(f"init is a path, KeyedVectors or a model, not {init!r:.60}")
+        if init is not None and vectors.vector_size != self.vector_size:
+            raise ValueError(f"the initial vectors have {vectors.vector_size} dimensions, not {self.vector_size}")
+        return init
+
+    def build_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        progress_per: int = 10_000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **overrides: Any,
+    ) -> None:
+        """Count the corpus and give its words fresh rows. With `update`, the words already here keep theirs.
+
+        `min_count` and `sample` may be given again here.
+        """
+        self.min_count = overrides.pop("min_count", None) or self.min_count
+        self.sample = overrides.pop("sample", None) or self.sample
+        _refuse(overrides)
+        corpus = self._last_read.read(_one_source(corpus_iterable, corpus_file), thread_count(self.workers))
+        self._adopt(corpus.counts, corpus.encoder, update, keep_raw_vocab, trim_rule)
+        self.corpus_count, self.corpus_total_words = corpus.n_sentences, len(corpus.tokens)
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Any, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        counts = np.array(list(word_freq.values()), np.float64)
+        if not (np.isfinite(counts) & (counts >= 0)).all():
+            raise ValueError("word_freq must map each word to a count of 0 or more")
+        counts = counts if (counts % 1).any() else counts.astype(np.int64)
+        self._adopt(counts, encode([word_freq], 1).encoder, update, keep_raw_vocab, trim_rule)
+        self.corpus_count = corpus_count or 0
+
+    def _adopt(self, counts: np.ndarray, encoder: Any, update: bool, keep_raw: bool, rule: TrimRule | None) -> None:
+        """Make counted tokens the vocabulary, or add them to it."""
+        if update and not len(self.wv):
+            raise RuntimeError("there is no vocabulary to update; call build_vocab without update=True first")
+        start = getattr(self._init, "wv", self._init)
+        given = start.index_to_key if start is not None and not update else []
+        ids = encoder.find(self.wv.index_to_key if update else given)
+        chosen = select_words(
+            counts,
+            encoder.keys,
+            self.min_count,
+            self._size_cap(),
+            rule,
+            bool(self.sorted_vocab) and not update,
+            ids[ids >= 0],
+        )
+        unseen = [key for key, number in zip(given, ids, strict=False) if number < 0] + ["\0"] * bool(
+            self.null_word and not update
+        )
+        self._add_words(Vocabulary(chosen.keys + unseen, np.pad(chosen.counts, (0, len(unseen))), 0), update)
+        self.effective_min_count = chosen.min_count
+        self.raw_vocab = (
+            dict(zip(encoder.keys(np.arange(len(counts))), counts.tolist(), strict=True)) if keep_raw else {}
+        )
+        logger.info("kept %d of %d distinct tokens, at min_count=%s", len(chosen.keys), len(counts), chosen.min_count)
+        if given:
+            self._start_from(self._init)
+        if self._freeze is not False:
+            frozen = given if self._freeze is True else self._freeze
+            if missing := [key for key in frozen if key not in self.wv.key_to_index]:
+                raise ValueError(f"cannot freeze {missing[0]!r}, which is not in the vocabulary")
+            self.wv.freeze(frozen)
+        self._init, self._freeze = None, False
+
+    def _add_words(self, vocabulary: Vocabulary, update: bool) -> None:
+        settings, wv = Settings.of(self), self.wv
+        known = len(wv) if update else 0
+        new = [key for key in vocabulary.keys if key not in wv.key_to_index] if update else vocabulary.keys
+        check_fits((known + len(new)) * (1 + settings.hs + bool(settings.negative)), self.vector_size)
+        if not update:
+            self._clear()
+        wv._append_keys(new)
+        old_counts = wv.expandos.get("count", np.zeros(len(wv), np.int64))
+        counts = wv.expandos["count"] = old_counts.astype(np.result_type(old_counts, vocabulary.counts))
+        counts[[wv.key_to_index[key] for key in vocabulary.keys] if update else slice(None)] += vocabulary.counts
+        for name in "vectors_lockf", "vectors_vocab_lockf":
+            if len(locks := getattr(wv, name, ())) == known > 1:
+                setattr(wv, name, np.pad(locks, (0, len(new)), constant_values=1))
+        wv.resize_vectors(settings.seed)
+        if self.hs and len(wv):
+            self.tree = huffman.build_tree(counts) if self.tree is None else huffman.grow_tree(self.tree, counts)
+        for name in ["syn1"] * settings.hs + ["syn1neg"] * bool(settings.negative):
+            setattr(self, name, new_matrix(len(wv), self.vector_size, getattr(self, name, None)))
+
+    def _clear(self) -> None:
+        if len(self.wv):
+            fresh = vars(self._new_vectors())
+            vars(self.wv).update(fresh, vectors_lockf=np.ones(1, np.float32))
+        self.tree, self.epochs_done = None, 0
+        for name in "syn1", "syn1neg":
+            vars(self).pop(name, None)
+
+    def _start_from(self, init: Any) -> None:
+        vectors = getattr(init, "wv", init)
+        keys = [key for key in vectors.index_to_key if key in self.wv.key_to_index]
+        self.wv.add_vectors(keys, vectors[keys], replace=True)
+        if hasattr(init, "syn1neg") and self.negative:
+            self.syn1neg[self.wv._rows_of(keys)] = init.syn1neg[vectors._rows_of(keys)]
+
+    def reset_from(self, other_model: "Word2Vec") -> None:
+        """Take another model's vocabulary, and start again with fresh weights."""
+        self._add_words(Vocabulary(list(other_model.wv.index_to_key), other_model.wv.expandos["count"], 0), False)
+        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+
+    def train(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool | None = None,
+        callbacks: Sequence[Any] | None = None,
+        *,
+        progress: Progress | None = None,
+        **unknown: Any,
+    ) -> tuple[int, int]:
+        """Returns the tokens trained on and the tokens read. The rate falls in step with the real corpus."""
+        _refuse(unknown)
+        source = _one_source(corpus_iterable, corpus_file)
+        if not len(self.wv):
+            raise RuntimeError(
+                f"the vocabulary is empty; call build_vocab first, on a corpus with words that occur at least "
+                f"{self.effective_min_count} times, or lower min_count"
+            )
+        if epochs is None or (total_examples is None and total_words is None):
+            raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
+        given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "compute_loss": compute_loss}
+        vars(self).update({name: checked(name, value) for name, value in given.items() if value is not None})
+        return Run(self, source, list(self.callbacks if callbacks is None else callbacks), progress)()
+
+    def _network_of(self, words: Matrix, **subwords: Any) -> Network:
+        if "count" not in self.wv.expandos:
+            raise ValueError("the vectors have no counts; to train on from pretrained vectors, pass them as init=")
+        return Network(
+            self.wv.index_to_key,
+            self.wv.expandos["count"],
+            words,
+            outputs=Matrix(self, "syn1neg") if self.negative else None,
+            nodes=Matrix(self, "syn1") if self.hs else None,
+            tree=self.tree if self.hs else None,
+            **subwords,
+        )
+
+    @contextmanager
+    def _network(self) -> Iterator[Network]:
+        yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
+
+    def get_latest_training_loss(self) -> float:
+        """The total so far in the latest call of `train`, if `compute_loss` was set."""
+        return self.running_training_loss
+
+    def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
+        """The likeliest centre words with their probabilities; None if no word of the context is known."""
+        if not self.negative or not hasattr(self, "syn1neg"):
+            raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
+        rows = [row for row in self.wv._rows_of(context_words_list) if row >= 0]
+        if not rows:
+            logger.warning("no word of the context is in the vocabulary")
+            return None
+        return self.wv._ranked(prediction.centre_words(self.wv.vectors[rows], self.syn1neg, self.cbow_mean), topn, [])
+
+    def score(self, sentences: Any, total_sentences: int = 1_000_000, *_: Any, **__: Any) -> np.ndarray:
+        """Each sentence's log-likelihood under hierarchical softmax (Taddy 2015). Every sentence is scored."""
+        if not self.hs or self.tree is None:
+            raise RuntimeError("score needs a model that was trained with hs=1")
+        return prediction.score(sentences, self.wv, self.syn1, self.tree, Settings.of(self))
+
+    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
+        """Bytes for each part of the model. A word costs about 150 in its string, list entry and dict entry."""
+        n = vocab_size or len(self.wv)
+        matrices = ["vectors"] + ["syn1"] * bool(self.hs) + ["syn1neg"] * bool(self.negative)
+        report = (report or {}) | {"vocab": 150 * n} | dict.fromkeys(matrices, 4 * n * self.vector_size)
+        return report | {"total": sum(report.values())}
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"callbacks": ()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def _from_state(self, state: dict[str, Any]) -> None:
+        """Files of other programs lack some attributes, which then have their defaults."""
+        vars(self).update(vars(Word2Vec(vector_size=state["vector_size"])) | {"wv": state["wv"]} | state)
+        self.seed = secrets.randbits(32) if self.seed is None else self.seed
+        self.sample = self.sample or 0
+        vars(self.wv).setdefault("vectors_lockf", np.ones(1, np.float32))
+        if self.hs and self.tree is None and len(self.wv):
+            self.tree = huffman.build_tree(self.wv.expandos["count"])
+        if self.negative and "syn1neg" not in state:
+            self.syn1neg = np.zeros((len(self.wv), self.vector_size), np.float32)
+
+    @classmethod
+    def load(cls, fname: PathLike | IO[bytes], mmap: str | None = None) -> Any:
+        model: Any = super().load(fname, mmap)
+        if not isinstance(model, Word2Vec):
+            raise FormatError(f"{name_of(fname)} holds {type(model).__name__}, not a whole model; use w2v.load")
+        return model
