@@ -1,0 +1,154 @@
+"""Race w2v against gensim and fastText: whole processes, text file in and .vec out, taking turns."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean, median
+
+HERE = Path(__file__).parent
+TREE = {"hs": 1, "negative": 0}
+# name: (label, the peer's program, settings, the least ratio aimed at)
+RACES = {
+    "skipgram": ("Skip-gram", "gensim_file", {"sg": 1}, 25),
+    "cbow": ("CBOW", "gensim_file", {"sg": 0}, 10),
+    "subwords": ("Subword skip-gram", "fasttext_file", {"sg": 1, "alpha": 0.05, "sample": 1e-4}, 10),
+    "skipgram-hs": ("Skip-gram, hierarchical softmax", "gensim_file", {"sg": 1, **TREE}, 4),
+    "cbow-hs": ("CBOW, hierarchical softmax", "gensim_file", {"sg": 0, **TREE}, 4),
+    "lists": ("Skip-gram from token lists", "gensim_lists", {"sg": 1}, 15),
+}
+FLAGS = {"vector_size": "--dim", "window": "--window", "negative": "--negative", "epochs": "--epochs"}
+FLAGS |= {"alpha": "--lr", "sample": "--sample", "workers": "--threads", "seed": "--seed"}
+QUICK_BYTES = 20_000_000
+
+
+def program(name, corpus, out, settings):
+    return [sys.executable, str(HERE / "programs.py"), name, corpus, out, json.dumps(settings)]
+
+
+def w2v_command(peer, corpus, out, settings):
+    if peer == "gensim_lists":
+        return program("w2v_lists", corpus, out, settings)
+    if peer == "gensim_file":
+        # Each of gensim's file workers measures its own words against the whole corpus, so its rate falls more
+        # slowly than it is told. This gives w2v the same mean rate.
+        settings = settings | {"alpha": settings["alpha"] * (1 + (1 - 1 / settings["workers"]) / settings["epochs"])}
+    flags = [f"{flag}={settings[name]}" for name, flag in FLAGS.items()]
+    flags += ["--hs"] * settings.get("hs", 0) + ["--subwords"] * (peer == "fasttext_file")
+    model = "skipgram" if settings["sg"] else "cbow"
+    return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", "--model", model, *flags]
+
+
+def measure(command, scorer, out):
+    started = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+    seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"failed: {shlex.join(command)}")
+    quality = float(subprocess.check_output([*scorer, out]).split()[-1])
+    return {
+        "seconds": seconds,
+        "megabytes": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
+        "quality": quality,
+    }
+
+
+def race(name, corpus, out, options):
+    """w2v runs before and after each run of the peer, each time with a new seed."""
+    label, peer, own, target = RACES[name]
+    settings = {"vector_size": options.dim, "window": options.window, "negative": options.negative, "alpha": 0.025}
+    settings |= {"epochs": options.epochs, "workers": options.threads, "sample": 1e-3} | own
+    built_in = {"english": ["english"], "context": ["context", corpus]}.get(options.score)
+    scorer = [sys.executable, str(HERE / "score.py"), *built_in] if built_in else shlex.split(options.score)
+    result = {"label": label, "peer": peer.partition("_")[0], "target": target, "ours": [], "theirs": []}
+    for turn in range(2 * options.rounds + 1):
+        command = (program if turn % 2 else w2v_command)(peer, corpus, out, settings | {"seed": turn // 2 + 1})
+        result["theirs" if turn % 2 else "ours"].append(measure(command, scorer, out))
+    result["ratios"] = [
+        theirs["seconds"] / ours["seconds"]
+        for i, theirs in enumerate(result["theirs"])
+        for ours in result["ours"][i : i + 2]
+    ]
+    return result
+
+
+def both(result, field, summary):
+    return [summary(run[field] for run in result[side]) for side in ("ours", "theirs")]
+
+
+def row(result):
+    ratios, quality = result["ratios"], both(result, "quality", mean)
+    return (
+        f"| {result['label']} | {result['peer']} | {median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f}) "
+        f"| {result['target']}x | "
+        + " | ".join(
+            [
+                "{:.1f} / {:.1f}".format(*both(result, "seconds", median)),
+                "{:.1f} / {:.1f}".format(*quality) + " (worse)" * (quality[0] < quality[1] - 0.7),
+                "{:.0f} / {:.0f} |".format(*both(result, "megabytes", max)),
+            ]
+        )
+    )
+
+
+def draw(results, path):
+    from matplotlib import rcParams
+    from matplotlib.figure import Figure
+
+    rcParams["svg.fonttype"] = "none"
+    figure = Figure((8.6, 0.8 + 0.62 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    for i, result in enumerate(results):
+        seconds, quality = both(result, "seconds", median), both(result, "quality", mean)
+        bars = axes.barh([i - 0.19, i + 0.19], seconds, 0.36, color=["#0b6bcb", "#b8bec6"])
+        notes = [
+            f"{who} {s:.0f} s, quality {q:.1f}"
+            for who, s, q in zip(["w2v", result["peer"]], seconds, quality, strict=True)
+        ]
+        axes.bar_label(bars, [f"{notes[0]}: {median(result['ratios']):.0f}x faster", notes[1]], padding=4, fontsize=9)
+    axes.set_yticks(range(len(results)), [result["label"] for result in results])
+    axes.set(xlabel="Seconds, text file in to vectors out", xlim=(0, 1.5 * axes.get_xlim()[1]))
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("corpus", help="plain text, a sentence on each line")
+    parser.add_argument("--races", nargs="+", choices=RACES, default=list(RACES), help="which to run")
+    parser.add_argument("--quick", action="store_true", help="one round on the first 20 MB")
+    for name, default in {"rounds": 3, "threads": 2, "dim": 100, "window": 5, "negative": 5, "epochs": 5}.items():
+        parser.add_argument(f"--{name}", type=int, default=default, help=" ")
+    parser.add_argument(
+        "--score", default="english", help="english, context, or a command whose output ends with a score"
+    )
+    parser.add_argument("--results", type=Path, help="a JSON file that keeps each race's latest runs")
+    parser.add_argument("--chart", help="draw the results in this .svg or .png file")
+    options = parser.parse_args()
+
+    results = json.loads(options.results.read_text()) if options.results and options.results.exists() else {}
+    print("| Work | Peer | Ratio (range) | Target | Seconds, w2v / peer | Quality | Peak MB |\n" + "|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = options.corpus
+        if options.quick:
+            corpus, options.rounds = f"{folder}/start.txt", 1
+            with open(options.corpus, "rb") as whole:
+                start = whole.read(QUICK_BYTES)
+            Path(corpus).write_bytes(start[: max(start.rfind(b" "), start.rfind(b"\n"))] + b"\n")
+        for name in options.races:
+            results[name] = race(name, corpus, f"{folder}/out.vec", options)
+            print(row(results[name]), flush=True)
+            if options.results:
+                options.results.write_text(json.dumps(results, indent=1))
+    if options.chart:
+        draw([results[name] for name in RACES if name in results], options.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from w2v.train import kernel
+from w2v.train._native import supported_builds
+
+settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=supported_builds())
+def build(request, monkeypatch):
+    """Each kernel build that this CPU can run, made the one in use."""
+    monkeypatch.setattr(kernel, "build", kernel.load(request.param))
+    return kernel.build
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    """Each sentence draws on one of eight topics of twelve words. A word's first letter names its topic."""
+    rng = np.random.default_rng(0)
+    topics = [[letter + "".join(rng.choice(list("klmnopqrstuvwxyz"), 5)) for _ in range(12)] for letter in "abcdefgh"]
+    return [rng.choice(topics[rng.integers(8)], rng.integers(3, 15)).tolist() for _ in range(3000)]
+
+
+@pytest.fixture(scope="session")
+def text_file(sentences, tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "corpus.txt"
+    path.write_text("".join(" ".join(sentence) + "\n" for sentence in sentences))
+    return path
+
+
+@pytest.fixture(scope="session")
+def purity():
+    def share_of_neighbours_in_the_same_topic(wv, topic=lambda word: word[0]):
+        near = [topic(other) == topic(word) for word in wv.index_to_key for other, _ in wv.most_similar(word, topn=5)]
+        return np.mean(near)
+
+    return share_of_neighbours_in_the_same_topic

@@ -1,0 +1,65 @@
+"""The one update, against plain NumPy and finite differences."""
+
+import numpy as np
+import pytest
+
+from w2v.train.weights import padded_width
+
+
+def random_tile(dim, n_own, n=8, scale=1.0):
+    rng = np.random.default_rng(dim)
+    inputs, outputs = (rng.normal(0, scale / dim**0.25, (rows, dim)) for rows in (4, n + 3 * n_own))
+    weight = rng.uniform(0, 3, (n, 4)) * (rng.random((n, 4)) < 0.8)
+    rows = np.array([[4 * o + r if o < n_own else o + 3 * n_own for r in range(4)] for o in range(n)])
+    return inputs, outputs, rows, weight * rng.choice([0, 0.4, 1], (n, 4)), weight
+
+
+def loss(inputs, outputs, rows, target, weight):
+    scores = (outputs[rows] * inputs).sum(axis=2)
+    return (target * np.logaddexp(0, -scores) + (weight - target) * np.logaddexp(0, scores)).sum()
+
+
+def run_step(build, inputs, outputs, target, weight, rate, n_own):
+    dim = inputs.shape[1]
+    padded = [np.pad(m, ((0, 0), (0, padded_width(dim, build.lanes) - dim))).astype("f4") for m in (inputs, outputs)]
+    total = build.step_once(*padded, target.astype("f4"), weight.astype("f4"), rate, n_own)
+    assert not any(matrix[:, dim:].any() for matrix in padded)
+    return padded[0][:, :dim] - inputs, padded[1][:, :dim] - outputs, total
+
+
+@pytest.mark.parametrize("n_own", [0, 1, 5, 8])
+@pytest.mark.parametrize("dim", [1, 7, 16, 32, 64, 100, 300])
+def test_step_matches_numpy(build, dim, n_own):
+    inputs, outputs, rows, target, weight = tile = random_tile(dim, n_own)
+    gradient = 0.1 * (target - weight / (1 + np.exp(-(outputs[rows] * inputs).sum(axis=2))))[..., None]
+    expected = np.zeros_like(outputs)
+    np.add.at(expected, rows, gradient * inputs)
+
+    input_change, output_change, total = run_step(build, inputs, outputs, target, weight, 0.1, n_own)
+
+    np.testing.assert_allclose(input_change, (gradient * outputs[rows]).sum(axis=0), atol=5e-5)
+    np.testing.assert_allclose(output_change, expected, atol=5e-5)
+    assert total == pytest.approx(loss(*tile), rel=1e-4)
+
+
+@pytest.mark.parametrize("n_own", [0, 3])
+def test_step_descends_the_loss_by_finite_differences(build, n_own):
+    inputs, outputs, _, target, weight = tile = random_tile(7, n_own)
+    changes = run_step(build, inputs, outputs, target, weight, 1.0, n_own)
+    for matrix, change in zip((inputs, outputs), changes, strict=False):
+        for cell in np.ndindex(matrix.shape):
+            matrix[cell] += 1e-5
+            above = loss(*tile)
+            matrix[cell] -= 2e-5
+            assert change[cell] == pytest.approx((loss(*tile) - above) / 2e-5, abs=5e-4)
+            matrix[cell] += 1e-5
+
+
+def test_extreme_scores_still_get_their_gradient(build):
+    inputs, outputs, rows, target, weight = tile = random_tile(16, 0, scale=300.0)
+    gradient = target - weight * ((outputs[rows] * inputs).sum(axis=2) > 0)
+
+    input_change, _, total = run_step(build, inputs, outputs, target, weight, 1.0, 0)
+
+    np.testing.assert_allclose(input_change, gradient.T @ outputs, rtol=1e-4, atol=1e-2)
+    assert total == pytest.approx(loss(*tile), rel=1e-4)
