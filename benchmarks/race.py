@@ -58,6 +58,14 @@ def measure(command, scorer, out):
     }
 
 
+def memory_limit(corpus, out, subwords):
+    """w2v's target in MB: the weights, 4 bytes a token, and 200."""
+    with open(corpus, "rb") as text, open(out, "rb") as vectors:
+        tokens = sum(len(block.split()) for block in iter(lambda: text.read(1 << 20), b""))
+        words, dim = map(int, vectors.readline().split())
+    return (4 * dim * (2 * words + subwords * 2_000_000) + 4 * tokens) / 1e6 + 200
+
+
 def race(name, corpus, out, options):
     """w2v runs before and after each run of the peer, each time with a new seed."""
     label, peer, own, target = RACES[name]
@@ -69,6 +77,7 @@ def race(name, corpus, out, options):
     for turn in range(2 * options.rounds + 1):
         command = (program if turn % 2 else w2v_command)(peer, corpus, out, settings | {"seed": turn // 2 + 1})
         result["theirs" if turn % 2 else "ours"].append(measure(command, scorer, out))
+    result["memory_limit"] = None if peer == "gensim_lists" else memory_limit(corpus, out, name == "subwords")
     result["ratios"] = [
         theirs["seconds"] / ours["seconds"]
         for i, theirs in enumerate(result["theirs"])
@@ -82,18 +91,17 @@ def both(result, field, summary):
 
 
 def row(result):
-    ratios, quality = result["ratios"], both(result, "quality", mean)
-    return (
-        f"| {result['label']} | {result['peer']} | {median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f}) "
-        f"| {result['target']}x | "
-        + " | ".join(
-            [
-                "{:.1f} / {:.1f}".format(*both(result, "seconds", median)),
-                "{:.1f} / {:.1f}".format(*quality) + " (worse)" * (quality[0] < quality[1] - 0.7),
-                "{:.0f} / {:.0f} |".format(*both(result, "megabytes", max)),
-            ]
-        )
-    )
+    ratios, quality, memory = result["ratios"], both(result, "quality", mean), both(result, "megabytes", max)
+    cells = [
+        result["label"],
+        result["peer"],
+        f"{median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})",
+        f"{result['target']}x",
+        "{:.1f} / {:.1f}".format(*both(result, "seconds", median)),
+        "{:.1f} / {:.1f}".format(*quality) + " (worse)" * (quality[0] < quality[1] - 0.7),
+        "{:.0f} / {:.0f}".format(*memory) + " (over)" * (memory[0] > (result.get("memory_limit") or memory[0])),
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def draw(results, path):
@@ -121,7 +129,7 @@ def draw(results, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("corpus", help="plain text, a sentence on each line")
-    parser.add_argument("--races", nargs="+", choices=RACES, default=list(RACES), help="which to run")
+    parser.add_argument("--races", nargs="*", choices=RACES, default=list(RACES), help="which to run; none just redraws")
     parser.add_argument("--quick", action="store_true", help="one round on the first 20 MB")
     for name, default in {"rounds": 3, "threads": 2, "dim": 100, "window": 5, "negative": 5, "epochs": 5}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=" ")

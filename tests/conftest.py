@@ -3,13 +3,12 @@ import pytest
 from hypothesis import settings
 
 from w2v.train import kernel
-from w2v.train._native import supported_builds
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=supported_builds())
+@pytest.fixture(params=kernel.available_builds())
 def build(request, monkeypatch):
     """Each kernel build that this CPU can run, made the one in use."""
     monkeypatch.setattr(kernel, "build", kernel.load(request.param))

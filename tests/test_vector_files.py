@@ -154,6 +154,7 @@ def test_keys_that_were_cut_inside_a_character():
         (b"1 2\na \0\0\0\0\0", {}, EOFError, "inside record 1"),
         (b"999999999999 900000\na 1\n", {}, FormatError, "line 2"),
         (b"1 99999999999\n", {}, FormatError, "dimension"),
+        (b"PK\3\4 and so on", {}, FormatError, "zip archive"),
         (b"", {}, FormatError, "not a vector file"),
         (b"a 1 2\n", {"header": True}, FormatError, "no_header=True"),
         (b"9 4\n" + b"a 1.5 2.5 3.5 4.55\n" * 9, {"binary": True}, FormatError, "pass binary=False"),

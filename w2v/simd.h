@@ -1,4 +1,4 @@
-/* Vector types and the few things Cython cannot say. Needs the vector extensions of GCC 12+ or Clang. */
+/* Vector types and the few things Cython cannot say. Needs the vector extensions of GCC or Clang. */
 #pragma once
 #include <stdint.h>
 
@@ -53,9 +53,15 @@ SMALL vec greater(vec a, vec b) { ivec m = a > b; return (vec)((m & (ivec)a) | (
 /* x times 2^n, where the integer n sits in the low bits of `exponent`. */
 SMALL vec shift_exponent(vec x, vec exponent) { return (vec)((uvec)x + ((uvec)exponent << 23)); }
 
-/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
-#define ADD_SHUFFLED(a, b, first, second) (__builtin_shufflevector(a, b, first) + __builtin_shufflevector(a, b, second))
+#if defined(__clang__)
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
+#endif
+#define ADD_SHUFFLED(a, b, first, second) (SHUFFLE(a, b, first) + SHUFFLE(a, b, second))
 #define LIST(...) __VA_ARGS__
+
+/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
 SMALL vec totals(vec *v) {
 #if LANES == 16
     for (int n = 8; n; n /= 2)

@@ -53,7 +53,7 @@ _IGNORED = (
     "numpy.random.bit_generator.__pyx_unpickle_SeedSequence",
 )
 _DROPPED = {"random", "cum_table", "hashfxn", "load", "load_fasttext_format", "layer1_size", "callbacks", "norms",
-            "buckets_word", "mapfile_path", "compatible_hash", "min_reduce", "raw_vocab"}  # fmt: skip
+            "buckets_word", "mapfile_path", "compatible_hash", "min_reduce"}  # fmt: skip
 
 
 class _Unpickler(pickle.Unpickler):

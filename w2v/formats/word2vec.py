@@ -18,7 +18,7 @@ BLOCK_BYTES = 1 << 20
 MAX_DIM = 1_000_000
 MAX_RECORD_BYTES = 32 << 20
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(\r\n?|\n|$)")
-_NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1b]")
 
 Records = tuple[list[str], np.ndarray]
@@ -43,7 +43,8 @@ def _looks_binary(body: bytes, dim: int) -> bool:
     lines = re.split(rb"[\r\n]+", body.lstrip(), maxsplit=4)
     if all(_trailing_numbers(line.split()) >= dim for line in lines[:-1] or lines):
         return False
-    return bool(_CONTROL.search(body[:4096])) or not body.partition(b" ")[2][: min(4 * dim, 2 * dim + 2)].isascii()
+    sample = body.partition(b" ")[2][:4096]
+    return bool(_CONTROL.search(sample)) or "\ufffd" in sample.decode(errors="replace")[:-1]
 
 
 class _Reader:
@@ -129,6 +130,8 @@ class _Reader:
         start = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise FormatError(f"{self.name} is UTF-16, which vector files cannot be; save it as UTF-8")
+        if start.startswith((b"PK\3\4", b"\x1f\x8b")):
+            raise FormatError(f"{self.name} is a zip archive, or gzip without the suffix .gz; unpack it first")
         match = _HEADER.match(start) if header is not False else None
         if match:
             promised, self.dim, start = int(match[1]), int(match[2]), start[match.end() :]

@@ -157,8 +157,11 @@ def save_facebook_model(
         facebook.SKIPGRAM if model.sg else facebook.CBOW,
         *(wv.bucket, wv.min_n, wv.max_n, lr_update_rate, settings.sample),
     )
-    # The n-grams were hashed from these bytes, so any other encoding would give the words other vectors.
-    words = [key.encode(wv.ngram_encoding, "surrogateescape") for key in wv.index_to_key]
+    words, hashed = (
+        [key.encode(name, "surrogateescape") for key in wv.index_to_key] for name in (encoding, wv.ngram_encoding)
+    )
+    if words != hashed:
+        raise ValueError(f"in {encoding} the words would have other n-grams; pass encoding={wv.ngram_encoding!r}")
     ngrams = (wv.bucket_rows(np.arange(start, min(start + 8192, wv.bucket))) for start in range(0, wv.bucket, 8192))
     total = int(model.corpus_total_words or counts.sum())
     facebook.write(path, args, words, counts.astype(int).tolist(), total, chain([wv.vectors_vocab], ngrams), outputs)

@@ -1,6 +1,7 @@
 """One call of `train`: its epochs, callbacks, log and totals."""
 
 import logging
+import time
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,18 @@ logger = logging.getLogger("w2v.models.word2vec")
 
 class UntrainedWarning(UserWarning):
     """Training made no prediction, so the vectors are as they were."""
+
+
+def logged_progress(pause: float) -> Progress:
+    last = time.monotonic()
+
+    def log(epochs: float, _tokens: int) -> None:
+        nonlocal last
+        if epochs % 1 and time.monotonic() - last >= pause:
+            last = time.monotonic()
+            logger.info("EPOCH %d - PROGRESS: at %.2f%% words", epochs, 100 * (epochs % 1))
+
+    return log
 
 
 class Run:

@@ -10,10 +10,10 @@ import numpy as np
 
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
 from w2v.corpus.sources import LastRead, Source, TextFiles, encode, may_vary
-from w2v.corpus.vocabulary import TrimRule, Vocabulary, select_words
+from w2v.corpus.vocabulary import TrimRule, select_words
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.models import prediction
-from w2v.models.fitting import Run
+from w2v.models.fitting import Run, logged_progress
 from w2v.models.loading import load
 from w2v.threads import thread_count
 from w2v.train import huffman
@@ -127,8 +127,9 @@ class Word2Vec(Saveable, kind="Word2Vec"):
             source = _one_source(sentences, corpus_file)
             if not may_vary(source, bool(callbacks)) and type(self).train is Word2Vec.train:
                 source = encode(source, thread_count(workers))
-            self.build_vocab(source, trim_rule=trim_rule)
-            self.train(source, total_examples=self.corpus_count, total_words=self.corpus_total_words, epochs=epochs)
+            self.build_vocab(corpus_iterable=source, trim_rule=trim_rule)
+            examples, words = self.corpus_count, self.corpus_total_words
+            self.train(corpus_iterable=source, total_examples=examples, total_words=words, epochs=epochs)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
@@ -208,10 +209,10 @@ class Word2Vec(Saveable, kind="Word2Vec"):
             bool(self.sorted_vocab) and not update,
             ids[ids >= 0],
         )
-        unseen = [key for key, number in zip(given, ids, strict=False) if number < 0] + ["\0"] * bool(
-            self.null_word and not update
-        )
-        self._add_words(Vocabulary(chosen.keys + unseen, np.pad(chosen.counts, (0, len(unseen))), 0), update)
+        unseen = [key for key, number in zip(given, ids, strict=False) if number < 0]
+        if self.null_word and not update:
+            unseen.append("\0")
+        self._add_words(chosen.keys + unseen, np.pad(chosen.counts, (0, len(unseen))), update)
         self.effective_min_count = chosen.min_count
         self.raw_vocab = (
             dict(zip(encoder.keys(np.arange(len(counts))), counts.tolist(), strict=True)) if keep_raw else {}
@@ -226,17 +227,17 @@ class Word2Vec(Saveable, kind="Word2Vec"):
             self.wv.freeze(frozen)
         self._init, self._freeze = None, False
 
-    def _add_words(self, vocabulary: Vocabulary, update: bool) -> None:
+    def _add_words(self, keys: list[Any], more_counts: np.ndarray, update: bool) -> None:
         settings, wv = Settings.of(self), self.wv
         known = len(wv) if update else 0
-        new = [key for key in vocabulary.keys if key not in wv.key_to_index] if update else vocabulary.keys
+        new = [key for key in keys if key not in wv.key_to_index] if update else keys
         check_fits((known + len(new)) * (1 + settings.hs + bool(settings.negative)), self.vector_size)
         if not update:
             self._clear()
         wv._append_keys(new)
         old_counts = wv.expandos.get("count", np.zeros(len(wv), np.int64))
-        counts = wv.expandos["count"] = old_counts.astype(np.result_type(old_counts, vocabulary.counts))
-        counts[[wv.key_to_index[key] for key in vocabulary.keys] if update else slice(None)] += vocabulary.counts
+        counts = wv.expandos["count"] = old_counts.astype(np.result_type(old_counts, more_counts))
+        counts[[wv.key_to_index[key] for key in keys] if update else slice(None)] += more_counts
         for name in "vectors_lockf", "vectors_vocab_lockf":
             if len(locks := getattr(wv, name, ())) == known > 1:
                 setattr(wv, name, np.pad(locks, (0, len(new)), constant_values=1))
@@ -263,7 +264,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
 
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Take another model's vocabulary, and start again with fresh weights."""
-        self._add_words(Vocabulary(list(other_model.wv.index_to_key), other_model.wv.expandos["count"], 0), False)
+        self._add_words(list(other_model.wv.index_to_key), other_model.wv.expandos["count"], update=False)
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
 
     def train(
@@ -296,7 +297,8 @@ class Word2Vec(Saveable, kind="Word2Vec"):
             raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "compute_loss": compute_loss}
         vars(self).update({name: checked(name, value) for name, value in given.items() if value is not None})
-        return Run(self, source, list(self.callbacks if callbacks is None else callbacks), progress)()
+        callbacks = self.callbacks if callbacks is None else callbacks
+        return Run(self, source, list(callbacks), progress or logged_progress(report_delay))()
 
     def _network_of(self, words: Matrix, **subwords: Any) -> Network:
         if "count" not in self.wv.expandos:
@@ -350,6 +352,11 @@ class Word2Vec(Saveable, kind="Word2Vec"):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+
+    def _to_state(self) -> dict[str, Any]:
+        if self._init is not None or self._freeze:
+            raise ValueError("init and freeze take effect in build_vocab; call that before saving")
+        return super()._to_state()
 
     def _from_state(self, state: dict[str, Any]) -> None:
         """Files of other programs lack some attributes, which then have their defaults."""

@@ -52,7 +52,7 @@ class VectorStore:
             return np.array([self.get_vector(key) for key in keys])
 
     def __iter__(self) -> Any:
-        return iter(self.vectors)
+        raise TypeError("KeyedVectors cannot be iterated; use index_to_key or vectors")
 
     def __setitem__(self, keys: Any, weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)

@@ -142,11 +142,11 @@ cdef class Worker:
         Returns the tokens kept, the predictions made, the total loss, and whether the scores overflowed.
         """
         cdef State* s = self.s
+        key = mix(key)
         cdef Corpus corpus = Corpus(&tokens[0], &lookup[0, 0], tokens.shape[0], key)
         cdef int64_t start, turn, done = 0
         cdef int i
         s.stop, s.pairs, self.loss, self.kept, self.diverged = &control[STOP], 0, 0, 0, False
-        key = mix(key)
         s.negatives.key, s.negatives.counter = random_at(~key, ~<uint64_t>number), 0
         s.negatives.start = s.negatives.fetched = s.negatives.end = 0
         with nogil:
