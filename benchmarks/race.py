@@ -129,7 +129,9 @@ def draw(results, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("corpus", help="plain text, a sentence on each line")
-    parser.add_argument("--races", nargs="*", choices=RACES, default=list(RACES), help="which to run; none just redraws")
+    parser.add_argument(
+        "--races", nargs="*", choices=RACES, default=list(RACES), help="which to run; none just redraws"
+    )
     parser.add_argument("--quick", action="store_true", help="one round on the first 20 MB")
     for name, default in {"rounds": 3, "threads": 2, "dim": 100, "window": 5, "negative": 5, "epochs": 5}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=" ")

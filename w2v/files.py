@@ -52,6 +52,8 @@ def suffix_of(path: PathLike) -> str:
 
 
 def _open(path: PathLike, mode: str) -> IO[bytes]:
+    if not is_remote(path) and not os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES):
+        return open(os.path.expanduser(path), mode)  # importing smart_open takes longer than reading most files
     import smart_open
 
     return smart_open.open(os.fspath(path), mode)

@@ -23,7 +23,7 @@ def thread_count(workers: int) -> int:
 
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Like `map`, on threads. Item i starts only once the caller is done with result i - threads."""
+    """Like `map`, on threads. Item i starts only once the caller is done with result i - threads - 1."""
     items = iter(items)
     first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
@@ -32,7 +32,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in chain(first, items):
-            if len(pending) == threads:
+            if len(pending) > threads:
                 yield pending.popleft().result()
             pending.append(pool.submit(function, item))
         while pending:

@@ -1,6 +1,7 @@
 """The `w2v` command. Each subcommand imports the library only when it runs."""
 
 import logging
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -34,6 +35,8 @@ def _fail(message: object, status: int = 1) -> NoReturn:
 
 
 def main() -> None:
+    # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so unfinished files are removed
     try:

@@ -83,8 +83,9 @@ def scan(blocks: Iterable[bytes], threads: int) -> Corpus:
         job[0].add_text(job[1])
         return job[0]
 
-    encoder, helpers = Encoder(), [Encoder() for _ in range(min(threads, MAX_SCANNERS))]
-    for helper in map_in_order(scan_block, zip(cycle(helpers), blocks), len(helpers)):
+    threads = min(threads, MAX_SCANNERS)
+    encoder, helpers = Encoder(), [Encoder() for _ in range(threads + (threads > 1))]
+    for helper in map_in_order(scan_block, zip(cycle(helpers), blocks), threads):
         encoder.absorb(helper)
     return Corpus.of(encoder.take(), encoder)
 

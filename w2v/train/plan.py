@@ -126,7 +126,7 @@ class Plan:
     @property
     def reuse(self) -> float:
         """The steps that one drawn negative serves."""
-        most = 1 if self.largest_bag > 1 else 6 if self.settings.sg else 2
+        most = 1 if self.largest_bag > 1 else 6 if self.settings.sg else 4
         return float(np.clip(most * 0.0275 / self._rate, 1, most))
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 USES_PER_MERGE = 8
 CHUNK_SIZES = 128, 4096  # the fewest and the most corpus tokens that a worker takes at a time
-BUDGET_BYTES = 32 << 20  # for the replicas of all workers together; more would not stay in the cache
+BUDGET_BYTES = 48 << 20  # for the replicas of both workers together
 LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks
 
 

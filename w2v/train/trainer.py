@@ -88,7 +88,8 @@ class Trainer:
             nodes = np.zeros(sizes[3])
             for indices, level, _ in huffman.climb(network.tree, np.arange(sizes[0])):
                 nodes += np.bincount(level, words[indices], sizes[3])
-        return [words, ngrams, outputs, nodes]
+        scale = 1 if self.settings.sg else 0.5  # a CBOW use is one prediction, where skip-gram's is several
+        return [scale * uses for uses in (words, ngrams, outputs, nodes)]
 
     @contextmanager
     def _workers(self, corpus: Corpus) -> Iterator[list[Any]]:

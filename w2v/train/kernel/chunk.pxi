@@ -28,7 +28,7 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
     cdef int32_t* words = chunk.words
     cdef int32_t* first = chunk.first
     cdef int32_t* last = chunk.last
-    cdef int size = 0, opening = 0, margin = 0, position
+    cdef int size = 0, opening = 0, margin = 0, position, kept
     cdef int64_t at = start
     cdef uint32_t token
     while at < stop and not is_kept(&corpus, at):
@@ -43,10 +43,10 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
         margin += is_kept(&corpus, at)
     chunk.start = margin
     for at in range(at, stop):
-        token = corpus.tokens[at]
+        token, kept = corpus.tokens[at], is_kept(&corpus, at)
         prefetch(&corpus.lookup[2 * <size_t>id_of(corpus.tokens[min(at + SLACK, stop - 1)])])
         words[size], first[size] = corpus.lookup[2 * <size_t>id_of(token)], opening
-        size += is_kept(&corpus, at)
+        size += kept
         opening = size if token & end_bit() else opening
     chunk.stop, at = size, stop
     while at < corpus.size and size < chunk.stop + chunk.reach and not corpus.tokens[at - 1] & end_bit():

@@ -9,6 +9,7 @@ cdef enum:
     CELLS = BLOCK * ROWS
     SPAN = 3                        # vectors of a row updated together: with ROWS, as many as 16 registers allow
     WANTED = 256
+    DEFAULT_WIDTH = (100 + LANES - 1) // LANES
 
 # A cell's loss is weight x softplus(score) - target x score: `target` pairs labelled 1 and the rest labelled 0.
 cdef struct Tile:
@@ -30,9 +31,18 @@ cdef struct Tile:
 
 
 cdef inline void fetch(const vec* row, int width) noexcept nogil:
-    cdef int line
-    for line in range((width * LANES + 15) // 16):
-        prefetch(<float*>row + 16 * line)
+    cdef const float* line = <const float*>row
+    cdef const float* last = <const float*>(row + width) - 1
+    while line + 48 < last:
+        prefetch(line)
+        prefetch(line + 16)
+        prefetch(line + 32)
+        prefetch(line + 48)
+        line += 64
+    prefetch(min(line, last))
+    prefetch(min(line + 16, last))
+    prefetch(min(line + 32, last))
+    prefetch(last)
 
 
 cdef inline void want(Tile* tile, const vec* row) noexcept nogil:
@@ -40,10 +50,10 @@ cdef inline void want(Tile* tile, const vec* row) noexcept nogil:
     tile.n_wanted += 1
 
 
-cdef inline void fetch_some(Tile* tile) noexcept nogil:
+cdef inline void fetch_some(Tile* tile, int width) noexcept nogil:
     cdef unsigned int i, stop = min(tile.n_fetched + tile.fetch_rate, tile.n_wanted)
     for i in range(tile.n_fetched, stop):
-        fetch(tile.wanted[i % WANTED], tile.width)
+        fetch(tile.wanted[i % WANTED], width)
     tile.n_fetched = stop
 
 
@@ -72,17 +82,17 @@ cdef inline float lane_sum(vec x) noexcept nogil:
     return total
 
 
-cdef inline void score_block(Tile* tile, int first, bint apart) noexcept nogil:
+cdef inline void score_block(Tile* tile, int width, int first, bint apart) noexcept nogil:
     """Leave in `gradient` the dot products of BLOCK outputs."""
     cdef vec sums[CELLS]
     cdef vec value
     cdef vec** rows = tile.own + first * ROWS if apart else tile.outputs + first
     cdef Py_ssize_t k, o, r
-    fetch_some(tile)
+    fetch_some(tile, width)
     for r in range(ROWS):
         for o in range(BLOCK):
             sums[o * ROWS + r] = rows[o * ROWS + r if apart else o][0] * tile.inputs[r][0]
-    for k in range(1, tile.width):
+    for k in range(1, width):
         for r in range(ROWS):
             value = in_register(tile.inputs[r][k])
             for o in range(BLOCK):
@@ -91,16 +101,16 @@ cdef inline void score_block(Tile* tile, int first, bint apart) noexcept nogil:
         (<vec*>&tile.gradient[first])[k] = totals(&sums[k * LANES])
 
 
-cdef inline void score(Tile* tile) noexcept nogil:
+cdef inline void score(Tile* tile, int width) noexcept nogil:
     cdef int first = 0, o, r
     while first < tile.n_own:
         for o in range(tile.n_own, first + BLOCK):
             for r in range(ROWS):
                 tile.own[o * ROWS + r] = tile.outputs[o]
-        score_block(tile, first, True)
+        score_block(tile, width, first, True)
         first += BLOCK
     while first < tile.n_outputs:
-        score_block(tile, first, False)
+        score_block(tile, width, first, False)
         first += BLOCK
 
 
@@ -120,7 +130,7 @@ cdef inline void differentiate(Tile* tile) noexcept nogil:
     tile.squared_scores += squares
 
 
-cdef inline void update_span(Tile* tile, int first, int span) noexcept nogil:
+cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
     """Two small matrix products over `span` vectors of every row: into the inputs, then into the outputs."""
     cdef vec held[ROWS * SPAN]
     cdef vec values[SPAN]
@@ -130,7 +140,7 @@ cdef inline void update_span(Tile* tile, int first, int span) noexcept nogil:
     cdef float* gradient = <float*>tile.gradient
     cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
     cdef vec** own = tile.own
-    fetch_some(tile)
+    fetch_some(tile, width)
     for k in range(ROWS * SPAN):
         held[k] = splat(0)
     for o in range(n_own):
@@ -151,7 +161,7 @@ cdef inline void update_span(Tile* tile, int first, int span) noexcept nogil:
         for k in range(span):
             before = row[k]
             row[k], held[r * SPAN + k] = before + held[r * SPAN + k], before
-    fetch_some(tile)
+    fetch_some(tile, width)
     for o in range(n_own):
         for r in range(ROWS):
             row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
@@ -169,26 +179,33 @@ cdef inline void update_span(Tile* tile, int first, int span) noexcept nogil:
             row[k] = values[k]
 
 
-cdef inline void update(Tile* tile) noexcept nogil:
-    cdef int first = 0, width = tile.width
+cdef inline void update(Tile* tile, int width) noexcept nogil:
+    cdef int first = 0
     while width - first >= SPAN and width - first != SPAN + 1:  # a lone last vector would be slow
-        update_span(tile, first, SPAN)
+        update_span(tile, width, first, SPAN)
         first += SPAN
     while width - first >= 2:
-        update_span(tile, first, 2)
+        update_span(tile, width, first, 2)
         first += 2
     if first < width:
-        update_span(tile, first, 1)
+        update_span(tile, width, first, 1)
+
+
+cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
+    tile.n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
+    tile.fetch_rate = 1 + tile.n_wanted // <unsigned int>(tile.n_outputs // BLOCK + 2 * width // SPAN + 1)
+    score(tile, width)
+    differentiate(tile)
+    update(tile, width)
+    tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
 
 
 cdef void step(Tile* tile) noexcept nogil:
     """Train on the listed outputs, and empty the list."""
-    tile.n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
-    tile.fetch_rate = 1 + tile.n_wanted // <unsigned int>(tile.n_outputs // BLOCK + 2 * tile.width // SPAN + 1)
-    score(tile)
-    differentiate(tile)
-    update(tile)
-    tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
+    if tile.width == DEFAULT_WIDTH:  # the compiler unrolls the loops over a width that it knows
+        step_rows_of(tile, DEFAULT_WIDTH)
+    else:
+        step_rows_of(tile, tile.width)
 
 
 cdef inline void add_output(Tile* tile, vec* row, quad target, quad weight) noexcept nogil:
