@@ -34,17 +34,24 @@ def _fail(message: object, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
+def _stop(number: int, _frame: object) -> NoReturn:
+    """Unwind, so that unfinished files are removed. Python may drop an exception raised here, so it is repeated."""
+    signal.signal(signal.SIGALRM, lambda _, frame: _stop(number, frame))
+    signal.alarm(2)
+    sys.exit(128 + number)
+
+
 def main() -> None:
     # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so unfinished files are removed
+    for number in signal.SIGINT, signal.SIGTERM:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     try:
         sys.exit(cli(prog_name="w2v", standalone_mode=False))
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except click.Abort:
-        sys.exit(128 + signal.SIGINT)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, FloatingPointError, MemoryError, ImportError, NotImplementedError) as error:
