@@ -49,7 +49,8 @@ cdef class Encoder:
     cdef inline void end_sentence(self) noexcept nogil
     cdef int reserve(self, Py_ssize_t more) except -1
     cdef inline Key describe(self, token, bint remember) except *
-    cdef int64_t token_id(self, token) except -2
+    cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
+    cdef void expect_integer(self, int64_t value) noexcept nogil
     cdef int64_t integer_id(self, int64_t value, bint add) except -2 nogil
 
 

@@ -238,10 +238,20 @@ cdef class Encoder:
             self.objects.append(token)
         return Key(NULL, head, hash_of(NULL, head, OBJECT), OBJECT, 0)
 
-    cdef int64_t token_id(self, token) except -2:
-        """The id of a token, or -1."""
-        cdef Key key = self.describe(token, False)
-        return <int64_t>self.probe(&key).number - 1
+    cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1:
+        """The ids, or -1, of up to BATCH keys from `start`. Returns how many."""
+        cdef Key wanted[BATCH]
+        cdef list held = keys[start:start + BATCH]
+        cdef int i, count = len(held)
+        for i in range(count):
+            wanted[i] = self.describe(held[i], False)
+            prefetch(&self.slots[wanted[i].hash & self.mask])
+        for i in range(count):
+            ids[i] = <int64_t>self.probe(&wanted[i]).number - 1
+        return count
+
+    cdef void expect_integer(self, int64_t value) noexcept nogil:
+        prefetch(&self.slots[integer_key(value).hash & self.mask])
 
     cdef int64_t integer_id(self, int64_t value, bint add) except -2 nogil:
         cdef Key key = integer_key(value)
@@ -352,10 +362,11 @@ cdef class Encoder:
 
     def find(self, keys):
         """The id of each token, or -1."""
-        cdef int64_t[::1] ids = np.empty(len(keys), np.int64)
-        cdef Py_ssize_t i
-        for i in range(ids.shape[0]):
-            ids[i] = self.token_id(keys[i])
+        cdef list listed = list(keys)
+        cdef int64_t[::1] ids = np.empty(len(listed), np.int64)
+        cdef Py_ssize_t done = 0
+        while done < ids.shape[0]:
+            done += self.find_batch(listed, done, &ids[done])
         return np.asarray(ids)
 
 

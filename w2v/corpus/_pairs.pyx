@@ -8,10 +8,10 @@ the connectors come first.
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2v._bits cimport end_bit, id_of
-from w2v.corpus._encoder cimport Encoder, as_tuple
+from w2v.corpus._encoder cimport BATCH, Encoder, as_tuple
 
 cdef struct Walk:
     int64_t connectors
@@ -91,15 +91,22 @@ cdef class Matcher:
         """The sentence with its phrases joined. `found` gets each one's (place in the result, id)."""
         cdef list joined = list(sentence if type(sentence) is list else as_tuple(sentence, number))
         cdef Walk walk = Walk(self.connectors, -1, 0)
-        cdef Py_ssize_t count = 0
+        cdef Py_ssize_t count = 0, done = 0, size, i
+        cdef int64_t ids[BATCH]
         cdef int64_t phrase
-        for word in joined:  # which is rewritten behind this place
-            phrase = self.match(&walk, self.table.token_id(word) if isinstance(word, str) else -1, count)
-            if phrase >= 0:
-                count, word = walk.start, self.names[phrase]
-                if found is not None:
-                    found.append((count, phrase))
-            joined[count] = word
-            count += 1
+        while done < len(joined):  # which is rewritten behind this place
+            size = self.table.find_batch(joined, done, ids)
+            for i in range(1, size):
+                self.table.expect_integer(<uint64_t>ids[i - 1] << 32 | ids[i])
+            for i in range(size):
+                word = joined[done + i]
+                phrase = self.match(&walk, ids[i] if isinstance(word, str) else -1, count)
+                if phrase >= 0:
+                    count, word = walk.start, self.names[phrase]
+                    if found is not None:
+                        found.append((count, phrase))
+                joined[count] = word
+                count += 1
+            done += size
         del joined[count:]
         return joined
