@@ -36,7 +36,7 @@ def trained_on(model, sentences):
     return model.wv.vectors.tobytes() + model.syn1.tobytes() + model.syn1neg.tobytes()
 
 
-@pytest.mark.parametrize(("name", "mmap"), [("a.w2v", None), ("a.w2v", "r"), ("a.w2v.gz", None)])
+@pytest.mark.parametrize(("name", "mmap"), [("a.w2v", None), ("a.w2v", "r"), ("a.w2v.gz", None), ("A.W2V.GZ", None)])
 def test_a_saved_model_trains_on_as_if_it_never_was(model, name, mmap, sentences, tmp_path):
     model.save(tmp_path / name)
     content, loaded = (tmp_path / name).read_bytes(), w2v.load(tmp_path / name, mmap)

@@ -30,13 +30,13 @@ def is_remote(path: PathLike) -> bool:
     return "://" in os.fspath(path)
 
 
+def is_compressed(path: PathLike) -> bool:
+    return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
+
+
 def is_plain_file(source: Any) -> bool:
     """Whether this names a local, uncompressed file, which can be measured, mapped and read twice."""
-    return (
-        is_path(source)
-        and os.path.isfile(os.path.expanduser(source))
-        and not os.fspath(source).lower().endswith(COMPRESSED_SUFFIXES)
-    )
+    return is_path(source) and os.path.isfile(os.path.expanduser(source)) and not is_compressed(source)
 
 
 def name_of(source: Any) -> str:
@@ -52,7 +52,7 @@ def suffix_of(path: PathLike) -> str:
 
 
 def _open(path: PathLike, mode: str) -> IO[bytes]:
-    if not is_remote(path) and not os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES):
+    if not is_remote(path) and not is_compressed(path):
         return open(os.path.expanduser(path), mode)  # importing smart_open takes longer than reading most files
     import smart_open
 

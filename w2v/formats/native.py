@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from w2v.files import COMPRESSED_SUFFIXES, FormatError, PathLike, TruncatedError, is_special, replacing, writing
+from w2v.files import FormatError, PathLike, TruncatedError, is_compressed, is_special, replacing, writing
 
 VERSION = 1
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
@@ -82,7 +82,7 @@ def write(target: PathLike | IO[bytes], saved: Saved) -> None:
     tensors = {"json": np.zeros(0, np.uint8)}
     tensors["json"] = np.frombuffer(json.dumps(_pack(saved, "", tensors), separators=(",", ":")).encode(), np.uint8)
     metadata = {"w2v": str(VERSION)}
-    if isinstance(target, str | os.PathLike) and not (is_special(target) or str(target).endswith(COMPRESSED_SUFFIXES)):
+    if isinstance(target, str | os.PathLike) and not (is_special(target) or is_compressed(target)):
         with replacing(target) as staging:
             try:
                 safetensors.numpy.save_file(tensors, staging, metadata)
