@@ -171,10 +171,15 @@ class VectorStore:
         self.index_to_key.extend(keys)
         self.allocate_vecattrs()
 
+    def _with_room(self, matrix: np.ndarray) -> np.ndarray:
+        """The matrix, or if it is read-only or lacks a row for some key, a copy that will do."""
+        if len(matrix) < len(self) or not matrix.flags.writeable:
+            return np.pad(matrix, ((0, len(self) - len(matrix)), (0, 0)))
+        return matrix
+
     def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         """Assign vectors, making room for keys that have no row yet."""
-        if len(self.vectors) < len(self) or not self.vectors.flags.writeable:
-            self.vectors = np.pad(self.vectors, ((0, len(self) - len(self.vectors)), (0, 0)))
+        self.vectors = self._with_room(self.vectors)
         self.vectors[rows] = vectors
 
     def add_vector(self, key: Any, vector: Any) -> int:

@@ -106,8 +106,7 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         sums = np.zeros(vectors.shape, np.float32)
         sizes = self._add_ngrams([self.index_to_key[row] for row in rows.tolist()], sums)
         super()._set_rows(rows, vectors)
-        if len(self.vectors_vocab) < len(self) or not self.vectors_vocab.flags.writeable:
-            self.vectors_vocab = np.pad(self.vectors_vocab, ((0, len(self) - len(self.vectors_vocab)), (0, 0)))
+        self.vectors_vocab = self._with_room(self.vectors_vocab)
         self.vectors_vocab[rows] = vectors * sizes - sums
 
     def resize_vectors(self, seed: int = 0) -> None:
