@@ -10,10 +10,11 @@ demo: .venv/built
 test: .venv/with-test
 	$(BIN)/pytest -q
 
+# cython-lint starts pycodestyle by name.
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(COMPILED))
 	$(BIN)/mypy
 
 # make bench CORPUS=text.txt OPTIONS=--quick
