@@ -1,8 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import settings
 
-from w2v.train import kernel
+from w2v.cli import main
+from w2v.training import kernel
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -37,3 +40,39 @@ def purity():
         return np.mean(near)
 
     return share_of_neighbours_in_the_same_topic
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("w2v.cli.signals.stop_promptly", lambda: None)
+
+    def run_command(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["w2v", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        printed = capsys.readouterr()
+        assert bool(exit_.value.code) == fails, printed.err
+        return printed.out + printed.err
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def labelled(sentences):
+    """Texts with a little noise from other topics, and each one's topic."""
+    return [" ".join([*words, other[0]]) for words, other in zip(sentences, sentences[::-1], strict=True)], [
+        words[0][0] for words in sentences
+    ]
+
+
+@pytest.fixture(scope="session")
+def labelled_file(labelled, tmp_path_factory):
+    """Every fifth line has a second label."""
+    path = tmp_path_factory.mktemp("labelled") / "train.txt"
+    lines = (
+        f"__label__{label} {'__label__né ' * (i % 5 == 0)}{text} w{i % 300}\n"
+        for i, (text, label) in enumerate(zip(*labelled, strict=True))
+    )
+    path.write_text("".join(lines), "utf-8")
+    return path

@@ -7,31 +7,14 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.cli import main
 
 QUICK = ("--dim", 12, "--threads", 1, "--sample", 0)
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def run_command(*arguments, fails=False):
-        monkeypatch.setattr(sys, "argv", ["w2v", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        printed = capsys.readouterr()
-        assert bool(exit_.value.code) == fails, printed.err
-        return printed.out + printed.err
-
-    return run_command
 
 
 @pytest.mark.parametrize(
     ("flags", "kind", "settings"),
     [
-        ([], w2v.Word2Vec, {"sg": 1}),
+        (["--model", "skipgram"], w2v.Word2Vec, {"sg": 1}),
         (
             ["--model", "cbow", "--cbow-sum", "--lr", 0.04, "--seed", 7],
             w2v.Word2Vec,
@@ -74,10 +57,10 @@ def test_pipes(text_file, run):
         (["tiny.txt", "-o", "a.vec", "--dim", "x"], "--dim"),
         (["tiny.txt", "-o", "a.vec", "--lr", "nan"], "--lr must be"),
         (["tiny.txt", "-o", "a.vec", "--negative", "0"], "--negative cannot be 0"),
-        (["tiny.txt", "-o", "a.vec", "--min-n", "2"], "need --subwords"),
+        (["tiny.txt", "-o", "a.vec", "--model", "cbow", "--min-n", "2"], "--min-n needs subwords"),
         (["tiny.txt", "-o", "a.vec", "--subwords", "--max-n", "2"], "--max-n is under"),
         (["tiny.txt", "-o", "a.vec", "--encoding", "klingon"], "not a text encoding"),
-        (["tiny.txt", "-o", "a.vec", "--format", "fasttext"], "with subwords"),
+        (["tiny.txt", "-o", "a.vec", "--model", "cbow", "--format", "fasttext"], "with subwords"),
         (["tiny.txt"], "--output"),
     ],
 )

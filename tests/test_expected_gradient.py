@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from w2v import FastText, Word2Vec
+from w2v.training.plan import Plan
 
 WORDS = ["apple", "apply", "ample", "maple", "b", "café", "日本語"]
 
@@ -24,13 +25,21 @@ def path(tree, word):
 def examples(model, sentences):
     """The expected number of times that each tuple of input words predicts each word."""
     found = Counter()
-    radii = range(1, model.window + 1) if model.shrink_windows else [model.window]
+    radii = range(1, model.window + 1) if model.shrink_windows and not model.structured else [model.window]
     for sentence, times in Counter(map(tuple, sentences)).items():
         words = [model.wv.key_to_index[word] for word in sentence if word in model.wv.key_to_index]
         for i, word in enumerate(words):
             for radius in radii:
-                window = words[max(i - radius, 0) : i] + words[i + 1 : i + 1 + radius]
-                for example in [((word,), other) for other in window] if model.sg else [(tuple(sorted(window)), word)]:
+                offsets = [*range(-radius, 0)] * (model.context != "right") + [*range(1, radius + 1)] * (
+                    model.context != "left"
+                )
+                window = tuple((words[i + offset], offset) for offset in offsets if 0 <= i + offset < len(words))
+                if not model.position_weights and not model.sg:
+                    window = tuple(sorted((other, 0) for other, _ in window))
+                targets = [
+                    other * len(offsets) + offsets.index(at) if model.structured else other for other, at in window
+                ]
+                for example in [(((word, 0),), target) for target in targets] if model.sg else [(window, word)]:
                     found[example] += times / len(radii) * bool(window)
     return +found
 
@@ -38,11 +47,15 @@ def examples(model, sentences):
 def reference(model, sentences, weights):
     changes, total = defaultdict(lambda: 0.0), 0.0
     draws = model.wv.expandos["count"] ** model.ns_exponent
+    draws = np.repeat(draws, len(weights.get("syn1neg", draws)) // len(draws))
+    factors = weights.get("position_vectors", np.ones((2 * model.window + 1, 1)))
     buckets = getattr(model.wv, "buckets_word", defaultdict(list))
     for (inputs, word), times in examples(model, sentences).items():
-        rows = [row for i in inputs for row in [("words", i)] + [("ngrams", b) for b in buckets[i]]]
+        rows = [
+            (row, model.window + at) for i, at in inputs for row in [("words", i)] + [("ngrams", b) for b in buckets[i]]
+        ]
         mean = model.sg or model.cbow_mean
-        hidden = sum(weights[name][i] for name, i in rows) / (len(rows) if mean else 1)
+        hidden = sum(weights[name][i] * factors[at] for (name, i), at in rows) / (len(rows) if mean else 1)
         cells = [("syn1", node, branch, 1) for node, branch in path(model.tree, word)] if model.hs else []
         if model.negative:
             cells += [("syn1neg", word, 1, 1)]
@@ -53,8 +66,9 @@ def reference(model, sentences, weights):
             total -= times * weight * np.log(probability if label else 1 - probability)
             changes[name, i] += times * weight * (label - probability) * hidden
             back += times * weight * (label - probability) * weights[name][i]
-        for row in rows:
-            changes[row] += back / (1 if mean else len(rows))
+        for (name, i), at in rows:
+            changes[name, i] += back * factors[at] / (1 if mean else len(rows))
+            changes["position_vectors", at] += back * weights[name][i] / (len(rows) if mean else 1)
     return changes, total
 
 
@@ -63,7 +77,9 @@ def matrices(model):
     inputs = (
         {"words": wv.vectors_vocab, "ngrams": wv.vectors_ngrams} if hasattr(wv, "bucket") else {"words": wv.vectors}
     )
-    return inputs | {name: getattr(model, name) for name in ("syn1", "syn1neg") if hasattr(model, name)}
+    return inputs | {
+        name: getattr(model, name) for name in ("syn1", "syn1neg", "position_vectors") if hasattr(model, name)
+    }
 
 
 def check(sentences, subwords, tolerance, rate, repeats=1, **settings):
@@ -73,6 +89,13 @@ def check(sentences, subwords, tolerance, rate, repeats=1, **settings):
     for matrix in matrices(model).values():
         scale = 0.3 if model.sg or model.cbow_mean else 0.05
         matrix[:] = np.random.default_rng(len(matrix)).normal(0, scale / model.vector_size**0.25, matrix.shape)
+    used = [
+        i
+        for i in range(2 * model.window + 1)
+        if {"left": i < model.window, "right": i > model.window}.get(model.context, i != model.window)
+    ]
+    if model.position_weights:
+        model.position_vectors[used] /= np.sqrt((model.position_vectors[used] ** 2).mean(axis=0))
     before = {name: matrix.astype(float) for name, matrix in matrices(model).items()}
     changes, loss = reference(model, sentences, before)
 
@@ -86,6 +109,9 @@ def check(sentences, subwords, tolerance, rate, repeats=1, **settings):
 
     for name, matrix in moved.items():
         expected = np.array([changes[name, i] + np.zeros(model.vector_size) for i in range(len(matrix))])
+        if name == "position_vectors":  # they move more slowly, and keep their root mean square
+            expected[used] -= before[name][used] * (before[name] * expected)[used].mean(axis=0)
+            expected *= Plan.position_rate
         error = matrix - expected
         assert np.linalg.norm(error) < tolerance * np.linalg.norm(expected), name
     assert measured == pytest.approx(loss, rel=tolerance / 4)
@@ -113,6 +139,31 @@ def test_random_windows_and_negatives(build, sg, subwords, hs, negative, window)
     np.random.default_rng(0).shuffle(sentences)
     rate = 1e-5 if sg else 4e-5
     check(sentences, subwords, 0.06, rate, repeats=500, sg=sg, hs=hs, negative=negative, window=window, ns_exponent=0.5)
+
+
+@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("context", ["both", "left", "right"])
+@pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0}, {"position_weights": True, "vector_size": 120}], ids=str)
+def test_sides_and_position_weights(build, settings, context, subwords, monkeypatch):
+    monkeypatch.setattr(Plan, "position_rate", 200.0)  # so that float32 can show the change
+    sentences = random_sentences([1, 2, 9, 3, 1, 14, 5])
+    check(
+        sentences,
+        subwords,
+        0.03,
+        3e-5,
+        hs=1,
+        negative=0,
+        shrink_windows=False,
+        context=context,
+        **settings,
+    )
+
+
+@pytest.mark.parametrize(("context", "window"), [("both", 2), ("both", 5), ("left", 3)])
+def test_structured_skipgram(build, context, window):
+    sentences = random_sentences([2, 9, 3, 1, 24, 5, 7]) * 2
+    check(sentences, False, 0.08, 1e-5, repeats=2000, sg=1, structured=True, context=context, window=window)
 
 
 @pytest.mark.parametrize("workers", [1, 2, 3])

@@ -214,6 +214,7 @@ def test_gensim_reads_our_fasttext_file(sentences, tmp_path):
     assert np.array_equal(ours.tree, model.tree)
 
 
-def test_classifiers_are_refused():
-    with pytest.raises(FormatError, match="word vectors only"):
-        w2v.load(datapath("pang_lee_polarity_fasttext.bin"))
+def test_an_old_classifier_opens():
+    model = w2v.load(datapath("pang_lee_polarity_fasttext.bin"))
+    assert model.classes_.tolist() == ["neg", "pos"]
+    assert model.predict_proba(["a fine film"]).sum() == pytest.approx(1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from w2v import Word2Vec
 from w2v.corpus.subwords import ngram_buckets
 from w2v.models.fasttext import ft_ngram_hashes
-from w2v.train import huffman, sampling
+from w2v.training import huffman, sampling
 
 counts_lists = st.lists(st.integers(1, 10**9) | st.integers(1, 4), min_size=1, max_size=60).map(np.array)
 

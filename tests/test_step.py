@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from w2v.train.weights import padded_width
+from w2v.training.weights import padded_width
 
 
 def random_tile(dim, n_own, n=8, scale=1.0):
@@ -19,10 +19,10 @@ def loss(inputs, outputs, rows, target, weight):
     return (target * np.logaddexp(0, -scores) + (weight - target) * np.logaddexp(0, scores)).sum()
 
 
-def run_step(build, inputs, outputs, target, weight, rate, n_own):
+def run_step(build, inputs, outputs, target, weight, rate, *options):
     dim = inputs.shape[1]
     padded = [np.pad(m, ((0, 0), (0, padded_width(dim, build.lanes) - dim))).astype("f4") for m in (inputs, outputs)]
-    total = build.step_once(*padded, target.astype("f4"), weight.astype("f4"), rate, n_own)
+    total = build.step_once(*padded, target.astype("f4"), weight.astype("f4"), rate, *options)
     assert not any(matrix[:, dim:].any() for matrix in padded)
     return padded[0][:, :dim] - inputs, padded[1][:, :dim] - outputs, total
 
@@ -63,3 +63,21 @@ def test_extreme_scores_still_get_their_gradient(build):
 
     np.testing.assert_allclose(input_change, gradient.T @ outputs, rtol=1e-4, atol=1e-2)
     assert total == pytest.approx(loss(*tile), rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1.0, 8.0])
+@pytest.mark.parametrize("dim", [1, 7, 100])
+def test_softmax_step_matches_numpy(build, dim, scale):
+    inputs, outputs, *_ = random_tile(dim, 0, scale=scale)
+    weight = np.outer(np.arange(8) < 7, np.arange(4) < 3).astype(float)
+    outputs[7] = 0
+    target = weight * np.random.default_rng(0).random((8, 4))
+    target /= np.maximum(target.sum(axis=0), 1e-9)
+    logs = outputs @ inputs.T - np.logaddexp.reduce((outputs @ inputs.T)[:7])
+    gradient = 0.1 * (target - weight * np.exp(np.minimum(logs, 0)))
+
+    input_change, output_change, total = run_step(build, inputs, outputs, target, weight, 0.1, 0, True)
+
+    np.testing.assert_allclose(input_change, gradient.T @ outputs, atol=5e-5 * scale)
+    np.testing.assert_allclose(output_change, gradient @ inputs, atol=5e-5 * scale)
+    assert total == pytest.approx(-(target * logs).sum(), rel=1e-3)

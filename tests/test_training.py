@@ -8,8 +8,8 @@ import pytest
 from w2v import FastText, KeyedVectors, Word2Vec
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.fitting import UntrainedWarning
-from w2v.train import kernel
-from w2v.train.trainer import DivergenceError
+from w2v.training import kernel
+from w2v.training.crew import DivergenceError
 
 SMALL = {"vector_size": 20, "sample": 0, "workers": 1}
 LOSSES = {"negative": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}

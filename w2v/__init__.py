@@ -1,23 +1,38 @@
-"""Very fast word2vec and fastText, with gensim's interface."""
+"""Very fast word2vec and fastText, with gensim's and fastText's interfaces."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from w2v.models import FastText, FrozenPhrases, KeyedVectors, LineSentence, Phrases, TextFiles, Word2Vec, load
+from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["FastText", "FrozenPhrases", "KeyedVectors", "LineSentence", "Phrases", "TextFiles", "Word2Vec", "load"]
+_HOMES = {
+    "models": "Classifier EncodedCorpus FastText FrozenPhrases KeyedVectors LineSentence Phrases TextFiles Word2Vec load",
+    "models.baselines": "OneHot RandomVectors",
+    "models.brown": "Brown",
+    "models.contextual": "Contextual ContextualAverage",
+    "models.factorised": "LSA PpmiSvd",
+    "models.glove": "GloVe",
+    "models.pairs": "DependencyModel PairModel",
+    "models.recipes": "train",
+    "corpus.contexts": "contexts dependency_pairs read_conllu",
+    "corpus.labelled": "read_labelled",
+    "corpus.weighted": "Weighted",
+    "models.corpora": "encode",
+    "models.tuning": "autotune",
+    "vectors.embedding": "Embedding EmbeddingBag Tokenizer",
+}
+_MODULES = "counts", "fasttext", "models", "text", "utils"
+_NAMES = {name: home for home, names in _HOMES.items() for name in names.split()}
+__all__ = sorted(_NAMES)
 
 
 def __getattr__(name: str) -> Any:
     """Names are imported on first use, so that `w2v --help` does not wait for NumPy."""
-    if name in __all__:
-        return getattr(importlib.import_module("w2v.models"), name)
-    if name in ("models", "utils"):
+    if name in _NAMES:
+        return getattr(importlib.import_module(f"w2v.{_NAMES[name]}"), name)
+    if name in _MODULES:
         return importlib.import_module(f"w2v.{name}")
     raise AttributeError(f"module 'w2v' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__", "models", "utils"]
+    return [*__all__, "__version__", *_MODULES]

@@ -1,4 +1,5 @@
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 
 
 cdef inline uint64_t mix(uint64_t x) noexcept nogil:
@@ -14,6 +15,13 @@ cdef inline uint64_t random_at(uint64_t key, uint64_t counter) noexcept nogil:
 
 cdef inline uint32_t below(uint32_t bits, uint32_t n) noexcept nogil:
     return (<uint64_t>bits * n) >> 32
+
+
+cdef inline int lowest_bit(uint64_t x) noexcept nogil:
+    """The place of the lowest bit that is set. As a double, that bit alone has it as its exponent."""
+    cdef double alone = <double>(x & -x)
+    memcpy(&x, &alone, 8)
+    return <int>(x >> 52) - 1023
 
 
 # A token is an id with this bit set if it is the last of its sentence.

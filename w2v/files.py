@@ -12,6 +12,8 @@ from typing import IO, Any
 
 PathLike = str | os.PathLike[str]
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+unfinished: set[Path] = set()
+"""The files that are being written, for a program that must leave without unwinding."""
 
 
 class FormatError(ValueError):
@@ -24,6 +26,13 @@ class TruncatedError(FormatError, EOFError):
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def names_files(source: object) -> bool:
+    """A path, or a list of `Path`s. A list of strings could as well be texts."""
+    return is_path(source) or (
+        isinstance(source, list | tuple) and len(source) > 0 and isinstance(source[0], os.PathLike)
+    )
 
 
 def is_remote(path: PathLike) -> bool:
@@ -105,19 +114,28 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def _replacing(path: PathLike) -> Iterator[Path]:
     """A new file that takes the place and the permissions of `path` if all goes well, and is removed if not."""
     check_writable(path)
     target = Path(path).expanduser().resolve()
     staging = _staging_path(target.with_name(Path(path).name))
+    unfinished.add(staging)
     try:
         staging.touch(0o600 if target.exists() else 0o666, exist_ok=False)
         mode = (target if target.exists() else staging).stat().st_mode
         yield staging
+        if target.exists():  # a power cut must not cost both the old file and the new
+            with open(staging, "r+b") as written:
+                os.fsync(written)
         staging.chmod(mode)
         os.replace(staging, target)
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = os.fspath(path)
+        raise
     finally:
         staging.unlink(missing_ok=True)
+        unfinished.discard(staging)
 
 
 @contextmanager
@@ -130,5 +148,5 @@ def writing(path: PathLike | IO[bytes], append: bool = False) -> Iterator[IO[byt
         with _open(path, "ab" if append else "wb") as stream:
             yield stream
         return
-    with replacing(path) as staging, _open(staging, "wb") as stream:
+    with _replacing(path) as staging, _open(staging, "wb") as stream:
         yield stream

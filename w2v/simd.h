@@ -1,5 +1,6 @@
 /* Vector types and the few things Cython cannot say. Needs the vector extensions of GCC or Clang. */
 #pragma once
+#include <sched.h>
 #include <stdint.h>
 
 #if defined(__AVX512F__)
@@ -47,11 +48,25 @@ SMALL quad between(float x, quad low, quad high) {
 }
 
 /* Both give b where a is NaN. */
+#if defined(__AVX2__)
+SMALL vec lesser(vec a, vec b) { __asm__("vminps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b)); return a; }
+SMALL vec greater(vec a, vec b) { __asm__("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b)); return a; }
+#else
 SMALL vec lesser(vec a, vec b) { ivec m = a < b; return (vec)((m & (ivec)a) | (~m & (ivec)b)); }
 SMALL vec greater(vec a, vec b) { ivec m = a > b; return (vec)((m & (ivec)a) | (~m & (ivec)b)); }
+#endif
 
 /* x times 2^n, where the integer n sits in the low bits of `exponent`. */
 SMALL vec shift_exponent(vec x, vec exponent) { return (vec)((uvec)x + ((uvec)exponent << 23)); }
+
+/* 1 / sqrt(x) to 0.2%: halving the exponent gives a guess, and one step of Newton's method improves it. */
+SMALL vec inverse_root(vec x) {
+    vec guess = (vec)(0x5F3759DF - ((uvec)x >> 1));
+    return guess * (1.5f - 0.5f * x * guess * guess);
+}
+
+/* x with its lowest byte replaced, so that the least of several such values tells which it was. */
+SMALL vec tagged(vec x, int tag) { return (vec)(((ivec)x & ~255) | tag); }
 
 #if defined(__clang__)
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -90,7 +105,9 @@ SMALL vec totals(vec *v) {
         }
 
 #define prefetch(address) __builtin_prefetch(address)
-#define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_RELAXED)
+#define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
+#define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
+#define give_way() sched_yield()
 
 #if defined(__x86_64__)
 #define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))

@@ -2,54 +2,58 @@
 
 import logging
 import os
-import signal
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from w2v import __version__
+from w2v.cli import signals
+from w2v.cli.classify import classify
 from w2v.cli.convert import convert
 from w2v.cli.demo import demo
+from w2v.cli.fasttext import fasttext
 from w2v.cli.phrases import phrases
+from w2v.cli.preparing import encode, prepare
+from w2v.cli.quantize import quantize
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
 
 @click.group(
-    commands=[train, phrases, convert, word2vec, demo],
+    commands=[train, classify, prepare, encode, phrases, convert, quantize, word2vec, fasttext, demo],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="w2v")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Train and convert word vectors."""
+    """Train, query and convert word vectors and text classifiers."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
 
-def _fail(message: object, status: int = 1) -> NoReturn:
-    click.echo(f"w2v: error: {' '.join(str(message).split())}", err=True)
+def _exit(status: Any) -> NoReturn:
+    """An MPI rank that fails takes the others with it, which would otherwise wait for it for ever."""
+    if status and (mpi := sys.modules.get("mpi4py.MPI")) and mpi.COMM_WORLD.size > 1:
+        mpi.COMM_WORLD.Abort(status)
     sys.exit(status)
 
 
-def _stop(number: int, _frame: object) -> NoReturn:
-    """Unwind, so that unfinished files are removed. Python may drop an exception raised here, so it is repeated."""
-    signal.signal(signal.SIGALRM, lambda _, frame: _stop(number, frame))
-    signal.alarm(2)
-    sys.exit(128 + number)
+def _fail(message: object, status: int = 1) -> NoReturn:
+    click.echo(f"w2v: error: {' '.join(str(message).split())}", err=True)
+    _exit(status)
 
 
 def main() -> None:
     # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
-    for number in signal.SIGINT, signal.SIGTERM:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
+    signals.stop_promptly()
     try:
         sys.exit(cli(prog_name="w2v", standalone_mode=False))
+    except SystemExit as stop:
+        _exit(stop.code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except OSError as error:

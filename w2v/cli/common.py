@@ -1,16 +1,17 @@
-"""Options, checks and the progress bar that commands share."""
+"""Options, checks and printing that commands share."""
 
+import logging
 import os
 import sys
-import time
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 import click
 
-FORMATS = ("text", "binary", "glove", "w2v", "fasttext")
+FORMATS = ("text", "binary", "glove", "w2v", "fasttext", "paths")
 
 
 def _known_encoding(_context: click.Context, _option: click.Parameter, name: str) -> str:
@@ -26,83 +27,134 @@ format_option = click.option(
     "--format",
     "file_format",
     type=click.Choice(FORMATS),
-    help="By default w2v (the whole model) for .w2v, word2vec binary for .bin, and otherwise word2vec text.",
+    help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, paths for paths, and otherwise text.",
 )
 encoding_option = click.option("--encoding", default="utf-8", callback=_known_encoding, help="Of the input.")
-quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 
 
-def check_output(output: str, inputs: Iterable[str]) -> Any:
+def _silence(_context: click.Context, _option: click.Parameter, quiet: bool) -> bool:
+    logging.getLogger("w2v.text.advice").disabled = quiet
+    return quiet
+
+
+quiet_option = click.option("-q", "--quiet", is_flag=True, callback=_silence, help="Print only warnings and errors.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def options(*decorators: Any) -> Any:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), command)
+
+
+def _set_budget(_context: click.Context, _option: click.Parameter, megabytes: int | None) -> None:
+    if megabytes:
+        os.environ["W2V_MEMORY_MB"] = str(megabytes)
+
+
+memory_option = click.option(
+    "--memory",
+    type=click.IntRange(min=1),
+    metavar="MB",
+    callback=_set_budget,
+    expose_value=False,
+    help="Past this, the encoded corpus goes to a temporary file.  [default: 256]",
+)
+table_options = options(
+    click.option("--text-column", help="Of a CSV, TSV or JSON Lines file.  [default: text]"),
+    click.option("--delimiter", help="Between a table's cells.  [default: a comma; a tab for .tsv]"),
+    click.option("--no-quotes", "quoted", flag_value=False, default=True, help="Quotes in a table are just text."),
+)
+oversight_options = options(
+    click.option("--validation", metavar="FILE", help="Report the loss on this held-out data after each epoch."),
+    click.option("--patience", type=int, help="Stop after this many epochs without a lower one, and keep the best."),
+    click.option("--checkpoint", metavar="FILE", help="Save the run here now and then."),
+    click.option("--resume", is_flag=True, help="Go on from --checkpoint, if it exists."),
+    click.option("--reproducible", is_flag=True, help="The same bytes each time, on many threads too."),
+)
+
+
+def flag_names() -> dict[str, str]:
+    """The current command's flag for each parameter."""
+    return {option.name or "": max(option.opts, key=len) for option in click.get_current_context().command.params}
+
+
+def given_flags(names: Iterable[str]) -> list[str]:
+    """Those that the user typed."""
+    context = click.get_current_context()
+    return [name for name in names if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE]
+
+
+def mapping(path: str) -> str | None:
+    """The `mmap` argument for a command that only reads a model."""
+    from w2v.files import is_plain_file
+
+    return "r" if is_plain_file(path) else None
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], err: bool = False) -> None:
+    """Numbers go to the right of their columns. Control characters in text are shown as escapes."""
+
+    def show(cell: Any) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.3f}" if cell == cell else "-"
+        return (
+            f"{cell:,}" if type(cell) is int else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(cell))
+        )
+
+    def width(text: str) -> int:
+        return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+    rows = list(rows)
+    lines = [list(map(show, row)) for row in [header, *rows]]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(header))]
+    for line in lines:
+        gaps = [" " * (room - width(cell)) for cell, room in zip(line, widths, strict=True)]
+        cells = (gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, numeric, strict=True))
+        click.echo("  ".join(cells).rstrip(), err=err)
+
+
+def print_json(value: Any) -> None:
+    """One line. JSON has no NaN, so that is null."""
+    import json
+
+    click.echo(
+        json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), ensure_ascii=False)
+    )
+
+
+def check_output(output: str, inputs: Iterable[str | None]) -> Any:
     """Fail now if the output cannot or must not be written. Returns what to write to."""
     from w2v.files import check_writable
 
     if output == "-":
         return sys.stdout.buffer
-    if os.path.isfile(output) and any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
-        raise click.UsageError(f"{output} is also an input; choose another output")
+    target = os.path.expanduser(output)
+    for path in map(os.path.expanduser, filter(None, inputs)):
+        if path == "-":
+            same = (
+                os.path.isfile(target) and sys.stdin is sys.__stdin__ and os.path.samestat(os.fstat(0), os.stat(target))
+            )
+        else:
+            same = os.path.samefile(path, target) if os.path.isfile(target) and os.path.exists(path) else False
+        if same or (not os.path.exists(target) and os.path.realpath(path) == os.path.realpath(target)):
+            raise click.UsageError(f"{output} is also an input or the checkpoint; choose another output")
     check_writable(output)
     return output
 
 
 @contextmanager
-def naming_flags(flags: Mapping[str, str]) -> Iterator[None]:
+def naming_flags() -> Iterator[None]:
     """Report a bad setting under the name of its flag."""
-    from w2v.train.settings import SettingError
+    from w2v.training.settings import SettingError
 
     try:
         yield
     except SettingError as error:
-        raise click.UsageError(f"{flags.get(error.name, error.name)} {error.problem}") from None
+        raise click.UsageError(f"{flag_names().get(error.name, error.name)} {error.problem}") from None
 
 
-def read_corpus(source: Any, workers: int, name: str) -> Any:
-    from w2v.corpus.sources import encode
-    from w2v.threads import thread_count
-
-    corpus = encode(source, thread_count(workers))
+def require_text(corpus: Any, paths: Iterable[str]) -> Any:
     if not len(corpus.tokens):
-        raise click.ClickException(f"the corpus is empty: there are no words in {name}")
+        raise click.ClickException(f"the corpus is empty: there are no words in {', '.join(paths)}")
     return corpus
-
-
-@contextmanager
-def progress_bar(total: int, quiet: bool) -> Iterator[Callable[[float, int], None] | None]:
-    """On a terminal it is redrawn in place; in a log it appears now and then."""
-    if quiet:
-        yield None
-        return
-    from tqdm import tqdm
-
-    layout = "{percentage:3.0f}%|{bar}| {rate_fmt}, {remaining} left"
-    pause = 0.1 if sys.stderr.isatty() else 10
-    with tqdm(total=total, unit=" words", unit_scale=True, bar_format=layout, mininterval=pause, miniters=1) as bar:
-
-        def show(epochs: float, tokens: int) -> None:
-            bar.update(round(epochs * tokens) - bar.n)
-
-        yield show
-
-
-def fit(model: Any, corpus: Any, quiet: bool) -> None:
-    """Train a model that has its vocabulary, and say what was done."""
-    from w2v.models.fitting import UntrainedWarning
-
-    if not len(model.wv):
-        raise click.ClickException(
-            f"the vocabulary is empty: no word occurs at least {model.effective_min_count} times "
-            f"(the most frequent occurs {corpus.counts.max()}); lower the minimum count, or raise the size limit"
-        )
-    started, total = time.perf_counter(), model.epochs * len(corpus.tokens)
-    with warnings.catch_warnings(), progress_bar(total, quiet) as progress:
-        warnings.simplefilter("error", UntrainedWarning)
-        try:
-            model.train(corpus, total_words=len(corpus.tokens), epochs=model.epochs, progress=progress)
-        except UntrainedWarning as error:
-            raise click.ClickException(str(error)) from None
-    seconds = time.perf_counter() - started
-    if not quiet:
-        click.echo(
-            f"Trained {len(model.wv):,} vectors of {model.vector_size} dimensions on {len(corpus.tokens):,} words "
-            f"x {model.epochs} epochs in {seconds:.1f} s ({total / seconds:,.0f} words/s).",
-            err=True,
-        )

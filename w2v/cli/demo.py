@@ -7,8 +7,6 @@ from pathlib import Path
 
 import click
 
-from w2v.cli import common
-
 _DOCSTRING = re.compile(r'^\s*r?"""(.*?)"""', re.DOTALL | re.MULTILINE)
 _NOT_DOCUMENTATION = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 
@@ -26,13 +24,10 @@ def _paragraphs() -> Iterator[str]:
 @click.argument("words", nargs=-1)
 def demo(words: tuple[str, ...]) -> None:
     """Train on the documentation of Python's library, and print the neighbours of some WORDS."""
-    from w2v.models import Word2Vec
+    from w2v.models.recipes import train
     from w2v.utils import simple_preprocess
 
-    model = Word2Vec(sg=1, vector_size=64, epochs=30, workers=-1)
-    corpus = common.read_corpus(map(simple_preprocess, _paragraphs()), model.workers, "Python's library")
-    model.build_vocab(corpus)
-    common.fit(model, corpus, quiet=False)
+    model = train(map(simple_preprocess, _paragraphs()), "skipgram", vector_size=64, epochs=30)
     for word in words or ("file", "socket", "integer", "thread", "exception", "directory"):
         near = (
             [other for other, _ in model.wv.most_similar(word, topn=6)] if word in model.wv else ["(not in the text)"]

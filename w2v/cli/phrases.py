@@ -36,6 +36,7 @@ def phrases(
     """Rewrite a corpus with its frequent pairs joined, as in new_york. The output is UTF-8."""
     from w2v.files import writing
     from w2v.models import Phrases, TextFiles
+    from w2v.models.corpora import encode
     from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS
 
     if threshold is None and scoring not in THRESHOLDS:
@@ -51,7 +52,7 @@ def phrases(
     if not all(map(os.path.isfile, files.files)):
         files.hold()
 
-    encoded = common.read_corpus(files, -1, ", ".join(corpus))
+    encoded = common.require_text(encode(files).corpus, corpus)
     blocks: Iterable[bytes] = files.blocks()
     for number, model in enumerate(models, 1):
         model.add_vocab(encoded)

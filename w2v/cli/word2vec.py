@@ -38,7 +38,9 @@ def word2vec(
     **settings: Any,
 ) -> None:
     """Train with the original word2vec program's flags, defaults and output files."""
+    from w2v.corpus.vocabulary import require_words
     from w2v.models import TextFiles, Word2Vec, original
+    from w2v.models.reporting import reporting
 
     if not output and not save_vocab:
         raise click.UsageError("give -output, -save-vocab or both")
@@ -46,12 +48,14 @@ def word2vec(
     inputs = [*files.files, *filter(None, [read_vocab])]
     vectors_target, vocab_target = (path and common.check_output(path, inputs) for path in (output, save_vocab))
     alpha = (0.05 if cbow else 0.025) if alpha is None else alpha
-    with common.naming_flags({option.name or "": option.opts[-1] for option in word2vec.params}):
+    with common.naming_flags():
         model = Word2Vec(sg=int(not cbow), alpha=alpha, min_alpha=max(alpha, 0) * 1e-4, **settings)
-    encoded = common.read_corpus(files, model.workers, corpus)
+    encoded = common.require_text(model._encoded(files, every_token=True).corpus, [corpus])
     lines = original.build_vocab(model, encoded, read_vocab)
     if vocab_target:
         original.write_vocab(model.wv, lines, vocab_target)
     if vectors_target:
-        common.fit(model, encoded, quiet=debug < 1)
+        require_words(len(model.wv), model.effective_min_count, encoded.counts)
+        with reporting(model, verbose=debug > 0) as progress:
+            model.train(encoded, total_words=len(encoded.tokens), epochs=model.epochs, progress=progress)
         original.write_output(model.wv, vectors_target, bool(binary), classes)

@@ -34,9 +34,10 @@ cdef class Encoder:
     cdef bytearray buffer
     cdef uint32_t* tokens
     cdef Py_ssize_t n_tokens
-    cdef bint ends_earlier      # a line ended before the first token, so the end belongs to an earlier block
+    cdef readonly bint ends_earlier  # a line ended before the first token, so the end belongs to an earlier block
     cdef list objects
     cdef dict object_numbers
+    cdef int64_t era            # how often it was cleared; for a helper, the era that its translation is for
     cdef object translation     # for a helper: the ids that its own have in the encoder that absorbs it
 
     cdef inline Key key_of(self, size_t number) noexcept nogil
@@ -50,6 +51,7 @@ cdef class Encoder:
     cdef int reserve(self, Py_ssize_t more) except -1
     cdef inline Key describe(self, token, bint remember) except *
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
+    cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil
     cdef void expect_integer(self, int64_t value) noexcept nogil
     cdef int64_t integer_id(self, int64_t value, bint add) except -2 nogil
 

@@ -250,6 +250,11 @@ cdef class Encoder:
             ids[i] = <int64_t>self.probe(&wanted[i]).number - 1
         return count
 
+    cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil:
+        cdef uint64_t head = head_of(text, length)
+        cdef Key key = Key(text, head, hash_of(text, head, length), length, 0)
+        return <int64_t>self.probe(&key).number - 1
+
     cdef void expect_integer(self, int64_t value) noexcept nogil:
         prefetch(&self.slots[integer_key(value).hash & self.mask])
 
@@ -257,8 +262,11 @@ cdef class Encoder:
         cdef Key key = integer_key(value)
         return self.intern(&key) if add else <int64_t>self.probe(&key).number - 1
 
-    def add_sentences(self, sentences, list ends=None):
-        """Encode an iterable of token sequences, and return how many there were. `ends` gets the offset after each."""
+    def add_sentences(self, sentences, list ends=None, pause=None):
+        """Encode an iterable of token sequences, and return how many there were. `ends` gets the offset after each.
+
+        `pause` is called now and then between sentences.
+        """
         cdef Py_ssize_t count = 0, pause_at = 0
         cdef tuple words
         for sentence in sentences:
@@ -276,6 +284,8 @@ cdef class Encoder:
             if ends is not None:
                 ends.append(self.n_tokens)
             if self.n_tokens + count >= pause_at:
+                if pause is not None:
+                    pause()
                 pause_at = self.n_tokens + count + 50_000
                 PyErr_CheckSignals()
                 with nogil:  # let other threads run
@@ -293,8 +303,9 @@ cdef class Encoder:
 
     def absorb(self, Encoder helper not None):
         """Move here the text that a helper has scanned. A helper serves one encoder only."""
-        cdef Py_ssize_t i, known = len(helper.translation) // 4
+        cdef Py_ssize_t i, known = len(helper.translation) // 4 if helper.era == self.era else 0
         cdef Key key
+        helper.era = self.era
         PyByteArray_Resize(helper.translation, 4 * helper.n_keys)
         cdef uint32_t* translation = <uint32_t*>PyByteArray_AS_STRING(helper.translation)
         self.reserve(helper.n_tokens)
@@ -340,8 +351,14 @@ cdef class Encoder:
         """Hand over the tokens collected so far."""
         buffer, self.buffer = self.buffer, bytearray()
         PyByteArray_Resize(buffer, 4 * self.n_tokens)
-        self.n_tokens = 0
+        self.n_tokens, self.ends_earlier = 0, False
         return np.frombuffer(buffer, np.uint32)
+
+    def clear(self):
+        """Forget all keys and tokens."""
+        self.take()
+        self.n_keys, self.arena_size, self.objects, self.object_numbers, self.era = 0, 0, [], {}, self.era + 1
+        self.rehash(self.mask + 1)
 
     def keys(self, const int64_t[::1] ids):
         """The token that each id stands for."""
@@ -389,14 +406,16 @@ cdef tuple as_tuple(sentence, Py_ssize_t number):
     return tuple(tokens)
 
 
-def tally(const uint32_t[::1] tokens, Py_ssize_t n_keys):
-    """Each id's count, the number of sentences and the length of the longest."""
-    cdef int64_t[::1] counts = np.zeros(n_keys, np.int64)
-    cdef Py_ssize_t i, start = 0, sentences = 0, longest = 0
+def tally(const uint32_t[::1] tokens, int64_t[::1] counts, Py_ssize_t open_length):
+    """Add to each id's count. `open_length` tokens of the first sentence came before these.
+
+    Returns the number of sentences that end, the length of the longest, and the next `open_length`.
+    """
+    cdef Py_ssize_t i, start = -open_length, sentences = 0, longest = 0
     cdef bint ends
     with nogil:
         for i in range(tokens.shape[0]):
-            if id_of(tokens[i]) >= n_keys:
+            if id_of(tokens[i]) >= counts.shape[0]:
                 with gil:
                     raise IndexError("a token's id is out of range")
             counts[id_of(tokens[i])] += 1
@@ -404,4 +423,4 @@ def tally(const uint32_t[::1] tokens, Py_ssize_t n_keys):
             longest = max(longest, i + 1 - start)
             sentences += ends
             start = i + 1 if ends else start
-    return np.asarray(counts), sentences, longest
+    return sentences, longest, tokens.shape[0] - start

@@ -7,16 +7,11 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._pairs import Matcher
-from w2v.corpus.encoded import END, Corpus
+from w2v.corpus.encoded import END, Corpus, covered
 from w2v.corpus.pairs import phrase_codes
+from w2v.corpus.text import whole_lines
 
 PART_TOKENS = 1 << 20
-
-
-def _covered(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """The positions within disjoint ranges."""
-    lengths = stops - starts
-    return np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
 
 
 class Joiner:
@@ -51,7 +46,7 @@ class Joiner:
         for part in corpus.parts(PART_TOKENS):
             tokens, (firsts, lasts, phrases) = part.copy(), self.matcher.spans(part, ids).T
             tokens[lasts] = name_ids[phrases] | tokens[lasts] & END
-            tokens = np.delete(tokens, _covered(firsts, lasts))
+            tokens = np.delete(tokens, covered(firsts, lasts))
             joined[size : size + len(tokens)] = tokens
             size += len(tokens)
         return Corpus.of(joined[:size], encoder.renumber(joined[:size]), corpus.n_sentences)
@@ -59,25 +54,15 @@ class Joiner:
     def text(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The text with the delimiter in place of the spaces inside phrases, and all else as it was."""
         encoder, ids, delimiter = Encoder(), np.zeros(0, np.int64), np.frombuffer(self.delimiter.encode(), np.uint8)
-        for block in _whole_lines(blocks):
+        for block in whole_lines(blocks):
             encoder.add_text(block)
             ids = np.concatenate([ids, self._ids(encoder, len(ids))])
             firsts, lasts, _ = self.matcher.spans(encoder.take(), ids).T
             text = np.frombuffer(block, np.uint8)
             spaces = (text == 32) | (text - np.uint8(9) < 5)
             edges = np.flatnonzero(np.diff(spaces, prepend=True))  # the start and the end of each token
-            gaps = _covered(firsts, lasts)
+            gaps = covered(firsts, lasts)
             starts, stops = edges[2 * gaps + 1], edges[2 * gaps + 2]
             places = starts - (np.cumsum(stops - starts) - (stops - starts))
-            text = np.delete(text, _covered(starts, stops))
+            text = np.delete(text, covered(starts, stops))
             yield np.insert(text, np.repeat(places, len(delimiter)), np.tile(delimiter, len(places))).tobytes()
-
-
-def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    waiting: list[bytes] = []
-    for block in blocks:
-        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
-        if cut:
-            yield b"".join([*waiting, block[:cut]])
-            waiting.clear()
-        waiting.append(block[cut:])

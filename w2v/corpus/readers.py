@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.sources import Source, file_stamps, scan
+from w2v.corpus.spool import Rare
 from w2v.corpus.text import list_files, read_blocks
 from w2v.files import PathLike, is_path
 
@@ -51,8 +52,8 @@ class LineSentence(Source):
                 yield from (words[start : start + longest] for start in range(0, whole, longest))
                 words = words[whole:]
 
-    def encode(self, threads: int) -> Corpus:
-        return scan(self._blocks(), threads).split_sentences(self.max_sentence_length)
+    def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
+        return scan(self._blocks(), threads, rare).split_sentences(self.max_sentence_length)
 
     def fingerprint(self) -> object:
         files = self._files()

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, cycle
+from itertools import chain
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.encoded import END, Corpus
+from w2v.corpus.shares import share_of
+from w2v.corpus.spool import Collector, Rare
 from w2v.corpus.text import list_files, read_blocks
 from w2v.files import PathLike, is_path
 from w2v.threads import available_cores, map_in_order
@@ -20,7 +22,7 @@ MAX_SCANNERS = 8
 class Source:
     """A corpus that can encode itself faster than by being iterated."""
 
-    def encode(self, threads: int) -> Corpus:
+    def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
         raise NotImplementedError
 
     def fingerprint(self) -> object:
@@ -47,6 +49,8 @@ class TextFiles(Source):
             raise TypeError(f"a corpus file is named by a path, not by {paths!r:.60}")
         self.files = list_files([paths] if isinstance(paths, str | os.PathLike) else paths)
         self.encoding = encoding
+        self.share = 0, 1
+        """Which of how many processes this is, if each reads a part."""
         self._held: list[bytes] | None = None
 
     def hold(self) -> None:
@@ -56,13 +60,15 @@ class TextFiles(Source):
     def blocks(self) -> Iterator[bytes]:
         if self._held is not None:
             return iter(self._held)
+        if self.share[1] > 1:
+            return chain.from_iterable(share_of(file, self.encoding, *self.share) for file in self.files)
         return chain.from_iterable(read_blocks(file, self.encoding) for file in self.files)
 
-    def encode(self, threads: int) -> Corpus:
-        return scan(self.blocks(), threads)
+    def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
+        return scan(self.blocks(), threads, rare)
 
     def fingerprint(self) -> object:
-        return file_stamps(self.files), self.encoding
+        return file_stamps(self.files), self.encoding, self.share
 
     def __iter__(self) -> Iterator[list[str]]:
         return iter(self.encode(available_cores()))
@@ -76,36 +82,44 @@ def file_stamps(files: list[str]) -> object:
     return files, [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
 
 
-def scan(blocks: Iterable[bytes], threads: int) -> Corpus:
+def scan(blocks: Iterable[bytes], threads: int, rare: Rare | None = None) -> Corpus:
     """Helpers scan the blocks and are absorbed in order, so the result does not depend on the threads."""
 
     def scan_block(job: tuple[Encoder, bytes]) -> Encoder:
         job[0].add_text(job[1])
         return job[0]
 
-    threads = min(threads, MAX_SCANNERS)
-    encoder, helpers = Encoder(), [Encoder() for _ in range(threads + (threads > 1))]
-    for helper in map_in_order(scan_block, zip(cycle(helpers), blocks), threads):
-        encoder.absorb(helper)
-    return Corpus.of(encoder.take(), encoder)
+    def free_helpers() -> Iterator[Encoder]:
+        helpers = [Encoder() for _ in range(threads + (threads > 1))]
+        while True:
+            for i in range(len(helpers)):
+                if len(helpers[i]) > max(collector.max_keys // (2 * len(helpers)), 1000):
+                    helpers[i] = Encoder()
+                yield helpers[i]
+
+    threads, collector = min(threads, MAX_SCANNERS), Collector(None, rare)
+    for helper in map_in_order(scan_block, zip(free_helpers(), blocks, strict=False), threads):
+        collector.encoder.absorb(helper)
+        collector.collect()
+    return collector.corpus()
 
 
 def _is_integers(value: object, ndim: int) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.ndim == ndim
 
 
-def _is_ids_and_offsets(source: object) -> bool:
+def is_ids_and_offsets(source: object) -> bool:
     return type(source) is tuple and len(source) == 2 and all(_is_integers(part, 1) for part in source)
 
 
-def _encode_integers(ids: np.ndarray, offsets: np.ndarray) -> Corpus:
+def _encode_integers(ids: np.ndarray, offsets: np.ndarray, rare: Rare | None) -> Corpus:
     bounds = np.append(offsets, ids.size).astype(np.int64)
     if bounds[0] != 0 or (np.diff(bounds) < 0).any():
         raise ValueError(
             f"offsets must start at 0 and rise to at most the number of ids ({ids.size}); "
             "if the two arrays are two sentences, put them in a list instead of a tuple"
         )
-    encoder, step = Encoder(), max((1 << 20) * len(ids) // max(ids.size, 1), 1)
+    collector, step = Collector(None, rare), max((1 << 18) * len(ids) // max(ids.size, 1), 1)
     for start in range(0, len(ids), step):
         values = np.ascontiguousarray(ids[start : start + step], np.int64).ravel()
         if values.min(initial=0) < 0:
@@ -113,31 +127,31 @@ def _encode_integers(ids: np.ndarray, offsets: np.ndarray) -> Corpus:
                 f"ids must be from 0 to 2**63 - 1, but one is {values.min()}; "
                 "if that is padding, leave it out and pass (ids, offsets)"
             )
-        encoder.add_integers(values)
-    tokens = encoder.take()
-    tokens[bounds[bounds > 0] - 1] |= END
-    return Corpus.of(tokens, encoder)
+        collector.encoder.add_integers(values)
+        tokens, done = collector.encoder.take(), collector.spool.size
+        tokens[bounds[slice(*bounds.searchsorted([done, done + len(tokens)], side="right"))] - done - 1] |= END
+        collector.collect(tokens)
+    return collector.corpus()
 
 
-def encode(source: Any, threads: int, encoder: Encoder | None = None) -> Corpus:
+def encode(source: Any, threads: int, encoder: Encoder | None = None, rare: Rare | None = None) -> Corpus:
     """Read a corpus once. Token lists go on numbering from `encoder`, if one is given."""
     if isinstance(source, Corpus):
         return source
     if encodes_itself(source):
-        return source.encode(threads)
+        return source.encode(threads, rare)
     if isinstance(source, np.ma.MaskedArray):
         source = (row.compressed() for row in source)
     elif _is_integers(source, 2):
-        return _encode_integers(source, np.arange(len(source)) * source.shape[1])
-    elif _is_ids_and_offsets(source):
-        return _encode_integers(*source)
+        return _encode_integers(source, np.arange(len(source)) * source.shape[1], rare)
+    elif is_ids_and_offsets(source):
+        return _encode_integers(source[0], source[1], rare)
     elif is_path(source):
         raise TypeError(f"the corpus is the string {source!r:.60}; pass token lists, or name a file with corpus_file=")
     if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
         raise TypeError(f"the corpus must be an iterable of token lists, not {source!r:.60}")
-    encoder = Encoder() if encoder is None else encoder
-    n_sentences = encoder.add_sentences(source)
-    return Corpus.of(encoder.take(), encoder, n_sentences)
+    collector = Collector(encoder, rare)
+    return collector.corpus(collector.encoder.add_sentences(source, None, collector.collect))
 
 
 def is_one_shot(source: object) -> bool:
@@ -171,12 +185,12 @@ class LastRead:
         self._fingerprint: object = None
         self._corpus: Corpus | None = None
 
-    def read(self, source: Any, threads: int) -> Corpus:
+    def read(self, source: Any, threads: int, rare: Rare | None = None) -> Corpus:
         fingerprint = fingerprint_of(source)
         if self._corpus is not None and fingerprint is not None and fingerprint == self._fingerprint:
             return self._corpus
         self.forget()
-        corpus = encode(source, threads)
+        corpus = encode(source, threads, rare=rare)
         if fingerprint is not None:
             self._fingerprint, self._corpus = fingerprint, corpus
         return corpus

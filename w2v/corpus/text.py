@@ -38,26 +38,34 @@ def list_files(paths: Iterable[PathLike]) -> list[str]:
     return files
 
 
+def _line_breaks(text: bytes) -> int:
+    lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + lone_returns
+
+
 def _decoded(stream: IO[Any], name: str, encoding: str, unicode_spaces: bool) -> Iterator[tuple[bytes, int]]:
     """Pieces of the file in UTF-8, each with the line on which it starts."""
     decoder = codecs.getincrementaldecoder("utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)()
     advice = "name the file's encoding with --encoding (in Python, TextFiles(..., encoding=...))"
     line, data = 1, b"..."
+    read = stream.read1 if name == name_of("-") else stream.read  # type: ignore[attr-defined]  # a pipe may await answers
     while data:
-        data = stream.read(BLOCK_BYTES)
+        data = read(BLOCK_BYTES)
+        if data[-1:] == b"\r":  # keep CRLF in one piece
+            data += stream.read(1)
         try:
             text = data if isinstance(data, str) else decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
-            line += error.object[: error.start].count(b"\n")
+            line += _line_breaks(error.object[: error.start])
             raise FormatError(f"{name}, line {line}: not valid {encoding} ({error.reason}); {advice}") from None
         if "\0" in text:
-            line += text.count("\n", 0, text.index("\0"))
+            line += _line_breaks(text[: text.index("\0")].encode())
             raise FormatError(f"{name}, line {line}: holds a zero byte, so it is binary or UTF-16; {advice}")
         for space in _OTHER_SPACES * unicode_spaces:
             text = text.replace(space, " ") if space in text else text
         piece = text.encode()
         yield piece, line
-        line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        line += _line_breaks(piece)
 
 
 def read_blocks(source: PathLike | IO[Any], encoding: str = "utf-8", unicode_spaces: bool = False) -> Iterator[bytes]:
@@ -77,3 +85,25 @@ def read_blocks(source: PathLike | IO[Any], encoding: str = "utf-8", unicode_spa
             ended = piece.endswith((b"\n", b"\r")) if piece else ended
     if not ended:
         yield rest + b"\n"
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    waiting: list[bytes] = []
+    for block in blocks:
+        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+        if cut:
+            yield b"".join([*waiting, block[:cut]])
+            waiting.clear()
+        waiting.append(block[cut:])
+
+
+def read_line_blocks(source: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[bytes]:
+    """Blocks of whole lines, each ending with LF however the file ends it."""
+    for block in whole_lines(read_blocks(source, encoding)):
+        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def read_lines(source: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[str]:
+    """The lines, without their ends."""
+    for block in read_line_blocks(source, encoding):
+        yield from block.decode().split("\n")[:-1]

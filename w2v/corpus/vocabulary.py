@@ -10,18 +10,32 @@ RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule = Callable[[Any, int, int], int]
 
 
+class NothingToLearnError(RuntimeError, ValueError):
+    """The corpus leaves a model no words, or no words that meet. gensim raises RuntimeError for this."""
+
+
+def require_words(kept: int, min_count: float, counts: np.ndarray) -> None:
+    if not counts.any():
+        raise NothingToLearnError("the corpus is empty: it has no words")
+    if not kept:
+        raise NothingToLearnError(
+            f"the vocabulary is empty: no word occurs at least {min_count} times (the most frequent occurs "
+            f"{counts.max()}); lower the minimum count, or raise the size limit"
+        )
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     keys: list[Any]
     counts: np.ndarray
-    min_count: int
+    min_count: float
     """The threshold in force once the size cap is applied."""
 
 
 def select_words(
     counts: np.ndarray,
     keys_of: Callable[[np.ndarray], list[Any]],
-    min_count: int,
+    min_count: Any,
     max_size: int | None = None,
     trim_rule: TrimRule | None = None,
     sort: bool = True,

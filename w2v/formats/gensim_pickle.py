@@ -4,6 +4,7 @@ import io
 import math
 import os
 import pickle
+import pickletools
 from typing import Any
 
 import numpy as np
@@ -69,43 +70,51 @@ class _Unpickler(pickle.Unpickler):
         return type("Stub", (_Stub,), {"name": full})
 
 
-def _array(shape: Any, dtype: np.dtype, data: Any, order: Any = "C") -> np.ndarray:
-    """NumPy's own unpickling trusts its input, so arrays are made from checked parts."""
-    if dtype.kind == "O":
-        return np.fromiter(map(_plain, data), object, len(data)).reshape(shape)
-    if len(data := _plain(data)) != math.prod(shape) * dtype.itemsize:
-        raise ValueError("an array's shape does not fit its bytes")
-    return np.frombuffer(data, dtype).reshape(shape, order=order).copy() if data else np.zeros(shape, dtype)
+class _Values:
+    """A pickle can name one part many times over, so the work of going through it is limited by its size."""
 
+    def __init__(self, size: int) -> None:
+        self.budget = 20 * size
 
-def _plain(value: Any) -> Any:
-    """What a value stands for, with its stubs replaced."""
-    if isinstance(value, type):
-        return _SCORERS.get(getattr(value, "name", ""))
-    if isinstance(value, list | tuple | set | frozenset) and not set(map(type, value)) <= {str, int, float}:
-        return type(value)(map(_plain, value))
-    if isinstance(value, dict) and not {*map(type, value), *map(type, value.values())} <= {str, int, float}:
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    if not isinstance(value, _Stub):
-        return value
-    if value.name in _MODELS:
-        return Saved(_MODELS[value.name], _plain({k: v for k, v in value.state.items() if k not in _DROPPED}))
-    match value.name.rpartition(".")[2], value.args, value.state:
-        case "dtype", (str(code), *_), (_, str(order), *_) if code[0] in "biufOU":
-            return np.dtype(order + code.replace("O8", "O").replace("O4", "O"))
-        case "_reconstruct", _, (_, shape, dtype, fortran, data):
-            return _array(shape, _plain(dtype), data, "F" if fortran else "C")
-        case "_frombuffer", (data, dtype, shape, order), _:
-            return _array(shape, _plain(dtype), data, order)
-        case "scalar", (dtype, data), _:
-            return _array((), _plain(dtype), data).item()
-        case "set" | "frozenset", (items,), _:
-            return frozenset(_plain(items))
-        case "encode", (str(text), "latin1"), _:
-            return text.encode("latin1")
-        case "bytes", (), _:
-            return b""
-    raise ValueError(f"it holds an unexpected {value.name}")
+    def array(self, shape: Any, dtype: np.dtype, data: Any, order: Any = "C") -> np.ndarray:
+        """NumPy's own unpickling trusts its input, so arrays are made from checked parts."""
+        if dtype.kind == "O":
+            return np.fromiter(map(self.plain, data), object, len(data)).reshape(shape)
+        if len(data := self.plain(data)) != math.prod(shape) * dtype.itemsize:
+            raise ValueError("an array's shape does not fit its bytes")
+        return np.frombuffer(data, dtype).reshape(shape, order=order).copy() if data else np.zeros(shape, dtype)
+
+    def plain(self, value: Any) -> Any:
+        """What a value stands for, with its stubs replaced."""
+        self.budget -= 1 + (len(value) if isinstance(value, list | tuple | set | frozenset | dict | bytes) else 0)
+        if self.budget < 0:
+            raise ValueError("its parts repeat each other far more than a model's do")
+        if isinstance(value, type):
+            return _SCORERS.get(getattr(value, "name", ""))
+        if isinstance(value, list | tuple | set | frozenset) and not set(map(type, value)) <= {str, int, float}:
+            return type(value)(map(self.plain, value))
+        if isinstance(value, dict) and not {*map(type, value), *map(type, value.values())} <= {str, int, float}:
+            return {self.plain(key): self.plain(item) for key, item in value.items()}
+        if not isinstance(value, _Stub):
+            return value
+        if value.name in _MODELS:
+            return Saved(_MODELS[value.name], self.plain({k: v for k, v in value.state.items() if k not in _DROPPED}))
+        match value.name.rpartition(".")[2], value.args, value.state:
+            case "dtype", (str(code), *_), (_, str(order), *_) if code[0] in "biufOU":
+                return np.dtype(order + code.replace("O8", "O").replace("O4", "O"))
+            case "_reconstruct", _, (_, shape, dtype, fortran, data):
+                return self.array(shape, self.plain(dtype), data, "F" if fortran else "C")
+            case "_frombuffer", (data, dtype, shape, order), _:
+                return self.array(shape, self.plain(dtype), data, order)
+            case "scalar", (dtype, data), _:
+                return self.array((), self.plain(dtype), data).item()
+            case "set" | "frozenset", (items,), _:
+                return frozenset(self.plain(items))
+            case "encode", (str(text), "latin1"), _:
+                return text.encode("latin1")
+            case "bytes", (), _:
+                return b""
+        raise ValueError(f"it holds an unexpected {value.name}")
 
 
 def _read_side_file(path: str, compressed: bool, mmap: Any) -> np.ndarray:
@@ -149,13 +158,21 @@ def _complete(saved: Saved, path: str, compressed: bool, mmap: str | None) -> No
             state["syn1"] = reverse_nodes(state["syn1"])
 
 
+def _check_claims(data: bytes) -> None:
+    """The unpickler allocates what a length or a place in its memo claims."""
+    for opcode, argument, position in pickletools.genops(data):
+        if opcode.name.endswith("PUT") and argument > position:  # type: ignore[operator]
+            raise ValueError(f"at byte {position:,} it refers to an object that it cannot have")
+
+
 def recognises(start: bytes) -> bool:
     return start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5")
 
 
 def parse(content: np.ndarray, name: str, mmap: str | None = None) -> Saved:
     try:
-        saved = _plain(_Unpickler(io.BytesIO(content.data)).load())
+        _check_claims(data := content.tobytes())
+        saved = _Values(len(data)).plain(_Unpickler(io.BytesIO(data)).load())
         if not isinstance(saved, Saved):
             raise ValueError("it is a pickle of something else")
         _complete(saved, os.path.expanduser(name), name.endswith((".gz", ".bz2")), mmap)

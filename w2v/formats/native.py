@@ -2,20 +2,21 @@
 
 import json
 import math
-import os
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import IO, Any
 
 import numpy as np
 
-from w2v.files import FormatError, PathLike, TruncatedError, is_compressed, is_special, replacing, writing
+from w2v.files import FormatError, PathLike, TruncatedError, writing
 
 VERSION = 1
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
+PIECE_BYTES = 1 << 24
 _PLAIN = {str, int, float, bool, type(None)}
 _COLLECTIONS: dict[str, Any] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
-_DTYPES = {"BOOL": "?"} | {
-    f"{kind.upper()}{8 * size}": f"<{kind}{size}" for kind in "iuf" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)
+_DTYPES = {"BOOL": "b1"} | {
+    f"{kind.upper()}{8 * size}": f"{kind}{size}" for kind in "iuf" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)
 }
 
 
@@ -35,12 +36,12 @@ def _pack(value: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:
     if isinstance(value, list):
         plain = set(map(type, value)) <= _PLAIN
         return value if plain else [_pack(item, f"{path}.{i}", tensors) for i, item in enumerate(value)]
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.itemsize <= 8:
         while path in tensors:
             path += "_"
-        tensors[path] = np.asarray(value, order="C")
+        tensors[path] = value
         return {"$array": path}
-    if isinstance(value, np.ndarray) and value.ndim == 1:
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind != "f":
         return {"$objects": _pack(value.tolist(), path, tensors)}
     if isinstance(value, Saved):
         return {"$object": [value.kind, _pack(value.state, path, tensors)]}
@@ -77,20 +78,25 @@ def _unpack(item: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
 
 
 def write(target: PathLike | IO[bytes], saved: Saved) -> None:
-    import safetensors.numpy
-
+    """In pieces, so that a signal can stop it: the safetensors library writes gigabytes in one call."""
     tensors = {"json": np.zeros(0, np.uint8)}
     tensors["json"] = np.frombuffer(json.dumps(_pack(saved, "", tensors), separators=(",", ":")).encode(), np.uint8)
-    metadata = {"w2v": str(VERSION)}
-    if isinstance(target, str | os.PathLike) and not (is_special(target) or is_compressed(target)):
-        with replacing(target) as staging:
-            try:
-                safetensors.numpy.save_file(tensors, staging, metadata)
-            except safetensors.SafetensorError as error:
-                raise OSError(f"cannot write {target}: {error}") from error
-    else:
-        with writing(target) as stream:
-            stream.write(safetensors.numpy.save(tensors, metadata))
+    names, codes = sorted(tensors, key=lambda name: -tensors[name].itemsize), {v: k for k, v in _DTYPES.items()}
+    header: dict[str, Any] = {"__metadata__": {"w2v": str(VERSION)}}
+    for name, stop in zip(names, accumulate(tensors[name].nbytes for name in names), strict=True):
+        array = tensors[name]
+        code = codes[f"{array.dtype.kind}{array.itemsize}"]
+        header[name] = {"dtype": code, "shape": array.shape, "data_offsets": [stop - array.nbytes, stop]}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-(len(text) + 8) % 64)  # with the widest types first, this aligns every tensor
+    with writing(target) as stream:
+        stream.write(len(text).to_bytes(8, "little") + text)
+        for name in names:
+            array = np.atleast_1d(tensors[name])
+            step = max(PIECE_BYTES * len(array) // max(array.nbytes, 1), 1)
+            for start in range(0, len(array), step):
+                piece = np.ascontiguousarray(array[start : start + step], array.dtype.newbyteorder("<"))
+                stream.write(piece.ravel().view(np.uint8).data)
 
 
 def recognises(start: bytes) -> bool:
@@ -100,7 +106,7 @@ def recognises(start: bytes) -> bool:
 def _view_tensors(header: dict[str, Any], data: np.ndarray, name: str) -> dict[str, np.ndarray]:
     tensors = {}
     for key, entry in header.items():
-        dtype, (start, stop) = np.dtype(_DTYPES[entry["dtype"]]), entry["data_offsets"]
+        dtype, (start, stop) = np.dtype("<" + _DTYPES[entry["dtype"]]), entry["data_offsets"]
         if stop > len(data):
             raise TruncatedError(f"{name} is cut off: {key} should end {stop - len(data):,} bytes after the file does")
         if start < 0 or stop - start != math.prod(entry["shape"]) * dtype.itemsize:
@@ -127,6 +133,6 @@ def parse(content: np.ndarray, name: str) -> Saved:
             raise ValueError("it holds no object")
     except FormatError:
         raise
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise FormatError(f"{name} is damaged: {error!r}") from error
     return saved

@@ -224,7 +224,7 @@ def write_vectors(
     """
 
     def records(start: int) -> bytes | memoryview:
-        names, rows = keys[start : start + step], vectors[start : start + step]
+        names, rows = keys[start : start + step], np.asarray(vectors[start : start + step])
         joined = _encode_keys(names, prefix, spaces_allowed=not binary)
         if not np.isfinite(rows).all():
             raise ValueError(f"the vector of {names[np.isfinite(rows).all(axis=1).argmin()]!r} is not finite")
@@ -241,6 +241,14 @@ def write_vectors(
             stream.write(f"{len(keys) if promised is None else promised} {vectors.shape[1]}\n".encode())
         for block in map_in_order(records, range(0, len(keys), step), 1 if binary else available_cores()):
             stream.write(block)
+
+
+def write_paths(target: PathLike | IO[bytes], bits: Sequence[str], keys: Sequence[Any], counts: Sequence[Any]) -> None:
+    """Brown clusters, one cluster after another."""
+    names = _encode_keys(keys, "", spaces_allowed=True).split(b"\n")
+    with writing(target) as stream:
+        for i in sorted(range(len(keys)), key=bits.__getitem__):
+            stream.write(f"{bits[i]}\t".encode() + names[i] + f"\t{counts[i]}\n".encode())
 
 
 def read_counts(source: PathLike | IO[bytes], encoding: str = "utf-8", errors: str = "strict") -> dict[str, int]:

@@ -2,18 +2,38 @@
 
 from w2v.corpus.sources import TextFiles
 from w2v.models import callbacks
+from w2v.models.baselines import OneHot, RandomVectors
+from w2v.models.brown import Brown
+from w2v.models.classifier import Classifier
+from w2v.models.contextual import Contextual, ContextualAverage
+from w2v.models.corpora import EncodedCorpus
+from w2v.models.factorised import LSA, PpmiSvd
 from w2v.models.fasttext import FastText
+from w2v.models.glove import GloVe
 from w2v.models.keyedvectors import KeyedVectors
 from w2v.models.loading import load
+from w2v.models.pairs import DependencyModel, PairModel
 from w2v.models.phrases import FrozenPhrases, Phrases
 from w2v.models.word2vec import LineSentence, Word2Vec
 
 __all__ = [
+    "LSA",
+    "Brown",
+    "Classifier",
+    "Contextual",
+    "ContextualAverage",
+    "DependencyModel",
+    "EncodedCorpus",
     "FastText",
     "FrozenPhrases",
+    "GloVe",
     "KeyedVectors",
     "LineSentence",
+    "OneHot",
+    "PairModel",
     "Phrases",
+    "PpmiSvd",
+    "RandomVectors",
     "TextFiles",
     "Word2Vec",
     "callbacks",

@@ -1,28 +1,23 @@
 """FastText, with gensim 4's interface, and its way in and out of fastText's own files."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import IO, Any
 
 import numpy as np
 
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH
-from w2v.corpus.subwords import ngram_buckets
+from w2v.corpus.subwords import Splitter, ngram_buckets
 from w2v.corpus.vocabulary import TrimRule
 from w2v.files import PathLike, name_of
 from w2v.formats import facebook
 from w2v.formats.models import read_content
+from w2v.models.facebook_files import as_file
 from w2v.models.word2vec import Word2Vec
-from w2v.train import huffman
-from w2v.train.plan import Matrix, Network
-from w2v.train.settings import Settings
+from w2v.training.network import Matrix, Network
 from w2v.vectors.subword import FastTextKeyedVectors
 
-logger = logging.getLogger(__name__)
-
-_NOT_FOR_WORD2VEC = ("self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "unknown")
+_NOT_FOR_WORD2VEC = ("self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "splitter", "more")
 
 
 class FastText(Word2Vec, kind="FastText"):
@@ -38,7 +33,7 @@ class FastText(Word2Vec, kind="FastText"):
         hs: int = 0,
         vector_size: int = 100,
         alpha: float = 0.025,
-        window: int = 5,
+        window: int | str = 5,
         min_count: int = 5,
         max_vocab_size: int | None = None,
         word_ngrams: int = 1,
@@ -62,24 +57,28 @@ class FastText(Word2Vec, kind="FastText"):
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
         *,
-        compute_loss: bool = False,
-        init: Any = None,
-        freeze: Iterable[Any] | bool = False,
-        **unknown: Any,
+        splitter: Splitter | None = None,
+        **more: Any,
     ) -> None:
+        """`more` is any other argument of Word2Vec."""
         shared = {name: value for name, value in locals().items() if name not in _NOT_FOR_WORD2VEC}
         if word_ngrams != 1:
-            raise NotImplementedError("word_ngrams must be 1: word n-grams belong to fastText's classifier")
+            raise NotImplementedError("word_ngrams must be 1: word n-grams belong to w2v.Classifier")
         self.word_ngrams = word_ngrams
         self.wv = FastTextKeyedVectors(1, min_n, max_n, bucket)
-        super().__init__(**shared, **unknown)
+        if splitter is not None and not (callable(splitter) and self.wv.bucket):
+            raise ValueError("splitter is a function from a word to its pieces, and needs buckets and a max_n over 0")
+        self.wv.splitter = splitter
+        super().__init__(**shared, **more)
 
     def _new_vectors(self) -> FastTextKeyedVectors:
-        return FastTextKeyedVectors(self.vector_size, self.wv.min_n, self.wv.max_n, self.wv.bucket)
+        vectors = FastTextKeyedVectors(self.vector_size, self.wv.min_n, self.wv.max_n, self.wv.bucket)
+        vectors.splitter, vectors.pruned = self.wv.splitter, False
+        return vectors
 
     def _start_from(self, init: Any) -> None:
         other, wv = getattr(init, "wv", init), self.wv
-        hashing = ("min_n", "max_n", "bucket")
+        hashing = ("min_n", "max_n", "bucket", "splitter", "pruned")
         if all(getattr(other, name, None) == getattr(wv, name) for name in hashing):
             wv.stored_buckets, wv.stored_ngrams = other.stored_buckets, np.array(other.stored_ngrams)
             wv.ngram_seed, wv.ngram_encoding = other.ngram_seed, other.ngram_encoding
@@ -92,7 +91,10 @@ class FastText(Word2Vec, kind="FastText"):
         wv = self.wv
         shares = Matrix(wv, "vectors", wv.vectors_lockf).locks(len(wv))
         frozen = np.flatnonzero([] if shares is None else shares == 0)
-        held, own_locks = wv.vectors[frozen], Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv))
+        held, own_locks = (
+            wv._vectors_at(frozen.tolist()),
+            Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv)),
+        )
         rows, offsets = wv.ngram_rows(wv.index_to_key)
         if shares is not None:
             own_locks, sizes = shares if own_locks is None else own_locks * shares, np.diff(offsets)
@@ -119,7 +121,7 @@ class FastText(Word2Vec, kind="FastText"):
         return super().estimate_memory(vocab_size, (report or {}) | own | {"ngrams": self.wv.stored_ngrams.nbytes})
 
     @classmethod
-    def load_fasttext_format(cls, model_file: PathLike, encoding: str = "utf8") -> "FastText":
+    def load_fasttext_format(cls, model_file: PathLike, encoding: str = "utf8") -> Any:
         return load_facebook_model(model_file, encoding)
 
 
@@ -127,41 +129,24 @@ def ft_ngram_hashes(word: str, minn: int, maxn: int, num_buckets: int) -> list[i
     return ngram_buckets([word], minn, maxn, num_buckets)[0].tolist()
 
 
-def load_facebook_model(path: PathLike, encoding: str = "utf-8") -> FastText:
-    """A dense `.bin` of word vectors, ready to train on."""
-    return FastText._restore(facebook.parse(read_content(path), name_of(path), encoding), name_of(path))
+def load_facebook_model(path: PathLike, encoding: str = "utf-8", mmap: str | None = None) -> Any:
+    """A `.bin` or `.ftz`, ready to train on: a FastText model or, if it has labels, a Classifier."""
+    file = facebook.parse(read_content(path, mmap), name_of(path), encoding)
+    return FastText._restore(facebook.model_state(file), name_of(path))
 
 
-def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> FastTextKeyedVectors:
-    return load_facebook_model(path, encoding).wv
+def load_facebook_vectors(path: PathLike, encoding: str = "utf-8", mmap: str | None = None) -> FastTextKeyedVectors:
+    return load_facebook_model(path, encoding, mmap).wv  # type: ignore[no-any-return]
 
 
 def save_facebook_model(
-    model: FastText,
-    path: PathLike | IO[bytes],
-    encoding: str = "utf-8",
-    lr_update_rate: int = 100,
-    word_ngrams: int = 1,
+    model: Any, path: PathLike | IO[bytes], encoding: str = "utf-8", lr_update_rate: int = 100, word_ngrams: int = 1
 ) -> None:
-    """Write a `.bin` that fastText opens. It has one loss, hierarchical softmax if the model has both."""
-    if not isinstance(model, FastText):
-        raise TypeError(f"only a whole FastText model can be saved as fastText's .bin, not {type(model).__name__}")
-    wv, settings, counts = model.wv, Settings.of(model), model.wv.expandos["count"]
-    outputs = facebook.reverse_nodes(model.syn1) if model.hs else model.syn1neg
-    if model.hs and not ((np.diff(counts) <= 0).all() and np.array_equal(model.tree, huffman.build_tree(counts))):  # type: ignore[arg-type]
-        logger.warning("fastText would rebuild another tree from these counts, so the tree's weights are written as 0")
-        outputs = np.zeros_like(outputs)
-    args = facebook.Arguments(
-        *(wv.vector_size, settings.window, settings.epochs, int(model.min_count), settings.negative, word_ngrams),
-        facebook.HIERARCHICAL if model.hs else facebook.NEGATIVE,
-        facebook.SKIPGRAM if model.sg else facebook.CBOW,
-        *(wv.bucket, wv.min_n, wv.max_n, lr_update_rate, settings.sample),
-    )
-    words, hashed = (
-        [key.encode(name, "surrogateescape") for key in wv.index_to_key] for name in (encoding, wv.ngram_encoding)
-    )
-    if words != hashed:
-        raise ValueError(f"in {encoding} the words would have other n-grams; pass encoding={wv.ngram_encoding!r}")
-    ngrams = (wv.bucket_rows(np.arange(start, min(start + 8192, wv.bucket))) for start in range(0, wv.bucket, 8192))
-    total = int(model.corpus_total_words or counts.sum())
-    facebook.write(path, args, words, counts.astype(int).tolist(), total, chain([wv.vectors_vocab], ngrams), outputs)
+    """Write a FastText model, its vectors or a Classifier for fastText to open: a `.bin`, or if quantised an `.ftz`."""
+    file = as_file(model)
+    if [word.encode(encoding, "surrogateescape") for word in file.words] != [
+        word.encode(file.encoding, "surrogateescape") for word in file.words
+    ]:
+        raise ValueError(f"in {encoding} the words would have other n-grams; pass encoding={file.encoding!r}")
+    file.args = file.args._replace(lrUpdateRate=lr_update_rate, wordNgrams=max(word_ngrams, file.args.wordNgrams))
+    facebook.write(path, file)

@@ -10,7 +10,7 @@ from w2v.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD
 from w2v.files import PathLike
 from w2v.formats import word2vec
 from w2v.models.word2vec import Word2Vec
-from w2v.train.weights import with_random_rows
+from w2v.training.weights import with_random_rows
 from w2v.vectors import search
 from w2v.vectors.keyed import KeyedVectors
 

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count, islice
 from types import MappingProxyType
@@ -15,7 +14,7 @@ from w2v.corpus.joining import Joiner
 from w2v.corpus.pairs import LOW_BITS, PairCounts, spellings
 from w2v.corpus.sources import Source, encode, fingerprint_of, is_one_shot, may_vary
 from w2v.threads import available_cores
-from w2v.vectors.saveable import Saveable
+from w2v.vectors.saveable import Saveable, function_name, named_function
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
     ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
@@ -74,7 +73,7 @@ class PhrasedCorpus(Source):
     def __getitem__(self, index: Any) -> Any:
         return self.obj[self.corpus[index]]
 
-    def encode(self, threads: int) -> Corpus:
+    def encode(self, threads: int, rare: object = None) -> Corpus:
         return self.obj.joiner().corpus(encode(self.corpus, threads))
 
     def fingerprint(self) -> object:
@@ -150,14 +149,11 @@ class _Transformation(Saveable):
     def _to_state(self) -> dict[str, Any]:
         """A custom scorer is saved by name."""
         names = [name for name, scorer in SCORERS.items() if scorer is self.scoring]
-        custom = f"{getattr(self.scoring, '__module__', '')}:{getattr(self.scoring, '__name__', '')}"
-        return super()._to_state() | {"scoring": names[0] if names else custom}
+        return super()._to_state() | {"scoring": names[0] if names else function_name(self.scoring)}
 
     def _from_state(self, state: dict[str, Any]) -> None:
-        """Nothing is imported: a custom scorer is found only if its module already has been."""
-        module, _, name = state["scoring"].rpartition(":")
-        scoring = getattr(sys.modules.get(module), "__dict__", {}).get(name, state["scoring"])
-        found = not module or callable(scoring)
+        scoring = named_function(state["scoring"])
+        found = callable(scoring) or ":" not in scoring
         super()._from_state(state | {"scoring": _scorer(scoring) if found else scoring})
 
 

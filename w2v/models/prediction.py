@@ -7,8 +7,8 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.encoded import END
-from w2v.train import huffman
-from w2v.train.settings import Settings
+from w2v.training import huffman
+from w2v.training.settings import Settings
 from w2v.vectors.keyed import KeyedVectors
 
 BATCH = 8192

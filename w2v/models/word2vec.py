@@ -1,28 +1,36 @@
 """Word2Vec, with gensim 4's interface."""
 
+import copy
 import logging
+import math
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
 
+from w2v.corpus._encoder import from_keys
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
-from w2v.corpus.sources import LastRead, Source, TextFiles, encode, may_vary
-from w2v.corpus.vocabulary import TrimRule, select_words
+from w2v.corpus.sources import LastRead, encode, may_vary
+from w2v.corpus.spool import Rare
+from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.models import prediction
-from w2v.models.fitting import Run, logged_progress
+from w2v.models.corpora import EncodedCorpus, as_source, open_corpus, share_of, with_preparation
+from w2v.models.fitting import Oversight, Run, Trainable, logged_progress
 from w2v.models.loading import load
+from w2v.models.passes import CorpusPasses
+from w2v.text.advice import advise_preparation
 from w2v.threads import thread_count
-from w2v.train import huffman
-from w2v.train.plan import Matrix, Network
-from w2v.train.settings import Settings, checked
-from w2v.train.trainer import Progress
-from w2v.train.weights import check_fits, new_matrix
+from w2v.training import huffman
+from w2v.training.crew import Progress
+from w2v.training.network import Matrix, Network
+from w2v.training.ranks import Ranks
+from w2v.training.settings import SettingError, Settings, checked
+from w2v.training.weights import check_fits, new_matrix
 from w2v.vectors.keyed import KeyedVectors
-from w2v.vectors.saveable import Saveable
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 logger = logging.getLogger(__name__)
@@ -50,10 +58,10 @@ def _refuse(arguments: Mapping[str, Any]) -> None:
 def _one_source(iterable: Any, file: Any) -> Any:
     if (iterable is None) == (file is None):
         raise TypeError("give the corpus either as an iterable of token lists or as corpus_file")
-    return iterable if file is None else file if isinstance(file, Source) else TextFiles(file)
+    return iterable if file is None else open_corpus(file)
 
 
-class Word2Vec(Saveable, kind="Word2Vec"):
+class Word2Vec(Trainable, kind="Word2Vec"):
     """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/python.md."""
 
     syn1neg: np.ndarray
@@ -61,7 +69,10 @@ class Word2Vec(Saveable, kind="Word2Vec"):
     syn1: np.ndarray
     """The rows of the tree's nodes, with hierarchical softmax."""
 
-    _transient = ("_last_read", "callbacks", "hashfxn", "_init", "_freeze")
+    position_vectors: np.ndarray
+    """With position weights, the factors of each offset from -window to window."""
+
+    _transient = ("_last_read", "callbacks", "hashfxn", "_init", "_freeze", "_oversight", "_ranks", "total_train_time")
     _renamed = {"iter": "epochs", "vocab": "wv.key_to_index", "syn0": "wv.vectors"} | {
         name: f"wv.{name}" for name in MOVED_TO_WV
     }
@@ -73,7 +84,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         corpus_file: Any = None,
         vector_size: int = 100,
         alpha: float = 0.025,
-        window: int = 5,
+        window: int | str = 5,
         min_count: int = 5,
         max_vocab_size: int | None = None,
         sample: float = 1e-3,
@@ -99,9 +110,22 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         *,
         init: Any = None,
         freeze: Iterable[Any] | bool = False,
+        context: str = "both",
+        position_weights: bool = False,
+        structured: bool = False,
+        shuffle: bool = False,
+        reproducible: bool = False,
+        mpi: bool = False,
+        validation: Any = None,
+        patience: int | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
         **unknown: Any,
     ) -> None:
         _refuse(unknown)
+        self.context, self.position_weights, self.structured = context, position_weights, structured
+        self.shuffle, self.reproducible, self._ranks = shuffle, reproducible, Ranks() if mpi else None
+        self._oversight = Oversight(None, validation, patience, checkpoint, resume)
         self.vector_size, self.window, self.shrink_windows = checked("vector_size", vector_size), window, shrink_windows
         self.sg, self.cbow_mean, self.hs, self.negative, self.ns_exponent = sg, cbow_mean, hs, negative, ns_exponent
         self.alpha, self.min_alpha, self.epochs, self.sample = alpha, min_alpha, epochs, sample or 0
@@ -109,6 +133,8 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         self.workers, self.seed = workers, secrets.randbits(32) if seed is None else seed
         self.sorted_vocab, self.null_word, self.compute_loss = sorted_vocab, null_word, compute_loss
         self.callbacks, self.comment, self.hashfxn, self.batch_words = callbacks or (), comment, hashfxn, batch_words
+        if self._ranks:
+            self.seed = self._ranks.gather([self.seed])[0]
         Settings.of(self)
         self._size_cap()
 
@@ -119,17 +145,24 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         self.corpus_count = self.corpus_total_words = self.train_count = self.epochs_done = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.effective_min_count, self.min_alpha_yet_reached = min_count, alpha
-        self._last_read = LastRead()
+        self._last_read, self.history = LastRead(), []
         self._init = self._pretrained(init, freeze)
         self._freeze = freeze if isinstance(freeze, bool) else [freeze] if isinstance(freeze, str) else list(freeze)
 
         if sentences is not None or corpus_file is not None:
-            source = _one_source(sentences, corpus_file)
-            if not may_vary(source, bool(callbacks)) and type(self).train is Word2Vec.train:
-                source = encode(source, thread_count(workers))
-            self.build_vocab(corpus_iterable=source, trim_rule=trim_rule)
-            examples, words = self.corpus_count, self.corpus_total_words
-            self.train(corpus_iterable=source, total_examples=examples, total_words=words, epochs=epochs)
+            self._learn(_one_source(sentences, corpus_file), None, trim_rule)
+
+    def _encoded(self, source: Any, every_token: object = False) -> EncodedCorpus:
+        return EncodedCorpus.of(source, thread_count(self.workers), self._rare(False, every_token))
+
+    def _learn(self, source: Any, progress: Progress | None, trim_rule: TrimRule | None = None) -> None:
+        if not may_vary(source, bool(self.callbacks)) and type(self).train is Word2Vec.train and not self._ranks:
+            source = self._encoded(source, trim_rule)
+        self.build_vocab(corpus_iterable=source, trim_rule=trim_rule)
+        if isinstance(source, EncodedCorpus):
+            require_words(len(self.wv), self.effective_min_count, source.corpus.counts)
+        sizes = {"total_examples": self.corpus_count, "total_words": self.corpus_total_words}
+        self.train(corpus_iterable=source, epochs=self.epochs, **sizes, **({"progress": progress} if progress else {}))  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
@@ -137,6 +170,29 @@ class Word2Vec(Saveable, kind="Word2Vec"):
     @property
     def layer1_size(self) -> int:
         return self.vector_size
+
+    @property
+    def output_vectors(self) -> KeyedVectors:
+        """Each word's vector as a context, over the rows of `syn1neg`. If structured, the keys are (word, offset)."""
+        if not self.negative:
+            raise ValueError("only a model that is trained with negative sampling has output vectors")
+        keys = list(self.wv.index_to_key)
+        if self.structured:
+            window = int(self.window)
+            offsets = [*range(-window, 0)] * (self.context != "right") + [*range(1, window + 1)] * (
+                self.context != "left"
+            )
+            keys = [(key, offset) for key in keys for offset in offsets]
+        return KeyedVectors.from_arrays(keys, self.syn1neg)
+
+    def _source(self, iterable: Any, file: Any) -> Any:
+        source = with_preparation(_one_source(iterable, file), self.wv.preparation)
+        return share_of(source, self._ranks.rank, self._ranks.size) if self._ranks else source
+
+    def _rare(self, update: bool, needs_every_token: object = False) -> Rare:
+        """What counting may forget."""
+        start = self.wv if update else getattr(self._init, "wv", self._init)
+        return Rare(0 if needs_every_token or self._ranks else self.min_count, getattr(start, "index_to_key", ()))
 
     def _new_vectors(self) -> KeyedVectors:
         return KeyedVectors(self.vector_size)
@@ -152,7 +208,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         init = load(init) if is_path(init) else init
         vectors = getattr(init, "wv", init)
         if init is not None and not isinstance(vectors, KeyedVectors):
-            raise TypeError(f"init is a path, KeyedVectors or a model, not {init!r:.60}")
+            raise SettingError("init", f"needs vectors: a path, KeyedVectors or a model; not {init!r:.60}")
         if init is not None and vectors.vector_size != self.vector_size:
             raise ValueError(f"the initial vectors have {vectors.vector_size} dimensions, not {self.vector_size}")
         return init
@@ -174,9 +230,31 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         self.min_count = overrides.pop("min_count", None) or self.min_count
         self.sample = overrides.pop("sample", None) or self.sample
         _refuse(overrides)
-        corpus = self._last_read.read(_one_source(corpus_iterable, corpus_file), thread_count(self.workers))
-        self._adopt(corpus.counts, corpus.encoder, update, keep_raw_vocab, trim_rule)
-        self.corpus_count, self.corpus_total_words = corpus.n_sentences, len(corpus.tokens)
+        source = self._source(corpus_iterable, corpus_file)
+        preparation = getattr(source, "preparation", None) or self.wv.preparation
+        self._adopt(*self._count(source, update, trim_rule or keep_raw_vocab), update, keep_raw_vocab, trim_rule)
+        self.wv.preparation = preparation
+        if not preparation and (not self._ranks or self._ranks.first):
+            advise_preparation(self.wv.index_to_key, self.wv.expandos["count"])
+
+    def _count(self, source: Any, update: bool = False, every_token: object = False) -> tuple[np.ndarray, Any]:
+        """The counts of the whole corpus, on all ranks, and the encoder that has their keys."""
+        rare = self._rare(update, every_token)
+        corpus = self._last_read.read(source, thread_count(self.workers), rare)
+        corpus.check_floor(self.min_count)
+        counts, encoder, sizes = corpus.counts, corpus.encoder, np.array([corpus.n_sentences, len(corpus.tokens)])
+        if self._ranks:
+            keys, counts = self._ranks.count(corpus, 0 if every_token else self.min_count, rare.keep)
+            encoder, sizes = from_keys(keys), self._ranks.add_up(sizes)
+        self.corpus_count, self.corpus_total_words = sizes.tolist()
+        return counts, encoder
+
+    def _survey(self, source: Any) -> Vocabulary:
+        """The words that `build_vocab` would keep, without giving them rows."""
+        counts, encoder = self._count(self._source(source, None))
+        words = select_words(counts, encoder.keys, self.min_count, self._size_cap())
+        require_words(len(words.keys), words.min_count, counts)
+        return words
 
     def build_vocab_from_freq(
         self,
@@ -231,7 +309,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         settings, wv = Settings.of(self), self.wv
         known = len(wv) if update else 0
         new = [key for key in keys if key not in wv.key_to_index] if update else keys
-        check_fits((known + len(new)) * (1 + settings.hs + bool(settings.negative)), self.vector_size)
+        check_fits((known + len(new)) * (1 + settings.hs + bool(settings.negative) * settings.spread), self.vector_size)
         if not update:
             self._clear()
         wv._append_keys(new)
@@ -245,13 +323,15 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         if self.hs and len(wv):
             self.tree = huffman.build_tree(counts) if self.tree is None else huffman.grow_tree(self.tree, counts)
         for name in ["syn1"] * settings.hs + ["syn1neg"] * bool(settings.negative):
-            setattr(self, name, new_matrix(len(wv), self.vector_size, getattr(self, name, None)))
+            setattr(self, name, new_matrix(len(wv) * settings.spread, self.vector_size, getattr(self, name, None)))
+        if settings.position_weights and not update:
+            self.position_vectors = np.ones((2 * settings.window + 1, self.vector_size), np.float32)
 
     def _clear(self) -> None:
         if len(self.wv):
             fresh = vars(self._new_vectors())
             vars(self.wv).update(fresh, vectors_lockf=np.ones(1, np.float32))
-        self.tree, self.epochs_done = None, 0
+        self.tree, self.epochs_done, self.history = None, 0, []
         for name in "syn1", "syn1neg":
             vars(self).pop(name, None)
 
@@ -259,7 +339,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         vectors = getattr(init, "wv", init)
         keys = [key for key in vectors.index_to_key if key in self.wv.key_to_index]
         self.wv.add_vectors(keys, vectors[keys], replace=True)
-        if hasattr(init, "syn1neg") and self.negative:
+        if hasattr(init, "syn1neg") and self.negative and not (self.structured or getattr(init, "structured", False)):
             self.syn1neg[self.wv._rows_of(keys)] = init.syn1neg[vectors._rows_of(keys)]
 
     def reset_from(self, other_model: "Word2Vec") -> None:
@@ -283,13 +363,17 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         callbacks: Sequence[Any] | None = None,
         *,
         progress: Progress | None = None,
+        validation: Any = None,
+        patience: int | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
         **unknown: Any,
     ) -> tuple[int, int]:
         """Returns the tokens trained on and the tokens read. The rate falls in step with the real corpus."""
         _refuse(unknown)
-        source = _one_source(corpus_iterable, corpus_file)
+        source = self._source(corpus_iterable, corpus_file)
         if not len(self.wv):
-            raise RuntimeError(
+            raise NothingToLearnError(
                 f"the vocabulary is empty; call build_vocab first, on a corpus with words that occur at least "
                 f"{self.effective_min_count} times, or lower min_count"
             )
@@ -297,19 +381,58 @@ class Word2Vec(Saveable, kind="Word2Vec"):
             raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "compute_loss": compute_loss}
         vars(self).update({name: checked(name, value) for name, value in given.items() if value is not None})
-        callbacks = self.callbacks if callbacks is None else callbacks
-        return Run(self, source, list(callbacks), progress or logged_progress(report_delay))()
+        callbacks, settings = list(self.callbacks if callbacks is None else callbacks), Settings.of(self)
+        asked = {"validation": validation, "patience": patience, "checkpoint": checkpoint, "resume": resume or None}
+        options = vars(self._oversight) | {name: value for name, value in asked.items() if value is not None}
+        options["progress"] = progress or logged_progress(report_delay)
+        if options["validation"] is not None:
+            options["validation"] = self._held_out(options["validation"])
+        self._oversight = replace(self._oversight, checkpoint=None, resume=False)  # a checkpoint belongs to one run
+        passes = CorpusPasses(source, settings, self._last_read, Rare(math.inf, self.wv.index_to_key), bool(callbacks))
+        totals = Run(self, passes, Oversight(**options), callbacks, self._ranks)()
+        self.train_count, self.min_alpha_yet_reached = self.train_count + 1, self.history[-1]["rate"]
+        return totals
+
+    def _held_out(self, corpus: Any) -> Any:
+        return encode(with_preparation(as_source(corpus), self.wv.preparation), thread_count(self.workers))
+
+    def held_out_loss(self, corpus: Any) -> float:
+        """The mean loss of a prediction on a path or any other corpus. The model does not change."""
+        view = copy.copy(self)
+        view.wv = copy.copy(self.wv)  # the kernel needs rows that are neither mapped nor quantised
+        return view._mean_loss(self._held_out(corpus))
+
+    def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None) -> KeyedVectors:
+        """The model's vectors, quantised. With a corpus to `retrain` on, what the cutoff keeps is first trained again."""
+        if retrain is None:
+            return self.wv.quantize(dsub, cutoff, norms)
+        small = copy.copy(self)
+        small.wv, small.history, small._oversight = self.wv.prune(cutoff), [], Oversight()
+        rows, spread = np.array(self.wv._rows_of(small.wv.index_to_key)), Settings.of(self).spread
+        if self.negative:
+            small.syn1neg = self.syn1neg[(rows[:, None] * spread + np.arange(spread)).ravel()]
+        if self.hs:
+            small.tree, small.syn1 = (
+                huffman.build_tree(small.wv.expandos["count"]),
+                new_matrix(len(rows), self.vector_size),
+            )
+        if self.position_weights:
+            small.position_vectors = self.position_vectors.copy()
+        small.train(self._held_out(retrain), total_words=0, epochs=self.epochs, callbacks=())
+        return small.wv.quantize(dsub, 0, norms)
 
     def _network_of(self, words: Matrix, **subwords: Any) -> Network:
         if "count" not in self.wv.expandos:
             raise ValueError("the vectors have no counts; to train on from pretrained vectors, pass them as init=")
         return Network(
-            self.wv.index_to_key,
+            len(self.wv),
             self.wv.expandos["count"],
             words,
             outputs=Matrix(self, "syn1neg") if self.negative else None,
             nodes=Matrix(self, "syn1") if self.hs else None,
             tree=self.tree if self.hs else None,
+            keys=self.wv.index_to_key,
+            positions=Matrix(self, "position_vectors") if self.position_weights else None,
             **subwords,
         )
 
@@ -321,10 +444,15 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         """The total so far in the latest call of `train`, if `compute_loss` was set."""
         return self.running_training_loss
 
+    def _refuse_offsets(self, method: str) -> None:
+        if self.structured or self.position_weights or (method == "score" and self.context != "both"):
+            raise RuntimeError(f"{method} ignores where a word stands in the window, which this model does not")
+
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
         """The likeliest centre words with their probabilities; None if no word of the context is known."""
         if not self.negative or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
+        self._refuse_offsets("predict_output_word")
         rows = [row for row in self.wv._rows_of(context_words_list) if row >= 0]
         if not rows:
             logger.warning("no word of the context is in the vocabulary")
@@ -335,6 +463,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         """Each sentence's log-likelihood under hierarchical softmax (Taddy 2015). Every sentence is scored."""
         if not self.hs or self.tree is None:
             raise RuntimeError("score needs a model that was trained with hs=1")
+        self._refuse_offsets("score")
         return prediction.score(sentences, self.wv, self.syn1, self.tree, Settings.of(self))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
@@ -348,7 +477,7 @@ class Word2Vec(Saveable, kind="Word2Vec"):
         self.wv.init_sims(replace)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"callbacks": ()}
+        return vars(self) | {"callbacks": (), "_oversight": Oversight(), "_ranks": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -1,8 +1,9 @@
-"""Per-element loops behind search and subword vectors."""
+"""Per-element loops behind search and prediction."""
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport expf
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cdef enum:
     STRIDE = 128    # scores tested together
@@ -79,19 +80,81 @@ def keep_best_analogies(const float[:, ::1] cosines, const int64_t[:, ::1] tripl
             offer(scores, n, first_row, &best[query, 0], &rows[query, 0], best.shape[1])
 
 
-def add_bags(const float[:, :] table, const int32_t[::1] rows, const int64_t[::1] offsets, float[:, ::1] sums):
-    """Add to sums[i] the table's rows that are listed in rows[offsets[i]:offsets[i + 1]]."""
-    cdef Py_ssize_t bag, i, k, dim = sums.shape[1]
-    cdef const float* row
-    cdef float* total
-    if offsets.shape[0] != sums.shape[0] + 1 or table.shape[1] != dim or dim > 1 and table.strides[1] != 4:
-        raise ValueError("the table, the offsets and the sums do not fit")
+cdef void sort_heap(float* scores, int64_t* rows, Py_ssize_t size) noexcept nogil:
+    cdef float score
+    cdef int64_t row
+    for size in range(size - 1, 0, -1):
+        score, row = scores[size], rows[size]
+        scores[size], rows[size] = scores[0], rows[0]
+        replace_worst(scores, rows, size, score, row)
+
+
+def sort_best(float[:, ::1] best, int64_t[:, ::1] rows):
+    """Turn each heap into a list, best first."""
+    cdef Py_ssize_t query
+    check_heaps(best.shape[0], best, rows)
     with nogil:
-        for bag in range(sums.shape[0]):
-            for i in range(offsets[bag], offsets[bag + 1]):
-                if not (0 <= i < rows.shape[0] and 0 <= rows[i] < table.shape[0]):
-                    with gil:
-                        raise IndexError(f"bag {bag} lists a row that the table does not have")
-                row, total = &table[rows[i], 0], &sums[bag, 0]
-                for k in range(dim):
-                    total[k] += row[k]
+        for query in range(best.shape[0]):
+            sort_heap(&best[query, 0], &rows[query, 0], best.shape[1])
+
+
+def best_leaves(const float[:, ::1] hidden, const float[:, ::1] nodes, const int32_t[:, ::1] children, float least,
+                float bonus, float[:, ::1] best, int64_t[:, ::1] rows):
+    """Offer each query's heap the leaves of a Huffman tree whose probability is at least `least`.
+
+    A child is a later node, or ~leaf. `bonus` is added to each branch's probability. Hopeless branches are not entered.
+    """
+    cdef Py_ssize_t query, k, top, n = children.shape[0], dim = hidden.shape[1]
+    cdef int32_t[::1] waiting = np.empty(n + 2, np.int32)
+    cdef float[::1] chances = np.empty(n + 2, np.float32)
+    cdef int32_t node
+    cdef float chance, score
+    cdef float sums[8]
+    cdef int likely, branch, lane
+    check_heaps(hidden.shape[0], best, rows)
+    if nodes.shape[0] < n or nodes.shape[1] != dim or children.shape[1] != 2:
+        raise ValueError("the nodes do not fit the tree")
+    with nogil:
+        for query in range(hidden.shape[0]):
+            top, waiting[0], chances[0] = 1, 0 if n else -1, 1
+            while top:
+                top -= 1
+                node, chance = waiting[top], chances[top]
+                if chance < least or not chance > best[query, 0] or node >= n:
+                    continue
+                if node < 0:
+                    replace_worst(&best[query, 0], &rows[query, 0], best.shape[1], chance, ~node)
+                    continue
+                for lane in range(8):
+                    sums[lane] = 0
+                for k in range(dim // 8):
+                    for lane in range(8):
+                        sums[lane] += hidden[query, 8 * k + lane] * nodes[node, 8 * k + lane]
+                for k in range(dim // 8 * 8, dim):
+                    sums[0] += hidden[query, k] * nodes[node, k]
+                score = sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
+                likely = score > 0
+                for k in range(2):  # the likelier branch comes off the stack first
+                    branch = likely if k else 1 - likely
+                    if children[node, branch] < 0 or children[node, branch] > node:
+                        waiting[top] = children[node, branch]
+                        chances[top] = chance * (1 / (1 + expf(-score if branch else score)) + bonus)
+                        top += 1
+
+
+def decode(const uint8_t[:, :] codes, const float[:, :, ::1] centroids, float[:, ::1] rows):
+    """Each row is its slices' centroids, one after another. The last may be cut short."""
+    cdef Py_ssize_t i, part, k, width = centroids.shape[2], dim = rows.shape[1], parts = codes.shape[1]
+    cdef const float* centroid
+    if (codes.shape[0] != rows.shape[0] or centroids.shape[0] != parts or centroids.shape[1] != 256
+            or not (parts - 1) * width < dim <= parts * width):
+        raise ValueError("the codes and the centroids do not fit")
+    with nogil:
+        for i in range(rows.shape[0]):
+            for part in range(parts):
+                centroid = &centroids[part, codes[i, part], 0]
+                if width == 2 and 2 * part + 1 < dim:
+                    rows[i, 2 * part], rows[i, 2 * part + 1] = centroid[0], centroid[1]
+                else:
+                    for k in range(min(width, dim - part * width)):
+                        rows[i, part * width + k] = centroid[k]

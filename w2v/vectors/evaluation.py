@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.text import read_blocks
+from w2v.corpus.text import read_lines
 from w2v.files import FormatError, PathLike, name_of
 from w2v.vectors import search
 
@@ -15,9 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 def _lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(b"".join(read_blocks(path, encoding)).splitlines(), 1):
-        if line.strip():
-            yield number, line.decode()
+    return ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
 
 
 def _folded(keys: Sequence[Any], case_insensitive: bool) -> tuple[list[str], dict[str, int]]:

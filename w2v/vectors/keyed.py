@@ -8,6 +8,8 @@ import numpy as np
 
 from w2v.files import PathLike, name_of
 from w2v.formats import word2vec
+from w2v.training.settings import checked
+from w2v.vectors.quantized import quantize
 from w2v.vectors.queries import Queries
 from w2v.vectors.saveable import Saveable
 
@@ -28,6 +30,9 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
 
     vectors_lockf: np.ndarray
     """Set on a model's vectors: the share of its updates that each row takes, or one share for all."""
+
+    preparation: Any = None
+    """How raw text became these keys, if w2v prepared it."""
 
     _renamed = GENSIM_3_NAMES
     _transient = ("_key_stamp", "_integer_keys", "_searches_left")
@@ -142,6 +147,26 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
             if copy_vecattrs:
                 chosen.expandos[attr][rows >= 0] = values[rows[rows >= 0]]
         return chosen
+
+    def prune(self, cutoff: int = 0) -> "KeyedVectors":
+        """A copy with only that many first keys, or for 0 all."""
+        rows = slice(checked("cutoff", cutoff) or None)
+        small = KeyedVectors.from_arrays(self.index_to_key[rows], np.array(self.vectors[rows]))
+        small.expandos = {attr: values[rows].copy() for attr, values in self.expandos.items()}
+        small.preparation = self.preparation
+        return small
+
+    def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True) -> "KeyedVectors":
+        """A copy that takes one byte for every `dsub` numbers. `cutoff` keeps only that many first keys."""
+        small = self.prune(cutoff)
+        small.vectors = quantize(small.vectors, dsub, norms)  # type: ignore[assignment]
+        return small
+
+    def to_torch(self, mode: str | None = None, freeze: bool = True) -> Any:
+        """PyTorch's Embedding over a copy of the rows or, given a mode, its EmbeddingBag."""
+        from w2v.vectors.embedding import Embedding, EmbeddingBag
+
+        return (EmbeddingBag(self.vectors, mode) if mode else Embedding(self.vectors)).to_torch(freeze)
 
     def _to_state(self) -> dict[str, Any]:
         state = super()._to_state()

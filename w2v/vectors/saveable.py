@@ -1,6 +1,7 @@
 """What every class that users hold has in common: saving, loading, and guidance for code written for gensim."""
 
 import logging
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import IO, Any, ClassVar, TypeVar
@@ -8,12 +9,27 @@ from typing import IO, Any, ClassVar, TypeVar
 from w2v.files import FormatError, PathLike, name_of
 from w2v.formats import native
 from w2v.formats.native import Saved
+from w2v.text.preparation import Preparation
 
 S = TypeVar("S", bound="Saveable")
 logger = logging.getLogger(__name__)
 
 # Methods that gensim calls on itself and w2v does not.
 _STORAGE_HOOKS = ("_load_specials", "_save_specials", "_smart_save", "_adapt_by_suffix")
+
+
+def function_name(function: Any) -> str:
+    """How a user's function is saved. One that was not found again is still its name."""
+    if isinstance(function, str):
+        return function
+    return f"{getattr(function, '__module__', '')}:{getattr(function, '__name__', '')}"
+
+
+def named_function(name: str) -> Any:
+    """Nothing is imported: the function is found only if its module already has been. Otherwise, the name."""
+    module, _, attribute = name.rpartition(":")
+    found = getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
+    return found if callable(found) else name
 
 
 class Saveable:
@@ -55,18 +71,20 @@ class Saveable:
 
     def _record(self, ignore: Iterable[str] = ()) -> Saved:
         state = {name: value for name, value in self._to_state().items() if name not in ignore}
+        if isinstance(state.get("preparation"), Preparation):
+            state["preparation"] = Saved("Preparation", vars(state["preparation"]))
         return Saved(self._kind, {k: v._record(ignore) if isinstance(v, Saveable) else v for k, v in state.items()})
 
     @classmethod
     def _restore(cls: type[S], saved: Saved, name: str) -> S:
-        kind = cls._kinds.get(saved.kind)
+        kind: Any = Preparation if saved.kind == "Preparation" else cls._kinds.get(saved.kind)
         if kind is None:
             raise FormatError(f"{name} holds a {saved.kind}, which this version of w2v does not know")
         restored = object.__new__(cls if getattr(cls, "_kind", None) == saved.kind else kind)
         state = {k: Saveable._restore(v, name) if isinstance(v, Saved) else v for k, v in saved.state.items()}
         try:
-            restored._from_state(state)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            Preparation.__init__(restored, **state) if kind is Preparation else restored._from_state(state)
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             raise FormatError(f"{name} does not hold a whole {saved.kind}: {error}") from error
         return restored  # type: ignore[return-value]
 

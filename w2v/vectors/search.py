@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from w2v.threads import in_parts
-from w2v.train import kernel
-from w2v.vectors._loops import keep_best, keep_best_analogies
+from w2v.training import kernel
+from w2v.vectors._loops import keep_best, keep_best_analogies, sort_best
 
 BLOCK_ROWS = 4096
 BLOCK_QUERIES = 512
@@ -14,12 +14,13 @@ BYTES_PER_THREAD = 4 << 20
 
 
 def norms(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors if vectors.dtype.kind == "f" and vectors.itemsize >= 4 else vectors.astype(np.float32)
+    vectors = np.asarray(vectors, None if vectors.dtype.kind == "f" and vectors.dtype.itemsize >= 4 else np.float32)
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis. Zeros stay zeros."""
+    vectors = np.asarray(vectors)
     lengths = norms(vectors)[..., None]
     return vectors / (lengths + (lengths == 0))
 
@@ -36,7 +37,7 @@ def cosines(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
     query, scores = np.ascontiguousarray(unit(query), np.float32), np.empty(len(vectors), np.float32)
     if len(query) < kernel.build.lanes:
         scores[:] = unit(vectors) @ query
-    elif vectors.dtype == np.float32 and vectors.flags.c_contiguous:
+    elif isinstance(vectors, np.ndarray) and vectors.dtype == np.float32 and vectors.flags.c_contiguous:
         parts = vectors.nbytes // BYTES_PER_THREAD
         in_parts(lambda rows: kernel.build.cosines(vectors[rows], query, scores[rows]), len(vectors), parts)
     else:
@@ -45,11 +46,13 @@ def cosines(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
     return scores
 
 
-class _Best:
+class Best:
     """The k best rows so far for each of several queries."""
 
     def __init__(self, queries: int, k: int) -> None:
-        self.scores, self.rows = np.full((queries, k), -np.inf, np.float32), np.full((queries, k), -1, np.int64)
+        self.scores, self.rows = np.empty((queries, k), np.float32), np.empty((queries, k), np.int64)
+        self.scores.fill(-np.inf)
+        self.rows.fill(-1)
 
     def offer(self, scores: np.ndarray, first_row: int = 0, first_query: int = 0) -> None:
         queries = slice(first_query, first_query + len(scores))
@@ -57,14 +60,15 @@ class _Best:
             keep_best(np.ascontiguousarray(scores, np.float32), first_row, self.scores[queries], self.rows[queries])
 
     def ranked(self) -> tuple[np.ndarray, np.ndarray]:
-        order, queries = np.lexsort((self.rows, -self.scores)), np.arange(len(self.rows))[:, None]
-        return self.rows[queries, order], self.scores[queries, order]
+        if self.rows.size:
+            sort_best(self.scores, self.rows)
+        return self.rows, self.scores
 
 
 def top(scores: np.ndarray, k: int, excluded: Iterable[int] = ()) -> list[tuple[int, float]]:
     """The best (row, score) pairs, best first. Overwrites the excluded rows' scores."""
     scores[[row for row in excluded if 0 <= row < len(scores)]] = -np.inf
-    best = _Best(1, min(k, len(scores)))
+    best = Best(1, min(k, len(scores)))
     best.offer(scores[None])
     rows, found = best.ranked()
     return [(row, score) for row, score in zip(rows[0].tolist(), found[0].tolist(), strict=True) if row >= 0]
@@ -72,7 +76,7 @@ def top(scores: np.ndarray, k: int, excluded: Iterable[int] = ()) -> list[tuple[
 
 def nearest(vectors: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """For each query, its k nearest rows and their cosines, best first. Rows that are not finite give way to -1."""
-    queries, best = unit(queries).astype(np.float32), _Best(len(queries), min(k, len(vectors)))
+    queries, best = unit(queries).astype(np.float32), Best(len(queries), min(k, len(vectors)))
     scores = np.empty(min(BLOCK_QUERIES, len(queries)) * BLOCK_ROWS, np.float32)
     for start, block in _blocks(vectors):
         columns = unit(block).T
@@ -89,7 +93,7 @@ def analogies(vectors: np.ndarray, asked: np.ndarray, k: int, multiply: bool) ->
     Questions share their words, so each word's cosines are computed once.
     """
     words, triples = np.unique(asked, return_inverse=True)
-    queries, best = unit(vectors[words]).astype(np.float32), _Best(len(asked), min(k, len(vectors)))
+    queries, best = unit(vectors[words]).astype(np.float32), Best(len(asked), min(k, len(vectors)))
     for start, block in _blocks(vectors) if len(asked) else ():
         keep_best_analogies(queries @ unit(block).T, triples.reshape(-1, 3), multiply, start, best.scores, best.rows)
     return best.ranked()[0]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.train.weights import with_random_rows
+from w2v.training.weights import with_random_rows
 from w2v.vectors import search
 
 INTEGERS = (int, np.integer)
@@ -47,7 +47,7 @@ class VectorStore:
             return self.get_vector(key_or_keys)
         keys = list(key_or_keys)
         try:
-            return self.vectors[[self.key_to_index[key] for key in keys]]
+            return self._vectors_at([self.key_to_index[key] for key in keys])
         except KeyError:
             return np.array([self.get_vector(key) for key in keys])
 
@@ -86,6 +86,16 @@ class VectorStore:
 
     def has_index_for(self, key: Any) -> bool:
         return self.get_index(key, -1) >= 0
+
+    def _vectors_at(self, rows: list[int]) -> np.ndarray:
+        return self.vectors[rows]
+
+    def vectors_of(self, keys: Sequence[Any]) -> np.ndarray:
+        """A float32 row for each key, of zeros if it has no vector."""
+        rows = np.array([self.key_to_index.get(key, -1) for key in keys], np.int64)
+        found = np.zeros((len(keys), self.vector_size), np.float32)
+        found[rows >= 0] = self._vectors_at(rows[rows >= 0].tolist())
+        return found
 
     def _vector_of(self, key: Any) -> np.ndarray:
         return self.vectors[self.get_index(key)]
@@ -173,8 +183,8 @@ class VectorStore:
 
     def _with_room(self, matrix: np.ndarray) -> np.ndarray:
         """The matrix, or if it is read-only or lacks a row for some key, a copy that will do."""
-        if len(matrix) < len(self) or not matrix.flags.writeable:
-            return np.pad(matrix, ((0, len(self) - len(matrix)), (0, 0)))
+        if len(matrix) < len(self) or not isinstance(matrix, np.ndarray) or not matrix.flags.writeable:
+            return np.pad(np.asarray(matrix), ((0, len(self) - len(matrix)), (0, 0)))
         return matrix
 
     def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:

@@ -1,0 +1,37 @@
+from libc.stdint cimport int8_t, uint8_t, uint32_t
+
+
+cdef inline uint32_t hash_byte(uint32_t value, uint8_t byte) noexcept nogil:
+    """Compatibility quirk: fastText's FNV-1a sign-extends each byte."""
+    return (value ^ <uint32_t><int8_t>byte) * 16777619U
+
+
+cdef inline uint32_t hash_whole(const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    cdef uint32_t value = 2166136261U
+    cdef Py_ssize_t i
+    for i in range(size):
+        value = hash_byte(value, text[i])
+    return value
+
+
+cdef inline Py_ssize_t hash_word(const uint8_t* word, Py_ssize_t size, int min_n, int max_n,
+                                 uint32_t* out) noexcept nogil:
+    """Hash each n-gram of a word that is already wrapped in < and >. Without `out`, only count them."""
+    cdef Py_ssize_t start, end, count = 0
+    cdef uint32_t value
+    cdef int n
+    for start in range(size):
+        if word[start] & 0xC0 == 0x80:  # the rest of a character
+            continue
+        value, end, n = 2166136261U, start, 0
+        while end < size and n < max_n:
+            value = hash_byte(value, word[end])
+            end += 1
+            if end < size and word[end] & 0xC0 == 0x80:
+                continue
+            n += 1
+            if n >= min_n and not (n == 1 and (start == 0 or end == size)):
+                if out:
+                    out[count] = value
+                count += 1
+    return count

@@ -1,0 +1,132 @@
+"""Models as fastText lays them out, for writing its files and for its interface."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from w2v.formats import facebook
+from w2v.models.classifier import Classifier
+from w2v.models.word2vec import Word2Vec
+from w2v.training import huffman
+from w2v.training.settings import Settings
+from w2v.vectors.quantized import CENTROIDS, Quantized
+from w2v.vectors.subword import FastTextKeyedVectors
+
+logger = logging.getLogger(__name__)
+
+
+class _InputRows:
+    """The words' rows and then every bucket's, stored or not."""
+
+    def __init__(self, wv: FastTextKeyedVectors, buckets: int) -> None:
+        self.wv, self.shape = wv, (len(wv) + buckets, wv.vector_size)
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        wv, of_words = self.wv, rows < len(self.wv)
+        if not of_words.any():
+            return wv.bucket_rows(rows - len(wv))
+        found = np.empty((len(rows), wv.vector_size), np.float32)
+        found[of_words], found[~of_words] = wv.vectors_vocab[rows[of_words]], wv.bucket_rows(rows[~of_words] - len(wv))
+        return found
+
+
+def _plain(matrix: Any) -> Any:
+    return matrix._record() if isinstance(matrix, Quantized) else matrix
+
+
+def _with_all_buckets(stored: Quantized, n_words: int, buckets: np.ndarray, count: int) -> Quantized:
+    """The buckets that are not stored get the code 0, which stands for zeros."""
+    rows = np.concatenate([np.arange(n_words), n_words + buckets])
+    whole = stored.select(np.zeros(n_words + count, np.int64))
+    for name in ["codes"] + ["norm_codes"] * (stored.norms is not None):
+        getattr(whole, name).fill(0)
+        getattr(whole, name)[rows] = getattr(stored, name)
+    return whole
+
+
+def _classifier_file(model: Classifier) -> facebook.File:
+    model._check_fitted()
+    fitted, inputs, n = model.fitted_, model.inputs_, len(model.words_)
+    args = facebook.Arguments(
+        *(
+            inputs.shape[1],
+            5,
+            model.epochs,
+            int(model.min_count),
+            model.negative,
+            fitted["word_ngrams"],
+            fitted["loss"],
+        ),
+        *("sup", fitted["bucket"], fitted["min_n"], fitted["max_n"], 100, 1e-4),
+    )
+    if model.buckets_ is not None and not model.pruned_:
+        quantised = isinstance(inputs, Quantized)
+        inputs = (
+            _with_all_buckets(inputs, n, model.buckets_, args.bucket)
+            if quantised
+            else _InputRows(model.wv, args.bucket)
+        )
+    labels, outputs = [f"{fitted['label_prefix']}{label}" for label in model.labels_], _plain(model.outputs_)
+    if bad := [label for label in labels if len(label.encode(errors="replace").split()) != 1]:
+        raise ValueError(f"fastText's files cannot have the label {bad[0]!r}, which holds a space; save as .w2v")
+    return facebook.File(
+        args,
+        model.words_,
+        labels,
+        np.concatenate([model.word_counts_, model.label_counts_]),
+        model.n_tokens_,
+        model.buckets_ if model.pruned_ else None,
+        _plain(inputs),
+        facebook.reverse_nodes(outputs) if args.loss == "hs" else outputs,
+    )
+
+
+def _outputs(model: Word2Vec, counts: np.ndarray) -> Any:
+    if model.position_weights or model.structured:
+        logger.warning("fastText's files have no place for weights by position; the word vectors are unaffected")
+    if not model.hs:
+        return _plain(model.syn1neg) if not model.structured else np.zeros((len(counts), model.vector_size), np.float32)
+    if (np.diff(counts) <= 0).all() and np.array_equal(model.tree, huffman.build_tree(counts)):  # type: ignore[arg-type]
+        return facebook.reverse_nodes(_plain(model.syn1))
+    logger.warning("fastText would rebuild another tree from these counts, so the tree's weights are written as 0")
+    return np.zeros(model.syn1.shape, np.float32)
+
+
+def as_file(model: Any) -> facebook.File:
+    """A model with both losses gets hierarchical softmax. Vectors without a model get output rows of zeros."""
+    if isinstance(model, Classifier):
+        return _classifier_file(model)
+    wv = getattr(model, "wv", model)
+    if not isinstance(wv, FastTextKeyedVectors):
+        raise TypeError(f"fastText's files hold subword vectors or a classifier, not {type(model).__name__}")
+    if wv.splitter:
+        raise ValueError("fastText would split words into n-grams, and not as this model's splitter does; save as .w2v")
+    counts, dim, own = wv.expandos.get("count", np.arange(len(wv), 0, -1)), wv.vector_size, wv.vectors_vocab
+    inputs: Any = _InputRows(wv, wv.bucket)
+    outputs = np.broadcast_to(np.float32(0), (len(wv), dim)) if model is wv else _outputs(model, counts)
+    if isinstance(own, Quantized) and isinstance(ngrams := wv.stored_ngrams, Quantized):
+        norm_codes = None if own.norms is None else np.concatenate([own.norm_codes, ngrams.norm_codes])
+        inputs = Quantized(
+            dim, np.concatenate([own.codes, ngrams.codes]), own.centroids, norm_codes, own.norms
+        )._record()
+        if model is wv:
+            outputs = Quantized(
+                dim, np.zeros((len(wv), 1), np.uint8), np.zeros((1, CENTROIDS, dim), np.float32)
+            )._record()
+    settings = Settings(sg=1) if model is wv else Settings.of(model)
+    args = facebook.Arguments(
+        *(dim, settings.window, settings.epochs, int(getattr(model, "min_count", 5)), settings.negative or 5, 1),
+        *(
+            "hs" if settings.hs else "ns",
+            "sg" if settings.sg else "cbow",
+            wv.bucket,
+            wv.min_n,
+            wv.max_n,
+            100,
+            settings.sample,
+        ),
+    )
+    total = int(getattr(model, "corpus_total_words", 0) or counts.sum())
+    buckets = wv.stored_buckets if wv.pruned else None
+    return facebook.File(args, wv.index_to_key, [], counts, total, buckets, inputs, outputs, wv.ngram_encoding)

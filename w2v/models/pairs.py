@@ -1,0 +1,144 @@
+"""Skip-gram on explicit (item, context) pairs (Levy and Goldberg 2014)."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from w2v.corpus.contexts import dependency_pairs
+from w2v.corpus.encoded import END, Corpus, batches
+from w2v.corpus.sources import LastRead, TextFiles, encode
+from w2v.corpus.spool import Rare, Spool
+from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
+from w2v.files import PathLike
+from w2v.models.base import VectorModel
+from w2v.models.corpora import as_source
+from w2v.models.fitting import Oversight, Run, Trainable
+from w2v.models.passes import CorpusPasses
+from w2v.training.crew import Epoch, Progress
+from w2v.training.feeds import Examples
+from w2v.training.network import Matrix, Network
+from w2v.training.sampling import word_lookup
+from w2v.training.settings import Settings
+from w2v.training.weights import new_matrix, with_random_rows
+from w2v.vectors.keyed import KeyedVectors
+
+
+def _ids(corpus: Corpus) -> Iterator[tuple[slice, np.ndarray]]:
+    """Batches of the pairs' places, and their ids in two columns."""
+    if corpus.longest > 2 or 2 * sum(map(len, corpus.sentence_ends())) != len(corpus.tokens):
+        lengths = np.diff(corpus.bounds())
+        bad = int(np.argmax(lengths != 2))
+        raise ValueError(f"pair {bad + 1:,} has {lengths[bad]} parts; each must be an item and a context")
+    pairs = corpus.tokens.reshape(-1, 2)
+    return ((part, pairs[part] & ~END) for part in batches(np.broadcast_to(1, len(pairs)), 1 << 20))
+
+
+class _PairPasses(CorpusPasses):
+    model: "PairModel"
+    latest: tuple[Corpus, Examples] | None = None
+
+    def for_epoch(self, epoch: Epoch) -> Any:
+        corpus = super().for_epoch(epoch)
+        if self.latest is None or self.latest[0] is not corpus:
+            self.latest = corpus, self.model._examples(corpus)
+        return self.latest[1]
+
+
+class PairModel(VectorModel, Trainable, kind="PairModel"):
+    """Items and contexts have separate vocabularies. The corpus is any whose sentences are all two tokens long."""
+
+    output_vectors: KeyedVectors
+    """The contexts' vectors."""
+
+    _transient = ("_oversight", "total_train_time")
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        *,
+        vector_size: int = 100,
+        negative: int = 15,
+        ns_exponent: float = 0.75,
+        epochs: int = 5,
+        alpha: float = 0.025,
+        min_alpha: float = 1e-4,
+        reproducible: bool = False,
+        validation: Any = None,
+        patience: int | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        **common: Any,
+    ) -> None:
+        self.vector_size, self.negative, self.ns_exponent, self.epochs = vector_size, negative, ns_exponent, epochs
+        self.alpha, self.min_alpha, self.reproducible = alpha, min_alpha, reproducible
+        self._oversight = Oversight(None, validation, patience, checkpoint, resume)
+        self.history, self.epochs_done = [], 0
+        Settings.of(self)
+        super().__init__(corpus, **common)
+
+    def _pairs(self, source: Any) -> Any:
+        return source
+
+    def _learn(self, source: Any, progress: Progress | None) -> None:
+        passes = _PairPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
+        passes.model, corpus = self, passes.read(again=False)
+        counts = np.zeros((2, len(corpus.counts)))
+        for part, ids in _ids(corpus):
+            weights = None if corpus.weights is None else corpus.weights[part]
+            counts += [np.bincount(column, weights, len(corpus.counts)) for column in ids.T]
+        counts = counts if (counts % 1).any() else counts.astype(np.int64)
+        items, contexts = (
+            select_words(side, corpus.encoder.keys, max(self.min_count, 1e-9), self.max_final_vocab) for side in counts
+        )
+        for words, side in zip((items, contexts), counts, strict=True):
+            require_words(len(words.keys), words.min_count, side)
+        rows = with_random_rows(new_matrix(0, self.vector_size), np.arange(len(items.keys)), self.seed)
+        self._keep(items, rows, None)
+        self.output_vectors = KeyedVectors.from_arrays(
+            contexts.keys, new_matrix(len(contexts.keys), self.vector_size), contexts.counts
+        )
+        self.corpus_total_words, options = (
+            len(corpus.tokens) // 2,
+            vars(vars(self).pop("_oversight")) | {"progress": progress},
+        )
+        if options["validation"] is not None:
+            options["validation"] = self._held_out(options["validation"])
+        Run(self, passes, Oversight(**options))()
+
+    def _examples(self, corpus: Corpus) -> Examples:
+        """The pairs whose item and context are both known."""
+        sides, spools = (self.wv, self.output_vectors), (Spool(np.int32), Spool(np.int32))
+        lookups = [word_lookup(corpus, side.index_to_key, np.ones(len(side))) for side in sides]
+        for _, ids in _ids(corpus):
+            found = [lookup[column] for lookup, column in zip(lookups, ids.T, strict=True)]
+            for spool, side in zip(spools, found, strict=True):
+                spool.append(side[np.minimum(found[0][:, 1], found[1][:, 1]) >= 0, 0])
+        if not spools[0].size:
+            raise NothingToLearnError("no pair has both a known item and a known context; lower the minimum count")
+        bounds = np.arange(spools[0].size + 1)
+        return Examples(spools[0].array(), bounds, spools[1].array(), bounds)
+
+    def _held_out(self, corpus: Any) -> Examples:
+        return self._examples(encode(self._pairs(as_source(corpus)), self._threads))
+
+    def held_out_loss(self, corpus: Any) -> float:
+        """The mean loss of a pair."""
+        return self._mean_loss(self._held_out(corpus))
+
+    @contextmanager
+    def _network(self) -> Iterator[Network]:
+        outputs = self.output_vectors
+        yield Network(
+            len(self.wv), outputs.expandos["count"], Matrix(self.wv, "vectors"), Matrix(outputs, "vectors"), None, None
+        )
+
+
+class DependencyModel(PairModel, kind="DependencyModel"):
+    """A word's contexts are its arcs in CoNLL-U files."""
+
+    def _pairs(self, source: Any) -> Any:
+        if not isinstance(source, TextFiles):
+            raise TypeError("dependency contexts come from CoNLL-U files, as they are; name one, or a folder")
+        return dependency_pairs(source.files, source.encoding)

@@ -1,0 +1,70 @@
+"""The data of each epoch."""
+
+from typing import Any
+
+from w2v.corpus.encoded import Corpus
+from w2v.corpus.sources import LastRead, encode, may_vary
+from w2v.corpus.spool import Rare
+from w2v.corpus.weighted import arranged
+from w2v.threads import thread_count
+from w2v.training.crew import Epoch
+from w2v.training.settings import Settings
+
+
+class Passes:
+    """The same data each time."""
+
+    varies = False
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    def first(self) -> list[Any]:
+        """What tells this run's data from another's."""
+        return [self.data]
+
+    def for_epoch(self, epoch: Epoch) -> Any:
+        return self.data
+
+
+class CorpusPasses(Passes):
+    """A source, read again each epoch if it may have changed, and dealt out anew if it is shuffled or weighted."""
+
+    def __init__(self, source: Any, settings: Settings, last_read: LastRead, rare: Rare, with_callbacks: bool) -> None:
+        self.source, self.settings, self.last_read, self.rare = source, settings, last_read, rare
+        self.rereads = may_vary(source, with_callbacks)
+        self.deals = bool(settings.shuffle)
+        self.varies = self.rereads or self.deals
+        self.corpus: Corpus | None = None
+        self.number: int | None = None
+
+    def read(self, again: bool) -> Corpus:
+        threads = thread_count(self.settings.workers)
+        if self.corpus is None:
+            self.corpus = self.last_read.read(self.source, threads, self.rare)
+            self.last_read.forget()
+        elif again:
+            encoder, self.corpus = self.corpus.encoder, None  # one epoch's tokens at a time
+            self.corpus = encode(self.source, threads, encoder, self.rare)
+        return self.corpus
+
+    def first(self) -> list[Any]:
+        return [self.read(again=False), self.read(again=False).weights]
+
+    def for_epoch(self, epoch: Epoch) -> Corpus:
+        if epoch.number != self.number:
+            self.data = None
+            corpus, self.number = self.read(self.rereads and self.number is not None), epoch.number
+            if (
+                not len(corpus.tokens)
+                and type(self.source) not in (list, tuple)
+                and not isinstance(self.source, Corpus)
+            ):
+                raise ValueError(
+                    f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
+                    "pass a list, the generator itself, or an object whose __iter__ starts afresh"
+                )
+            self.deals |= corpus.weights is not None
+            self.varies |= self.deals
+            self.data = arranged(corpus, [self.settings.seed, epoch.number]) if self.deals else corpus
+        return self.data

@@ -1,0 +1,164 @@
+# Where rows live: in the shared matrix, or in a worker's replica whose change is merged into it.
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memmove, memset
+
+cdef enum:
+    MERGE_AHEAD = 4
+    STEADIED = 256
+
+# A weight matrix as one worker sees it. Workers that run freely have replicas of the most used rows, and share the
+# rest without locks. Workers that keep in step claim a replica of each row that they use, for one round.
+cdef struct Table:
+    vec* homes[2]               # the replicas, then the shared rows
+    int32_t* places             # for each row: its replica's number, or ~row
+    int32_t* hot_rows           # for each replica: its row
+    const float* locks          # NULL, or for each row the share of its change that it takes
+    int n_hot, n_pulled
+    int width
+    # Running freely:
+    vec* merged                 # each replica as it was after its last merge
+    vec* earlier                # the change that it then had, for the first STEADIED
+    const int32_t* due          # due[level] replicas are merged after every 2^level chunks
+    # In step:
+    int64_t* users              # for each row: how many workers have claimed it
+
+
+cdef inline vec* row_at(const Table* table, int32_t place) noexcept nogil:
+    return table.homes[place < 0] + <Py_ssize_t>(place ^ (place >> 31)) * table.width
+
+
+cdef inline vec* row_of(const Table* table, Py_ssize_t row) noexcept nogil:
+    return row_at(table, table.places[row])
+
+
+cdef inline vec* shared_row(const Table* table, Py_ssize_t replica) noexcept nogil:
+    return table.homes[1] + <Py_ssize_t>table.hot_rows[replica] * table.width
+
+
+cdef inline void copy_row(vec* target, const vec* source, int width) noexcept nogil:
+    cdef int k
+    for k in range(width):
+        target[k] = in_register(source[k])
+
+
+cdef inline bint claim(Table* table, int32_t row) noexcept nogil:
+    """Give the row a replica, to be filled by `pull`, unless it has one."""
+    if table.places[row] >= 0:
+        return False
+    table.places[row], table.hot_rows[table.n_hot] = table.n_hot, row
+    table.n_hot += 1
+    return True
+
+
+cdef void release(Table* table) noexcept nogil:
+    cdef int replica
+    for replica in range(table.n_hot):
+        table.places[table.hot_rows[replica]] = ~table.hot_rows[replica]
+    table.n_hot = table.n_pulled = 0
+
+
+cdef void pull(Table* table) noexcept nogil:
+    """Fill the replicas that are new."""
+    cdef Py_ssize_t replica, ahead, width = table.width
+    for replica in range(table.n_pulled, table.n_hot):
+        ahead = min(replica + MERGE_AHEAD, table.n_hot - 1)
+        fetch(shared_row(table, ahead), width)
+        copy_row(table.homes[0] + replica * width, shared_row(table, replica), width)
+        if table.users:
+            prefetch(&table.users[table.hot_rows[ahead]])
+            fetch_add(&table.users[table.hot_rows[replica]], 1)
+        else:
+            copy_row(table.merged + replica * width, table.homes[0] + replica * width, width)
+    table.n_pulled = table.n_hot
+
+
+cdef inline void steady(vec* own, const vec* merged, vec* earlier, int width) noexcept nogil:
+    """Both workers correct the same error, so a much used row swings to and fro.
+
+    Halving the part of a change that undoes the one before it stills that, and leaves all other learning as it is.
+    """
+    cdef vec agreement = splat(0), length = splat(1e-30), undone, change
+    cdef int k
+    for k in range(width):
+        agreement += (own[k] - merged[k]) * earlier[k]
+        length += earlier[k] * earlier[k]
+    undone = splat(min(lane_sum(agreement), 0) / (2 * lane_sum(length)))
+    for k in range(width):
+        change = own[k] - merged[k]
+        own[k], earlier[k] = own[k] - undone * earlier[k], change
+
+
+cdef void merge(Table* table, int count) noexcept nogil:
+    """Publish the changes to the first `count` replicas, and take in those of the other worker."""
+    cdef vec* own = table.homes[0]
+    cdef vec* merged = table.merged
+    cdef vec* shared
+    cdef int replica, k, width = table.width
+    for replica in range(count):
+        fetch(shared_row(table, min(replica + MERGE_AHEAD, count - 1)), width)
+        shared = shared_row(table, replica)
+        if replica < STEADIED:
+            steady(own, merged, table.earlier + replica * width, width)
+        for k in range(width):
+            shared[k] = merged[k] = own[k] = shared[k] + (own[k] - merged[k])
+        own += width
+        merged += width
+
+
+cdef inline void combine(vec* row, const vec* total, float squares, int width) noexcept nogil:
+    """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
+
+    Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
+    does not make it grow, so they count as two.
+    """
+    cdef vec length = splat(1e-30), share
+    cdef int k
+    for k in range(width):
+        length += total[k] * total[k]
+    share = splat(min(2 * squares / lane_sum(length), 1))
+    for k in range(width):
+        row[k] += share * total[k]
+
+
+cdef void settle(Table** tables, int workers, int me, vec* total) noexcept nogil:
+    """End a round. Of the workers that claimed a row, the first from number `row` on combines all their changes."""
+    cdef Table* table = tables[me]
+    cdef int width = table.width, replica, first, turn, k
+    cdef int32_t row
+    cdef Table* other
+    cdef vec* shared
+    cdef vec* changed
+    cdef vec squares
+    for replica in range(table.n_hot):
+        row, shared = table.hot_rows[replica], shared_row(table, replica)
+        prefetch(&table.users[table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)]])
+        if table.users[row] == 1:
+            copy_row(shared, table.homes[0] + <Py_ssize_t>replica * width, width)
+        else:
+            first = row % workers
+            while tables[first].places[row] < 0:
+                first = (first + 1) % workers
+            if first != me:
+                continue
+            memset(total, 0, width * sizeof(vec))
+            squares = splat(0)
+            for turn in range(workers):
+                other = tables[turn]
+                if other.places[row] >= 0:
+                    changed = row_of(other, row)
+                    for k in range(width):
+                        total[k] += changed[k] - shared[k]
+                        squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
+            combine(shared, total, lane_sum(squares), width)
+        table.users[row] = 0
+
+
+def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares):
+    """`combine` for padded rows whose changes were added up elsewhere."""
+    cdef Py_ssize_t i, width = rows.shape[1]
+    if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or width % LANES or not width:
+        raise ValueError("the rows, their changes and the lengths do not fit")
+    with nogil:
+        for i in range(rows.shape[0]):
+            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], width // LANES)

@@ -1,0 +1,64 @@
+# What one worker holds. Its tables point into the shared weights.
+
+cdef enum:
+    WORDS = 0
+    NGRAMS = 1
+    TABLES = 5
+
+cdef enum Architecture:
+    CBOW
+    SKIPGRAM
+    STRUCTURED
+    LABELLED
+
+# Example i is the mean of the input rows in [row_bounds[i], row_bounds[i + 1]), and predicts its labels.
+cdef struct Examples:
+    const int32_t* rows
+    const int64_t* row_bounds
+    const int32_t* labels
+    const int64_t* label_bounds
+    int64_t size, stride
+    bint every_output       # softmax and one-vs-all score all the labels
+    int listed              # the inputs for which the tile lists them now
+
+cdef struct State:
+    Architecture architecture
+    Tile tile
+    Corpus corpus
+    Chunk chunk
+    Examples examples
+    Negatives negatives
+    Tree tree
+    Table inputs[2]
+    Table positions         # a row of factors for each offset in CBOW's window
+    float position_rate
+    bint mean, shrink_windows, hierarchical
+    int64_t window, stride, phase
+    int targets_per_step
+    volatile int64_t* stop
+    double pairs            # (input, word) predictions made
+
+    vec** output_rows       # for each position
+    vec** position_rows     # NULL, or the rows of `positions` from the window's centre
+    quad* band
+    vec* hidden             # ROWS pooled rows
+    vec* spare_row          # zeros, for the unused places of a tile
+    float* ones
+
+    # A position's input is its word's row or, with n-grams or locks, a pooled row that is open while in a window.
+    # CBOW reads a chunk at ROWS places at once, and each of these lanes has its own ring of open bags.
+    bint pooled
+    vec** input_rows[ROWS]
+    float* shares           # for each position, the number of rows behind its input
+    Bag* bags[ROWS]
+    int ring
+    const int64_t* ngram_offsets
+    const int32_t* ngram_rows
+    const int32_t* ngram_places     # NULL if places change while training
+
+
+cdef inline void predict(State* s, Targets targets) noexcept nogil:
+    if s.hierarchical:
+        follow_paths(&s.tile, &s.tree, targets, s.spare_row)
+    if s.negatives.per_target:
+        sample_negatives(&s.tile, &s.negatives, targets)

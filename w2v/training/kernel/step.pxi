@@ -1,0 +1,297 @@
+# The one update: an SGD step for every (input, output) cell of a small tile.
+
+from libc.math cimport logf, sqrtf
+
+from w2v._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
+                        inverse_root, lesser, load_acquire, make_quad, prefetch, quad, shift_exponent, splat, tagged,
+                        totals, vec)
+
+cdef enum:
+    ROWS = 4                        # inputs in a tile, and lanes in a quad
+    BLOCK = 2 + 2 * (LANES == 16)   # outputs scored together; a tile's outputs are a multiple of it
+    CELLS = BLOCK * ROWS
+    SPAN = 3                        # vectors of a row updated together: with ROWS, as many as 16 registers allow
+    WANTED = 256
+    DEFAULT_WIDTH = (100 + LANES - 1) // LANES
+
+# A cell's loss is weight x softplus(score) - target x score: `target` pairs labelled 1 and the rest labelled 0.
+cdef struct Tile:
+    vec* inputs[ROWS]
+    vec** outputs
+    vec** own           # the first `n_own` outputs have a row for each input, instead of one for all
+    quad* target        # for each output, one lane for each input
+    quad* weight
+    quad* gradient      # scratch
+    int n_outputs, n_own
+    int width           # vectors in a row
+    float rate
+    bint softmax        # instead, each input's scores compete, and a weight of 0 takes a cell out
+    float most_error    # 0, or a limit on the sum of the sizes of each input's errors
+    bint track_loss
+    vec loss            # running totals, emptied by the owner
+    vec squared_scores
+    # Rows that later steps need. Asking for them a few at a time lets the arithmetic hide the wait.
+    const vec* wanted[WANTED]
+    unsigned int n_wanted, n_fetched, fetch_rate
+
+
+cdef inline void fetch(const vec* row, int width) noexcept nogil:
+    cdef const float* line = <const float*>row
+    cdef const float* last = <const float*>(row + width) - 1
+    while line + 48 < last:
+        prefetch(line)
+        prefetch(line + 16)
+        prefetch(line + 32)
+        prefetch(line + 48)
+        line += 64
+    prefetch(min(line, last))
+    prefetch(min(line + 16, last))
+    prefetch(min(line + 32, last))
+    prefetch(last)
+
+
+cdef inline void want(Tile* tile, const vec* row) noexcept nogil:
+    tile.wanted[tile.n_wanted % WANTED] = row
+    tile.n_wanted += 1
+
+
+cdef inline void fetch_some(Tile* tile, int width) noexcept nogil:
+    cdef unsigned int i, stop = min(tile.n_fetched + tile.fetch_rate, tile.n_wanted)
+    for i in range(tile.n_fetched, stop):
+        fetch(tile.wanted[i % WANTED], width)
+    tile.n_fetched = stop
+
+
+cdef inline vec exp_of_minus(vec x) noexcept nogil:
+    """As 2^t: the integer nearest t goes into the exponent bits and a cubic covers the rest, to 1e-4."""
+    cdef vec t = greater(lesser(x * splat(-1.442695), splat(30)), splat(-30))
+    cdef vec rounded = t + splat(12582912)  # 1.5 x 2^23 leaves no room for a fraction
+    cdef vec f = t - (rounded - splat(12582912))
+    cdef vec power = splat(1) + f * (splat(0.693283) + f * (splat(0.242211) + f * splat(0.055009)))
+    return shift_exponent(power, rounded)
+
+
+cdef inline vec sigmoid(vec x) noexcept nogil:
+    return splat(1) / (splat(1) + exp_of_minus(x))
+
+
+cdef inline vec softplus(vec x, vec probability) noexcept nogil:
+    """log(1 + e^x) = max(x, 0) - log(1 - u), where u = sigmoid(-|x|); the logarithm is the series of 2 atanh."""
+    cdef vec u = lesser(probability, splat(1) - probability)
+    cdef vec z = u / (splat(2) - u)
+    cdef vec zz = z * z
+    return greater(x, splat(0)) + z * (splat(2) + zz * (splat(2. / 3) + zz * (splat(2. / 5) + zz * splat(2. / 7))))
+
+
+cdef inline quad fold(vec x) noexcept nogil:
+    cdef quad total = (<quad*>&x)[0]
+    cdef int part
+    for part in range(1, LANES // ROWS):
+        total += (<quad*>&x)[part]
+    return total
+
+
+cdef inline float lane_sum(vec x) noexcept nogil:
+    cdef quad total = fold(x)
+    return ((<float*>&total)[0] + (<float*>&total)[2]) + ((<float*>&total)[1] + (<float*>&total)[3])
+
+
+cdef inline void score_block(Tile* tile, int width, int first, bint apart) noexcept nogil:
+    """Leave in `gradient` the dot products of BLOCK outputs."""
+    cdef vec sums[CELLS]
+    cdef vec value
+    cdef vec** rows = tile.own + first * ROWS if apart else tile.outputs + first
+    cdef Py_ssize_t k, o, r
+    fetch_some(tile, width)
+    for r in range(ROWS):
+        for o in range(BLOCK):
+            sums[o * ROWS + r] = rows[o * ROWS + r if apart else o][0] * tile.inputs[r][0]
+    for k in range(1, width):
+        for r in range(ROWS):
+            value = in_register(tile.inputs[r][k])
+            for o in range(BLOCK):
+                sums[o * ROWS + r] += rows[o * ROWS + r if apart else o][k] * value
+    for k in range(CELLS // LANES):
+        (<vec*>&tile.gradient[first])[k] = totals(&sums[k * LANES])
+
+
+cdef inline void score(Tile* tile, int width) noexcept nogil:
+    cdef int first = 0, o, r
+    while first < tile.n_own:
+        for o in range(tile.n_own, first + BLOCK):
+            for r in range(ROWS):
+                tile.own[o * ROWS + r] = tile.outputs[o]
+        score_block(tile, width, first, True)
+        first += BLOCK
+    while first < tile.n_outputs:
+        score_block(tile, width, first, False)
+        first += BLOCK
+
+
+cdef inline void differentiate(Tile* tile) noexcept nogil:
+    cdef vec* target = <vec*>tile.target
+    cdef vec* weight = <vec*>tile.weight
+    cdef vec* cells = <vec*>tile.gradient
+    cdef vec rate = splat(tile.rate), squares = splat(0), x, probability
+    cdef int k
+    for k in range(tile.n_outputs * ROWS // LANES):
+        x = cells[k]
+        probability = sigmoid(x)
+        squares += x * x
+        cells[k] = rate * (target[k] - weight[k] * probability)
+        if tile.track_loss:
+            tile.loss += weight[k] * softplus(x, probability) - target[k] * x
+    tile.squared_scores += squares
+
+
+cdef inline vec per_input(vec x) noexcept nogil:
+    """Lanes that are ROWS apart belong to one input. Each gets their sum."""
+    cdef quad total = fold(x)
+    cdef int part
+    for part in range(LANES // ROWS):
+        (<quad*>&x)[part] = total
+    return x
+
+
+cdef void clip_gradients(Tile* tile) noexcept nogil:
+    cdef vec* cells = <vec*>tile.gradient
+    cdef vec total = splat(1e-30)
+    cdef int k, n = tile.n_outputs * ROWS // LANES
+    for k in range(n):
+        total += greater(cells[k], -cells[k])
+    total = lesser(splat(tile.rate * tile.most_error) / per_input(total), splat(1))
+    for k in range(n):
+        cells[k] *= total
+
+
+cdef void differentiate_softmax(Tile* tile) noexcept nogil:
+    cdef vec* target = <vec*>tile.target
+    cdef vec* weight = <vec*>tile.weight
+    cdef vec* cells = <vec*>tile.gradient
+    cdef vec most = cells[0], total = splat(0), loss = splat(0), rate = splat(tile.rate)
+    cdef float* mosts = <float*>&most
+    cdef float* sums = <float*>&total
+    cdef int k, lane, n = tile.n_outputs * ROWS // LANES
+    for k in range(n):
+        most = greater(most, cells[k])
+    for lane in range(ROWS, LANES + LANES - ROWS):
+        mosts[lane % LANES] = max(mosts[lane % LANES], mosts[(lane - ROWS) % LANES])
+    for k in range(n):
+        loss += target[k] * (most - cells[k])
+        cells[k] = weight[k] * exp_of_minus(most - cells[k])
+        total += cells[k]
+    total = per_input(total)
+    for lane in range(ROWS):
+        (<float*>&loss)[lane] += logf(sums[lane] or 1)
+    total = splat(1) / greater(total, splat(1e-30))
+    for k in range(n):
+        cells[k] = rate * (target[k] - cells[k] * total)
+    tile.squared_scores += loss * loss + most * most
+    if tile.track_loss:
+        tile.loss += loss
+
+
+cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
+    """Two small matrix products over `span` vectors of every row: into the inputs, then into the outputs."""
+    cdef vec held[ROWS * SPAN]
+    cdef vec values[SPAN]
+    cdef vec g, before
+    cdef vec* row
+    cdef vec** outputs = tile.outputs
+    cdef float* gradient = <float*>tile.gradient
+    cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
+    cdef vec** own = tile.own
+    fetch_some(tile, width)
+    for k in range(ROWS * SPAN):
+        held[k] = splat(0)
+    for o in range(n_own):
+        for r in range(ROWS):
+            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
+            for k in range(span):
+                held[r * SPAN + k] += g * row[k]
+    for o in range(n_own, n):
+        row = from_offset(outputs[o], first)
+        for k in range(span):
+            values[k] = in_register(row[k])
+        for r in range(ROWS):
+            g = in_register(splat(gradient[o * ROWS + r]))
+            for k in range(span):
+                held[r * SPAN + k] += g * values[k]
+    for r in range(ROWS):
+        row = from_offset(tile.inputs[r], first)
+        for k in range(span):
+            before = row[k]
+            row[k], held[r * SPAN + k] = before + held[r * SPAN + k], before
+    fetch_some(tile, width)
+    for o in range(n_own):
+        for r in range(ROWS):
+            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
+            for k in range(span):
+                row[k] += g * held[r * SPAN + k]
+    for o in range(n_own, n):
+        row = from_offset(outputs[o], first)
+        for k in range(span):
+            values[k] = row[k]
+        for r in range(ROWS):
+            g = in_register(splat(gradient[o * ROWS + r]))
+            for k in range(span):
+                values[k] += g * held[r * SPAN + k]
+        for k in range(span):
+            row[k] = values[k]
+
+
+cdef inline void update(Tile* tile, int width) noexcept nogil:
+    cdef int first = 0
+    while width - first >= SPAN and width - first != SPAN + 1:  # a lone last vector would be slow
+        update_span(tile, width, first, SPAN)
+        first += SPAN
+    while width - first >= 2:
+        update_span(tile, width, first, 2)
+        first += 2
+    if first < width:
+        update_span(tile, width, first, 1)
+
+
+cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
+    tile.n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
+    tile.fetch_rate = 1 + tile.n_wanted // <unsigned int>(tile.n_outputs // BLOCK + 2 * width // SPAN + 1)
+    score(tile, width)
+    if tile.softmax:
+        differentiate_softmax(tile)
+    else:
+        differentiate(tile)
+    if tile.most_error:
+        clip_gradients(tile)
+    update(tile, width)
+    tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
+
+
+cdef void step(Tile* tile) noexcept nogil:
+    """Train on the listed outputs, and empty the list."""
+    if tile.width == DEFAULT_WIDTH:  # the compiler unrolls the loops over a width that it knows
+        step_rows_of(tile, DEFAULT_WIDTH)
+    else:
+        step_rows_of(tile, tile.width)
+
+
+cdef inline void add_output(Tile* tile, vec* row, quad target, quad weight) noexcept nogil:
+    cdef int o = tile.n_outputs
+    tile.outputs[o], tile.target[o], tile.weight[o] = row, target, weight
+    tile.n_outputs = o + 1
+
+
+cdef inline void add_own_output(Tile* tile, vec** rows, quad target, quad weight) noexcept nogil:
+    """These come before all other outputs."""
+    cdef int r
+    for r in range(ROWS):
+        tile.own[tile.n_own * ROWS + r] = rows[r]
+    tile.n_own += 1
+    add_output(tile, NULL, target, weight)
+
+
+cdef inline quad same(float x) noexcept nogil:
+    return make_quad(x, x, x, x)
+
+
+cdef inline quad only(int input) noexcept nogil:
+    return between(input, make_quad(0, 1, 2, 3), make_quad(0, 1, 2, 3))

@@ -1,0 +1,84 @@
+"""What the kernel's workers are told."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from w2v.training.feeds import Feed
+from w2v.training.replicas import LEVELS
+from w2v.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Table:
+    """A padded matrix, and the fields of its `Placement`."""
+
+    rows: np.ndarray
+    locks: np.ndarray | None
+    users: np.ndarray | None
+    """Zeros, one for each row, if the workers keep in step."""
+    places: np.ndarray
+    hot_rows: np.ndarray
+    due: np.ndarray
+
+
+@dataclass(frozen=True)
+class Leg:
+    """The turns from `start` to `end` of an epoch, whose rate goes from `first_rate` to `last_rate`."""
+
+    order: np.ndarray
+    control: np.ndarray
+    key: int
+    start: int
+    end: int
+    first_rate: float
+    last_rate: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    feed: Feed
+    tables: list[Table | None]
+    width: int
+    chunk_size: int
+    n_targets: int
+    alias: np.ndarray | None
+    links: np.ndarray | None
+    ngram_places: np.ndarray | None
+    levels: int = LEVELS
+    position_rate: ClassVar[float] = 0.02
+    """Relative to the rate. Every prediction moves the position weights, and at the full rate they would jitter."""
+
+    @property
+    def turns(self) -> int:
+        return -(-self.feed.size // self.chunk_size)
+
+    @property
+    def measure_every(self) -> int:
+        """Unless the total loss is asked for, its mean is estimated from some hundreds of chunks."""
+        return 1 if self.settings.compute_loss else min(max(self.turns // 256, 1), 16)
+
+    # Sharing negatives keeps the expected gradient but adds noise, in proportion to the rate. The constants are the
+    # most that measured no worse than gensim and fastText; subwords, whose rows are shared too, bear less.
+    @property
+    def _rate(self) -> float:
+        return max(self.settings.alpha, self.settings.min_alpha)
+
+    @property
+    def density(self) -> float:
+        """Shared negatives for each positive. One of them stands for up to 3 of an input's own."""
+        weight = np.clip((0.0625 if self.feed.largest_bag > 1 else 0.075) / self._rate, 1, 3)
+        return self.settings.negative / float(weight)
+
+    @property
+    def reuse(self) -> float:
+        """The steps that one drawn negative serves."""
+        most = 1 if self.feed.largest_bag > 1 else 6 if self.settings.sg else 4
+        return float(np.clip(most * 0.0275 / self._rate, 1, most))
+
+    @property
+    def step_load(self) -> float:
+        """The most that the rate times the words in one step may be. Past it, a batched step would overshoot."""
+        return 2.5 / (1 + self.settings.negative + 5 * self.settings.hs)

@@ -1,0 +1,50 @@
+"""Pooling listed rows of a table, without building the rows in between."""
+
+from typing import Any
+
+import numpy as np
+
+from w2v.threads import in_parts
+from w2v.training import kernel
+
+NO_PADDING = -(2**63)
+FLOATS_PER_THREAD = 1 << 20
+
+
+def check_ids(ids: np.ndarray, rows: int, padding: int = NO_PADDING) -> None:
+    if ids.size and (ids.min() < 0 or ids.max() >= rows):
+        for place in np.flatnonzero(((ids < 0) | (ids >= rows)) & (ids.astype(np.int64) != padding))[:1]:
+            raise IndexError(
+                f"the id at place {place} is {ids.flat[place]}, but the table's ids go from 0 to {rows - 1}"
+            )
+
+
+def _as_floats(table: Any, ids: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Convert the rows that are needed of a table that is quantised, or of another type or layout."""
+    if len(ids) >= len(table):
+        return np.ascontiguousarray(table, np.float32), ids, padding
+    check_ids(ids, len(table), padding)
+    real = ids.astype(np.int64) != padding
+    return np.ascontiguousarray(table[ids * real], np.float32), np.where(real, np.arange(len(ids)), -1), -1
+
+
+def pool(
+    table: Any,
+    ids: np.ndarray,
+    bounds: np.ndarray,
+    mode: str = "sum",
+    weights: np.ndarray | None = None,
+    padding: int = NO_PADDING,
+    threaded: bool = True,
+) -> np.ndarray:
+    """A row for each stretch of `ids`, which are int32 or int64. The modes are those of the kernel's `pool`."""
+    if not (isinstance(table, np.ndarray) and table.dtype == np.float32 and table.strides[1] == 4):
+        table, ids, padding = _as_floats(table, ids, padding)
+    pooled = np.empty((len(bounds) - 1, table.shape[1]), np.float32)
+
+    def pool_some(bags: slice) -> None:
+        if kernel.build.pool(table, ids, bounds[bags.start : bags.stop + 1], weights, mode, padding, pooled[bags]) >= 0:
+            check_ids(ids, len(table), padding)
+
+    in_parts(pool_some, len(pooled), threaded * len(ids) * table.shape[1] // FLOATS_PER_THREAD)
+    return pooled
