@@ -5,20 +5,21 @@ from typing import Any
 
 __version__ = "0.1.0"
 _HOMES = {
-    "models": "Classifier EncodedCorpus FastText FrozenPhrases KeyedVectors LineSentence Phrases TextFiles Word2Vec load",
-    "models.baselines": "OneHot RandomVectors",
-    "models.brown": "Brown",
-    "models.contextual": "Contextual ContextualAverage",
-    "models.factorised": "LSA PpmiSvd",
-    "models.glove": "GloVe",
-    "models.pairs": "DependencyModel PairModel",
-    "models.recipes": "train",
     "corpus.contexts": "contexts dependency_pairs read_conllu",
     "corpus.labelled": "read_labelled",
     "corpus.weighted": "Weighted",
+    "models": "LSA ApproximateIndex Brown Classifier Contextual ContextualAverage DependencyModel "
+    "EncodedCorpus FastText FrozenPhrases GloVe KeyedVectors LineSentence OneHot PairModel Phrases PpmiSvd "
+    "RandomVectors TextFiles Word2Vec load",
     "models.corpora": "encode",
+    "models.recipes": "train",
+    "models.sentences": "SentenceVectors",
     "models.tuning": "autotune",
+    "models.vector_tuning": "tune",
+    "plots": "plot plot_loss",
+    "vectors.alignment": "align neighbour_overlap shifts",
     "vectors.embedding": "Embedding EmbeddingBag Tokenizer",
+    "vectors.judging": "evaluate mean_score",
 }
 _MODULES = "counts", "fasttext", "models", "text", "utils"
 _NAMES = {name: home for home, names in _HOMES.items() for name in names.split()}

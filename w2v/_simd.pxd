@@ -20,6 +20,7 @@ cdef extern from "simd.h" nogil:
     vec totals(vec* vectors)
     void in_spans(void (*function)(void*, int, int) noexcept nogil, void* data, int width)
     void prefetch(const void* address)
+    void prefetch_to_write(const void* address)
     int64_t fetch_add(int64_t* counter, int64_t n)
     int64_t load_acquire(int64_t* counter)
     void give_way()

@@ -1,6 +1,5 @@
 /* Vector types and the few things Cython cannot say. Needs the vector extensions of GCC or Clang. */
 #pragma once
-#include <sched.h>
 #include <stdint.h>
 
 #if defined(__AVX512F__)
@@ -105,14 +104,32 @@ SMALL vec totals(vec *v) {
         }
 
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
 #define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
+
+#if defined(_WIN32)
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+#define give_way() SwitchToThread()
+#else
+#include <sched.h>
 #define give_way() sched_yield()
+#endif
 
 #if defined(__x86_64__)
-#define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#define has_avx512() \
-    (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+/* Whether the CPU has these extended features besides FMA, and the system saves these registers. */
+SMALL int has_features(uint32_t features, uint32_t registers) {
+    const uint32_t fma_and_xgetbv = 1 << 12 | 1 << 27;
+    uint32_t a, b, c, d;
+    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(1), "c"(0));
+    if ((c & fma_and_xgetbv) != fma_and_xgetbv) return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    if ((a & registers) != registers) return 0;
+    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
+    return (b & features) == features;
+}
+#define has_avx2() has_features(1 << 5, 0x06)
+#define has_avx512() has_features(1 << 5 | 1 << 16 | 1 << 17 | 1u << 31, 0xE6) /* with F, DQ and VL */
 #else
 #define has_avx2() 0
 #define has_avx512() 0

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 import click
 
 from w2v import __version__
-from w2v.cli import signals
+from w2v.cli import ask, judge, show, signals
 from w2v.cli.classify import classify
+from w2v.cli.completion import complete_paths, completion
 from w2v.cli.convert import convert
 from w2v.cli.demo import demo
 from w2v.cli.fasttext import fasttext
@@ -21,7 +22,11 @@ from w2v.cli.word2vec import word2vec
 
 
 @click.group(
-    commands=[train, classify, prepare, encode, phrases, convert, quantize, word2vec, fasttext, demo],
+    commands=[
+        *(train, classify, prepare, encode, phrases, convert, quantize, word2vec, fasttext, demo, completion),
+        *(ask.similar, ask.analogy, ask.embed, ask.info, ask.index),
+        *(judge.evaluate, judge.tune, judge.align, show.plot, show.export),
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
@@ -50,6 +55,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     signals.stop_promptly()
+    if "_W2V_COMPLETE" in os.environ:
+        complete_paths(cli)
     try:
         sys.exit(cli(prog_name="w2v", standalone_mode=False))
     except SystemExit as stop:

@@ -91,17 +91,38 @@ def mapping(path: str) -> str | None:
     return "r" if is_plain_file(path) else None
 
 
+def open_vectors(path: str) -> Any:
+    from w2v.models.loading import load_vectors
+
+    return load_vectors(path, mapping(path))
+
+
+def read_keys(wv: Any, path: str, encoding: str) -> list[Any]:
+    """The keys that a file lists, one on each line."""
+    from w2v.corpus.text import read_lines
+    from w2v.vectors.spelling import typed_key
+
+    keys = [typed_key(wv, line.strip()) for line in read_lines(path, encoding) if line.strip()]
+    if keys and not any(map(wv.has_index_for, keys)):
+        raise click.ClickException(
+            f"no line of {path} is a word of the model, such as {keys[0]!r:.60}; put one on each line"
+        )
+    return keys
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], err: bool = False) -> None:
     """Numbers go to the right of their columns. Control characters in text are shown as escapes."""
+
+    from w2v.text.words import visible
 
     def show(cell: Any) -> str:
         if isinstance(cell, float):
             return f"{cell:.3f}" if cell == cell else "-"
-        return (
-            f"{cell:,}" if type(cell) is int else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(cell))
-        )
+        return f"{cell:,}" if type(cell) is int else visible(cell)
 
     def width(text: str) -> int:
+        if text.isascii():
+            return len(text)
         return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
     rows = list(rows)

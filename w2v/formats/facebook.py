@@ -207,6 +207,8 @@ def model_state(file: File) -> Saved:
 
 
 def _write_floats(stream: IO[bytes], values: Any) -> None:
+    if not np.isfinite(values).all():
+        raise ValueError("cannot save a model that is not finite; if training diverged, lower the rate")
     stream.write(np.ascontiguousarray(values, "<f4").ravel().view(np.uint8).data)
 
 

@@ -12,7 +12,7 @@ from w2v.files import FormatError, PathLike, TruncatedError, writing
 
 VERSION = 1
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
-PIECE_BYTES = 1 << 24
+PIECE_BYTES = 1 << 20
 _PLAIN = {str, int, float, bool, type(None)}
 _COLLECTIONS: dict[str, Any] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
 _DTYPES = {"BOOL": "b1"} | {
@@ -96,6 +96,8 @@ def write(target: PathLike | IO[bytes], saved: Saved) -> None:
             step = max(PIECE_BYTES * len(array) // max(array.nbytes, 1), 1)
             for start in range(0, len(array), step):
                 piece = np.ascontiguousarray(array[start : start + step], array.dtype.newbyteorder("<"))
+                if piece.dtype.kind == "f" and piece.ndim == 2 and not np.isfinite(piece).all():
+                    raise ValueError(f"cannot save {name}, which is not finite; if training diverged, lower the rate")
                 stream.write(piece.ravel().view(np.uint8).data)
 
 

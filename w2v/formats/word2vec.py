@@ -206,6 +206,18 @@ def _encode_keys(keys: Sequence[Any], prefix: str, spaces_allowed: bool) -> byte
     return joined
 
 
+def check_finite(keys: Sequence[Any], rows: np.ndarray) -> None:
+    if not np.isfinite(rows).all():
+        raise ValueError(f"the vector of {keys[np.isfinite(rows).all(axis=1).argmin()]!r} is not finite")
+
+
+def number_lines(rows: np.ndarray) -> bytes:
+    """A line for each row, without a key."""
+    return bytes(write_records(b"\n" * len(rows), np.ascontiguousarray(rows, np.float32), False, True))[1:].replace(
+        b"\n ", b"\n"
+    )
+
+
 def write_vectors(
     target: PathLike | IO[bytes],
     keys: Sequence[Any],
@@ -226,8 +238,7 @@ def write_vectors(
     def records(start: int) -> bytes | memoryview:
         names, rows = keys[start : start + step], np.asarray(vectors[start : start + step])
         joined = _encode_keys(names, prefix, spaces_allowed=not binary)
-        if not np.isfinite(rows).all():
-            raise ValueError(f"the vector of {names[np.isfinite(rows).all(axis=1).argmin()]!r} is not finite")
+        check_finite(names, rows)
         if rows.dtype.itemsize > 4 and not binary:
             lines = (f" {' '.join(map(repr, row))}\n".encode() for row in rows.tolist())
             return b"".join(chain.from_iterable(zip(joined.split(b"\n")[:-1], lines, strict=True)))

@@ -15,9 +15,11 @@ from w2v.models.loading import load
 from w2v.models.pairs import DependencyModel, PairModel
 from w2v.models.phrases import FrozenPhrases, Phrases
 from w2v.models.word2vec import LineSentence, Word2Vec
+from w2v.vectors.approximate import ApproximateIndex
 
 __all__ = [
     "LSA",
+    "ApproximateIndex",
     "Brown",
     "Classifier",
     "Contextual",

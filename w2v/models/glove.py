@@ -27,7 +27,7 @@ class GloVe(VectorModel, kind="GloVe"):
         alpha: float = 0.05,
         x_max: float = 10.0,
         power: float = 0.75,
-        sample: float = 0.0,
+        sample: float = 1e-4,
         **common: Any,
     ) -> None:
         self.vector_size, self.window, self.epochs, self.alpha = vector_size, window, epochs, alpha

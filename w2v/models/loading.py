@@ -3,7 +3,7 @@
 import io
 from typing import IO, Any
 
-from w2v.files import PathLike, is_plain_file, name_of, reading
+from w2v.files import FormatError, PathLike, is_plain_file, name_of, reading
 from w2v.formats import models
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.saveable import Saveable
@@ -42,3 +42,11 @@ def load(
         if limit:
             raise ValueError(f"{name_of(path)} is a whole model, and limit applies only to files of vectors")
         return Saveable.load(source, mmap)
+
+
+def load_vectors(path: PathLike, mmap: str | None = None) -> KeyedVectors:
+    """The vectors of any file that has some."""
+    loaded = load(path, mmap)
+    if not isinstance(vectors := getattr(loaded, "wv", loaded), KeyedVectors):
+        raise FormatError(f"{name_of(path)} holds {type(loaded).__name__}, which has no vectors")
+    return vectors

@@ -55,11 +55,7 @@ class CorpusPasses(Passes):
         if epoch.number != self.number:
             self.data = None
             corpus, self.number = self.read(self.rereads and self.number is not None), epoch.number
-            if (
-                not len(corpus.tokens)
-                and type(self.source) not in (list, tuple)
-                and not isinstance(self.source, Corpus)
-            ):
+            if not len(corpus.tokens) and self.rereads and type(self.source) not in (list, tuple):
                 raise ValueError(
                     f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
                     "pass a list, the generator itself, or an object whose __iter__ starts afresh"

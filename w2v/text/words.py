@@ -17,6 +17,16 @@ def pattern(source: str) -> Any:
     return regex.compile(source)
 
 
+def visible(key: object) -> str:
+    """The key as text on one line, with escapes for its control characters."""
+    text = str(key)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() or c in "\u200c\u200d" else ascii(c)[1:-1] for c in text)
+    )
+
+
 def split_words(text: str, marks: Container[str] | bool = False) -> list[str]:
     """The words, and of the punctuation marks and symbols those in `marks`, or all or none."""
     text = text.replace("\u2019", "'").replace("\xad", "")

@@ -63,8 +63,8 @@ def shuffled_chunks(turns: int, chunk_size: int, key: int) -> np.ndarray:
 
 
 class Crew:
-    def __init__(self, plan: Plan, workers: int, in_step: bool) -> None:
-        self.plan, self.in_step, self.threads = plan, in_step, thread_count(workers)
+    def __init__(self, plan: Plan, workers: int) -> None:
+        self.plan, self.threads = plan, thread_count(workers)
         self._build = kernel.build
         self._workers = [self._build.Worker(plan) for _ in range(workers)]
         self._pool = ThreadPoolExecutor(self.threads)
@@ -104,8 +104,8 @@ class Crew:
         leg = Leg(self._order[1], control, key, epoch.turn, end, *rates)
         try:
             runs = [
-                self._pool.submit(build.run_in_step, self._workers, leg, i, self.threads)
-                if self.in_step
+                self._pool.submit(build.run_in_rounds, self._workers, leg, i, self.threads)
+                if plan.turns_per_round
                 else self._pool.submit(self._workers[i].run_freely, leg)
                 for i in range(self.threads)
             ]

@@ -17,7 +17,7 @@ class Table:
     rows: np.ndarray
     locks: np.ndarray | None
     users: np.ndarray | None
-    """Zeros, one for each row, if the workers keep in step."""
+    """Zeros, one for each row, if the workers claim their rows."""
     places: np.ndarray
     hot_rows: np.ndarray
     due: np.ndarray
@@ -47,6 +47,8 @@ class Plan:
     alias: np.ndarray | None
     links: np.ndarray | None
     ngram_places: np.ndarray | None
+    turns_per_round: int
+    """For each worker, between merges of all; 0 if the workers run freely."""
     levels: int = LEVELS
     position_rate: ClassVar[float] = 0.02
     """Relative to the rate. Every prediction moves the position weights, and at the full rate they would jitter."""

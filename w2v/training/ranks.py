@@ -14,7 +14,7 @@ from w2v.training.crew import TOTALS, Crew, Epoch, Progress
 from w2v.training.settings import Settings
 from w2v.training.trainer import Trainer
 
-ROUNDS = 1280  # in a run, whatever the size of the corpus
+ROUNDS = 2560  # in a run, whatever the size of the corpus
 LEVELS = 6  # a row is exchanged after every 1, 2, 4, ... 2 ** (LEVELS - 1) rounds
 USES_PER_EXCHANGE = 8
 BATCH_ROWS = 1 << 15
@@ -79,7 +79,7 @@ class Team:
                 squares = self.ranks.add_up(np.einsum("ij,ij->i", changes, changes))
                 changed = np.flatnonzero(squares)
                 totals, result = self.ranks.add_up(changes[changed]), merged[start + changed]
-                kernel.build.combine_rows(result, totals, squares[changed])
+                kernel.build.combine_rows(result, totals, squares[changed], self.ranks.size)
                 merged[start + changed] = rows[order[start + changed]] = result
                 self.ranks.bytes_exchanged += squares.nbytes + totals.nbytes
 

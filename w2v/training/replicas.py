@@ -1,20 +1,27 @@
-"""Which rows each free-running worker keeps a private replica of, and how often it merges them.
+"""How workers go through an epoch: which rows each has a private replica of, and how often they are merged.
 
 Cores that write to the same row keep taking it from each other's caches, and frequent words make up most of a corpus.
-A merge adds up the workers' changes, so that each counts in full. Two workers can at worst correct an error twice,
-which does not make it grow. With more it does grow, and scaling the changes down costs quality, so they share all rows.
+Two workers add their changes whenever they are due: at worst they correct an error twice, which does not make it grow.
+With more it would, so they meet in rounds, where changes that agree can be told from those that should add up.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+BUDGET_BYTES = 24 << 20  # for one worker's replicas, and their copies as last merged
+LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks or rounds
+
+# Two workers.
 USES_PER_MERGE = 0.25, 8  # the fewest and the most
 MERGES = 1000
 LEAST_USES = 32  # a row used less would not repay being copied in and out
-BUDGET_BYTES = 24 << 20  # for one worker's replicas, and their copies as last merged
-LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks
-ROUNDS = 4000  # workers in step take chunks that are short enough for a run to have this many
+
+# More workers. Combining their changes slows a row's learning, which only a much used row can afford.
+USES_PER_ROUND = 24
+LEAST_MERGES = 100
+TURNS_PER_ROUND = 2
+ROUNDS, CLAIMING_ROUNDS = 1300, 4000  # chunks are short enough for a run to have this many
 
 
 @dataclass(frozen=True)
@@ -51,16 +58,12 @@ def schedule(uses: np.ndarray, turns: float, uses_per_merge: float, levels: int 
 
 
 def place_rows(
-    uses: list[np.ndarray], turns: float, uses_per_merge: float, legs: int, workers: int, row_bytes: int
+    uses: list[np.ndarray], rounds: float, uses_per_merge: float, least: float, room: int
 ) -> list[Placement]:
-    """Share out the budget among several matrices, given how often an epoch uses each of their rows."""
-    least = np.inf
-    if workers == 2:
-        least = LEAST_USES * legs
-        room, every = BUDGET_BYTES // (2 * row_bytes), np.concatenate(uses)
-        if room < len(every):
-            least = max(least, np.partition(every, -room - 1)[-room - 1])
-    return [_place(row_uses, least, turns, uses_per_merge) for row_uses in uses]
+    """Share out room for that many replicas among several matrices, given how often an epoch uses each of their rows."""
+    if room < len(every := np.concatenate(uses)) and least < np.inf:
+        least = max(least, np.partition(every, -room - 1)[-room - 1])
+    return [_place(row_uses, least, rounds, uses_per_merge) for row_uses in uses]
 
 
 def _place(uses: np.ndarray, least: float, turns: float, uses_per_merge: float) -> Placement:

@@ -17,6 +17,7 @@ from w2v.training.weights import padded, padded_width
 
 TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row
+Layout = tuple[int, int, list[replicas.Placement]]
 
 
 class Trainer:
@@ -28,7 +29,7 @@ class Trainer:
         self._draws = sampling.negative_probabilities(network.counts, settings.ns_exponent)
         self._alias = sampling.alias_table(self._draws) if settings.negative else None
         self._feed: Feed | None = None
-        self._layouts: dict[int, tuple[int, list[replicas.Placement]]] = {}
+        self._layouts: dict[int, Layout] = {}
 
     def check_finite(self) -> None:
         for matrix in filter(None, self.network.matrices):
@@ -52,20 +53,32 @@ class Trainer:
                 nodes += np.bincount(level, targets[indices], len(nodes))
         return [feed.weight * uses for uses in (feed.input_uses, ngrams, outputs, nodes, positions + targets.sum())]
 
-    def _layout(self, feed: Feed, workers: int) -> tuple[int, list[replicas.Placement]]:
-        """The size of a chunk, and the replicas of each matrix."""
-        settings, uses, chunk = self.settings, self.uses(feed), float(feed.chunk_sizes[1])
-        uses_per_merge, longest = replicas.pace(feed.target_uses, feed.size, settings.epochs)
-        if settings.every_output:
-            chunk = EXAMPLES_PER_MERGE
-        elif workers == 2 or (workers > 1 and settings.reproducible):
-            chunk = min(chunk, longest / feed.weight)
-        if workers > 1 and settings.reproducible:
-            chunk = min(chunk, feed.size * settings.epochs / (replicas.ROUNDS * workers))
+    def _layout(self, feed: Feed, workers: int) -> Layout:
+        """The size of a chunk, each worker's turns in a round, and the replicas of each matrix."""
+        settings, (fewest, most) = self.settings, feed.chunk_sizes
+        chunk = float(EXAMPLES_PER_MERGE if settings.every_output else most)
         if self.legs > 1:
             chunk = min(chunk, feed.size / (4 * workers * self.legs))
-        chunk, free = max(int(chunk), feed.chunk_sizes[0]), 1 if settings.reproducible else workers
-        return chunk, replicas.place_rows(uses, feed.size / chunk, uses_per_merge, self.legs, free, 4 * self._width)
+        uses_per_merge, longest = replicas.pace(feed.target_uses, feed.size, settings.epochs)
+        longest = chunk if settings.every_output else min(chunk, longest / feed.weight)
+        share, least, turns = feed.size * settings.epochs / workers, np.inf, 0
+        # On a small vocabulary replicas swing, which does not harm the vectors but adds to the loss.
+        swinging = (
+            settings.compute_loss and settings.sg and replicas.typical(feed.target_uses) > feed.target_uses.sum() / 3000
+        )
+        if workers > 1 and settings.reproducible:
+            chunk, turns = min(longest, share / replicas.CLAIMING_ROUNDS), 1
+        elif workers == 2 and not swinging:
+            chunk, least = longest, replicas.LEAST_USES * self.legs
+        elif workers > 2 and not swinging and not feed.pools:
+            turns, uses_per_merge = replicas.TURNS_PER_ROUND, replicas.USES_PER_ROUND * workers
+            chunk, least = (
+                min(chunk, share / replicas.ROUNDS) / turns,
+                uses_per_merge * max(replicas.LEAST_MERGES / settings.epochs, self.legs),
+            )
+        chunk = max(int(chunk), fewest)
+        rounds, room = feed.size / (chunk * (turns * workers or 1)), replicas.BUDGET_BYTES // (8 * self._width)
+        return chunk, turns, replicas.place_rows(self.uses(feed), rounds, uses_per_merge, least, room)
 
     def _workers(self, feed: Feed) -> int:
         """A reproducible run has as many as were asked for, even if they must take turns on fewer cores."""
@@ -75,9 +88,6 @@ class Trainer:
         # rows, and gain nothing if most of the work is on those.
         if feed.pools and (settings.reproducible or scores > 4 * feed.n_tokens):
             workers = min(workers, 2)
-        # On a tiny vocabulary the replicas swing, which does not harm the vectors but adds to the loss.
-        if settings.compute_loss and settings.sg and replicas.typical(feed.target_uses) > feed.target_uses.sum() / 200:
-            workers = 1
         return max(min(workers, -(-(feed.n_tokens + scores) // TOKENS_PER_THREAD)), 1)
 
     @contextmanager
@@ -89,12 +99,12 @@ class Trainer:
         workers = self._workers(self._feed)
         if workers not in self._layouts:
             self._layouts[workers] = self._layout(self._feed, workers)
-        (chunk, placements), in_step = self._layouts[workers], bool(settings.reproducible) and workers > 1
+        (chunk, turns, placements), claiming = self._layouts[workers], bool(settings.reproducible) and workers > 1
         with ExitStack() as lent:
 
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
                 rows = lent.enter_context(padded(matrix.owner, matrix.name, self._width))
-                users = np.zeros(len(rows) + 1, np.int64) if in_step else None
+                users = np.zeros(len(rows) + 1, np.int64) if claiming else None
                 return Table(rows, matrix.locks(len(rows)), users, **vars(placement))
 
             plan = Plan(
@@ -106,6 +116,7 @@ class Trainer:
                 n_targets=len(network.counts),
                 alias=self._alias,
                 links=None if network.tree is None else network.tree.copy(),
-                ngram_places=placements[1].places[network.ngram_rows] if network.ngrams and not in_step else None,
+                ngram_places=placements[1].places[network.ngram_rows] if network.ngrams and not claiming else None,
+                turns_per_round=turns,
             )
-            yield lent.enter_context(Crew(plan, workers, in_step))
+            yield lent.enter_context(Crew(plan, workers))

@@ -5,24 +5,10 @@ import numpy as np
 from libc.math cimport expf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from w2v._heaps cimport replace_worst
+
 cdef enum:
     STRIDE = 128    # scores tested together
-
-
-cdef inline bint is_worse(float score, int64_t row, float other_score, int64_t other_row) noexcept nogil:
-    return score < other_score or score == other_score and row > other_row
-
-
-cdef void replace_worst(float* scores, int64_t* rows, Py_ssize_t size, float score, int64_t row) noexcept nogil:
-    cdef Py_ssize_t at = 0, child = 1
-    while child < size:
-        if child + 1 < size and is_worse(scores[child + 1], rows[child + 1], scores[child], rows[child]):
-            child += 1
-        if not is_worse(scores[child], rows[child], score, row):
-            break
-        scores[at], rows[at] = scores[child], rows[child]
-        at, child = child, 2 * child + 1
-    scores[at], rows[at] = score, row
 
 
 cdef void offer(const float* scores, Py_ssize_t n, int64_t first_row, float* best, int64_t* rows,

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from w2v.files import FormatError, PathLike, name_of
 from w2v.vectors import search
 
 logger = logging.getLogger(__name__)
+
+
+class Section(NamedTuple):
+    """Analogy questions, by their outcome."""
+
+    title: str
+    right: list[tuple[str, ...]]
+    wrong: list[tuple[str, ...]]
+    missed: list[tuple[str, ...]]
+    """Those that are wrong, and those with an unknown word."""
 
 
 def _lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -34,17 +44,15 @@ def _answers(vectors: np.ndarray, names: list[str], asked: np.ndarray, by_cosmul
     ]
 
 
-def analogies(
-    keys: Sequence[Any], vectors: np.ndarray, path: PathLike, case_insensitive: bool, count_unknown: bool, cosmul: bool
-) -> tuple[float, list[dict[str, Any]]]:
-    """The accuracy, and the right and wrong questions of each section, then of all."""
+def analogy_sections(
+    keys: Sequence[Any], vectors: np.ndarray, path: PathLike, case_insensitive: bool, cosmul: bool
+) -> list[Section]:
     names, rows = _folded(keys, case_insensitive)
-    sections: list[dict[str, Any]] = []
-    questions = []
+    sections, questions = list[Section](), []
     for number, line in _lines(path):
         words = tuple((line.upper() if case_insensitive else line).split())
-        if line.startswith(": "):
-            sections.append({"section": line[2:].strip(), "correct": [], "incorrect": []})
+        if line.lstrip().startswith((": ", ":\t")):
+            sections.append(Section(line.lstrip()[2:].strip(), [], [], []))
         elif not sections or len(words) != 4:
             expected = "four words" if sections else "a section such as ': capitals'"
             raise FormatError(f"{name_of(path)}, line {number}: expected {expected}, but found {line[:60]!r}")
@@ -53,47 +61,70 @@ def analogies(
     asked = np.array([[rows[word] for word in words[:3]] for _, words, known in questions if known], np.int64)
     answers = iter(_answers(vectors, names, asked.reshape(-1, 3), cosmul))
     for section, words, known in questions:
-        if known or count_unknown:
-            section["correct" if known and next(answers) == words[3] else "incorrect"].append(words)
+        if known and next(answers) == words[3]:
+            section.right.append(words)
+        else:
+            section.missed.append(words)
+            section.wrong.extend([words] * known)
+    return sections
+
+
+def analogies(
+    keys: Sequence[Any], vectors: np.ndarray, path: PathLike, case_insensitive: bool, count_unknown: bool, cosmul: bool
+) -> tuple[float, list[dict[str, Any]]]:
+    """As gensim reports them: the accuracy, and the right and wrong questions of each section, then of all."""
+    sections: list[dict[str, Any]] = [
+        {"section": title, "correct": right, "incorrect": missed if count_unknown else wrong}
+        for title, right, wrong, missed in analogy_sections(keys, vectors, path, case_insensitive, cosmul)
+    ]
     total = {kind: [words for section in sections for words in section[kind]] for kind in ("correct", "incorrect")}
     accuracy = len(total["correct"]) / max(len(total["correct"]) + len(total["incorrect"]), 1)
-    logger.info("%s: %.1f%% right; %d of %d questions known", name_of(path), 100 * accuracy, len(asked), len(questions))
+    logger.info("%s: %.1f%% right", name_of(path), 100 * accuracy)
     return accuracy, [*sections, {"section": "Total accuracy", **total}]
 
 
-def word_pairs(
+def rated_pairs(
     keys: Sequence[Any],
     vectors: np.ndarray,
     path: PathLike,
-    delimiter: str,
+    delimiter: str | None,
     encoding: str,
     case_insensitive: bool,
-    count_unknown: bool,
-) -> tuple[Any, Any, float]:
+) -> list[tuple[float, float | None]]:
+    """Each pair's rating, and its cosine if both words are known. No delimiter means tabs, or else spaces."""
+    (_, rows), ratings, pairs = _folded(keys, case_insensitive), list[float](), []
+    for number, line in _lines(path, encoding):
+        text = (line.upper() if case_insensitive else line).strip()
+        if text.startswith("#"):
+            continue
+        try:
+            a, b, rating = map(str.strip, text.split(delimiter or ("\t" if "\t" in text else None)))
+            ratings.append(np.asarray_chkfinite(float(rating)).item())
+        except ValueError:
+            if not pairs and not text[-1].isdigit():  # a title or a row of column names
+                continue
+            problem = f"expected two words and a number, separated by {delimiter or ' '!r}, but found {line[:60]!r}"
+            raise FormatError(f"{name_of(path)}, line {number}: {problem}") from None
+        pairs.append((rows.get(a, -1), rows.get(b, -1)))
+    sides = (
+        search.unit(vectors[np.array(pairs, np.int64).reshape(-1, 2)]) if len(keys) else np.zeros((len(pairs), 2, 1))
+    )
+    cosines = np.einsum("ij,ij->i", sides[:, 0], sides[:, 1]).tolist()
+    return [
+        (rating, cosine if min(pair) >= 0 else None)
+        for rating, cosine, pair in zip(ratings, cosines, pairs, strict=True)
+    ]
+
+
+def word_pairs(pairs: list[tuple[float, float | None]], count_unknown: bool, name: str) -> tuple[Any, Any, float]:
     """Pearson's and Spearman's correlations with their p-values, and the percentage of pairs with an unknown word."""
     from scipy import stats
 
-    _, rows = _folded(keys, case_insensitive)
-    gold, found, unknown, total = [], [], 0, 0
-    for number, line in _lines(path, encoding):
-        if line.startswith("#"):
-            continue
-        try:
-            a, b, rating = map(str.strip, (line.upper() if case_insensitive else line).strip().split(delimiter))
-            score = float(rating)
-        except ValueError:
-            if not total:  # a title or a row of column names
-                continue
-            problem = f"expected two words and a number, separated by {delimiter!r}, but found {line[:60]!r}"
-            raise FormatError(f"{name_of(path)}, line {number}: {problem}") from None
-        known = a in rows and b in rows
-        total, unknown = total + 1, unknown + (not known)
-        if known or count_unknown:
-            gold.append(score)
-            found.append(float(search.unit(vectors[rows[a]]) @ search.unit(vectors[rows[b]])) if known else 0.0)
-    if len(gold) < 2:
-        raise ValueError(f"{name_of(path)}: {len(gold)} of {total} pairs can be scored; check delimiter={delimiter!r}")
-    return stats.pearsonr(gold, found), stats.spearmanr(gold, found), 100 * unknown / total
+    scored = [(rating, cosine or 0.0) for rating, cosine in pairs if cosine is not None or count_unknown]
+    if len(scored) < 2:
+        raise ValueError(f"{name}: {len(scored)} of {len(pairs)} pairs can be scored; check the delimiter")
+    unknown = sum(cosine is None for _, cosine in pairs)
+    return stats.pearsonr(*np.transpose(scored)), stats.spearmanr(*np.transpose(scored)), 100 * unknown / len(pairs)
 
 
 def movers_distance(a: np.ndarray, a_counts: Sequence[int], b: np.ndarray, b_counts: Sequence[int]) -> float:

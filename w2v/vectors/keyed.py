@@ -6,10 +6,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from w2v.files import PathLike, name_of
-from w2v.formats import word2vec
+from w2v.extras import require
+from w2v.files import PathLike, name_of, writing
+from w2v.formats import exports, word2vec
 from w2v.training.settings import checked
-from w2v.vectors.quantized import quantize
+from w2v.vectors.quantized import halved, quantize
 from w2v.vectors.queries import Queries
 from w2v.vectors.saveable import Saveable
 
@@ -161,6 +162,49 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         small = self.prune(cutoff)
         small.vectors = quantize(small.vectors, dsub, norms)  # type: ignore[assignment]
         return small
+
+    def with_precision(self, bits: int) -> "KeyedVectors":
+        """A copy that takes 16 or 8 bits for each number, in memory and in a .w2v file."""
+        if bits not in (8, 16):
+            raise ValueError(f"the precision is 16 or 8 bits, not {bits!r}")
+        return self._halved() if bits == 16 else self.quantize(dsub=1)
+
+    def _halved(self) -> "KeyedVectors":
+        small = self.prune()
+        small.vectors = halved(small.vectors)
+        return small
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the keys as its index."""
+        pandas = require("pandas", "export")
+        return pandas.DataFrame(
+            np.array(self.vectors), pandas.Index(self.index_to_key, name="key", tupleize_cols=False)
+        )
+
+    def to_spacy(self, language: str = "en") -> Any:
+        """A blank spaCy pipeline with a copy of these vectors."""
+        nlp, keys = require("spacy", "spacy").blank(language), list(map(str, self.index_to_key))
+        rows, numbers = np.array(self.vectors, np.float32), list(map(nlp.vocab.strings.add, keys))
+        nlp.vocab.vectors = require("spacy.vectors", "spacy").Vectors(
+            strings=nlp.vocab.strings, data=rows, keys=numbers
+        )
+        return nlp
+
+    def export(self, target: Any, consumer: str) -> None:
+        """Write a folder for TensorBoard's "projector", or a file for "spacy", "numpy" or "pandas"."""
+        if consumer == "pandas":
+            require("pyarrow", "export")
+            with writing(target) as stream:
+                self.to_pandas().rename(columns=str).to_parquet(stream)
+            return
+        writers: Any = {
+            "projector": exports.write_projector,
+            "spacy": word2vec.write_vectors,
+            "numpy": exports.write_numpy,
+        }
+        if consumer not in writers:
+            raise ValueError(f"vectors are exported for {', '.join(writers)} or pandas, not {consumer!r}")
+        writers[consumer](target, self.index_to_key, self.vectors)
 
     def to_torch(self, mode: str | None = None, freeze: bool = True) -> Any:
         """PyTorch's Embedding over a copy of the rows or, given a mode, its EmbeddingBag."""

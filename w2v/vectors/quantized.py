@@ -62,6 +62,13 @@ class Quantized(Saveable, kind="Quantized"):
         np.asarray(self[:1])
 
 
+def halved(matrix: Any) -> np.ndarray:
+    matrix = np.asarray(matrix)
+    if max(matrix.max(initial=0), -matrix.min(initial=0)) > np.finfo(np.float16).max:
+        raise ValueError("these vectors hold numbers over 65,504, which 16 bits cannot; normalise them, or use 8 bits")
+    return matrix.astype(np.float16)  # type: ignore[no-any-return]
+
+
 def _nearest(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     padded = np.pad(points, ((0, 0), (0, -points.shape[1] % 64))) if points.shape[1] % 64 else points
     return kernel.build.nearest_centroids(np.ascontiguousarray(padded), centroids)[: points.shape[1]]
@@ -72,6 +79,8 @@ def _cluster(points: np.ndarray, seed: int, zero_first: bool) -> tuple[np.ndarra
     random, n = np.random.default_rng(seed), points.shape[1]
     sample = np.ascontiguousarray(points[:, random.choice(n, min(n, SAMPLE), replace=False)])
     centroids = np.ascontiguousarray(sample[:, (np.arange(CENTROIDS) - zero_first) % min(n, SAMPLE)].T)
+    if len(points) == 1 and n > CENTROIDS:  # single numbers: random starts would leave the extremes far from any
+        centroids[:, 0] = (np.sort(centroids[:, 0]) + np.linspace(points.min(), points.max(), CENTROIDS)) / 2
     centroids[:zero_first] = 0
     exact = sample.astype(np.float64)
     for _ in range(ROUNDS if n > CENTROIDS - zero_first else 0):

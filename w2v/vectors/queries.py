@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.files import PathLike
+from w2v.files import PathLike, name_of
 from w2v.vectors import evaluation, search
 from w2v.vectors.store import VectorStore
 
@@ -54,33 +54,70 @@ class Queries(VectorStore):
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
         indexer: Any = None,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] = (),
     ) -> Any:
         """The (key, cosine) pairs nearest to the positive keys or vectors minus the negative ones.
 
-        With `topn=None`, the array of all cosines. `restrict_vocab` searches only that many first rows.
+        With `topn=None`, the array of all cosines. `restrict_vocab` searches only that many first rows, `only`
+        just those keys, and `exclude` all but those.
         """
         query, own_rows = self._query(positive, negative)
+        allowed = self._allowed(None, only, exclude)
+        if allowed is not None and (topn is None or indexer is not None):
+            raise ValueError("only and exclude need a topn, and no indexer")
         if indexer is not None and topn is not None:
             return indexer.most_similar(search.unit(query), topn)
         rows = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-        return self._ranked(search.cosines(self.vectors[rows], query), topn, own_rows, rows.indices(len(self))[0])
+        scores = search.cosines(self.vectors[rows], query)
+        if allowed is not None:
+            scores[~np.isin(np.arange(len(self))[rows], allowed)] = -np.inf
+        return self._ranked(scores, topn, own_rows, rows.indices(len(self))[0])
+
+    def _allowed(self, first: int | None, only: Iterable[Any] | None, exclude: Iterable[Any]) -> np.ndarray | None:
+        """The rows to search, unless that is all. Keys that are not here are passed over."""
+        if only is None and not (exclude := self._listed(exclude)):
+            return None
+        allowed = np.full(len(self) + 1, only is None)
+        allowed[self._rows_of(self._listed(only))], allowed[self._rows_of(self._listed(exclude))] = True, False
+        return np.flatnonzero(allowed[:-1][: first or None])
 
     def most_similar_batch(
-        self, queries: Iterable[Any], topn: int = 10, restrict_vocab: int | None = None
+        self,
+        queries: Iterable[Any],
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] = (),
+        indexer: Any = None,
     ) -> list[list[tuple[Any, float]]]:
         """What `most_similar` gives for each query as its `positive`, many times sooner than a loop."""
         if isinstance(queries, str):
             raise TypeError("most_similar_batch takes a list of queries; for one, use most_similar")
-        asked = [self._query(query) for query in queries]
-        if not asked or topn < 1:
-            return [[] for _ in asked]
-        k = topn + max(len(own) for _, own in asked)
-        found = search.nearest(self.vectors[: restrict_vocab or None], np.array([query for query, _ in asked]), k)
-        keys = self.index_to_key
+        queries, among, keys = list(queries), self._allowed(restrict_vocab, only, exclude), self.index_to_key
+        if indexer is not None and (restrict_vocab or among is not None or getattr(indexer, "keys", None) != keys):
+            raise ValueError("an index must be an ApproximateIndex of these very keys, and searches them all")
+        if not queries or topn < 1:
+            return [[] for _ in queries]
+        if len(queries) > 8 and set(map(type, queries)) <= {str, int} and min(rows := self._rows_of(queries)) >= 0:
+            directions, owns = self._vectors_at(rows), [[row] for row in rows]
+        else:
+            asked = [self._query(query) for query in queries]
+            directions, owns = np.array([query for query, _ in asked]), [own for _, own in asked]
+        k, vectors = topn + max(map(len, owns)), self.vectors[: restrict_vocab or None]
+        found = search.nearest(vectors, directions, k, among) if indexer is None else indexer.nearest(directions, k)
         return [
             [(keys[row], score) for row, score in zip(rows, scores, strict=True) if row >= 0 and row not in own][:topn]
-            for (_, own), rows, scores in zip(asked, found[0].tolist(), found[1].tolist(), strict=True)
+            for own, rows, scores in zip(owns, found[0].tolist(), found[1].tolist(), strict=True)
         ]
+
+    def neighbour_graph(self, topn: int = 10, restrict_vocab: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the rows of its nearest others and their cosines, best first."""
+        if topn < 1:
+            raise ValueError(f"topn must be at least 1, not {topn}")
+        return search.neighbour_graph(self.vectors[: restrict_vocab or None], topn)
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
@@ -200,4 +237,5 @@ class Queries(VectorStore):
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
         keys = self.index_to_key[:restrict_vocab]
-        return evaluation.word_pairs(keys, self.vectors, pairs, delimiter, encoding, case_insensitive, dummy4unknown)
+        rated = evaluation.rated_pairs(keys, self.vectors, pairs, delimiter, encoding, case_insensitive)
+        return evaluation.word_pairs(rated, dummy4unknown, name_of(pairs))

@@ -10,6 +10,7 @@ from w2v.files import FormatError, PathLike, name_of
 from w2v.formats import native
 from w2v.formats.native import Saved
 from w2v.text.preparation import Preparation
+from w2v.vectors import summary
 
 S = TypeVar("S", bound="Saveable")
 logger = logging.getLogger(__name__)
@@ -54,6 +55,9 @@ class Saveable:
     def __getattr__(self, name: str) -> Any:
         advice = f"; since gensim 4, use {self._renamed[name]}" if name in self._renamed else ""
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{advice}")
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self)
 
     def add_lifecycle_event(self, event_name: str, log_level: int | None = logging.INFO, **event: Any) -> None:
         """Append a note to `lifecycle_events`, unless that has been set to None."""

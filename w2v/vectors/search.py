@@ -1,15 +1,17 @@
 """Exact nearest neighbours by cosine, on plain arrays. Nothing is cached, so nothing goes stale."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from w2v.threads import in_parts
+from w2v.threads import available_cores, in_parts, map_in_order
 from w2v.training import kernel
 from w2v.vectors._loops import keep_best, keep_best_analogies, sort_best
 
 BLOCK_ROWS = 4096
-BLOCK_QUERIES = 512
+BLOCK_QUERIES = 1536
+FEW_QUERIES = 8
 BYTES_PER_THREAD = 4 << 20
 
 
@@ -25,9 +27,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (lengths + (lengths == 0))
 
 
-def _blocks(vectors: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    for start in range(0, len(vectors), BLOCK_ROWS):
-        yield start, np.ascontiguousarray(vectors[start : start + BLOCK_ROWS], np.float32)
+def _blocks(vectors: Any, among: np.ndarray | None = None) -> Iterator[tuple[int, np.ndarray]]:
+    for start in range(0, len(vectors if among is None else among), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        yield start, np.ascontiguousarray(vectors[rows if among is None else among[rows]], np.float32)
 
 
 def cosines(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
@@ -74,17 +77,50 @@ def top(scores: np.ndarray, k: int, excluded: Iterable[int] = ()) -> list[tuple[
     return [(row, score) for row, score in zip(rows[0].tolist(), found[0].tolist(), strict=True) if row >= 0]
 
 
-def nearest(vectors: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each query, its k nearest rows and their cosines, best first. Rows that are not finite give way to -1."""
-    queries, best = unit(queries).astype(np.float32), Best(len(queries), min(k, len(vectors)))
-    scores = np.empty(min(BLOCK_QUERIES, len(queries)) * BLOCK_ROWS, np.float32)
-    for start, block in _blocks(vectors):
-        columns = unit(block).T
-        for first in range(0, len(queries), BLOCK_QUERIES):
-            batch = queries[first : first + BLOCK_QUERIES]
-            out = scores[: len(batch) * len(block)].reshape(len(batch), len(block))
-            best.offer(np.matmul(batch, columns, out=out), start, first)
-    return best.ranked()
+def nearest(
+    vectors: Any, queries: np.ndarray, k: int, among: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, its k nearest rows and their cosines, best first. Rows that are not finite give way to -1.
+
+    `among` lists the rows to search. Besides the result, memory stays within a few blocks for each thread.
+    """
+    size = len(vectors if among is None else among)
+    queries, best = np.ascontiguousarray(unit(queries), np.float32), Best(len(queries), min(k, size))
+    if 0 < len(queries) < FEW_QUERIES and among is None:
+        best.offer(np.array([cosines(vectors, query) for query in queries]))
+        return best.ranked()
+
+    def scan(part: slice) -> None:
+        for start, block in _blocks(vectors, among):
+            kernel.build.offer_cosines(queries[part], block, (best.scores[part], best.rows[part], start))
+
+    threads = available_cores() if len(queries) * size * queries.shape[1] > 1 << 24 else 1
+    step = max(-(-len(queries) // (threads * -(-len(queries) // (threads * BLOCK_QUERIES)) or 1)), 1)
+    parts = (slice(first, first + step) for first in range(0, len(queries) if best.rows.size else 0, step))
+    list(map_in_order(scan, parts, threads))
+    rows, scores = best.ranked()
+    return rows if among is None else np.append(among, -1)[rows], scores
+
+
+def neighbour_graph(vectors: Any, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's k nearest other rows, and their cosines. A pair is scored once, for both.
+
+    Blocks i and j meet in round i + j, so the threads of one round never share a heap.
+    """
+    n, size = len(vectors), int(np.clip(len(vectors) // (8 * available_cores()), 256, BLOCK_QUERIES))
+    best, blocks = Best(n, min(k + 1, n)), [slice(start, start + size) for start in range(0, n, size)]
+
+    def meet(pair: tuple[slice, slice]) -> None:
+        (a, b), (queries, rows) = pair, (np.ascontiguousarray(vectors[part], np.float32) for part in pair)
+        mirrored = None if a == b else (best.scores[b], best.rows[b], a.start)
+        kernel.build.offer_cosines(unit(queries), rows, (best.scores[a], best.rows[a], b.start), mirrored)
+
+    for turn in range(len(blocks)):
+        pairs = [(a, blocks[j]) for i, a in enumerate(blocks) if i <= (j := (turn - i) % len(blocks))]
+        list(map_in_order(meet, pairs, available_cores()))
+    rows, scores = best.ranked()
+    others = np.argsort(rows == np.arange(n)[:, None], axis=1, kind="stable")[:, :-1]
+    return np.take_along_axis(rows, others, 1), np.take_along_axis(scores, others, 1)
 
 
 def analogies(vectors: np.ndarray, asked: np.ndarray, k: int, multiply: bool) -> np.ndarray:

@@ -13,7 +13,7 @@ from w2v.training.weights import new_matrix, with_random_rows
 from w2v.vectors import search
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.pooling import pool
-from w2v.vectors.quantized import quantize
+from w2v.vectors.quantized import halved, quantize
 from w2v.vectors.saveable import function_name
 
 FIRST_BUCKET_NUMBER = 1 << 32  # fresh rows are numbered from here for buckets, and from 0 for words
@@ -232,9 +232,20 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         small.adjust_vectors()
         return small
 
+    def _halved(self) -> "FastTextKeyedVectors":
+        small = copy.copy(self)
+        small.index_to_key, small.key_to_index, small.expandos = (
+            list(self.index_to_key),
+            dict(self.key_to_index),
+            copy.deepcopy(self.expandos),
+        )
+        small.vectors_vocab, small.stored_ngrams = halved(self.vectors_vocab), halved(self.stored_ngrams)
+        small.adjust_vectors()
+        return small
+
     def _to_state(self) -> dict[str, Any]:
         state = super()._to_state() | ({"splitter": function_name(self.splitter)} if self.splitter else {})
-        if isinstance(self.vectors_vocab, np.ndarray) or self.splitter:
+        if (isinstance(self.vectors_vocab, np.ndarray) and self.vectors_vocab.itemsize > 2) or self.splitter:
             return state | {"vectors": self.vectors}
         return {name: value for name, value in state.items() if name != "vectors"}
 

@@ -14,6 +14,7 @@ include "windows.pxi"
 include "labelled.pxi"
 include "worker.pxi"
 include "cosines.pxi"
+include "nearest.pxi"
 include "centroids.pxi"
 include "glove.pxi"
 

@@ -1,6 +1,6 @@
 # A loss turns the words that a tile's inputs should predict into output rows, targets and weights.
 
-from w2v._bits cimport below, end_bit, id_of, mix, random_at
+from w2v._bits cimport below, end_bit, id_of, lowest_bit, mix, random_at
 
 cdef enum:
     DRAWS = 128             # negatives drawn at a time

@@ -7,8 +7,8 @@ cdef enum:
     MERGE_AHEAD = 4
     STEADIED = 256
 
-# A weight matrix as one worker sees it. Workers that run freely have replicas of the most used rows, and share the
-# rest without locks. Workers that keep in step claim a replica of each row that they use, for one round.
+# A weight matrix as one worker sees it. Workers have replicas of the most used rows, and share the rest without
+# locks. For a result that timing cannot change, they instead claim a replica of each row that they use, for one round.
 cdef struct Table:
     vec* homes[2]               # the replicas, then the shared rows
     int32_t* places             # for each row: its replica's number, or ~row
@@ -16,11 +16,11 @@ cdef struct Table:
     const float* locks          # NULL, or for each row the share of its change that it takes
     int n_hot, n_pulled
     int width
+    const int32_t* due          # due[level] replicas are merged after every 2^level rounds
     # Running freely:
     vec* merged                 # each replica as it was after its last merge
     vec* earlier                # the change that it then had, for the first STEADIED
-    const int32_t* due          # due[level] replicas are merged after every 2^level chunks
-    # In step:
+    # Claiming:
     int64_t* users              # for each row: how many workers have claimed it
 
 
@@ -58,18 +58,22 @@ cdef void release(Table* table) noexcept nogil:
     table.n_hot = table.n_pulled = 0
 
 
-cdef void pull(Table* table) noexcept nogil:
-    """Fill the replicas that are new."""
+cdef void copy_in(Table* table, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
     cdef Py_ssize_t replica, ahead, width = table.width
-    for replica in range(table.n_pulled, table.n_hot):
-        ahead = min(replica + MERGE_AHEAD, table.n_hot - 1)
+    for replica in range(first, stop):
+        ahead = min(replica + MERGE_AHEAD, stop - 1)
         fetch(shared_row(table, ahead), width)
         copy_row(table.homes[0] + replica * width, shared_row(table, replica), width)
         if table.users:
             prefetch(&table.users[table.hot_rows[ahead]])
             fetch_add(&table.users[table.hot_rows[replica]], 1)
-        else:
+        elif table.merged:
             copy_row(table.merged + replica * width, table.homes[0] + replica * width, width)
+
+
+cdef inline void pull(Table* table) noexcept nogil:
+    """Fill the replicas that are new."""
+    copy_in(table, table.n_pulled, table.n_hot)
     table.n_pulled = table.n_hot
 
 
@@ -106,59 +110,71 @@ cdef void merge(Table* table, int count) noexcept nogil:
         merged += width
 
 
-cdef inline void combine(vec* row, const vec* total, float squares, int width) noexcept nogil:
+cdef inline void combine(vec* row, const vec* total, float squares, int workers, int width) noexcept nogil:
     """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
 
     Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
-    does not make it grow, so they count as two.
+    does not make it grow, so two workers' changes are always added. Among more, it would leave the rows swinging.
     """
     cdef vec length = splat(1e-30), share
     cdef int k
     for k in range(width):
         length += total[k] * total[k]
-    share = splat(min(2 * squares / lane_sum(length), 1))
+    share = splat(min((2 if workers <= 2 else <float>1.3) * squares / lane_sum(length), 1))
     for k in range(width):
         row[k] += share * total[k]
 
 
-cdef void settle(Table** tables, int workers, int me, vec* total) noexcept nogil:
+cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total) noexcept nogil:
+    """Combine the changes to all the replicas that the row has."""
+    cdef int width = tables[0].width, turn, k
+    cdef vec* shared = row_at(tables[0], ~row)
+    cdef vec* changed
+    cdef vec squares = splat(0)
+    memset(total, 0, width * sizeof(vec))
+    for turn in range(workers):
+        if tables[turn].places[row] >= 0:
+            changed = row_of(tables[turn], row)
+            for k in range(width):
+                total[k] += changed[k] - shared[k]
+                squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
+    combine(shared, total, lane_sum(squares), workers, width)
+
+
+cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) noexcept nogil:
+    """End a round for this worker's share of the first `due` replicas, which all workers have."""
+    cdef int replica, turn, stop = <int64_t>due * (me + 1) // workers, width = tables[me].width
+    for replica in range(<int64_t>due * me // workers, stop):
+        for turn in range(workers if replica + 1 < stop else 0):
+            fetch(tables[turn].homes[0] + <Py_ssize_t>(replica + 1) * width, width)
+        settle_row(tables, workers, tables[me].hot_rows[replica], total)
+
+
+cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcept nogil:
     """End a round. Of the workers that claimed a row, the first from number `row` on combines all their changes."""
     cdef Table* table = tables[me]
-    cdef int width = table.width, replica, first, turn, k
+    cdef int width = table.width, replica, first
     cdef int32_t row
-    cdef Table* other
-    cdef vec* shared
-    cdef vec* changed
-    cdef vec squares
     for replica in range(table.n_hot):
-        row, shared = table.hot_rows[replica], shared_row(table, replica)
+        row = table.hot_rows[replica]
         prefetch(&table.users[table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)]])
         if table.users[row] == 1:
-            copy_row(shared, table.homes[0] + <Py_ssize_t>replica * width, width)
+            copy_row(shared_row(table, replica), table.homes[0] + <Py_ssize_t>replica * width, width)
         else:
             first = row % workers
             while tables[first].places[row] < 0:
                 first = (first + 1) % workers
             if first != me:
                 continue
-            memset(total, 0, width * sizeof(vec))
-            squares = splat(0)
-            for turn in range(workers):
-                other = tables[turn]
-                if other.places[row] >= 0:
-                    changed = row_of(other, row)
-                    for k in range(width):
-                        total[k] += changed[k] - shared[k]
-                        squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
-            combine(shared, total, lane_sum(squares), width)
+            settle_row(tables, workers, row, total)
         table.users[row] = 0
 
 
-def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares):
+def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers):
     """`combine` for padded rows whose changes were added up elsewhere."""
     cdef Py_ssize_t i, width = rows.shape[1]
     if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or width % LANES or not width:
         raise ValueError("the rows, their changes and the lengths do not fit")
     with nogil:
         for i in range(rows.shape[0]):
-            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], width // LANES)
+            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, width // LANES)

@@ -3,8 +3,8 @@
 from libc.math cimport logf, sqrtf
 
 from w2v._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
-                        inverse_root, lesser, load_acquire, make_quad, prefetch, quad, shift_exponent, splat, tagged,
-                        totals, vec)
+                        inverse_root, lesser, load_acquire, make_quad, prefetch, prefetch_to_write, quad,
+                        shift_exponent, splat, tagged, totals, vec)
 
 cdef enum:
     ROWS = 4                        # inputs in a tile, and lanes in a quad
@@ -35,19 +35,30 @@ cdef struct Tile:
     unsigned int n_wanted, n_fetched, fetch_rate
 
 
-cdef inline void fetch(const vec* row, int width) noexcept nogil:
+cdef inline void fetch_line(const float* line, bint to_write) noexcept nogil:
+    if to_write:
+        prefetch_to_write(line)
+    else:
+        prefetch(line)
+
+
+cdef inline void fetch_row(const vec* row, int width, bint to_write) noexcept nogil:
     cdef const float* line = <const float*>row
     cdef const float* last = <const float*>(row + width) - 1
     while line + 48 < last:
-        prefetch(line)
-        prefetch(line + 16)
-        prefetch(line + 32)
-        prefetch(line + 48)
+        fetch_line(line, to_write)
+        fetch_line(line + 16, to_write)
+        fetch_line(line + 32, to_write)
+        fetch_line(line + 48, to_write)
         line += 64
-    prefetch(min(line, last))
-    prefetch(min(line + 16, last))
-    prefetch(min(line + 32, last))
-    prefetch(last)
+    fetch_line(min(line, last), to_write)
+    fetch_line(min(line + 16, last), to_write)
+    fetch_line(min(line + 32, last), to_write)
+    fetch_line(last, to_write)
+
+
+cdef inline void fetch(const vec* row, int width) noexcept nogil:
+    fetch_row(row, width, False)
 
 
 cdef inline void want(Tile* tile, const vec* row) noexcept nogil:
@@ -58,7 +69,7 @@ cdef inline void want(Tile* tile, const vec* row) noexcept nogil:
 cdef inline void fetch_some(Tile* tile, int width) noexcept nogil:
     cdef unsigned int i, stop = min(tile.n_fetched + tile.fetch_rate, tile.n_wanted)
     for i in range(tile.n_fetched, stop):
-        fetch(tile.wanted[i % WANTED], width)
+        fetch_row(tile.wanted[i % WANTED], width, True)
     tile.n_fetched = stop
 
 

@@ -1,4 +1,4 @@
-# A worker's memory, and the two ways for workers to go through an epoch: freely, or in step.
+# A worker's memory, and the two ways for workers to go through an epoch: freely, or in rounds.
 
 cdef enum:
     CURSOR = 0          # places in the shared `control` array, two cache lines apart: the next turn,
@@ -25,6 +25,10 @@ cdef void* address(array) except? NULL:
 cdef Leg read_leg(leg):
     return Leg(<int64_t*>address(leg.order), <int64_t*>address(leg.control), len(leg.order), leg.end, mix(leg.key),
                leg.first_rate, leg.last_rate)
+
+
+cdef inline int level_of(int64_t rounds, int levels) noexcept nogil:
+    return min(lowest_bit(rounds), levels - 1)
 
 
 cdef class Worker:
@@ -73,8 +77,9 @@ cdef class Worker:
             places, hot_rows, room = places.copy(), np.zeros(len(places), np.int32), len(places)
             self.memory += [places, hot_rows]
         table.homes[0] = <vec*>self.allocate(room, table.width * sizeof(vec))
-        table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
-        table.earlier = <vec*>self.allocate(min(table.n_hot, STEADIED), table.width * sizeof(vec))
+        if not self.plan.turns_per_round:
+            table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
+            table.earlier = <vec*>self.allocate(min(table.n_hot, STEADIED), table.width * sizeof(vec))
         table.homes[1], table.locks = <vec*>address(source.rows), <float*>address(source.locks)
         table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
         table.due = <int32_t*>address(source.due)
@@ -190,7 +195,7 @@ cdef class Worker:
         """Take the next turn, until the leg is over or someone stops it."""
         cdef Leg leg = read_leg(given)
         cdef int64_t turn, done = 0
-        cdef int i, level
+        cdef int i
         with nogil:
             self.pull_tables()
             while not load_acquire(&leg.control[STOP]) and not load_acquire(&leg.control[PAUSE]):
@@ -198,12 +203,10 @@ cdef class Worker:
                 if turn >= leg.end:
                     break
                 self.take_turn(&leg, turn)
-                done, level = done + 1, 0
-                while level + 1 < self.levels and not done >> level & 1:
-                    level += 1
+                done += 1
                 for i in range(TABLES):
                     if self.tables[i].n_hot:
-                        merge(self.tables[i], self.tables[i].due[level])
+                        merge(self.tables[i], self.tables[i].due[level_of(done, self.levels)])
             for i in range(TABLES):
                 merge(self.tables[i], self.tables[i].n_hot)
                 self.tables[i].n_pulled = 0
@@ -221,38 +224,56 @@ cdef bint meet(Leg* leg, int64_t arrivals) noexcept nogil:
     return not load_acquire(&leg.control[STOP])
 
 
-def run_in_step(list workers, given, int thread, int threads):
-    """In each round every worker takes one turn on replicas, and then all merge. Timing cannot change the result.
+def run_in_rounds(list workers, given, int thread, int threads):
+    """The workers take turns on their replicas, and then all merge. This thread runs workers[thread::threads].
 
-    This thread does the work of workers[thread::threads].
+    Workers that claim their rows take one turn each, in order. Others share out the round's turns as they come.
     """
     cdef Leg leg = read_leg(given)
-    cdef int count = len(workers), mine = (count - thread + threads - 1) // threads, i, k, me
+    cdef int count = len(workers), mine = (count - thread + threads - 1) // threads, i, k, me, level
     cdef Worker worker = workers[thread]
     cdef void** crew = <void**>worker.allocate(count, sizeof(void*))
     cdef Table** tables = <Table**>worker.allocate(TABLES * count, sizeof(Table*))
-    cdef int64_t turn = given.start, arrivals = 0
+    cdef Table** table
+    cdef bint claiming = worker.tables[WORDS].users != NULL, last = False
+    cdef int64_t start = given.start, stop, turn, arrivals = 0, rounds = 0, length = count * worker.plan.turns_per_round
+    cdef vec* total = worker.s.hidden
     for i, worker in enumerate(workers):
         crew[i] = <void*>worker
         for k in range(TABLES):
             tables[k * count + i] = worker.tables[k]
     with nogil:
-        while turn < leg.end:
-            for i in range(mine):
-                me = thread + i * threads
-                for k in range(TABLES):
+        for i in range(0 if claiming else mine * TABLES):
+            table = &tables[i % TABLES * count + thread + i // TABLES * threads]
+            copy_in(table[0], 0, table[0].n_hot)
+        while not last:
+            stop, rounds, i = min(start + length, leg.end), rounds + 1, 0
+            while i < mine or not claiming:
+                me, i = thread + i % mine * threads, i + 1
+                for k in range(TABLES if claiming else 0):
                     release(tables[k * count + me])
-                if turn + me < leg.end:
-                    (<Worker>crew[me]).take_turn(&leg, turn + me)
+                turn = start + me if claiming else fetch_add(&leg.control[CURSOR], 1)
+                if turn < stop:
+                    (<Worker>crew[me]).take_turn(&leg, turn)
+                elif not claiming:
+                    break
+            if not thread:  # all must agree on pausing, so one decides
+                leg.control[PAUSED] = load_acquire(&leg.control[PAUSE])
             if not meet(&leg, arrivals + threads):
                 break
-            for i in range(mine):
-                me = thread + i * threads
-                for k in range(TABLES):
-                    settle(tables + k * count, count, me, (<Worker>crew[me]).s.hidden)
-            turn += count
-            if not thread:  # all must agree on pausing, so one decides
-                leg.control[CURSOR], leg.control[PAUSED] = turn, load_acquire(&leg.control[PAUSE])
-            arrivals += 2 * threads
-            if not meet(&leg, arrivals) or leg.control[PAUSED]:
+            last = stop == leg.end or leg.control[PAUSED]
+            level = worker.levels - 1 if last else level_of(rounds, worker.levels)
+            for i in range(mine * TABLES):
+                me, table = thread + i // TABLES * threads, tables + i % TABLES * count
+                if claiming:
+                    settle_claims(table, count, me, total)
+                elif table[me].n_hot:
+                    settle_due(table, count, me, table[me].due[level], total)
+            start, arrivals = stop, arrivals + 2 * threads
+            if not thread:
+                leg.control[CURSOR] = start
+            if not meet(&leg, arrivals):
                 break
+            for i in range(0 if claiming or last else mine * TABLES):
+                table = &tables[i % TABLES * count + thread + i // TABLES * threads]
+                copy_in(table[0], 0, table[0].due[level] if table[0].n_hot else 0)

@@ -1,0 +1,24 @@
+"""w2v completion"""
+
+import click
+
+PATH_NAMES = {"FILE", "OUT", "IN", "MODEL", "MODEL...", "OLD", "NEW", "CORPUS", "FOLDER"}
+
+
+def complete_paths(command: click.Command) -> None:
+    """Paths are plain strings to click, since they may be URLs or `-`. The shell should offer files for them."""
+    for parameter in command.params:
+        if parameter.type is click.STRING and (parameter.metavar or str(parameter.name).upper()) in PATH_NAMES:
+            parameter.type = click.Path(readable=False)
+    for inner in getattr(command, "commands", {}).values():
+        complete_paths(inner)
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script for shell completion. Try: eval "$(w2v completion bash)" """
+    from click.shell_completion import shell_complete
+
+    shell_complete(context.find_root().command, {}, "w2v", "_W2V_COMPLETE", f"{shell}_source")
