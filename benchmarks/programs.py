@@ -2,11 +2,14 @@
 
 import json
 import sys
+from collections import Counter
+from itertools import chain
 
 
 def gensim_file(corpus, out, settings):
     from gensim.models import Word2Vec
 
+    settings.pop("auto", None)
     Word2Vec(corpus_file=corpus, **settings).wv.save_word2vec_format(out)
 
 
@@ -34,11 +37,30 @@ def fasttext_file(corpus, out, settings):
     names = {"vector_size": "dim", "window": "ws", "negative": "neg", "epochs": "epoch", "alpha": "lr", "sample": "t"}
     options = {theirs: settings[ours] for ours, theirs in names.items()}
     model = fasttext.train_unsupervised(corpus, "skipgram", thread=settings["workers"], verbose=0, **options)
-    layout = " %.5g" * model.get_dimension()  # as fastText's own program writes them
+    write(out, model.words, model.get_word_vector, model.words)
+
+
+def glove_file(corpus, out, _settings):
+    from glove import Corpus, Glove
+
+    def sentences():
+        with open(corpus, encoding="utf-8") as lines:
+            yield from map(str.split, lines)
+
+    words = [word for word, count in Counter(chain.from_iterable(sentences())).most_common() if count >= 5]
+    counts, model = Corpus({word: i for i, word in enumerate(words)}), Glove(100, 0.05, max_count=10)
+    counts.fit(sentences(), window=15, ignore_missing=True)
+    model.fit(counts.matrix, epochs=15, no_threads=2)
+    write(out, words, model.word_vectors.__getitem__, range(len(words)))
+
+
+def write(out, words, vector_of, keys):
+    """As fastText's own program writes them."""
+    dim = len(vector_of(keys[0]))
     with open(out, "w", encoding="utf-8") as file:
-        print(len(model.words), model.get_dimension(), file=file)
-        for word in model.words:
-            print(word + layout % tuple(model[word].tolist()), file=file)
+        print(len(words), dim, file=file)
+        for i, word in enumerate(words):
+            print(word + " %.5g" * dim % tuple(vector_of(keys[i]).tolist()), file=file)
 
 
 if __name__ == "__main__":

@@ -15,15 +15,17 @@ HERE = Path(__file__).parent
 TREE = {"hs": 1, "negative": 0}
 # name: (label, the peer's program, settings, the least ratio aimed at)
 RACES = {
-    "skipgram": ("Skip-gram", "gensim_file", {"sg": 1}, 25),
-    "cbow": ("CBOW", "gensim_file", {"sg": 0}, 10),
-    "subwords": ("Subword skip-gram", "fasttext_file", {"sg": 1, "alpha": 0.05, "sample": 1e-4}, 10),
+    "skipgram": ("Skip-gram", "gensim_file", {"sg": 1}, 40),
+    "cbow": ("CBOW", "gensim_file", {"sg": 0}, 18),
+    "subwords": ("Subword skip-gram", "fasttext_file", {"sg": 1, "alpha": 0.05, "sample": 1e-4}, 18),
     "skipgram-hs": ("Skip-gram, hierarchical softmax", "gensim_file", {"sg": 1, **TREE}, 4),
     "cbow-hs": ("CBOW, hierarchical softmax", "gensim_file", {"sg": 0, **TREE}, 4),
+    "auto": ("No flags, against the default CBOW", "gensim_file", {"sg": 0, "auto": True}, 1),
     "lists": ("Skip-gram from token lists", "gensim_lists", {"sg": 1}, 15),
 }
 FLAGS = {"vector_size": "--dim", "window": "--window", "negative": "--negative", "epochs": "--epochs"}
 FLAGS |= {"alpha": "--lr", "sample": "--sample", "workers": "--threads", "seed": "--seed"}
+CHARTED = {"skipgram": "skip-gram", "cbow": "CBOW", "subwords": "subwords", "auto": "with no flags"}
 QUICK_BYTES = 20_000_000
 
 
@@ -32,6 +34,8 @@ def program(name, corpus, out, settings):
 
 
 def w2v_command(peer, corpus, out, settings):
+    if settings.get("auto"):
+        return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", f"--threads={settings['workers']}"]
     if peer == "gensim_lists":
         return program("w2v_lists", corpus, out, settings)
     if peer == "gensim_file":
@@ -44,17 +48,22 @@ def w2v_command(peer, corpus, out, settings):
     return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", "--model", model, *flags]
 
 
+def scores_of(scorer, out):
+    """A scorer prints names and numbers in turn, and last the mean."""
+    numbers = subprocess.check_output([*scorer, out], text=True).split()[1::2]
+    return {"scores": numbers, "quality": float(numbers[-1])}
+
+
 def measure(command, scorer, out):
     started = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
     seconds = time.perf_counter() - started
     if status:
         sys.exit(f"failed: {shlex.join(command)}")
-    quality = float(subprocess.check_output([*scorer, out]).split()[-1])
     return {
         "seconds": seconds,
         "megabytes": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
-        "quality": quality,
+        **scores_of(scorer, out),
     }
 
 
@@ -77,7 +86,7 @@ def race(name, corpus, out, options):
     for turn in range(2 * options.rounds + 1):
         command = (program if turn % 2 else w2v_command)(peer, corpus, out, settings | {"seed": turn // 2 + 1})
         result["theirs" if turn % 2 else "ours"].append(measure(command, scorer, out))
-    result["memory_limit"] = None if peer == "gensim_lists" else memory_limit(corpus, out, name == "subwords")
+    result["memory_limit"] = None if peer == "gensim_lists" else memory_limit(corpus, out, name in ("subwords", "auto"))
     result["ratios"] = [
         theirs["seconds"] / ours["seconds"]
         for i, theirs in enumerate(result["theirs"])
@@ -109,19 +118,37 @@ def draw(results, path):
     from matplotlib.figure import Figure
 
     rcParams["svg.fonttype"] = "none"
-    figure = Figure((8.6, 0.8 + 0.62 * len(results)), layout="constrained")
+    figure = Figure((8.6, 4.2), layout="constrained")
     axes = figure.subplots()
-    for i, result in enumerate(results):
-        seconds, quality = both(result, "seconds", median), both(result, "quality", mean)
-        bars = axes.barh([i - 0.19, i + 0.19], seconds, 0.36, color=["#0b6bcb", "#b8bec6"])
-        notes = [
-            f"{who} {s:.0f} s, quality {q:.1f}"
-            for who, s, q in zip(["w2v", result["peer"]], seconds, quality, strict=True)
-        ]
-        axes.bar_label(bars, [f"{notes[0]}: {median(result['ratios']):.0f}x faster", notes[1]], padding=4, fontsize=9)
-    axes.set_yticks(range(len(results)), [result["label"] for result in results])
-    axes.set(xlabel="Seconds, text file in to vectors out", xlim=(0, 1.5 * axes.get_xlim()[1]))
-    axes.invert_yaxis()
+    for name, label in CHARTED.items():
+        if name in results:
+            seconds, quality = both(results[name], "seconds", median), both(results[name], "quality", mean)
+            sides = [("w2v", "#0b6bcb"), (results[name]["peer"], "#6b7280")][: 1 if name == "auto" else 2]
+            for (who, colour), x, y in zip(sides, seconds, quality, strict=False):
+                axes.scatter(x, y, 60, colour, zorder=2)
+                axes.annotate(
+                    f"{who} {label}\n{x:.0f} s",
+                    (x, y),
+                    (0, 8),
+                    textcoords="offset points",
+                    ha="center",
+                    color=colour,
+                    fontsize=9,
+                )
+            if name != "auto":
+                axes.plot(seconds, quality, color="#c9ced6", zorder=1)
+                middle = (seconds[0] * seconds[1]) ** 0.5, mean(quality)
+                axes.annotate(
+                    f"{median(results[name]['ratios']):.0f}x",
+                    middle,
+                    (0, 4),
+                    textcoords="offset points",
+                    ha="center",
+                    weight="bold",
+                )
+    axes.set(xscale="log", xlabel="Seconds, text file in to vectors out", ylabel="Quality: mean of five scores")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.1, 0.2)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None})
 
@@ -157,7 +184,7 @@ def main():
             if options.results:
                 options.results.write_text(json.dumps(results, indent=1))
     if options.chart:
-        draw([results[name] for name in RACES if name in results], options.chart)
+        draw(results, options.chart)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@
 
 #if defined(__AVX512F__)
 #define LANES 16
-#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
-#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
 #elif defined(__AVX2__)
 #define LANES 8
 #else
@@ -77,11 +75,17 @@ SMALL vec tagged(vec x, int tag) { return (vec)(((ivec)x & ~255) | tag); }
 
 /* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
 SMALL vec totals(vec *v) {
-#if LANES == 16
-    for (int n = 8; n; n /= 2)
-        for (int i = 0; i < n; i++) v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], EVEN_LANES, ODD_LANES);
+#if LANES == 16 /* the early rounds, which are most of the work, stay within quads, where shuffles are quick */
+    for (int n = 8; n > 2; n /= 2)
+        for (int i = 0; i < n; i++)
+            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30),
+                                LIST(1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31));
+    for (int n = 2; n; n /= 2)
+        for (int i = 0; i < n; i++)
+            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 1, 2, 3, 8, 9, 10, 11, 16, 17, 18, 19, 24, 25, 26, 27),
+                                LIST(4, 5, 6, 7, 12, 13, 14, 15, 20, 21, 22, 23, 28, 29, 30, 31));
     return v[0];
-#elif LANES == 8 /* only the last round crosses the two halves, which is slow on AVX2 */
+#elif LANES == 8
     for (int n = 4; n > 1; n /= 2)
         for (int i = 0; i < n; i++)
             v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 8, 10, 4, 6, 12, 14), LIST(1, 3, 9, 11, 5, 7, 13, 15));

@@ -126,6 +126,7 @@ class Run:
                 ended = team.advance(self.epoch, self.oversight.progress, deadline)
                 self.seconds += time.monotonic() - started
                 if ended:
+                    trainer.check_loss(self.epoch.mean_loss)
                     self.record(trainer.settings)
                 if not ended or self.finished or self.callbacks or self.oversight.validation is not None:
                     return False

@@ -39,7 +39,7 @@ OTHER_MODELS: dict[str, Any] = {
     "one-hot": OneHot,
 }
 FASTTEXT_DEFAULTS = {"alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5}
-NEED_CLASSIC = "subwords", "hs", "init", "freeze", "position_weights", "sg"
+NEED_CLASSIC = "subwords", "hs", "init", "freeze", "position_weights", "structured", "sg"
 """Settings that ask for a particular model, which `auto` then leaves to be skip-gram."""
 
 
@@ -82,33 +82,30 @@ def train(
     *,
     phrases: bool = False,
     verbose: bool = True,
-    check: Callable[[Any], object] | None = None,
+    check: Callable[[Any], object] = lambda _: None,
     **settings: Any,
 ) -> Any:
     """Train the named model on a path, a list of `Path`s or any other corpus, and return it.
 
     "auto" chooses a model and its settings to suit the corpus; those given here stand. `check` sees the model first.
     """
-    name = (
-        "skipgram" if model == "auto" and any(settings.get(setting) is not None for setting in NEED_CLASSIC) else model
-    )
-    trainee = new_model(*(["skipgram", True] if name == "auto" else [name]), **settings)
+    is_auto = model == "auto" and all(settings.get(setting) is None for setting in NEED_CLASSIC)
+    trainee = new_model("skipgram" if model == "auto" else model, **settings)
     source, verbose = as_source(corpus), verbose and speaks(trainee)
-    if check:
+    if not is_auto:
         check(trainee)
     if phrases:
         source = _with_phrases(source, trainee)
-    if name == "auto":
+    if is_auto:
         source = source if settings.get("mpi") or may_vary(source, False) else trainee._encoded(source)
         recipe = automatic.choose(trainee._survey(source), settings)
         last_read, trainee = trainee._last_read, new_model(recipe.model, **recipe.settings)
         trainee._last_read = last_read
+        check(trainee)
         say(verbose, f"Chose {recipe}.")
-        if check:
-            check(trainee)
     with reporting(trainee, verbose) as progress:
         trainee._learn(source, progress)
-    if name == "auto":
+    if is_auto:
         recipe.finish(trainee)
     return trainee
 

@@ -22,7 +22,7 @@ TOTALS = "kept", "predictions", "measured", "loss"
 
 class DivergenceError(FloatingPointError):
     def __init__(self, rate: float) -> None:
-        super().__init__(f"training diverged: the weights overflowed at the learning rate {rate:g}; try a lower one")
+        super().__init__(f"training diverged: the weights ran away at the learning rate {rate:g}; try a lower one")
 
 
 @dataclass

@@ -16,6 +16,7 @@ from w2v.training.settings import Settings
 from w2v.training.weights import padded, padded_width
 
 TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
+LOSS_OF_DIVERGENCE = 4  # times an untrained model's
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row
 Layout = tuple[int, int, list[replicas.Placement]]
 
@@ -35,6 +36,17 @@ class Trainer:
         for matrix in filter(None, self.network.matrices):
             if not (float(matrix.array.min(initial=0)) > -1e15 and float(matrix.array.max(initial=0)) < 1e15):
                 raise DivergenceError(self.settings.alpha)
+
+    def check_loss(self, mean_loss: float | None) -> None:
+        """Weights can swing wildly, and ruin the vectors, long before they overflow."""
+        settings, n = self.settings, len(self.network.counts)
+        decisions = (
+            n
+            if settings.every_output == "ova"
+            else settings.negative + 1 + np.log2(n) * (settings.hs or not settings.negative)
+        )
+        if (mean_loss or 0) > LOSS_OF_DIVERGENCE * decisions * np.log(2):
+            raise DivergenceError(settings.alpha)
 
     def uses(self, feed: Feed) -> list[np.ndarray]:
         """How often an epoch is expected to touch each row of each matrix."""

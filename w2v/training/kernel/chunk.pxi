@@ -3,6 +3,7 @@
 
 cdef enum:
     AHEAD = 8       # positions whose rows are on their way from memory
+    LOOKUPS_AHEAD = 96
     SLACK = 32      # readable positions past a chunk's last
 
 cdef struct Corpus:
@@ -45,7 +46,7 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
     chunk.start = margin
     for at in range(at, stop):
         token, kept = corpus.tokens[at], is_kept(&corpus, at)
-        prefetch(&corpus.lookup[2 * <size_t>id_of(corpus.tokens[min(at + SLACK, stop - 1)])])
+        prefetch(&corpus.lookup[2 * <size_t>id_of(corpus.tokens[min(at + LOOKUPS_AHEAD, stop - 1)])])
         words[size], first[size] = corpus.lookup[2 * <size_t>id_of(token)], opening
         size += kept
         opening = size if token & end_bit() else opening

@@ -18,8 +18,10 @@ cdef inline void want_position(State* s, int input_at, int target_at) noexcept n
         want(&s.tile, row_of(&s.inputs[WORDS], word))
         for i in range(s.ngram_offsets[word], s.ngram_offsets[word + 1]):
             want(&s.tile, ngram_row(s, i))
-        i = s.ngram_offsets[s.chunk.words[input_at + AHEAD]]
-        prefetch((s.ngram_places if s.ngram_places else s.ngram_rows) + i)
+        word = s.chunk.words[input_at + AHEAD]
+        for i in range(3):
+            prefetch((s.ngram_places if s.ngram_places else s.ngram_rows) + s.ngram_offsets[word] + 16 * i)
+        prefetch(&s.inputs[WORDS].places[word])
         prefetch(&s.ngram_offsets[s.chunk.words[input_at + 2 * AHEAD]])
     else:
         want(&s.tile, s.input_rows[0][input_at])
