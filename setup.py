@@ -15,6 +15,7 @@ FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-strict-aliasing", "-ffp-contract=fast
 # The kernel is one source, compiled once for each instruction set.
 X86_BUILDS = {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprfchw"]}
 CHECKED = os.environ.get("W2V_CHECKED") == "1"
+BUILD = "build/checked" if CHECKED else "build"
 
 
 class Build(build_ext):
@@ -49,7 +50,7 @@ directives = {
     "auto_pickle": False,
 }
 setup(
-    ext_modules=cythonize(extensions, build_dir=f"build/cython{'-checked' * CHECKED}", compiler_directives=directives),
+    ext_modules=cythonize(extensions, build_dir=f"{BUILD}/cython", compiler_directives=directives),
     cmdclass={"build_ext": Build},
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )

@@ -3,7 +3,9 @@
 import argparse
 import re
 import tempfile
+from collections import deque
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import fasttext
@@ -66,16 +68,18 @@ def bags(rounds):
 
     random = np.random.default_rng(0)
     for rows, dim, count, length in (100_000, 100, 4096, 25), (1_000_000, 64, 2048, 50), (30_000, 300, 64, 20):
-        table, lengths = random.random((rows, dim), np.float32), random.integers(0, 2 * length, count)
-        ids, offsets = (rows ** random.random(lengths.sum())).astype(np.int64) - 1, np.cumsum(lengths) - lengths
+        table, batches = random.random((rows, dim), np.float32), []
+        for lengths in random.integers(0, 2 * length, (100, count)):
+            batches.append(((rows ** random.random(lengths.sum())).astype(np.int64) - 1, np.cumsum(lengths) - lengths))
+        tensors = [tuple(map(torch.from_numpy, batch)) for batch in batches]
         for mode in "sum", "mean", "max":
-            ours = w2v.EmbeddingBag(table, mode)
-            sides = partial(ours, ids, offsets), partial(ours.to_torch(), *map(torch.from_numpy, (ids, offsets)))
+            theirs = torch.nn.EmbeddingBag.from_pretrained(torch.from_numpy(table), mode=mode)
+            sides = (w2v.EmbeddingBag(table, mode), batches), (theirs, tensors)
             yield duel(
-                f"EmbeddingBag, {mode}: {count:,} bags of {length} from {rows:,} x {dim}, 100 times",
+                f"EmbeddingBag, {mode}: {count:,} bags of {length} from {rows:,} x {dim}, 100 batches",
                 "PyTorch",
                 1,
-                *(lambda side=side: [side() for _ in range(100)][-1] for side in sides),
+                *(lambda side=side: deque(starmap(*side), 1)[0] for side in sides),
                 rounds,
                 judge=lambda pooled: float(np.asarray(pooled).mean()),
             )

@@ -71,9 +71,7 @@ def main():
         # word2vec's own count: a mean window of 6, and three products for each of 6 outputs; CBOW pools and scatters.
         work = 100 * (6 * 6 * 3 if sg else 6 * 3 + 6 * 2)
         each = model.total_train_time / kept
-        print(
-            f"{name}: {each * 1e9:.0f} ns a kept word; word2vec's own arithmetic at the peak takes {work / peak / each:.0%} of that"
-        )
+        print(f"{name}: {each * 1e9:.0f} ns a kept word; {work / peak / each:.0%} of the peak")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class Bench:
         )
 
     def size(self):
-        """One epoch on the corpus, repeated. Mapped files do not count as anonymous memory, which only Linux reports."""
+        """One epoch on the corpus, repeated. The memory is the anonymous part, as Linux reports it."""
         for times in self.options.repeats:
             command = [sys.executable, "-m", "w2v", "train", *[self.options.corpus] * times, "-o", self.out, "-q"]
             command += ["--model=skipgram", "--epochs=1", f"--min-count={5 * times}"]

@@ -21,7 +21,8 @@ ODD = ["", " ", "日本語 é", "😀", "a", "</s>x", "__label__a __label__zz b"
 
 def train_theirs(function, path, quantize=None, **args):
     """In a process whose fresh memory is cleared, as the original leaves part of its matrix unset."""
-    code = f"m = fasttext.{function}(**{args}); {f'm.quantize(**{quantize})' if quantize else 'm'}; m.save_model({str(path)!r})"
+    shrink = f"m.quantize(**{quantize}); " if quantize else ""
+    code = f"m = fasttext.{function}(**{args}); {shrink}m.save_model({str(path)!r})"
     subprocess.run(
         [sys.executable, "-c", f"import fasttext; {code}"], check=True, env=os.environ | {"MALLOC_PERTURB_": "255"}
     )

@@ -80,8 +80,9 @@ def test_every_kind_of_file(run, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"language": "english"}, {"language": "xx", "stem": True}, {"language": "xx", "lemmatize": True}, {"scripts": "Elvish"},
-     {"language": "xx", "stop_words": True}, {"stem": True, "lemmatize": True}, {"min_words": 5, "max_words": 4}],
+    [{"language": "english"}, {"language": "xx", "stem": True}, {"language": "xx", "lemmatize": True},
+     {"scripts": "Elvish"}, {"language": "xx", "stop_words": True}, {"stem": True, "lemmatize": True},
+     {"min_words": 5, "max_words": 4}],
     ids=str,
 )  # fmt: skip
 def test_bad_options_are_refused_at_once(options):

@@ -67,6 +67,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_helpers.cache_clear)  # a child has none of its parent's threads
 
 
+def ask_for_help(task: Callable[[], object], helpers: int) -> None:
+    """For work that threads take from a shared count. The caller starts at once, and a late helper finds none left."""
+    for _ in range(min(helpers, available_cores() - 1)):
+        _helpers().submit(task)
+
+
 def in_parts(function: Callable[[slice], object], size: int, parts: int) -> None:
     """Run a brief task on slices of range(size), one here and the rest on threads that are kept for the next."""
     if parts <= 1:

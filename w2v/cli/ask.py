@@ -143,7 +143,7 @@ def embed(
         batches = list(batches)
         embedder.fit([line for lines in batches for line in lines if line.strip()])
     if target:
-        vectors = np.concatenate([embedder.transform(lines) for lines in [[], *batches]])
+        vectors = np.concatenate([embedder.transform([]), *map(embedder.transform, batches)])
         with writing(target) as stream:
             np.save(stream, vectors)
         return

@@ -119,7 +119,7 @@ def test(source: str, file: str, k: int, threshold: float, as_json: bool, **read
     rows = [[label, *figures.values()] for label, figures in labels.items() if figures["f1"] == figures["f1"]]
     total = [f"all {scores.texts:,} texts", *scores.overall.values(), int(scores.true_counts.sum())]
     common.print_table(
-        ["label", "precision", "recall", "f1", "support"], [*sorted(rows, key=lambda row: -row[-1]), total]
+        ["label", "precision", "recall", "f1", "support"], [*sorted(rows, key=lambda row: -int(row[-1])), total]
     )
 
 

@@ -27,7 +27,7 @@ format_option = click.option(
     "--format",
     "file_format",
     type=click.Choice(FORMATS),
-    help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, paths for paths, and otherwise text.",
+    help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, and otherwise text.",
 )
 encoding_option = click.option("--encoding", default="utf-8", callback=_known_encoding, help="Of the input.")
 

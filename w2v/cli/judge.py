@@ -68,7 +68,7 @@ def evaluate(sources: tuple[str, ...], shared: bool, as_json: bool, **flags: Any
 def tune(
     corpus: tuple[str, ...], output: str, file_format: str | None, seconds: float, as_json: bool, **flags: Any
 ) -> None:
-    """Search the settings not given for the best mean score, and write that model. The model is skipgram unless named."""
+    """Search the settings not given for the best mean score, and write that model: by default, skipgram."""
     import numpy as np
 
     from w2v.models import KeyedVectors, recipes, saving, vector_tuning

@@ -9,7 +9,7 @@ from w2v.cli import common, preparing
 MODELS = "auto skipgram cbow structured glove ppmi-svd lsa brown pairs dependency contextual random one-hot"
 
 
-def _window(_context: click.Context, _option: click.Parameter, value: str | None) -> int | str | None:
+def _window(_context: click.Context, _option: click.Parameter, value: Any) -> int | str | None:
     return value if value in (None, "all") else click.INT.convert(value, _option, _context)
 
 
@@ -76,7 +76,7 @@ def train(corpus: tuple[str, ...], output: str, file_format: str | None, quiet: 
     """Train word vectors.
 
     Each CORPUS is a file with a sentence or document on each line, a folder of such files, a file from `w2v encode`,
-    or - for standard input. Files may be compressed. The defaults depend on the model; docs/cli.md lists them.
+    or - for standard input. Files may be compressed. The defaults depend on the model; docs/models.md lists them.
     """
     from w2v.corpus.weighted import Weighted, read_weights
     from w2v.models import TextFiles, recipes, saving

@@ -48,7 +48,7 @@ def _whole(sentence: list[Token], path: PathLike, line: int) -> list[Token]:
 
 
 def arcs(sentence: Sequence[Token]) -> Iterator[tuple[int, str]]:
-    """(place, context) for both ends of each arc, with prepositions folded into the relation (Levy and Goldberg 2014)."""
+    """(place, context) for both ends of each arc, with prepositions in the relation (Levy and Goldberg 2014)."""
     words = ["_".join(token.word.lower().split()) for token in sentence]
     links = {i: (token.head, token.relation) for i, token in enumerate(sentence) if token.head >= 0}
     for i, token in enumerate(sentence):

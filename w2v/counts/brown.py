@@ -14,7 +14,7 @@ def merges(bigrams: Any, counts: np.ndarray, n_clusters: int, progress: Callable
     A cluster is named by its first word. The last `n_clusters - 1` merges build the tree over the clusters.
     """
     n, slots = len(counts), min(n_clusters + 1, len(counts))
-    clusters, sides, found = Clusters(slots), (bigrams, bigrams.T.tocsr()), []
+    clusters, sides, found = Clusters(slots), (bigrams, bigrams.T.tocsr()), list[tuple[int, int]]()
     homes, names, free = np.full(n, slots), [0] * slots, list(range(slots))[::-1]
     members: list[list[int]] = [[] for _ in range(slots)]
 

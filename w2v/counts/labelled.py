@@ -26,7 +26,7 @@ class LabelledArray:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.array.shape  # type: ignore[no-any-return]
+        return self.array.shape
 
     @property
     def T(self) -> "LabelledArray":

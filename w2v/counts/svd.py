@@ -33,7 +33,7 @@ def _gram(columns: np.ndarray) -> np.ndarray:
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:
     lengths, directions = _eigen(_gram(columns))
-    return columns @ (directions / (lengths + (lengths == 0))).astype(np.float32)  # type: ignore[no-any-return]
+    return columns @ (directions / (lengths + (lengths == 0))).astype(np.float32)
 
 
 def _left_vectors(wide: Any, tall: Any, k: int, seed: int, rounds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -59,7 +59,7 @@ def _log(values: np.ndarray, base: float) -> np.ndarray:
         raise ValueError(f"the base must be over 1, not {base}")
     logs = np.log(values)
     logs /= np.log(base)
-    return logs  # type: ignore[no-any-return]
+    return logs
 
 
 def _frequencies(counts: np.ndarray, scheme: str, base: float) -> np.ndarray:
@@ -116,7 +116,7 @@ def weighted_terms(matrix: Any, weights: np.ndarray, scheme: str, base: float, n
 def _unit(cells: Any, data: np.ndarray, axis: int) -> np.ndarray:
     squares = type(cells)((data * data, cells.indices, cells.indptr), shape=cells.shape)
     lengths = np.sqrt(squares.sum(axis=1 - axis))
-    return data / _spread(cells, lengths + (lengths == 0), axis)  # type: ignore[no-any-return]
+    return data / _spread(cells, lengths + (lengths == 0), axis)
 
 
 def unit_columns(matrix: Any) -> Any:
@@ -130,7 +130,7 @@ def _pmi(cells: Any, smoothing: float) -> np.ndarray:
     contexts = (np.ones(cells.shape[0]) @ cells) ** smoothing
     ratios = cells.data / _spread(cells, cells @ np.ones(cells.shape[1]), 0)
     ratios /= _spread(cells, contexts / (contexts.sum() or 1), 1)
-    return np.log2(ratios, out=ratios)  # type: ignore[no-any-return]
+    return np.log2(ratios, out=ratios)
 
 
 def pmi(matrix: Any, smoothing: float = 1.0) -> Any:

@@ -17,7 +17,6 @@ from w2v.models.facebook_files import as_file
 from w2v.models.metrics import Scores
 from w2v.vectors import search
 from w2v.vectors.quantized import Quantized
-from w2v.vectors.saveable import Saveable
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 _TOKEN = re.compile(r"[^ \t-\r\0]+|\n")
@@ -55,7 +54,7 @@ class _Meter:
 
 
 class _FastText:
-    """`inner` is w2v's own object. Text that is not UTF-8 keeps its bytes as surrogate escapes, so no call fails on it."""
+    """`inner` is w2v's own object. Text that is not UTF-8 keeps its bytes as surrogate escapes."""
 
     def __init__(self, model_path: PathLike | None = None, model: Any = None) -> None:
         self.inner = model if model_path is None else Saveable.load(model_path)
@@ -152,7 +151,7 @@ class _FastText:
     def get_sentence_vector(self, text: str) -> np.ndarray:
         if isinstance(self.inner, Classifier):
             return self.inner._hidden(_one_line(text).encode(errors="replace") + b"\n")[0][0]
-        return self.inner.wv.get_sentence_vector(tokenize(_one_line(text)))  # type: ignore[no-any-return]
+        return self.inner.wv.get_sentence_vector(tokenize(_one_line(text)))
 
     def _nearest(self, query: np.ndarray, k: int, excluded: list[str]) -> list[tuple[float, str]]:
         wv = self.inner.wv
@@ -173,7 +172,7 @@ class _FastText:
 
     def get_input_vector(self, ind: int) -> np.ndarray:
         inputs = self._file.inputs
-        inputs = Saveable._restore(inputs, "the model") if self.is_quantized() else inputs
+        inputs = Quantized._restore(inputs, "the model") if self.is_quantized() else inputs
         if not 0 <= ind < inputs.shape[0]:
             raise IndexError(f"the input matrix has {inputs.shape[0]:,} rows, so there is no row {ind}")
         return np.array(inputs[np.array([ind])][0])

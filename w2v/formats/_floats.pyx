@@ -240,3 +240,19 @@ def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
         memcpy(&rows[count, 0], key_end + 1, row_bytes)
         count, used = count + 1, key_end + 1 - &block[0] + row_bytes
     return count, used, keys
+
+
+def parse_entries(const unsigned char[::1] content, Py_ssize_t count):
+    """Up to `count` of fastText's entries: a key, a zero byte, a count and a type. Returns the bytes used too."""
+    cdef Py_ssize_t at = 0, end, size = content.shape[0]
+    keys, counts = bytearray(), bytearray()
+    for _ in range(count):
+        end = at
+        while end < size and content[end]:
+            end += 1
+        if end + 10 > size:
+            break
+        keys += (<const char*>&content[at])[:end + 1 - at]
+        counts += (<const char*>&content[end + 1])[:8]
+        at = end + 10
+    return keys, counts, at

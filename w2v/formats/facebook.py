@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from w2v.files import FormatError, PathLike, TruncatedError, writing
+from w2v.formats._floats import parse_entries
 from w2v.formats.native import Saved
 
 MAGIC, VERSION = 793712314, 12
@@ -73,19 +74,12 @@ class _Cursor:
     def unpack(self, layout: str, what: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.take(struct.calcsize(layout), what).tobytes())
 
-    def entries(self, count: int) -> tuple[list[bytes], list[int]]:
-        words, counts, window, at = list[bytes](), list[int](), b"", 0
-        while len(words) < count:
-            end = window.find(b"\0", at)
-            if end < 0 or end + _ENTRY.size >= len(window):
-                more = max(min(1 << 20, len(self.content) - self.at), 1)
-                window, at = window[at:] + self.take(more, f"word {len(words) + 1:,}").tobytes(), 0
-                continue
-            words.append(window[at:end])
-            counts.append(_ENTRY.unpack_from(window, end + 1)[0])
-            at = end + 1 + _ENTRY.size
-        self.at -= len(window) - at
-        return words, counts
+    def entries(self, count: int, encoding: str) -> tuple[list[str], np.ndarray]:
+        keys, counts, used = parse_entries(self.content[self.at :], count)
+        self.at += used
+        if len(counts) < 8 * count:
+            self.take(-1, f"word {len(counts) // 8 + 1:,}")
+        return keys.decode(encoding, "surrogateescape").split("\0")[:-1], np.frombuffer(counts, "<i8")
 
     def damaged(self, problem: str) -> FormatError:
         return FormatError(f"{self.name} is damaged before byte {self.at:,}: {problem}")
@@ -142,14 +136,13 @@ def parse(content: np.ndarray, name: str, encoding: str = "utf-8") -> File:
         raise cursor.damaged("the header's sizes and settings do not agree")
     if args.model == "sup" and version == 11:  # compatibility quirk: these classifiers never used character n-grams
         args = args._replace(maxn=0)
-    entries, counts = cursor.entries(size)
-    keys = [entry.decode(encoding, "surrogateescape") for entry in entries]
+    keys, counts = cursor.entries(size, encoding)
     buckets = cursor.pruning(pruned, args.bucket) if pruned >= 0 else None
     quantised = modern and cursor.unpack("?", "the input matrix")[0]
     inputs = cursor.matrix(n_words + (args.bucket if pruned < 0 else pruned), args.dim, quantised, "the input matrix")
     quantised &= modern and cursor.unpack("?", "the output matrix")[0]
     outputs = cursor.matrix(n_labels if args.model == "sup" else n_words, args.dim, quantised, "the output matrix")
-    return File(args, keys[:n_words], keys[n_words:], np.array(counts, np.int64), n_tokens, buckets, inputs, outputs,
+    return File(args, keys[:n_words], keys[n_words:], counts, n_tokens, buckets, inputs, outputs,
                 encoding)  # fmt: skip
 
 
@@ -241,10 +234,10 @@ def write(target: PathLike | IO[bytes], file: File) -> None:
         raise ValueError(f"the key {bad[0]!r} cannot be written to a fastText file, where a zero byte ends a key")
     if file.buckets is not None and not isinstance(file.inputs, Saved):
         raise ValueError("fastText opens a pruned model only if it is quantised; quantise it, or save it as .w2v")
-    numbers = {name: number for table in (LOSSES, MODELS) for number, name in table.items()}
+    numbers: dict[Any, Any] = {name: number for table in (LOSSES, MODELS) for number, name in table.items()}
     n, pruned = len(file.words), -1 if file.buckets is None else len(file.buckets)
     with writing(target) as stream:
-        stream.write(struct.pack("<ii", MAGIC, VERSION) + _ARGUMENTS.pack(*(numbers.get(a, a) for a in file.args)))  # type: ignore[call-overload]
+        stream.write(struct.pack("<ii", MAGIC, VERSION) + _ARGUMENTS.pack(*(numbers.get(a, a) for a in file.args)))
         stream.write(struct.pack("<iiiqq", len(entries), n, len(file.labels), file.n_tokens, pruned))
         counted = enumerate(zip(entries, file.counts.astype(np.int64).tolist(), strict=True))
         stream.write(b"".join(entry + b"\0" + _ENTRY.pack(count, i >= n) for i, (entry, count) in counted))

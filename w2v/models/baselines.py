@@ -46,7 +46,7 @@ class RandomVectors(VectorModel, kind="RandomVectors"):
             raise TypeError(f"expected a list of words, not the string {words!r:.60}")
         digests = (hashlib.blake2b(str(word).encode(errors="surrogatepass"), digest_size=8).digest() for word in words)
         rows = with_random_rows(new_matrix(0, self.vector_size), np.frombuffer(b"".join(digests), "<i8"), self.seed)
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     def _vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
         return self.vectors_of(words.keys)

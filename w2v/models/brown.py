@@ -55,4 +55,4 @@ def _path_vectors(bits: list[str], size: int) -> np.ndarray:
         for depth, bit in enumerate(path):
             turns[row, nodes.setdefault(path[:depth], len(nodes))] = 2 * int(bit) - 1
     left, values, _ = truncated_svd(turns, min(size, len(nodes)))
-    return np.pad(left * values, ((0, 0), (0, size - len(values)))).astype(np.float32)[clusters]  # type: ignore[no-any-return]
+    return np.pad(left * values, ((0, 0), (0, size - len(values)))).astype(np.float32)[clusters]

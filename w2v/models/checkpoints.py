@@ -32,7 +32,7 @@ def copy_weights(model: "Trainable") -> list[np.ndarray]:
 def restore_weights(model: "Trainable", weights: list[np.ndarray]) -> None:
     with model._network() as network:
         for matrix, rows in zip(filter(None, network.matrices), weights, strict=True):
-            setattr(matrix.owner, matrix.name, new_matrix(*rows.shape, start_with=rows))
+            setattr(matrix.owner, matrix.name, new_matrix(len(rows), rows.shape[1], rows))
 
 
 def _digest(*parts: Any) -> str:
@@ -106,7 +106,7 @@ class Checkpoints:
         restore_weights(self.model, copy_weights(saved))
         for name in "history", "epochs_done", "running_training_loss":
             setattr(self.model, name, getattr(saved, name))
-        return state  # type: ignore[no-any-return]
+        return state
 
     def save(self, run: dict[str, Any], finished: bool) -> None:
         started = time.monotonic()

@@ -33,6 +33,7 @@ from w2v.vectors.subword import FIRST_BUCKET_NUMBER, FastTextKeyedVectors
 
 T = TypeVar("T")
 BATCH_BYTES, BATCH_SCORES = 1 << 16, 1 << 18
+UNPACKED_BYTES = 1 << 24
 _SETTING_NAMES = {"vector_size": "dim", "alpha": "lr", "workers": "threads"}
 
 
@@ -55,7 +56,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     """The arguments that give the weights their meaning, as they were."""
 
     _estimator_type = "classifier"
-    _cached = ("_features", "_ranker", "wv")
+    _cached = ("_features", "_ranker", "_table", "wv")
     _transient = (*_cached, "pretrained", "total_train_time")
 
     def __init__(
@@ -157,6 +158,11 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     def _ranker(self) -> Ranker:
         self._check_fitted()
         return Ranker(self.fitted_["loss"], self.outputs_, self.label_counts_)
+
+    @cached_property
+    def _table(self) -> Any:
+        """Quantised rows that are few are unpacked once, instead of for each text."""
+        return np.asarray(self.inputs_) if 4 * np.prod(self.inputs_.shape) <= UNPACKED_BYTES else self.inputs_
 
     @cached_property
     def wv(self) -> FastTextKeyedVectors:
@@ -332,7 +338,14 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     def _hidden(self, lines: bytes) -> tuple[np.ndarray, np.ndarray]:
         """Each line's pooled row, and the bounds of the rows that went into it."""
         ids, bounds = self._features.of(lines)
-        return pool(self.inputs_, ids, bounds, "mean of all", padding=-1, threaded=False), bounds
+        return pool(
+            self._table if isinstance(self.inputs_, Quantized) else self.inputs_,
+            ids,
+            bounds,
+            "mean of all",
+            padding=-1,
+            threaded=False,
+        ), bounds
 
     def _map(self, function: Callable[[bytes], T], blocks: Iterable[bytes]) -> list[T]:
         """On all threads, in batches whose scores stay in the cache. There is at least one, which may be empty."""
@@ -427,7 +440,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     def quantize(
         self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None, outputs: bool = False
     ) -> "Classifier":
-        """Shrink the model in place, to a byte for every `dsub` weights of the input rows, and of the `outputs` if asked.
+        """Shrink the model in place, to a byte for every `dsub` input weights, and `outputs` if asked.
 
         `cutoff` first prunes it, and `retrain` is labelled text on which it then trains again.
         """

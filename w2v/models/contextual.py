@@ -107,7 +107,7 @@ class Contextual:
             found = self.model(
                 input_ids=ids.to(self.device), attention_mask=mask.long().to(self.device), output_hidden_states=True
             )
-            return torch.stack([found.hidden_states[i] for i in self.layers]).mean(0).float().cpu().numpy()  # type: ignore[no-any-return]
+            return torch.stack([found.hidden_states[i] for i in self.layers]).mean(0).float().cpu().numpy()
 
 
 class ContextualAverage(VectorModel, kind="ContextualAverage"):
@@ -149,4 +149,4 @@ class ContextualAverage(VectorModel, kind="ContextualAverage"):
         texts, owners = tee(wanted())
         for vectors, (_, rows) in zip(reader.embed(sentence for sentence, _ in texts), owners, strict=True):
             np.add.at(sums, rows, vectors)
-        return sums[:n] / seen[:n, None]  # type: ignore[no-any-return]
+        return sums[:n] / seen[:n, None]

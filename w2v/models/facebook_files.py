@@ -115,18 +115,9 @@ def as_file(model: Any) -> facebook.File:
                 dim, np.zeros((len(wv), 1), np.uint8), np.zeros((1, CENTROIDS, dim), np.float32)
             )._record()
     settings = Settings(sg=1) if model is wv else Settings.of(model)
-    args = facebook.Arguments(
-        *(dim, settings.window, settings.epochs, int(getattr(model, "min_count", 5)), settings.negative or 5, 1),
-        *(
-            "hs" if settings.hs else "ns",
-            "sg" if settings.sg else "cbow",
-            wv.bucket,
-            wv.min_n,
-            wv.max_n,
-            100,
-            settings.sample,
-        ),
-    )
+    sizes = dim, settings.window, settings.epochs, int(getattr(model, "min_count", 5)), settings.negative or 5, 1
+    kinds = "hs" if settings.hs else "ns", "sg" if settings.sg else "cbow"
+    args = facebook.Arguments._make([*sizes, *kinds, wv.bucket, wv.min_n, wv.max_n, 100, settings.sample])
     total = int(getattr(model, "corpus_total_words", 0) or counts.sum())
     buckets = wv.stored_buckets if wv.pruned else None
     return facebook.File(args, wv.index_to_key, [], counts, total, buckets, inputs, outputs, wv.ngram_encoding)

@@ -119,7 +119,7 @@ class PpmiSvd(VectorModel, kind="PpmiSvd"):
         left, values, _ = _factors(
             matrix, self.vector_size, self.seed, "give sentences of several words, or a lower shift"
         )
-        return left * (values**self.power).astype(np.float32)  # type: ignore[no-any-return]
+        return left * (values**self.power).astype(np.float32)
 
 
 def subsampling(counts: np.ndarray, sample: float) -> np.ndarray:

@@ -21,7 +21,7 @@ _NOT_FOR_WORD2VEC = ("self", "__class__", "word_ngrams", "min_n", "max_n", "buck
 
 
 class FastText(Word2Vec, kind="FastText"):
-    """Word2Vec with character n-grams (Bojanowski et al. 2017). The arguments are described in docs/python.md."""
+    """Word2Vec with character n-grams (Bojanowski et al. 2017). The arguments are described in docs/training.md."""
 
     wv: FastTextKeyedVectors
 
@@ -136,7 +136,7 @@ def load_facebook_model(path: PathLike, encoding: str = "utf-8", mmap: str | Non
 
 
 def load_facebook_vectors(path: PathLike, encoding: str = "utf-8", mmap: str | None = None) -> FastTextKeyedVectors:
-    return load_facebook_model(path, encoding, mmap).wv  # type: ignore[no-any-return]
+    return load_facebook_model(path, encoding, mmap).wv
 
 
 def save_facebook_model(

@@ -51,7 +51,7 @@ class Trainable(Saveable):
 
 @dataclass(frozen=True)
 class Oversight:
-    """What goes on around the training. docs/python.md describes each."""
+    """What goes on around the training. docs/training.md describes each."""
 
     progress: Progress | None = None
     validation: Any = None

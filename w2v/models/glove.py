@@ -57,4 +57,4 @@ class GloVe(VectorModel, kind="GloVe"):
                     raise DivergenceError(self.alpha)
                 progress(epoch + turn / glove.GROUPS, len(corpus.tokens))
             self.history.append({"epoch": epoch + 1, "loss": loss / len(blocks.cells)})
-        return fit.rows[:, :, : self.vector_size].sum(axis=0)[np.argsort(order)]  # type: ignore[no-any-return]
+        return fit.rows[:, :, : self.vector_size].sum(axis=0)[np.argsort(order)]

@@ -10,10 +10,10 @@ FASTTEXT_BONUS = 1e-5
 
 
 class Ranker:
-    """With `like_fasttext`, the original's quirks apply: a stepped sigmoid, a bonus on each probability, and its ties."""
+    """`like_fasttext` brings the original's quirks: a stepped sigmoid, a bonus on each probability, and its ties."""
 
     def __init__(self, loss: str, outputs: np.ndarray, counts: np.ndarray) -> None:
-        self.loss, self.outputs, n = loss, np.require(outputs, np.float32, "CA"), len(counts)
+        self.loss, self.outputs, n = loss, np.require(outputs, np.float32, ["C", "A"]), len(counts)
         if len(self.outputs) != n:
             raise ValueError(f"there are {n} labels but {len(self.outputs)} output rows")
         if loss == "hs":
@@ -29,11 +29,11 @@ class Ranker:
             scores -= scores.max(axis=1, keepdims=True)
             np.exp(np.maximum(scores, -80, out=scores), out=scores)
             scores /= scores.sum(axis=1, keepdims=True)
-            return scores  # type: ignore[no-any-return]
+            return scores
         if like_fasttext:
             stepped = 1 / (1 + np.exp(8 - np.floor((scores.clip(-8, 8) + 8) * 32) / 32))
             return np.where(np.abs(scores) > 8, scores > 0, stepped)
-        return 1 / (1 + np.exp(-scores.clip(-80, 80)))  # type: ignore[no-any-return]
+        return 1 / (1 + np.exp(-scores.clip(-80, 80)))
 
     def best(
         self, hidden: np.ndarray, k: int, threshold: float, like_fasttext: bool = False

@@ -44,19 +44,15 @@ NEED_CLASSIC = "subwords", "hs", "init", "freeze", "position_weights", "structur
 
 
 def _arguments(kind: type) -> set[str]:
-    return {
-        name
-        for base in kind.__mro__
-        if "__init__" in vars(base)
-        for name in inspect.signature(base.__init__).parameters
-    }  # type: ignore[misc]
+    constructors = (vars(base)["__init__"] for base in kind.__mro__ if "__init__" in vars(base))
+    return {name for constructor in constructors for name in inspect.signature(constructor).parameters}
 
 
 def new_model(name: str, subwords: bool = False, **settings: Any) -> Any:
     """An untrained model, on all cores unless told otherwise."""
     if name not in WINDOW_MODELS | OTHER_MODELS:
         raise SettingError("model", f"must be one of auto, {', '.join(WINDOW_MODELS | OTHER_MODELS)}; not {name!r}")
-    kind = OTHER_MODELS.get(name) or (FastText if subwords else Word2Vec)
+    kind: Any = OTHER_MODELS.get(name) or (FastText if subwords else Word2Vec)
     known = _arguments(kind)
     if "reproducible" not in known:  # the others always are
         settings.pop("reproducible", None)
@@ -65,7 +61,7 @@ def new_model(name: str, subwords: bool = False, **settings: Any) -> Any:
         raise SettingError(setting, "needs subwords" if needs_subwords else f"does not apply to the model {name}")
     if name in WINDOW_MODELS:
         if is_path(start := settings.get("init")):
-            start = settings["init"] = load(start)
+            start = settings["init"] = load(settings["init"])
         size = getattr(getattr(start, "wv", start), "vector_size", 100)
         usual = {"vector_size": size, "negative": 0 if settings.get("hs") else 5} | (
             FASTTEXT_DEFAULTS if subwords else {}
@@ -82,7 +78,7 @@ def train(
     *,
     phrases: bool = False,
     verbose: bool = True,
-    check: Callable[[Any], object] = lambda _: None,
+    check: Callable[[Any], object] = id,
     **settings: Any,
 ) -> Any:
     """Train the named model on a path, a list of `Path`s or any other corpus, and return it.

@@ -50,7 +50,9 @@ class SentenceVectors(Estimator):
         min_count: int | None = None,
         seed: int = 1,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.vectors, self.weighting, self.normalize, self.sif_weight = vectors, weighting, normalize, sif_weight
+        self.model, self.vector_size, self.window, self.epochs = model, vector_size, window, epochs
+        self.min_count, self.seed = min_count, seed
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
@@ -68,7 +70,7 @@ class SentenceVectors(Estimator):
         """Vectors that do not know how their text was prepared are tried with the chunk as it is, and then tidied."""
         wv, known = self.wv_, self.wv_.key_to_index
         if wv.preparation:
-            return wv.preparation(chunk)  # type: ignore[no-any-return]
+            return wv.preparation(chunk)
         if chunk in known:
             return [chunk]
         if chunk.isdecimal() and len(chunk) < 20 and int(chunk) in known:
@@ -95,14 +97,14 @@ class SentenceVectors(Estimator):
         if self.weighting == "tfidf":
             return 1 + np.log(
                 (1 + self.n_documents_) / (1.0 + np.array([self.frequencies_.get(word, 0) for word in words]))
-            )  # type: ignore[no-any-return]
+            )
         if self.weighting == "mean":
             return np.ones(len(words))
         counts, ranks = self.wv_.expandos.get("count"), np.arange(len(self.wv_), 0, -1)
         if counts is None or np.array_equal(counts, ranks):  # a .vec file has only the order, so take Zipf's law
             counts = 1 / ranks[::-1]
         shares = np.append(counts / counts.sum(), 0)[[self.wv_.key_to_index.get(word, -1) for word in words]]
-        return self.sif_weight / (self.sif_weight + shares)  # type: ignore[no-any-return]
+        return self.sif_weight / (self.sif_weight + shares)
 
     def _means(self, words: list[Any], ids: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         return pool(self.wv_.vectors_of(words) * self._weights(words).astype(np.float32)[:, None], ids, bounds, "mean")

@@ -46,12 +46,12 @@ def search(
     first: dict[str, Any],
     seconds: float,
 ) -> Search:
-    """`attempt` returns a model and its score, and must pass the progress function to training, which it stops in time."""
+    """`attempt` returns a model and its score. It must give training the progress function, which stops it."""
     optuna, deadline = require("optuna", "tune"), time.monotonic() + seconds
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(n_startup_trials=6, seed=0))
     study.enqueue_trial({name: first[name] for name in space})
-    best, trials = Search(None, {}, -math.inf, []), []
+    best, trials = Search(None, {}, -math.inf, []), list[tuple[dict[str, Any], float]]()
 
     def watch(*_: object) -> None:
         if time.monotonic() > deadline:

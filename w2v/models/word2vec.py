@@ -62,7 +62,7 @@ def _one_source(iterable: Any, file: Any) -> Any:
 
 
 class Word2Vec(Trainable, kind="Word2Vec"):
-    """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/python.md."""
+    """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/training.md."""
 
     syn1neg: np.ndarray
     """Each word's output vector, with negative sampling."""
@@ -144,7 +144,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self.raw_vocab: dict[Any, int] = {}
         self.corpus_count = self.corpus_total_words = self.train_count = self.epochs_done = 0
         self.total_train_time = self.running_training_loss = 0.0
-        self.effective_min_count, self.min_alpha_yet_reached = min_count, alpha
+        self.effective_min_count: float = min_count
+        self.min_alpha_yet_reached = alpha
         self._last_read, self.history = LastRead(), []
         self._init = self._pretrained(init, freeze)
         self._freeze = freeze if isinstance(freeze, bool) else [freeze] if isinstance(freeze, str) else list(freeze)
@@ -403,7 +404,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         return view._mean_loss(self._held_out(corpus))
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None) -> KeyedVectors:
-        """The model's vectors, quantised. With a corpus to `retrain` on, what the cutoff keeps is first trained again."""
+        """The model's vectors, quantised. Given a corpus to `retrain` on, what the cutoff keeps trains again."""
         if retrain is None:
             return self.wv.quantize(dsub, cutoff, norms)
         small = copy.copy(self)

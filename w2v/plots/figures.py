@@ -46,7 +46,7 @@ def _legend(axes: Any, handles: list[Any], names: list[str], **options: Any) -> 
         text.set(**PLAIN)
 
 
-def saved(figure: Any, path: PathLike | None) -> Any:
+def saved(figure: Any, path: Any) -> Any:
     if path is not None:
         with (
             writing(path) as stream,

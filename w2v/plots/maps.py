@@ -28,9 +28,9 @@ def layout(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
     centred = np.pad(unit - unit.mean(axis=0), ((0, 0), (0, 1)))
     flat = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
     if method == "pca" or not flat.any():
-        return flat  # type: ignore[no-any-return]
+        return flat
     options = {"perplexity": min(30, len(unit) / 4), "init": flat * 1e-4 / flat.std(), "random_state": seed}
-    return require("sklearn.manifold", "plot").TSNE(**options, max_iter=750, n_jobs=-1).fit_transform(centred)  # type: ignore[no-any-return]
+    return require("sklearn.manifold", "plot").TSNE(**options, max_iter=750, n_jobs=-1).fit_transform(centred)
 
 
 def plot(
@@ -47,7 +47,7 @@ def plot(
 ) -> Any:
     """Map the `words` and those of the `arrows`, or else the `top` most frequent. `groups` gives words their colours.
 
-    An .html path or a stream gets a page to explore. Otherwise this returns a Matplotlib figure, saved if there is a path.
+    An .html path or a stream gets a page to explore. Otherwise this returns a Matplotlib figure, and saves it.
     """
     wv, arrows, groups = getattr(vectors, "wv", vectors), list(arrows), groups or {}
     is_page = path is not None and (not is_path(path) or suffix_of(path) in (".html", ".htm"))  # type: ignore[arg-type]

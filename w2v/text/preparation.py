@@ -18,7 +18,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 @dataclass(frozen=True)
 class Preparation:
-    """docs/preparation.md describes the options. Calling it gives the tokens of any text."""
+    """docs/text.md describes the options. Calling it gives the tokens of any text."""
 
     language: str = "en"
     sentences: bool = True

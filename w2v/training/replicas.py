@@ -60,7 +60,7 @@ def schedule(uses: np.ndarray, turns: float, uses_per_merge: float, levels: int 
 def place_rows(
     uses: list[np.ndarray], rounds: float, uses_per_merge: float, least: float, room: int
 ) -> list[Placement]:
-    """Share out room for that many replicas among several matrices, given how often an epoch uses each of their rows."""
+    """Share out room for that many replicas among several matrices, given how often an epoch uses their rows."""
     if room < len(every := np.concatenate(uses)) and least < np.inf:
         least = max(least, np.partition(every, -room - 1)[-room - 1])
     return [_place(row_uses, least, rounds, uses_per_merge) for row_uses in uses]

@@ -119,7 +119,7 @@ class Settings:
 
     @classmethod
     def of(cls, model: object) -> "Settings":
-        return cls(**{field.name: getattr(model, field.name, field.default) for field in fields(cls)})
+        return cls(**{field.name: getattr(model, field.name) for field in fields(cls) if hasattr(model, field.name)})
 
     @property
     def spread(self) -> int:

@@ -36,10 +36,10 @@ def _rotation(source: KeyedVectors, target: KeyedVectors, anchors: Sequence[Any]
         raise ValueError(f"spaces of {source.vector_size} and {target.vector_size} dimensions cannot be aligned")
     if len(anchors) <= source.vector_size:
         raise ValueError(
-            f"{len(anchors)} shared words could be rotated to fit anything in {source.vector_size} dimensions; more are needed"
+            f"{len(anchors)} shared words would fit anything in {source.vector_size} dimensions; more are needed"
         )
     left, _, right = np.linalg.svd(search.unit(source[anchors]).T.astype(np.float64) @ search.unit(target[anchors]))
-    return (left @ right).astype(np.float32)  # type: ignore[no-any-return]
+    return (left @ right).astype(np.float32)
 
 
 def align(source: Any, target: Any, anchors: Iterable[Any] | None = None, first: int | None = 10_000) -> KeyedVectors:
@@ -59,13 +59,13 @@ def align(source: Any, target: Any, anchors: Iterable[Any] | None = None, first:
 
 def _overlaps(a: np.ndarray, b: np.ndarray, k: int) -> np.ndarray:
     both = np.sort(np.hstack([search.neighbour_graph(vectors, k)[0] for vectors in (a, b)]))
-    return ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1) / (both.shape[1] // 2)  # type: ignore[no-any-return]
+    return ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1) / (both.shape[1] // 2)
 
 
 def neighbour_overlap(a: Any, b: Any, k: int = 10, first: int | None = 10_000) -> dict[Any, float]:
     """For each of the `first` shared words, the share of its k neighbours among them that both spaces agree on."""
-    keys = shared_keys([a, b], first)
-    return dict(zip(keys, _overlaps(*(getattr(side, "wv", side)[keys] for side in (a, b)), k).tolist(), strict=True))  # type: ignore[call-arg]
+    keys, a, b = shared_keys([a, b], first), getattr(a, "wv", a), getattr(b, "wv", b)
+    return dict(zip(keys, _overlaps(a[keys], b[keys], k).tolist(), strict=True))
 
 
 def shifts(old: Any, new: Any, reruns: Iterable[Any] = (), k: int = 10, first: int | None = 10_000) -> list[Shift]:

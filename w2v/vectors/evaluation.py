@@ -92,7 +92,7 @@ def rated_pairs(
     case_insensitive: bool,
 ) -> list[tuple[float, float | None]]:
     """Each pair's rating, and its cosine if both words are known. No delimiter means tabs, or else spaces."""
-    (_, rows), ratings, pairs = _folded(keys, case_insensitive), list[float](), []
+    (_, rows), ratings, pairs = _folded(keys, case_insensitive), list[float](), list[tuple[int, int]]()
     for number, line in _lines(path, encoding):
         text = (line.upper() if case_insensitive else line).strip()
         if text.startswith("#"):

@@ -56,20 +56,18 @@ def _correlation(a: list[float], b: list[float]) -> tuple[float, float, float]:
 def _ranks(values: list[float]) -> np.ndarray:
     """Importing scipy.stats for this would take longer than the evaluation."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[places]  # type: ignore[no-any-return]
+    return (np.cumsum(counts) - counts / 2)[places]
 
 
 def _analogies(wv: KeyedVectors, path: PathLike, first: int) -> Iterator[Score]:
     keys, name = wv.index_to_key[:first], Path(name_of(path)).stem
     sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False)
-    counts = [
-        (title, len(right), len(right) + len(wrong), len(right) + len(missed))
-        for title, right, wrong, missed in sections
-    ]
-    if not sum(row[3] for row in counts):
+    sizes = np.array([[len(part) for part in section[1:]] for section in sections])
+    if not sizes.any():
         raise FormatError(f"{name_of(path)} has no questions")
-    for title, hits, known, total in [("", *(sum(column) for column in list(zip(*counts, strict=True))[1:])), *counts]:
-        yield Score(name, title, *_rate(hits, known), known, total)
+    titles = ["", *(section.title for section in sections)]
+    for title, (right, wrong, missed) in zip(titles, [sizes.sum(axis=0).tolist(), *sizes.tolist()], strict=True):
+        yield Score(name, title, *_rate(right, right + wrong), right + wrong, right + missed)
 
 
 def _similarity(wv: KeyedVectors, path: PathLike) -> Score:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
     """How raw text became these keys, if w2v prepared it."""
 
     _renamed = GENSIM_3_NAMES
-    _transient = ("_key_stamp", "_integer_keys", "_searches_left")
+    _transient: ClassVar[tuple[str, ...]] = ("_key_stamp", "_integer_keys", "_searches_left")
 
     @classmethod
     def from_arrays(cls, keys: list[Any], vectors: np.ndarray, counts: np.ndarray | None = None) -> "KeyedVectors":

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from w2v.threads import in_parts
+from w2v.threads import ask_for_help
 from w2v.training import kernel
 
 NO_PADDING = -(2**63)
-FLOATS_PER_THREAD = 1 << 20
+FLOATS_PER_THREAD = 1 << 19
 
 
 def check_ids(ids: np.ndarray, rows: int, padding: int = NO_PADDING) -> None:
@@ -40,11 +40,11 @@ def pool(
     """A row for each stretch of `ids`, which are int32 or int64. The modes are those of the kernel's `pool`."""
     if not (isinstance(table, np.ndarray) and table.dtype == np.float32 and table.strides[1] == 4):
         table, ids, padding = _as_floats(table, ids, padding)
-    pooled = np.empty((len(bounds) - 1, table.shape[1]), np.float32)
-
-    def pool_some(bags: slice) -> None:
-        if kernel.build.pool(table, ids, bounds[bags.start : bags.stop + 1], weights, mode, padding, pooled[bags]) >= 0:
-            check_ids(ids, len(table), padding)
-
-    in_parts(pool_some, len(pooled), threaded * len(ids) * table.shape[1] // FLOATS_PER_THREAD)
+    pooled, tally = np.empty((len(bounds) - 1, table.shape[1]), np.float32), np.zeros(3, np.int64)
+    arguments = table, ids, bounds, weights, mode, padding, pooled, tally
+    if threaded and (threads := len(ids) * table.shape[1] // FLOATS_PER_THREAD) > 1:
+        ask_for_help(lambda: kernel.build.pool(*arguments, False), threads - 1)
+    kernel.build.pool(*arguments, True)
+    if tally[2]:
+        check_ids(ids, len(table), padding)
     return pooled

@@ -66,7 +66,7 @@ def halved(matrix: Any) -> np.ndarray:
     matrix = np.asarray(matrix)
     if max(matrix.max(initial=0), -matrix.min(initial=0)) > np.finfo(np.float16).max:
         raise ValueError("these vectors hold numbers over 65,504, which 16 bits cannot; normalise them, or use 8 bits")
-    return matrix.astype(np.float16)  # type: ignore[no-any-return]
+    return matrix.astype(np.float16)
 
 
 def _nearest(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:

@@ -84,13 +84,15 @@ class Saveable:
         kind: Any = Preparation if saved.kind == "Preparation" else cls._kinds.get(saved.kind)
         if kind is None:
             raise FormatError(f"{name} holds a {saved.kind}, which this version of w2v does not know")
-        restored = object.__new__(cls if getattr(cls, "_kind", None) == saved.kind else kind)
-        state = {k: Saveable._restore(v, name) if isinstance(v, Saved) else v for k, v in saved.state.items()}
+        restored: Any = object.__new__(cls if getattr(cls, "_kind", None) == saved.kind else kind)
+        state: dict[str, Any] = {
+            k: Saveable._restore(v, name) if isinstance(v, Saved) else v for k, v in saved.state.items()
+        }
         try:
-            Preparation.__init__(restored, **state) if kind is Preparation else restored._from_state(state)
+            restored.__init__(**state) if kind is Preparation else restored._from_state(state)
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             raise FormatError(f"{name} does not hold a whole {saved.kind}: {error}") from error
-        return restored  # type: ignore[return-value]
+        return restored
 
     def save(
         self,

@@ -53,7 +53,7 @@ def as_text(fact: Any) -> str:
 def as_html(model: Any) -> str:
     """Notebooks typeset what stands between dollar signs, except in code."""
     rows = (
-        f'<tr><th>{html.escape(name)}</th><td style="text-align: left"><code>{html.escape(as_text(fact))}</code></td></tr>'
+        f"<tr><th>{html.escape(name)}</th><td><code>{html.escape(as_text(fact))}</code></td></tr>"
         for name, fact in summary(model).items()
     )
     return f"<table>{''.join(rows)}</table>"

@@ -1,5 +1,8 @@
 # Exact cosines in one pass over unpadded rows. Norms are never stored, so they can never be stale.
 
+cdef enum:
+    FLOATS_AHEAD = 2048
+
 
 cdef inline void block_cosines(const float** rows, const float* query, const float* tail, const float* tail_mask,
                                Py_ssize_t dim, float* out) noexcept nogil:
@@ -12,10 +15,12 @@ cdef inline void block_cosines(const float** rows, const float* query, const flo
     cdef Py_ssize_t group, r, k
     for group in range(LANES // ROWS):
         for r in range(ROWS):
+            prefetch(rows[r] + dim - LANES + FLOATS_AHEAD)
             x = (<vec*>(rows[r] + dim - LANES))[0]
             some_dots[r], some_squares[r] = x * (<vec*>tail)[0], x * x * (<vec*>tail_mask)[0]
         for k in range((dim - 1) // LANES):
             for r in range(ROWS):
+                prefetch(rows[r] + k * LANES + FLOATS_AHEAD)
                 x = in_register((<vec*>rows[r])[k])
                 some_dots[r] += x * (<vec*>query)[k]
                 some_squares[r] += x * x
@@ -30,7 +35,6 @@ cdef inline void block_cosines(const float** rows, const float* query, const flo
 def cosines(const float[:, ::1] rows, const float[::1] unit_query, float[::1] out):
     """The dimension must be at least `lanes`. A row of zeros scores 0."""
     cdef Py_ssize_t n = rows.shape[0], dim = rows.shape[1], block, r
-    cdef Py_ssize_t length = (n + LANES - 1) // LANES  # each lane reads one stretch of memory from start to end
     cdef const float* block_rows[LANES]
     cdef float tail[LANES]
     cdef float tail_mask[LANES]
@@ -41,9 +45,8 @@ def cosines(const float[:, ::1] rows, const float[::1] unit_query, float[::1] ou
         tail_mask[r] = dim - LANES + r >= (dim - 1) // LANES * LANES
         tail[r] = tail_mask[r] * unit_query[dim - LANES + r]
     with nogil:
-        for block in range(length):
+        for block in range((n + LANES - 1) // LANES):
             for r in range(LANES):
-                block_rows[r] = &rows[min(r * length + block, n - 1), 0]
+                block_rows[r] = &rows[min(block * LANES + r, n - 1), 0]
             block_cosines(block_rows, &unit_query[0], tail, tail_mask, dim, found)
-            for r in range(LANES):
-                out[min(r * length + block, n - 1)] = found[r]
+            memcpy(&out[block * LANES], found, 4 * min(LANES, n - block * LANES))

@@ -63,7 +63,7 @@ cdef inline void want_examples(State* s, int64_t example) noexcept nogil:
 
 
 cdef void score_every_label(State* s, const int64_t* chosen, int count) noexcept nogil:
-    """One-vs-all wants each of an example's labels in full. Softmax wants them in equal shares."""
+    """One-vs-all wants each of an example's labels in full. Softmax wants one of them."""
     cdef Examples* examples = &s.examples
     cdef quad going = between(count, make_quad(1, 2, 3, 4), same(ROWS))
     cdef int64_t i, first, stop
@@ -79,8 +79,10 @@ cdef void score_every_label(State* s, const int64_t* chosen, int count) noexcept
         first, stop = examples.label_bounds[chosen[r]], examples.label_bounds[chosen[r] + 1]
         if not s.tile.softmax:  # hundreds of labels that are all wrong at once would throw the input far past them
             s.tile.most_error = max(s.tile.most_error, 8 + 2 * (stop - first))
-        for i in range(first, stop):
-            s.tile.target[examples.labels[i]] += only(r) * same(<float>1 / (stop - first) if s.tile.softmax else 1)
+            for i in range(first, stop):
+                s.tile.target[examples.labels[i]] += only(r)
+        else:
+            s.tile.target[chosen_label(s, chosen[r])] += only(r)
     step(&s.tile)
     for r in range(count):
         for i in range(examples.label_bounds[chosen[r]], examples.label_bounds[chosen[r] + 1]):
