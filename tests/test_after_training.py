@@ -105,6 +105,12 @@ def test_evaluate(ask, tmp_path):
     assert ask("evaluate", "a.vec", "b.vec", *tasks, "--shared").splitlines()[1].split()[1::5] == ["100.0", "100.0"]
 
 
+@pytest.mark.parametrize("rating", ["NaN", "n/a", "", "#DIV/0!", "about 3"])
+def test_a_first_pair_without_its_rating_is_not_taken_for_a_heading(ask, rating, tmp_path):
+    (tmp_path / "p.tsv").write_text(f"man\tking\t{rating}\n" + "man\twoman\t1\n" * 5)
+    assert "p.tsv, line 1" in ask("evaluate", "a.vec", "--similarity", "p.tsv", fails=True)
+
+
 def test_the_interval_of_a_correlation_covers_it():
     from w2v.vectors.judging import _correlation
 

@@ -109,6 +109,21 @@ def test_files_of_version_1_still_open():
         assert w2v.load(DATA / f"version1-{name}.w2v")[["new", "york", "car"]] == ["new_york", "car"]
 
 
+def test_the_other_kinds_of_version_1_still_open():
+    """These too must never be made again."""
+
+    def opened(name):
+        return w2v.load(DATA / f"version1-{name}.w2v")
+
+    assert opened("classifier").predict(["new york", "red car"]).tolist() == ["city", "thing"]
+    assert opened("lsa").fold_in(["The CARS!"])[0] == pytest.approx(opened("lsa").dv[2], abs=1e-6)
+    assert list(opened("corpus"))[:2] == [["new", "york"], ["red", "car"]]
+    assert opened("brown").paths["new"] == opened("brown").paths["red"] != opened("brown").paths["car"]
+    assert opened("pairs").output_vectors.index_to_key == ["car", "york"]
+    assert opened("index").most_similar(opened("glove").wv["car"], 1)[0][0] == "car"
+    assert opened("checkpoint").checkpoint_state["finished"]
+
+
 def test_a_later_version_is_refused(tmp_path):
     (tmp_path / "a").write_bytes((DATA / "version1-vectors.w2v").read_bytes().replace(b'"w2v":"1"', b'"w2v":"9"'))
     with pytest.raises(FormatError, match=r"version 9.*upgrade"):

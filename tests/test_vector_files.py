@@ -176,6 +176,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
     with pytest.raises(ValueError, match="'of' is not finite"):
         vectors.save_word2vec_format(path)
     assert path.read_bytes() == CLEAN
+    vectors["of"] = [1, 1, 2]
     vectors.save(path)
     assert os.listdir(tmp_path) == ["a.vec"]
     assert path.stat().st_mode & 0o777 == 0o640

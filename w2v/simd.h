@@ -13,7 +13,7 @@
 #define SMALL static inline __attribute__((always_inline))
 /* Register blocks are written as `cdef inline` functions of a size that is constant only once they are inlined. */
 #undef CYTHON_INLINE
-#define CYTHON_INLINE inline __attribute__((always_inline))
+#define CYTHON_INLINE inline __attribute__((always_inline, unused))
 
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));

@@ -150,4 +150,8 @@ class PairCounts:
         vars(self).update(state, table=from_keys(state["table"]))
         if any(not isinstance(key, str) and not 0 <= key >> 32 < i for i, key in enumerate(state["table"])):
             raise ValueError("the beginning of a pair refers to itself")
+        ids = np.concatenate([self.codes >> 32, self.codes & LOW_BITS])
+        fit = self.codes.shape == self.counts.shape and self.n_connectors <= len(self.words) <= len(self.table)
+        if not fit or not 0 <= ids.min(initial=0) <= ids.max(initial=0) < max(len(self.table), 1):
+            raise ValueError("the pairs do not fit their counts and words")
         return self

@@ -27,6 +27,8 @@ def read_columns(
                 pass
             elif not header:
                 header = [name.strip() for name in row]
+                spelt = {name.lower(): name for name in names if name not in header}
+                header = [name if name in names else spelt.get(name.lower(), name) for name in header]
                 if unclear := [name for name in names if header.count(name) != 1]:
                     raise FormatError(
                         f"{name_of(path)}, line {line}: expected one column named {unclear[0]!r}, but the columns are "

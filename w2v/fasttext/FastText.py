@@ -17,6 +17,7 @@ from w2v.models.facebook_files import as_file
 from w2v.models.metrics import Scores
 from w2v.vectors import search
 from w2v.vectors.quantized import Quantized
+from w2v.vectors.saveable import Saveable
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 _TOKEN = re.compile(r"[^ \t-\r\0]+|\n")

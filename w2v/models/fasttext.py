@@ -132,7 +132,9 @@ def ft_ngram_hashes(word: str, minn: int, maxn: int, num_buckets: int) -> list[i
 def load_facebook_model(path: PathLike, encoding: str = "utf-8", mmap: str | None = None) -> Any:
     """A `.bin` or `.ftz`, ready to train on: a FastText model or, if it has labels, a Classifier."""
     file = facebook.parse(read_content(path, mmap), name_of(path), encoding)
-    return FastText._restore(facebook.model_state(file), name_of(path))
+    saved = facebook.model_state(file)
+    saved.state["negative"] = file.args.neg  # compatibility quirk: gensim reports it even if the loss is hs
+    return FastText._restore(saved, name_of(path))
 
 
 def load_facebook_vectors(path: PathLike, encoding: str = "utf-8", mmap: str | None = None) -> FastTextKeyedVectors:

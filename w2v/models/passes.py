@@ -3,7 +3,7 @@
 from typing import Any
 
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import LastRead, encode, may_vary
+from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary
 from w2v.corpus.spool import Rare
 from w2v.corpus.weighted import arranged
 from w2v.threads import thread_count
@@ -55,7 +55,7 @@ class CorpusPasses(Passes):
         if epoch.number != self.number:
             self.data = None
             corpus, self.number = self.read(self.rereads and self.number is not None), epoch.number
-            if not len(corpus.tokens) and self.rereads and type(self.source) not in (list, tuple):
+            if not len(corpus.tokens) and (self.rereads or is_one_shot(self.source)) and type(self.source) is not list:
                 raise ValueError(
                     f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
                     "pass a list, the generator itself, or an object whose __iter__ starts afresh"

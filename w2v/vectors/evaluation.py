@@ -1,6 +1,8 @@
 """Analogy and word-similarity benchmarks, and the Word Mover's Distance."""
 
 import logging
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,6 +13,8 @@ from w2v.corpus.text import read_lines
 from w2v.files import FormatError, PathLike, name_of
 from w2v.vectors import search
 
+# A title, or the name of the ratings' column; and not a rating that is missing.
+_HEADING = re.compile(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d](?:[^\W\d]|[ ().:-])+(?<!\d)\d*", re.IGNORECASE)
 logger = logging.getLogger(__name__)
 
 
@@ -28,9 +32,13 @@ def _lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
     return ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
 
 
+def _fold(text: str, case_insensitive: bool) -> str:
+    return unicodedata.normalize("NFC", text.upper()) if case_insensitive else text
+
+
 def _folded(keys: Sequence[Any], case_insensitive: bool) -> tuple[list[str], dict[str, int]]:
     """The keys as compared, and the first row of each. Upper case is what gensim reports."""
-    names = [str(key).upper() if case_insensitive else str(key) for key in keys]
+    names = [_fold(str(key), case_insensitive) for key in keys]
     return names, dict(zip(names[::-1], range(len(names) - 1, -1, -1), strict=True))
 
 
@@ -50,7 +58,7 @@ def analogy_sections(
     names, rows = _folded(keys, case_insensitive)
     sections, questions = list[Section](), []
     for number, line in _lines(path):
-        words = tuple((line.upper() if case_insensitive else line).split())
+        words = tuple(_fold(line, case_insensitive).split())
         if line.lstrip().startswith((": ", ":\t")):
             sections.append(Section(line.lstrip()[2:].strip(), [], [], []))
         elif not sections or len(words) != 4:
@@ -94,14 +102,15 @@ def rated_pairs(
     """Each pair's rating, and its cosine if both words are known. No delimiter means tabs, or else spaces."""
     (_, rows), ratings, pairs = _folded(keys, case_insensitive), list[float](), list[tuple[int, int]]()
     for number, line in _lines(path, encoding):
-        text = (line.upper() if case_insensitive else line).strip()
-        if text.startswith("#"):
+        text = _fold(line, case_insensitive).strip()
+        if text.startswith("#") or not text.strip(delimiter):
             continue
+        cells = [cell.strip().strip('"') or cell for cell in text.split(delimiter or ("\t" if "\t" in text else None))]
         try:
-            a, b, rating = map(str.strip, text.split(delimiter or ("\t" if "\t" in text else None)))
+            a, b, rating = cells if any(cells[3:]) else cells[:3]
             ratings.append(np.asarray_chkfinite(float(rating)).item())
         except ValueError:
-            if not pairs and not text[-1].isdigit():  # a title or a row of column names
+            if not pairs and len(cells) != 2 and _HEADING.fullmatch(cells[2] if cells[2:] else cells[0]):
                 continue
             problem = f"expected two words and a number, separated by {delimiter or ' '!r}, but found {line[:60]!r}"
             raise FormatError(f"{name_of(path)}, line {number}: {problem}") from None
