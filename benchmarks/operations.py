@@ -5,13 +5,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from functools import cache
+from functools import cache, partial
 from statistics import median
 
 import gensim.models
-import numpy as np
 from gensim.test.utils import datapath
+from timing import HEADER, duel, timed
 
 import w2v.models
 
@@ -57,6 +56,13 @@ class Operations:
         )
         return [neighbours[0][0] for neighbours in found]
 
+    def graph(self, library):
+        """Ten neighbours for every word."""
+        vectors, words = self.loaded[library], self.loaded[library].index_to_key
+        if library is w2v.models:
+            return [words[row] for row in vectors.neighbour_graph()[0][:1000, 0]]
+        return [vectors.most_similar(word)[0][0] for word in words][:1000]
+
     def analogies(self, library):
         return round(self.loaded[library].evaluate_word_analogies(datapath("questions-words.txt"))[0], 3)
 
@@ -73,23 +79,41 @@ class Operations:
 
 
 TARGETS = {"read_text": 10, "write_text": 10, "read_binary": 3, "write_binary": 3, "one_query": 2}
-TARGETS |= {"thousand_queries": 10, "analogies": 10, "learn_phrases": 10, "apply_phrases": 10, "start_up": 3}
+TARGETS |= {
+    "thousand_queries": 10,
+    "graph": 10,
+    "analogies": 10,
+    "learn_phrases": 10,
+    "apply_phrases": 10,
+    "start_up": 3,
+}
 
 
-def timed(function, *arguments):
-    time.sleep(0.3)  # BLAS threads spin for a while after their work, which would slow whoever is next
-    started = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - started, result
+def duels(corpus, vectors, folder, rounds, names=TARGETS):
+    operations = Operations(corpus, vectors, folder)
+    for name in filter(names.__contains__, TARGETS):
+        if name.endswith("phrases"):
+            list(map(operations.frozen, LIBRARIES))
+        sides = (partial(getattr(operations, name), library) for library in LIBRARIES)
+        yield duel(name, "gensim", TARGETS[name], *sides, 1 if name == "graph" else rounds)
 
 
-def first_lookup(folder, rounds):
-    """Seconds for a new process to map a model of a million words and look one up. The target is 0.5."""
+def waits(vectors, folder, rounds):
+    """Whole processes that have a limit in seconds, and no peer."""
     model = w2v.Word2Vec(min_count=1)
     model.build_vocab_from_freq({f"word{i}": 1 for i in range(1_000_000)})
     model.save(f"{folder}/large.w2v")
-    code = "import sys, w2v; w2v.load(sys.argv[1], mmap='r').wv['word77']"
-    return [timed(subprocess.check_call, [sys.executable, "-c", code, f"{folder}/large.w2v"])[0] for _ in range(rounds)]
+    for work, limit, arguments in [
+        ("w2v --help", 0.15, ["-m", "w2v", "--help"]),
+        ("w2v similar", 0.5, ["-m", "w2v", "similar", vectors, "king"]),
+        (
+            "Map a million words, look one up",
+            0.5,
+            ["-c", f"import w2v; w2v.load('{folder}/large.w2v', 'r').wv['word77']"],
+        ),
+    ]:
+        seconds = [timed(partial(subprocess.check_output, [sys.executable, *arguments]))[0] for _ in range(3 * rounds)]
+        print(f"| {work} | | | {limit} s | {median(seconds):.3f} ({min(seconds):.3f}-{max(seconds):.3f}) | |")
 
 
 def main():
@@ -97,26 +121,13 @@ def main():
     parser.add_argument("corpus", help="plain text, for the phrases")
     parser.add_argument("vectors", help="a word2vec text file of English words")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=[*TARGETS, "first_lookup"], default=[*TARGETS, "first_lookup"])
+    parser.add_argument("--only", nargs="+", choices=[*TARGETS, "waits"], default=[*TARGETS, "waits"])
     options = parser.parse_args()
-    print("| Operation | Ratio (range) | Target | Seconds, w2v / gensim | Same result |\n" + "|---" * 5 + "|")
+    print(HEADER)
     with tempfile.TemporaryDirectory() as folder:
-        operations = Operations(options.corpus, options.vectors, folder)
-        for name in filter(options.only.__contains__, TARGETS):
-            if name.endswith("phrases"):
-                list(map(operations.frozen, LIBRARIES))
-            runs = [[timed(getattr(operations, name), lib) for lib in LIBRARIES] for _ in range(options.rounds)]
-            seconds = np.array([[ours[0], theirs[0]] for ours, theirs in runs])
-            ratios, same = seconds[:, 1] / seconds[:, 0], all(ours[1] == theirs[1] for ours, theirs in runs)
-            print(
-                f"| {name} | {median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f}) | {TARGETS[name]}x |",
-                "{:.3f} / {:.3f} |".format(*np.median(seconds, axis=0)),
-                "yes |" if same else "no |",
-                flush=True,
-            )
-        if "first_lookup" in options.only:
-            seconds = first_lookup(folder, options.rounds)
-            print(f"| first_lookup | | 0.5 s | {median(seconds):.3f} ({min(seconds):.3f}-{max(seconds):.3f}) | |")
+        list(duels(options.corpus, options.vectors, folder, options.rounds, options.only))
+        if "waits" in options.only:
+            waits(options.vectors, folder, options.rounds)
 
 
 if __name__ == "__main__":

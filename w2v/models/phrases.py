@@ -248,7 +248,7 @@ class Phrases(_Transformation, kind="Phrases"):
             self.counts = PairCounts.from_state(state["counts"])
         else:
             self.vocab = table
-        self._stamp(), self.threshold, self.delimiter, self.connector_words  # noqa: B018  # a missing one raises
+        self._stamp(), self.threshold, self.delimiter, self.connector_words  # a missing one raises
 
 
 def _counting_changes(method: Any) -> Any:

@@ -21,7 +21,8 @@ from w2v.threads import available_cores, map_in_order
 
 BATCH_CHARACTERS = 1 << 20
 BATCHES_WORTH_PROCESSES = 8
-Batch = dict[Any, str]
+Batch = list[tuple[Any, str]]
+"""Documents, each after its name."""
 
 
 class PreparedText(Source):
@@ -43,17 +44,18 @@ class PreparedText(Source):
                 raise TypeError(f"document {number + 1} is {text!r:.60}, not a string")
             yield number, text
         stems = Counter(Path(file).stem for file in self.files)
-        for file in dict.fromkeys(self.files):
+        for file in self.files:
             name = Path(file).stem if stems[Path(file).stem] == 1 and file != "-" else name_of(file)
             yield from ((f"{name}:{line}" if line else name, text) for line, text in self.reading.of(file))
 
     def _batches(self) -> Iterator[Batch]:
         batch, size = Batch(), 0
         for name, text in self._documents():
-            batch[name], size = text, size + len(text) + 16
+            batch.append((name, text))
+            size += len(text) + 16
             if size >= BATCH_CHARACTERS:
                 yield batch
-                batch, size = {}, 0
+                batch, size = [], 0
         yield batch
 
     def _prepared(self, threads: int) -> Iterator[tuple[Batch, Counter[str]]]:
@@ -64,11 +66,11 @@ class PreparedText(Source):
             pool = require("loky", "text").ProcessPoolExecutor(threads, timeout=1, initializer=_leave_signals)
 
         def apply(batch: Batch) -> tuple[Batch, Counter[str]]:
-            texts = list(batch.values())
+            texts = [text for _, text in batch]
             results, tally = (
                 pool.submit(self.preparation.apply, texts).result() if pool else self.preparation.apply(texts)
             )
-            return dict(zip(batch, results, strict=True)), tally
+            return [(name, text) for (name, _), text in zip(batch, results, strict=True)], tally
 
         try:
             yield from map_in_order(apply, chain(first, batches), threads + 1 if pool else 1)
@@ -83,7 +85,7 @@ class PreparedText(Source):
         for batch, tally in self._prepared(threads or available_cores()):
             self.report.update(tally, **{"documents read": len(batch)})
             kept = []
-            for name, text in batch.items():
+            for name, text in batch:
                 if text and self.preparation.unique:
                     if (digest := hashlib.blake2b(text.encode(), digest_size=12).digest()) in seen:
                         self.report["duplicate documents dropped"] += 1
