@@ -55,24 +55,20 @@ def training(changes, folder, rounds):
         else:
             lists = walks.astype(str).tolist()
             corpora = [{"sentences": walks if form == "array" else lists}, {"sentences": lists}]
+        settings |= {"epochs": 2, "workers": 2}
+        rate = 0.025 * (1.25 if form == "file" else 1)  # gensim's mean rate; see race.py
         for sg, name in (1, "Skip-gram"), (0, "CBOW"):
-            sides = (
-                partial(getattr(library, kind), **corpus, sg=sg, epochs=2, workers=2, alpha=alpha, **settings)
-                for library, corpus, alpha in zip(
-                    (w2v, gensim.models), corpora, (0.025 * (1.25 if form == "file" else 1), 0.025), strict=True
-                )
-            )
+            ours = partial(getattr(w2v, kind), **corpora[0], sg=sg, alpha=rate, **settings)
+            theirs = partial(getattr(gensim.models, kind), **corpora[1], sg=sg, **settings)
             work = ", ".join([name, *(f"{key}={value}" for key, value in change.items())])
-            yield duel(work, "gensim", 2, *sides, rounds, purity)
+            yield duel(work, "gensim", 2, ours, theirs, rounds, purity)
     kernel.build = kernel.load()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", help="plain text: adds TF-IDF and LSA")
-    parser.add_argument(
-        "--vectors", help="English word2vec text; with --corpus, adds readers, writers, queries and phrases"
-    )
+    parser.add_argument("--vectors", help="English word2vec text; with --corpus, adds files, queries and phrases")
     parser.add_argument("--labelled", nargs=2, metavar=("TRAIN", "TEST"), help="adds the classifier and embedding bags")
     parser.add_argument("--large", action="store_true", help="adds 3 million words, and 170 million tokens")
     parser.add_argument("--rounds", type=int, default=3)

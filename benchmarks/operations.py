@@ -107,7 +107,7 @@ def waits(vectors, folder, rounds):
         ("w2v --help", 0.15, ["-m", "w2v", "--help"]),
         ("w2v similar", 0.5, ["-m", "w2v", "similar", vectors, "king"]),
         (
-            "Map a million words, look one up",
+            "Look up one of a million",
             0.5,
             ["-c", f"import w2v; w2v.load('{folder}/large.w2v', 'r').wv['word77']"],
         ),

@@ -56,5 +56,5 @@ def choose(words: Vocabulary, given: dict[str, Any]) -> Recipe:
     sample = float(f"{max(settings['sample'], 1000 / size, 0 if of_words else 4 / len(words.keys)):.1g}")
     settings["sample"] = sample if sample < 1 else 0
     if of_words:
-        return Recipe("cbow", settings | given, f"{size:,.0f} words of text")
-    return Recipe("skipgram", settings | given, f"{size:,.0f} tokens of {len(words.keys):,} kinds, which may be ids")
+        return Recipe("cbow", settings | given, "a corpus of words")
+    return Recipe("skipgram", settings | given, "tokens that may be ids")

@@ -9,6 +9,7 @@ from typing import Any
 
 from w2v.corpus.vocabulary import NothingToLearnError
 from w2v.models.fitting import UntrainedWarning
+from w2v.models.pairs import PairModel
 from w2v.progress import progress_bar
 from w2v.training.crew import Progress
 
@@ -30,8 +31,9 @@ def reporting(model: Any, verbose: bool) -> Iterator[Progress | None]:
             raise NothingToLearnError(str(error)) from None
     seconds, words, epochs = time.perf_counter() - started, model.corpus_total_words, len(getattr(model, "history", ()))
     passes = f" x {epochs} epochs" if epochs else f" in {len(model.dv):,} documents" if hasattr(model, "dv") else ""
+    unit = "pairs" if isinstance(model, PairModel) else "words"
     say(
         verbose,
-        f"Trained {len(model.wv):,} vectors of {model.vector_size} dimensions on {words:,} words{passes} "
-        f"in {seconds:.1f} s ({words * max(epochs, 1) / seconds:,.0f} words/s).",
+        f"Trained {len(model.wv):,} vectors of {model.vector_size} dimensions on {words:,} {unit}{passes} "
+        f"in {seconds:.1f} s ({words * max(epochs, 1) / seconds:,.0f} {unit}/s).",
     )
