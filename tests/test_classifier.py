@@ -50,7 +50,7 @@ def test_an_epoch_follows_the_expected_gradient(build, loss):
         np.add.at(expected[0], rows, error @ outputs / len(rows))
         expected[1] += np.outer(error, hidden)
 
-    moved, repeats = [0, 0], 600 if loss in ("hs", "ns") else 1
+    moved, repeats = [0, 0], 1 if loss == "ova" else 600
     for _ in range(repeats):
         model.inputs_, model.outputs_ = inputs.astype("f4"), outputs.astype("f4")
         model.train(texts, labels)

@@ -14,7 +14,7 @@ from w2v.files import FormatError, PathLike, name_of
 from w2v.vectors import search
 
 # A title, or the name of the ratings' column; and not a rating that is missing.
-_HEADING = re.compile(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d](?:[^\W\d]|[ ().:-])+(?<!\d)\d*", re.IGNORECASE)
+_HEADING = re.compile(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d](?:[^\W\d]|[ ().:-])+(?<! )\d*", re.IGNORECASE)
 logger = logging.getLogger(__name__)
 
 
