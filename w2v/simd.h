@@ -70,31 +70,34 @@ SMALL vec tagged(vec x, int tag) { return (vec)(((ivec)x & ~255) | tag); }
 #else
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
-#define ADD_SHUFFLED(a, b, first, second) (SHUFFLE(a, b, first) + SHUFFLE(a, b, second))
 #define LIST(...) __VA_ARGS__
+/* Makes n vectors of the first 2n in v, each the sum of two shuffles of a pair. */
+#define HALVE(v, n, first, second) \
+    for (int i = 0; i < n; i++) v[i] = SHUFFLE(v[2 * i], v[2 * i + 1], first) + SHUFFLE(v[2 * i], v[2 * i + 1], second)
 
-/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
+/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v.
+   The rounds are spelled out, because GCC leaves a loop over them rolled up, and v in memory. */
 SMALL vec totals(vec *v) {
 #if LANES == 16 /* the early rounds, which are most of the work, stay within quads, where shuffles are quick */
-    for (int n = 8; n > 2; n /= 2)
-        for (int i = 0; i < n; i++)
-            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30),
-                                LIST(1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31));
-    for (int n = 2; n; n /= 2)
-        for (int i = 0; i < n; i++)
-            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 1, 2, 3, 8, 9, 10, 11, 16, 17, 18, 19, 24, 25, 26, 27),
-                                LIST(4, 5, 6, 7, 12, 13, 14, 15, 20, 21, 22, 23, 28, 29, 30, 31));
-    return v[0];
+#define WITHIN_QUADS(v, n)                                                         \
+    HALVE(v, n, LIST(0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30), \
+          LIST(1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31))
+#define ACROSS_QUADS(v, n)                                                         \
+    HALVE(v, n, LIST(0, 1, 2, 3, 8, 9, 10, 11, 16, 17, 18, 19, 24, 25, 26, 27), \
+          LIST(4, 5, 6, 7, 12, 13, 14, 15, 20, 21, 22, 23, 28, 29, 30, 31))
+    WITHIN_QUADS(v, 8);
+    WITHIN_QUADS(v, 4);
+    ACROSS_QUADS(v, 2);
+    ACROSS_QUADS(v, 1);
 #elif LANES == 8
-    for (int n = 4; n > 1; n /= 2)
-        for (int i = 0; i < n; i++)
-            v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 8, 10, 4, 6, 12, 14), LIST(1, 3, 9, 11, 5, 7, 13, 15));
-    return ADD_SHUFFLED(v[0], v[1], LIST(0, 1, 2, 3, 12, 13, 14, 15), LIST(4, 5, 6, 7, 8, 9, 10, 11));
+    HALVE(v, 4, LIST(0, 2, 8, 10, 4, 6, 12, 14), LIST(1, 3, 9, 11, 5, 7, 13, 15));
+    HALVE(v, 2, LIST(0, 2, 8, 10, 4, 6, 12, 14), LIST(1, 3, 9, 11, 5, 7, 13, 15));
+    HALVE(v, 1, LIST(0, 1, 2, 3, 12, 13, 14, 15), LIST(4, 5, 6, 7, 8, 9, 10, 11));
 #else
-    for (int n = 2; n; n /= 2)
-        for (int i = 0; i < n; i++) v[i] = ADD_SHUFFLED(v[2 * i], v[2 * i + 1], LIST(0, 2, 4, 6), LIST(1, 3, 5, 7));
-    return v[0];
+    HALVE(v, 2, LIST(0, 2, 4, 6), LIST(1, 3, 5, 7));
+    HALVE(v, 1, LIST(0, 2, 4, 6), LIST(1, 3, 5, 7));
 #endif
+    return v[0];
 }
 
 /* Calls f(data, first, span) over [0, width) with `span` a constant, so that f can hold that many vectors in registers. */

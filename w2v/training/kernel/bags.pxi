@@ -90,15 +90,34 @@ cdef inline void scatter_factored_span(void* bag, int first, int span) noexcept 
     scatter_rows((<Bag*>bag)[0], first, span, True)
 
 
-cdef void compose(Bag* bag) noexcept nogil:
+cdef void compose_any(Bag* bag) noexcept nogil:
     if bag.factors:
         in_spans(compose_factored_span, bag, bag.width)
     else:
         in_spans(compose_span, bag, bag.width)
 
 
-cdef void scatter(Bag* bag) noexcept nogil:
+cdef void scatter_any(Bag* bag) noexcept nogil:
     if bag.factors:
         in_spans(scatter_factored_span, bag, bag.width)
     else:
         in_spans(scatter_span, bag, bag.width)
+
+
+cdef inline bint is_usual(const Bag* bag) noexcept nogil:
+    """A bag of a few rows costs little more than a call, so the usual kind is done in place."""
+    return DEFAULT_WIDTH <= 13 and bag.width == DEFAULT_WIDTH and not bag.factors
+
+
+cdef inline void compose(Bag* bag) noexcept nogil:
+    if is_usual(bag):
+        compose_rows(bag, 0, DEFAULT_WIDTH, False)
+    else:
+        compose_any(bag)
+
+
+cdef inline void scatter(Bag* bag) noexcept nogil:
+    if is_usual(bag):
+        scatter_rows(bag[0], 0, DEFAULT_WIDTH, False)
+    else:
+        scatter_any(bag)

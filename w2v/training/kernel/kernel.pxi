@@ -26,13 +26,13 @@ def step_once(float[:, ::1] inputs, float[:, ::1] outputs, float[:, ::1] target,
               int n_own, bint softmax=False):
     """The step alone, for checking its maths. Each of the first `n_own` outputs is ROWS rows. Returns the loss."""
     cdef Py_ssize_t n = target.shape[0], width = inputs.shape[1], i
-    cdef vec* shared[MAX_NODES]
+    cdef vec* shared[MAX_NODES + BLOCK]
     cdef vec* own[MAX_NODES * ROWS]
-    cdef quad gradient[MAX_NODES]
+    cdef quad cells[3][MAX_NODES + BLOCK]
     cdef Tile tile
     shapes = [np.shape(inputs), np.shape(outputs), np.shape(target), np.shape(weight)]
     if (shapes != [(ROWS, width), (n + (ROWS - 1) * n_own, width), (n, ROWS), (n, ROWS)]
-            or not 0 <= n_own <= n <= MAX_NODES or n % BLOCK or width % LANES or not width):
+            or not 0 <= n_own <= n <= MAX_NODES or n % 2 or width % LANES or not width):
         raise ValueError("these arrays are not a tile")
     memset(&tile, 0, sizeof(tile))
     for i in range(ROWS):
@@ -41,8 +41,9 @@ def step_once(float[:, ::1] inputs, float[:, ::1] outputs, float[:, ::1] target,
         own[i] = <vec*>&outputs[i, 0]
     for i in range(n_own, n):
         shared[i] = <vec*>&outputs[i + (ROWS - 1) * n_own, 0]
-    tile.outputs, tile.own, tile.gradient = shared, own, gradient
-    tile.target, tile.weight = <quad*>&target[0, 0], <quad*>&weight[0, 0]
+    tile.outputs, tile.own, tile.gradient = shared, own, cells[0]
+    tile.target = <quad*>memcpy(cells[1], &target[0, 0], n * sizeof(quad))
+    tile.weight = <quad*>memcpy(cells[2], &weight[0, 0], n * sizeof(quad))
     tile.n_outputs, tile.n_own, tile.width, tile.rate, tile.track_loss = n, n_own, width // LANES, rate, True
     tile.softmax = softmax
     step(&tile)

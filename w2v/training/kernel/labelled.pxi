@@ -71,10 +71,10 @@ cdef void score_every_label(State* s, const int64_t* chosen, int count) noexcept
     if examples.listed != count:
         for i in range(n):
             add_output(&s.tile, row_of(&s.negatives.table, i), same(0), going)
-        while s.tile.n_outputs % BLOCK:
+        if n % 2:
             add_output(&s.tile, s.spare_row, same(0), same(0))
     s.tile.most_error = 0
-    examples.listed, s.tile.n_outputs = count, n + (-n & (BLOCK - 1))
+    examples.listed, s.tile.n_outputs = count, n + n % 2
     for r in range(count):
         first, stop = examples.label_bounds[chosen[r]], examples.label_bounds[chosen[r] + 1]
         if not s.tile.softmax:  # hundreds of labels that are all wrong at once would throw the input far past them

@@ -84,7 +84,7 @@ cdef void sample_negatives(Tile* tile, Negatives* pool, Targets targets) noexcep
 
     cdef float most = max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3]))
     count = max(<int>(most * pool.density + <float>0.5), pool.per_target)
-    count += -(count + tile.n_outputs) & (BLOCK - 1)
+    count += (count + tile.n_outputs) & 1
     cdef int used_up = <int>(count * pool.turnover + <float>0.99), needed = count + used_up + NEGATIVES_AHEAD
     if pool.start + needed > pool.end:
         draw_negatives(pool, needed)
@@ -167,6 +167,6 @@ cdef void follow_paths(Tile* tile, Tree* tree, Targets targets, vec* spare_row) 
         list_paths_apart(tile, tree, targets, spare_row)
     else:
         list_paths(tile, tree, targets)
-    while tile.n_outputs % BLOCK:
+    if tile.n_outputs % 2:
         add_output(tile, spare_row, same(0), same(0))
     step(tile)

@@ -8,9 +8,9 @@ from w2v._simd cimport (LANES, between, fetch_add, from_offset, give_way, greate
 
 cdef enum:
     ROWS = 4                        # inputs in a tile, and lanes in a quad
-    BLOCK = 2 + 2 * (LANES == 16)   # outputs scored together; a tile's outputs are a multiple of it
+    BLOCK = 2 + 2 * (LANES == 16)   # outputs scored together
     CELLS = BLOCK * ROWS
-    SPAN = 3                        # vectors of a row updated together: with ROWS, as many as 16 registers allow
+    SPAN = 3                        # vectors of a row updated together: with ROWS, as many as the registers allow
     WANTED = 256
     DEFAULT_WIDTH = (100 + LANES - 1) // LANES
 
@@ -22,7 +22,8 @@ cdef struct Tile:
     quad* target        # for each output, one lane for each input
     quad* weight
     quad* gradient      # scratch
-    int n_outputs, n_own
+    int n_outputs       # an even number; the arrays have room to fill the last block
+    int n_own
     int width           # vectors in a row
     float rate
     bint softmax        # instead, each input's scores compete, and a weight of 0 takes a cell out
@@ -107,36 +108,51 @@ cdef inline float lane_sum(vec x) noexcept nogil:
     return ((<float*>&total)[0] + (<float*>&total)[2]) + ((<float*>&total)[1] + (<float*>&total)[3])
 
 
-cdef inline void score_block(Tile* tile, int width, int first, bint apart) noexcept nogil:
-    """Leave in `gradient` the dot products of BLOCK outputs."""
+cdef inline void score_block(Tile* tile, int width, int first, int count, int n_own) noexcept nogil:
+    """Leave in `gradient` the dot products of `count` outputs, and zeros for the rest of their block."""
     cdef vec sums[CELLS]
     cdef vec value
-    cdef vec** rows = tile.own + first * ROWS if apart else tile.outputs + first
+    cdef vec** own = tile.own + first * ROWS
+    cdef vec** shared = tile.outputs + first
     cdef Py_ssize_t k, o, r
     fetch_some(tile, width)
     for r in range(ROWS):
         for o in range(BLOCK):
-            sums[o * ROWS + r] = rows[o * ROWS + r if apart else o][0] * tile.inputs[r][0]
+            value = own[o * ROWS + r][0] if o < n_own else shared[o][0] if o < count else splat(0)
+            sums[o * ROWS + r] = value * tile.inputs[r][0] if o < count else value
     for k in range(1, width):
         for r in range(ROWS):
             value = in_register(tile.inputs[r][k])
-            for o in range(BLOCK):
-                sums[o * ROWS + r] += rows[o * ROWS + r if apart else o][k] * value
+            for o in range(n_own):
+                sums[o * ROWS + r] += own[o * ROWS + r][k] * value
+            for o in range(n_own, count):
+                sums[o * ROWS + r] += shared[o][k] * value
     for k in range(CELLS // LANES):
         (<vec*>&tile.gradient[first])[k] = totals(&sums[k * LANES])
 
 
 cdef inline void score(Tile* tile, int width) noexcept nogil:
     cdef int first = 0, o, r
-    while first < tile.n_own:
+    for o in range(tile.n_outputs, tile.n_outputs + BLOCK - 2):  # these weigh nothing, and are not updated
+        tile.outputs[o], tile.target[o], tile.weight[o] = tile.inputs[0], same(0), same(0)
+    while first + 1 < tile.n_own:
         for o in range(tile.n_own, first + BLOCK):
             for r in range(ROWS):
                 tile.own[o * ROWS + r] = tile.outputs[o]
-        score_block(tile, width, first, True)
+        score_block(tile, width, first, BLOCK, BLOCK)
         first += BLOCK
-    while first < tile.n_outputs:
-        score_block(tile, width, first, False)
+    if first < tile.n_own:
+        score_block(tile, width, first, BLOCK, 1)
         first += BLOCK
+    while first + 2 < tile.n_outputs:
+        score_block(tile, width, first, BLOCK, 0)
+        first += BLOCK
+    if first < tile.n_outputs:
+        score_block(tile, width, first, 2, 0)
+
+
+cdef inline int cell_vectors(const Tile* tile) noexcept nogil:
+    return (tile.n_outputs * ROWS + LANES - 1) // LANES
 
 
 cdef inline void differentiate(Tile* tile) noexcept nogil:
@@ -145,7 +161,7 @@ cdef inline void differentiate(Tile* tile) noexcept nogil:
     cdef vec* cells = <vec*>tile.gradient
     cdef vec rate = splat(tile.rate), squares = splat(0), x, probability
     cdef int k
-    for k in range(tile.n_outputs * ROWS // LANES):
+    for k in range(cell_vectors(tile)):
         x = cells[k]
         probability = sigmoid(x)
         squares += x * x
@@ -167,7 +183,7 @@ cdef inline vec per_input(vec x) noexcept nogil:
 cdef void clip_gradients(Tile* tile) noexcept nogil:
     cdef vec* cells = <vec*>tile.gradient
     cdef vec total = splat(1e-30)
-    cdef int k, n = tile.n_outputs * ROWS // LANES
+    cdef int k, n = cell_vectors(tile)
     for k in range(n):
         total += greater(cells[k], -cells[k])
     total = lesser(splat(tile.rate * tile.most_error) / per_input(total), splat(1))
@@ -182,7 +198,7 @@ cdef void differentiate_softmax(Tile* tile) noexcept nogil:
     cdef vec most = cells[0], total = splat(0), loss = splat(0), rate = splat(tile.rate)
     cdef float* mosts = <float*>&most
     cdef float* sums = <float*>&total
-    cdef int k, lane, n = tile.n_outputs * ROWS // LANES
+    cdef int k, lane, n = cell_vectors(tile)
     for k in range(n):
         most = greater(most, cells[k])
     for lane in range(ROWS, LANES + LANES - ROWS):
@@ -203,23 +219,28 @@ cdef void differentiate_softmax(Tile* tile) noexcept nogil:
 
 
 cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
-    """Two small matrix products over `span` vectors of every row: into the inputs, then into the outputs."""
-    cdef vec held[ROWS * SPAN]
+    """Two small matrix products over `span` vectors of every row: into the inputs, and into the outputs."""
+    cdef vec inputs[ROWS * SPAN]
+    cdef vec changes[ROWS * SPAN]
     cdef vec values[SPAN]
-    cdef vec g, before
+    cdef vec g, value
     cdef vec* row
     cdef vec** outputs = tile.outputs
     cdef float* gradient = <float*>tile.gradient
     cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
     cdef vec** own = tile.own
     fetch_some(tile, width)
-    for k in range(ROWS * SPAN):
-        held[k] = splat(0)
+    for r in range(ROWS):
+        row = from_offset(tile.inputs[r], first)
+        for k in range(span):
+            inputs[r * SPAN + k], changes[r * SPAN + k] = row[k], splat(0)
     for o in range(n_own):
         for r in range(ROWS):
             row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
             for k in range(span):
-                held[r * SPAN + k] += g * row[k]
+                value = in_register(row[k])
+                changes[r * SPAN + k] += g * value
+                row[k] = value + g * inputs[r * SPAN + k]
     for o in range(n_own, n):
         row = from_offset(outputs[o], first)
         for k in range(span):
@@ -227,28 +248,18 @@ cdef inline void update_span(Tile* tile, int width, int first, int span) noexcep
         for r in range(ROWS):
             g = in_register(splat(gradient[o * ROWS + r]))
             for k in range(span):
-                held[r * SPAN + k] += g * values[k]
-    for r in range(ROWS):
-        row = from_offset(tile.inputs[r], first)
-        for k in range(span):
-            before = row[k]
-            row[k], held[r * SPAN + k] = before + held[r * SPAN + k], before
-    fetch_some(tile, width)
-    for o in range(n_own):
-        for r in range(ROWS):
-            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
-            for k in range(span):
-                row[k] += g * held[r * SPAN + k]
-    for o in range(n_own, n):
-        row = from_offset(outputs[o], first)
-        for k in range(span):
-            values[k] = row[k]
+                changes[r * SPAN + k] += g * values[k]
         for r in range(ROWS):
             g = in_register(splat(gradient[o * ROWS + r]))
             for k in range(span):
-                values[k] += g * held[r * SPAN + k]
+                values[k] += g * inputs[r * SPAN + k]
         for k in range(span):
             row[k] = values[k]
+    fetch_some(tile, width)
+    for r in range(ROWS):
+        row = from_offset(tile.inputs[r], first)
+        for k in range(span):
+            row[k] += changes[r * SPAN + k]
 
 
 cdef inline void update(Tile* tile, int width) noexcept nogil:

@@ -231,15 +231,19 @@ cdef void claim_chunk(State* s) noexcept nogil:
         claim(&s.positions, i)
 
 
+cdef inline void find_rows(Table table, const int32_t* words, int count, int spread, vec** rows) noexcept nogil:
+    cdef int position
+    for position in range(count):
+        prefetch(&table.places[words[position + SLACK]])
+        rows[position] = row_of(&table, words[position] * spread)
+
+
 cdef void train_chunk(State* s) noexcept nogil:
     cdef int position
-    for position in range(s.chunk.size + SLACK):
-        prefetch(&s.inputs[WORDS].places[s.chunk.words[position + SLACK]])
-        prefetch(&s.negatives.table.places[s.chunk.words[position + SLACK]])
-        if not s.pooled:
-            s.input_rows[0][position] = row_of(&s.inputs[WORDS], s.chunk.words[position])
-        if s.negatives.per_target:
-            s.output_rows[position] = row_of(&s.negatives.table, s.chunk.words[position] * s.negatives.spread)
+    if not s.pooled:
+        find_rows(s.inputs[WORDS], s.chunk.words, s.chunk.size + SLACK, 1, s.input_rows[0])
+    if s.negatives.per_target:
+        find_rows(s.negatives.table, s.chunk.words, s.chunk.size + SLACK, s.negatives.spread, s.output_rows)
     for position in range(2 * s.window + 1 if s.position_rows else 0):
         s.position_rows[position - s.window] = row_of(&s.positions, position)
     if s.architecture == CBOW:
