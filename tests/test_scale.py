@@ -53,6 +53,16 @@ def test_every_model_learns_on_many_threads(model, sentences, purity, monkeypatc
     assert purity(KERNEL_MODELS[model](sentences * 25, **SMALL | {"workers": 8}, epochs=1).wv) > 0.97
 
 
+@pytest.mark.parametrize("reproducible", [False, True])
+def test_two_workers_do_not_set_the_top_of_the_tree_swinging(reproducible, monkeypatch):
+    monkeypatch.setattr("w2v.threads.available_cores", lambda: 2)
+    random = np.random.default_rng(0)
+    ids = (1000 ** random.random((20_000, 50))).astype(int) * 20 + random.integers(20, size=(20_000, 1))
+    train = partial(Word2Vec, ids, sg=1, hs=1, negative=0, vector_size=32, alpha=0.1, min_alpha=0.1, epochs=2)
+    one, two = (train(workers=workers, reproducible=reproducible).history[-1]["loss"] for workers in (1, 2))
+    assert two == pytest.approx(one, rel=0.07)
+
+
 @pytest.mark.parametrize(
     ("group", "files", "quota"),
     [

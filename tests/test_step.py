@@ -27,10 +27,10 @@ def run_step(build, inputs, outputs, target, weight, rate, *options):
     return padded[0][:, :dim] - inputs, padded[1][:, :dim] - outputs, total
 
 
-@pytest.mark.parametrize("n_own", [0, 1, 5, 8])
+@pytest.mark.parametrize(("n_own", "n"), [(0, 2), (1, 2), (0, 6), (1, 6), (2, 6), (5, 6), (0, 8), (5, 8), (8, 8)])
 @pytest.mark.parametrize("dim", [1, 7, 16, 32, 64, 100, 300])
-def test_step_matches_numpy(build, dim, n_own):
-    inputs, outputs, rows, target, weight = tile = random_tile(dim, n_own)
+def test_step_matches_numpy(build, dim, n_own, n):
+    inputs, outputs, rows, target, weight = tile = random_tile(dim, n_own, n)
     gradient = 0.1 * (target - weight / (1 + np.exp(-(outputs[rows] * inputs).sum(axis=2))))[..., None]
     expected = np.zeros_like(outputs)
     np.add.at(expected, rows, gradient * inputs)

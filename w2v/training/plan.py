@@ -18,9 +18,11 @@ class Table:
     locks: np.ndarray | None
     users: np.ndarray | None
     """Zeros, one for each row, if the workers claim their rows."""
+    is_tree: bool
     places: np.ndarray
     hot_rows: np.ndarray
     due: np.ndarray
+    busy: int
 
 
 @dataclass(frozen=True)

@@ -67,20 +67,20 @@ class Team:
             if table is not None:
                 order = np.argsort(-ranks.add_up(uses), kind="stable")
                 due = replicas.schedule(uses[order], self.rounds, USES_PER_EXCHANGE, LEVELS)
-                self.tables.append((table.rows, order, table.rows[order], due))
+                self.tables.append((table, order, table.rows[order], due))
 
     def exchange(self, level: int) -> None:
         """The lengths of the changes go first, and tell all ranks which rows any has changed."""
-        for rows, order, merged, due in self.tables:
+        for table, order, merged, due in self.tables:
             for start in range(0, due[level], BATCH_ROWS):
                 batch = slice(start, min(start + BATCH_ROWS, due[level]))
-                changes = rows.take(order[batch], axis=0)
+                changes = table.rows.take(order[batch], axis=0)
                 changes -= merged[batch]
                 squares = self.ranks.add_up(np.einsum("ij,ij->i", changes, changes))
                 changed = np.flatnonzero(squares)
                 totals, result = self.ranks.add_up(changes[changed]), merged[start + changed]
-                kernel.build.combine_rows(result, totals, squares[changed], self.ranks.size)
-                merged[start + changed] = rows[order[start + changed]] = result
+                kernel.build.combine_rows(result, totals, squares[changed], self.ranks.size, table.is_tree)
+                merged[start + changed] = table.rows[order[start + changed]] = result
                 self.ranks.bytes_exchanged += squares.nbytes + totals.nbytes
 
     def advance(self, epoch: Epoch, progress: Progress | None = None, deadline: float = math.inf) -> bool:

@@ -16,6 +16,7 @@ LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) ch
 USES_PER_MERGE = 0.25, 8  # the fewest and the most
 MERGES = 1000
 LEAST_USES = 32  # a row used less would not repay being copied in and out
+BUSY_USES = 24
 
 # More workers. Combining their changes slows a row's learning, which only a much used row can afford.
 USES_PER_ROUND = 24
@@ -32,6 +33,8 @@ class Placement:
     """For each replica, from the most used: its row."""
     due: np.ndarray
     """How many replicas are merged after every 2 ** level chunks."""
+    busy: int
+    """How many are used BUSY_USES times in each chunk."""
 
 
 def typical(uses: np.ndarray) -> float:
@@ -71,4 +74,5 @@ def _place(uses: np.ndarray, least: float, turns: float, uses_per_merge: float) 
     hot_rows = hot_rows[np.argsort(-uses[hot_rows], kind="stable")].astype(np.int32)
     places = ~np.arange(len(uses), dtype=np.int32)
     places[hot_rows] = np.arange(len(hot_rows))
-    return Placement(places, hot_rows, schedule(uses[hot_rows], turns, uses_per_merge))
+    busy = int(np.count_nonzero(uses[hot_rows] >= BUSY_USES * turns))
+    return Placement(places, hot_rows, schedule(uses[hot_rows], turns, uses_per_merge), busy)

@@ -117,7 +117,7 @@ class Trainer:
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
                 rows = lent.enter_context(padded(matrix.owner, matrix.name, self._width))
                 users = np.zeros(len(rows) + 1, np.int64) if claiming else None
-                return Table(rows, matrix.locks(len(rows)), users, **vars(placement))
+                return Table(rows, matrix.locks(len(rows)), users, matrix is network.nodes, **vars(placement))
 
             plan = Plan(
                 settings,

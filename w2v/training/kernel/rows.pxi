@@ -17,7 +17,11 @@ cdef struct Table:
     int n_hot, n_pulled
     int width
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
+    # A worker all but solves a node at the top of the Huffman tree within one chunk. The sum of two such changes
+    # overshoots, and the swings would grow until the weights ran away.
+    bint is_tree
     # Running freely:
+    int n_averaged              # the first replicas, which publish half of their change
     vec* merged                 # each replica as it was after its last merge
     vec* earlier                # the change that it then had, for the first STEADIED
     # Claiming:
@@ -98,29 +102,32 @@ cdef void merge(Table* table, int count) noexcept nogil:
     cdef vec* own = table.homes[0]
     cdef vec* merged = table.merged
     cdef vec* shared
+    cdef vec share
     cdef int replica, k, width = table.width
     for replica in range(count):
         fetch(shared_row(table, min(replica + MERGE_AHEAD, count - 1)), width)
         shared = shared_row(table, replica)
-        if replica < STEADIED:
+        share = splat(0.5 if replica < table.n_averaged else 1)
+        if table.n_averaged <= replica < STEADIED:
             steady(own, merged, table.earlier + replica * width, width)
         for k in range(width):
-            shared[k] = merged[k] = own[k] = shared[k] + (own[k] - merged[k])
+            shared[k] = merged[k] = own[k] = shared[k] + share * (own[k] - merged[k])
         own += width
         merged += width
 
 
-cdef inline void combine(vec* row, const vec* total, float squares, int workers, int width) noexcept nogil:
+cdef inline void combine(vec* row, const vec* total, float squares, int workers, bint is_tree,
+                         int width) noexcept nogil:
     """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
 
     Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
-    does not make it grow, so two workers' changes are always added. Among more, it would leave the rows swinging.
+    does not make it grow, so two workers' changes are added. Among more, or in the tree, it would leave rows swinging.
     """
     cdef vec length = splat(1e-30), share
     cdef int k
     for k in range(width):
         length += total[k] * total[k]
-    share = splat(min((2 if workers <= 2 else <float>1.3) * squares / lane_sum(length), 1))
+    share = splat(min((2 if workers <= 2 and not is_tree else <float>1.3) * squares / lane_sum(length), 1))
     for k in range(width):
         row[k] += share * total[k]
 
@@ -138,7 +145,7 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
             for k in range(width):
                 total[k] += changed[k] - shared[k]
                 squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
-    combine(shared, total, lane_sum(squares), workers, width)
+    combine(shared, total, lane_sum(squares), workers, tables[0].is_tree, width)
 
 
 cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) noexcept nogil:
@@ -158,6 +165,7 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
     for replica in range(table.n_hot):
         row = table.hot_rows[replica]
         prefetch(&table.users[table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)]])
+        fetch_row(shared_row(table, min(replica + MERGE_AHEAD, table.n_hot - 1)), width, True)
         if table.users[row] == 1:
             copy_row(shared_row(table, replica), table.homes[0] + <Py_ssize_t>replica * width, width)
         else:
@@ -170,11 +178,11 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
         table.users[row] = 0
 
 
-def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers):
+def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint is_tree):
     """`combine` for padded rows whose changes were added up elsewhere."""
     cdef Py_ssize_t i, width = rows.shape[1]
     if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or width % LANES or not width:
         raise ValueError("the rows, their changes and the lengths do not fit")
     with nogil:
         for i in range(rows.shape[0]):
-            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, width // LANES)
+            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, is_tree, width // LANES)
