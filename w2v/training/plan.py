@@ -16,8 +16,6 @@ class Table:
 
     rows: np.ndarray
     locks: np.ndarray | None
-    users: np.ndarray | None
-    """Zeros, one for each row, if the workers claim their rows."""
     is_tree: bool
     places: np.ndarray
     hot_rows: np.ndarray
@@ -51,6 +49,8 @@ class Plan:
     ngram_places: np.ndarray | None
     turns_per_round: int
     """For each worker, between merges of all; 0 if the workers run freely."""
+    claiming: bool
+    """Whether each worker takes a replica of every row that it uses."""
     levels: int = LEVELS
     position_rate: ClassVar[float] = 0.02
     """Relative to the rate. Every prediction moves the position weights, and at the full rate they would jitter."""

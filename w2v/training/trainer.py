@@ -116,8 +116,7 @@ class Trainer:
 
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
                 rows = lent.enter_context(padded(matrix.owner, matrix.name, self._width))
-                users = np.zeros(len(rows) + 1, np.int64) if claiming else None
-                return Table(rows, matrix.locks(len(rows)), users, matrix is network.nodes, **vars(placement))
+                return Table(rows, matrix.locks(len(rows)), matrix is network.nodes, **vars(placement))
 
             plan = Plan(
                 settings,
@@ -130,5 +129,6 @@ class Trainer:
                 links=None if network.tree is None else network.tree.copy(),
                 ngram_places=placements[1].places[network.ngram_rows] if network.ngrams and not claiming else None,
                 turns_per_round=turns,
+                claiming=claiming,
             )
             yield lent.enter_context(Crew(plan, workers))

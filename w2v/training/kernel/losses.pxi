@@ -56,7 +56,7 @@ cdef void draw_negatives(Negatives* pool, int needed) noexcept nogil:
         if pool.spread > 1:
             pool.words[i] = pool.words[i] * pool.spread + below(mix(bits), pool.spread)
         prefetch(&pool.table.places[pool.words[i]])
-    if pool.table.users:
+    if pool.table.claiming:
         for i in range(left, pool.end):
             claim(&pool.table, pool.words[i])
         pull(&pool.table)

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
 
 cdef enum:
-    MERGE_AHEAD = 4
+    MERGE_AHEAD = 8
     STEADIED = 256
 
 # A weight matrix as one worker sees it. Workers have replicas of the most used rows, and share the rest without
@@ -15,6 +15,7 @@ cdef struct Table:
     int32_t* hot_rows           # for each replica: its row
     const float* locks          # NULL, or for each row the share of its change that it takes
     int n_hot, n_pulled
+    bint claiming
     int width
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
     # A worker all but solves a node at the top of the Huffman tree within one chunk. The sum of two such changes
@@ -24,8 +25,6 @@ cdef struct Table:
     int n_averaged              # the first replicas, which publish half of their change
     vec* merged                 # each replica as it was after its last merge
     vec* earlier                # the change that it then had, for the first STEADIED
-    # Claiming:
-    int64_t* users              # for each row: how many workers have claimed it
 
 
 cdef inline vec* row_at(const Table* table, int32_t place) noexcept nogil:
@@ -68,10 +67,7 @@ cdef void copy_in(Table* table, Py_ssize_t first, Py_ssize_t stop) noexcept nogi
         ahead = min(replica + MERGE_AHEAD, stop - 1)
         fetch(shared_row(table, ahead), width)
         copy_row(table.homes[0] + replica * width, shared_row(table, replica), width)
-        if table.users:
-            prefetch(&table.users[table.hot_rows[ahead]])
-            fetch_add(&table.users[table.hot_rows[replica]], 1)
-        elif table.merged:
+        if table.merged:
             copy_row(table.merged + replica * width, table.homes[0] + replica * width, width)
 
 
@@ -160,22 +156,22 @@ cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) n
 cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcept nogil:
     """End a round. Of the workers that claimed a row, the first from number `row` on combines all their changes."""
     cdef Table* table = tables[me]
-    cdef int width = table.width, replica, first
-    cdef int32_t row
+    cdef int width = table.width, replica, users, turn
+    cdef int32_t row, ahead
     for replica in range(table.n_hot):
-        row = table.hot_rows[replica]
-        prefetch(&table.users[table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)]])
+        row, ahead, users = table.hot_rows[replica], table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)], 0
+        for turn in range(workers):
+            prefetch(&tables[turn].places[ahead])
+            users += tables[turn].places[row] >= 0
         fetch_row(shared_row(table, min(replica + MERGE_AHEAD, table.n_hot - 1)), width, True)
-        if table.users[row] == 1:
+        if users == 1:
             copy_row(shared_row(table, replica), table.homes[0] + <Py_ssize_t>replica * width, width)
-        else:
-            first = row % workers
-            while tables[first].places[row] < 0:
-                first = (first + 1) % workers
-            if first != me:
-                continue
+            continue
+        turn = row % workers
+        while tables[turn].places[row] < 0:
+            turn = (turn + 1) % workers
+        if turn == me:
             settle_row(tables, workers, row, total)
-        table.users[row] = 0
 
 
 def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint is_tree):

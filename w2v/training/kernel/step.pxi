@@ -218,48 +218,70 @@ cdef void differentiate_softmax(Tile* tile) noexcept nogil:
         tile.loss += loss
 
 
-cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
-    """Two small matrix products over `span` vectors of every row: into the inputs, and into the outputs."""
-    cdef vec inputs[ROWS * SPAN]
-    cdef vec changes[ROWS * SPAN]
+cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec* inputs, bint gather,
+                       bint spread) noexcept nogil:
+    """Two small matrix products: gather the inputs' `changes` from the outputs, and spread the `inputs` into them."""
     cdef vec values[SPAN]
     cdef vec g, value
     cdef vec* row
     cdef vec** outputs = tile.outputs
+    cdef vec** own = tile.own
     cdef float* gradient = <float*>tile.gradient
     cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
-    cdef vec** own = tile.own
-    fetch_some(tile, width)
-    for r in range(ROWS):
-        row = from_offset(tile.inputs[r], first)
-        for k in range(span):
-            inputs[r * SPAN + k], changes[r * SPAN + k] = row[k], splat(0)
     for o in range(n_own):
         for r in range(ROWS):
             row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
             for k in range(span):
-                value = in_register(row[k])
-                changes[r * SPAN + k] += g * value
-                row[k] = value + g * inputs[r * SPAN + k]
+                value = row[k]
+                if gather:
+                    changes[r * SPAN + k] += g * value
+                if spread:
+                    row[k] = value + g * inputs[r * SPAN + k]
     for o in range(n_own, n):
         row = from_offset(outputs[o], first)
         for k in range(span):
             values[k] = in_register(row[k])
-        for r in range(ROWS):
+        for r in range(ROWS * gather):
             g = in_register(splat(gradient[o * ROWS + r]))
             for k in range(span):
                 changes[r * SPAN + k] += g * values[k]
-        for r in range(ROWS):
+        for r in range(ROWS * spread):
             g = in_register(splat(gradient[o * ROWS + r]))
             for k in range(span):
                 values[k] += g * inputs[r * SPAN + k]
-        for k in range(span):
+        for k in range(span * spread):
             row[k] = values[k]
+
+
+cdef inline void read_inputs(const Tile* tile, int first, int span, vec* inputs) noexcept nogil:
+    cdef Py_ssize_t k, r
+    for r in range(ROWS):
+        for k in range(span):
+            inputs[r * SPAN + k] = tile.inputs[r][first + k]
+
+
+cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
+    """`span` vectors of every row. It takes 32 registers to hold both the inputs and their changes, for one sweep."""
+    cdef vec inputs[ROWS * SPAN]
+    cdef vec changes[ROWS * SPAN]
+    cdef vec* row
+    cdef Py_ssize_t k, r
+    cdef bint at_once = LANES == 16
     fetch_some(tile, width)
+    for k in range(ROWS * SPAN):
+        changes[k] = splat(0)
+    if at_once:
+        read_inputs(tile, first, span, inputs)
+    sweep(tile, first, span, changes, inputs, True, at_once)
+    if not at_once:
+        read_inputs(tile, first, span, inputs)
     for r in range(ROWS):
         row = from_offset(tile.inputs[r], first)
         for k in range(span):
             row[k] += changes[r * SPAN + k]
+    fetch_some(tile, width)
+    if not at_once:
+        sweep(tile, first, span, changes, inputs, False, True)
 
 
 cdef inline void update(Tile* tile, int width) noexcept nogil:

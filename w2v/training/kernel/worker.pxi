@@ -72,8 +72,8 @@ cdef class Worker:
 
     cdef attach(self, Table* table, source):
         places, hot_rows, room = source.places, source.hot_rows, len(source.hot_rows)
-        table.width, table.n_hot, table.users = self.s.tile.width, room, <int64_t*>address(source.users)
-        if table.users:  # the system supplies only the pages that get used
+        table.width, table.n_hot, table.claiming = self.s.tile.width, room, self.plan.claiming
+        if table.claiming:  # the system supplies only the pages that get used
             places, hot_rows, room = places.copy(), np.zeros(len(places), np.int32), len(places)
             self.memory += [places, hot_rows]
         table.homes[0] = <vec*>self.allocate(room, table.width * sizeof(vec))
@@ -171,14 +171,14 @@ cdef class Worker:
         s.negatives.start = s.negatives.fetched = s.negatives.end = 0
         if s.architecture == LABELLED:
             count, example = min(self.chunk_size, s.examples.size - start), start * s.examples.stride % s.examples.size
-            if s.inputs[WORDS].users:
+            if s.inputs[WORDS].claiming:
                 claim_examples(s, example, count)
                 self.pull_tables()
             train_examples(s, example, count)
         else:
             s.phase = below(random_at(~leg.key, start) >> 32, s.window)
             read_chunk(&s.chunk, s.corpus, start, min(start + self.chunk_size, s.corpus.size))
-            if s.inputs[WORDS].users:
+            if s.inputs[WORDS].claiming:
                 claim_chunk(s)
                 self.pull_tables()
             train_chunk(s)
@@ -236,7 +236,7 @@ def run_in_rounds(list workers, given, int thread, int threads):
     cdef void** crew = <void**>worker.allocate(count, sizeof(void*))
     cdef Table** tables = <Table**>worker.allocate(TABLES * count, sizeof(Table*))
     cdef Table** table
-    cdef bint claiming = worker.tables[WORDS].users != NULL, last = False
+    cdef bint claiming = worker.tables[WORDS].claiming, last = False
     cdef int64_t start = given.start, stop, turn, arrivals = 0, rounds = 0, length = count * worker.plan.turns_per_round
     cdef vec* total = worker.s.hidden
     for i, worker in enumerate(workers):
