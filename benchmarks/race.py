@@ -55,6 +55,7 @@ def scores_of(scorer, out):
 
 
 def measure(command, scorer, out):
+    Path(out).unlink(missing_ok=True)
     started = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
     seconds = time.perf_counter() - started

@@ -3,7 +3,7 @@
 from libc.stdlib cimport free, malloc
 
 cdef enum:
-    POOL_AHEAD = 16
+    POOL_AHEAD = 64     # rows on their way from memory; a quarter as many if they are wide
     POOL_BAGS = 32      # taken at a time
 
 cdef struct Pooling:
@@ -26,10 +26,11 @@ cdef inline void pool_span(void* data, int first, int span) noexcept nogil:
     cdef Pooling* job = <Pooling*>data
     cdef vec folded[16]
     cdef int k, overlap = job.overlap if first + span == job.bag.width else 0
+    cdef int ahead = POOL_AHEAD if job.dim <= 128 else POOL_AHEAD // 4
     if job.greatest:
-        fold_rows(&job.bag, folded, first, span, overlap, False, True, POOL_AHEAD)
+        fold_rows(&job.bag, folded, first, span, overlap, False, True, ahead)
     else:
-        fold_rows(&job.bag, folded, first, span, overlap, False, False, POOL_AHEAD)
+        fold_rows(&job.bag, folded, first, span, overlap, False, False, ahead)
     for k in range(span):
         vector_at(job.bag.pooled + first, k, span, overlap)[0] = folded[k] * splat(job.bag.scale_in)
 
@@ -45,6 +46,7 @@ cdef bint list_rows(Pooling job, const int64_t* bounds, int count, Py_ssize_t* e
     for bag in range(count):
         for at in range(bounds[bag], bounds[bag + 1]):
             row = id_at(&job, at)
+            prefetch(<const char*>job.ids + at * (8 if job.wide else 4) + 4096)
             if <uint64_t>row >= <uint64_t>job.n_rows and row != job.padding:
                 return False
             job.rows[size] = <vec*>(<size_t>job.table + <size_t>row * job.row_bytes)

@@ -222,21 +222,17 @@ cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec*
                        bint spread) noexcept nogil:
     """Two small matrix products: gather the inputs' `changes` from the outputs, and spread the `inputs` into them."""
     cdef vec values[SPAN]
-    cdef vec g, value
+    cdef vec g
     cdef vec* row
     cdef vec** outputs = tile.outputs
     cdef vec** own = tile.own
     cdef float* gradient = <float*>tile.gradient
     cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
-    for o in range(n_own):
+    for o in range(n_own * gather):
         for r in range(ROWS):
             row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
             for k in range(span):
-                value = row[k]
-                if gather:
-                    changes[r * SPAN + k] += g * value
-                if spread:
-                    row[k] = value + g * inputs[r * SPAN + k]
+                changes[r * SPAN + k] += g * row[k]
     for o in range(n_own, n):
         row = from_offset(outputs[o], first)
         for k in range(span):
@@ -251,6 +247,11 @@ cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec*
                 values[k] += g * inputs[r * SPAN + k]
         for k in range(span * spread):
             row[k] = values[k]
+    for o in range(n_own * spread):  # last, because paths share their nodes, and all should read them unchanged
+        for r in range(ROWS):
+            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
+            for k in range(span):
+                row[k] += g * inputs[r * SPAN + k]
 
 
 cdef inline void read_inputs(const Tile* tile, int first, int span, vec* inputs) noexcept nogil:
