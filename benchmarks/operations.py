@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cache, partial
-from statistics import median
+from statistics import fmean, median
 
 import gensim.models
 from gensim.test.utils import datapath
@@ -50,18 +50,19 @@ class Operations:
         return [self.loaded[library].most_similar(word)[0][0] for word in self.words[:200]]
 
     def thousand_queries(self, library):
+        """Gives the mean of the best cosines, since rounding decides between neighbours that tie."""
         vectors = self.loaded[library]
         found = (
             vectors.most_similar_batch(self.words) if library is w2v.models else map(vectors.most_similar, self.words)
         )
-        return [neighbours[0][0] for neighbours in found]
+        return fmean(neighbours[0][1] for neighbours in found)
 
     def graph(self, library):
         """Ten neighbours for every word."""
         vectors, words = self.loaded[library], self.loaded[library].index_to_key
         if library is w2v.models:
-            return [words[row] for row in vectors.neighbour_graph()[0][:1000, 0]]
-        return [vectors.most_similar(word)[0][0] for word in words][:1000]
+            return fmean(vectors.neighbour_graph()[1][:, 0].tolist())
+        return fmean(vectors.most_similar(word)[0][1] for word in words)
 
     def analogies(self, library):
         return round(self.loaded[library].evaluate_word_analogies(datapath("questions-words.txt"))[0], 3)

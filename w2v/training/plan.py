@@ -16,7 +16,9 @@ class Table:
 
     rows: np.ndarray
     locks: np.ndarray | None
-    is_tree: bool
+    damped: bool
+    """Whether even two workers' changes are not simply added. One all but solves a node at the top of the words'
+    Huffman tree within a chunk, so the sum would overshoot, and the swings would grow until the weights ran away."""
     places: np.ndarray
     hot_rows: np.ndarray
     due: np.ndarray

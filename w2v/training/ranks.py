@@ -79,7 +79,7 @@ class Team:
                 squares = self.ranks.add_up(np.einsum("ij,ij->i", changes, changes))
                 changed = np.flatnonzero(squares)
                 totals, result = self.ranks.add_up(changes[changed]), merged[start + changed]
-                kernel.build.combine_rows(result, totals, squares[changed], self.ranks.size, table.is_tree)
+                kernel.build.combine_rows(result, totals, squares[changed], self.ranks.size, table.damped)
                 merged[start + changed] = table.rows[order[start + changed]] = result
                 self.ranks.bytes_exchanged += squares.nbytes + totals.nbytes
 

@@ -112,11 +112,12 @@ class Trainer:
         if workers not in self._layouts:
             self._layouts[workers] = self._layout(self._feed, workers)
         (chunk, turns, placements), claiming = self._layouts[workers], bool(settings.reproducible) and workers > 1
+        damped = None if self._feed.pools else network.nodes
         with ExitStack() as lent:
 
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
                 rows = lent.enter_context(padded(matrix.owner, matrix.name, self._width))
-                return Table(rows, matrix.locks(len(rows)), matrix is network.nodes, **vars(placement))
+                return Table(rows, matrix.locks(len(rows)), matrix is damped, **vars(placement))
 
             plan = Plan(
                 settings,

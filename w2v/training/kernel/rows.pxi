@@ -18,9 +18,7 @@ cdef struct Table:
     bint claiming
     int width
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
-    # A worker all but solves a node at the top of the Huffman tree within one chunk. The sum of two such changes
-    # overshoots, and the swings would grow until the weights ran away.
-    bint is_tree
+    bint damped
     # Running freely:
     int n_averaged              # the first replicas, which publish half of their change
     vec* merged                 # each replica as it was after its last merge
@@ -112,18 +110,18 @@ cdef void merge(Table* table, int count) noexcept nogil:
         merged += width
 
 
-cdef inline void combine(vec* row, const vec* total, float squares, int workers, bint is_tree,
+cdef inline void combine(vec* row, const vec* total, float squares, int workers, bint damped,
                          int width) noexcept nogil:
     """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
 
     Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
-    does not make it grow, so two workers' changes are added. Among more, or in the tree, it would leave rows swinging.
+    does not make it grow, so two workers' changes are added. Among more, or in a damped table, rows would swing.
     """
     cdef vec length = splat(1e-30), share
     cdef int k
     for k in range(width):
         length += total[k] * total[k]
-    share = splat(min((2 if workers <= 2 and not is_tree else <float>1.3) * squares / lane_sum(length), 1))
+    share = splat(min((2 if workers <= 2 and not damped else <float>1.3) * squares / lane_sum(length), 1))
     for k in range(width):
         row[k] += share * total[k]
 
@@ -141,7 +139,7 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
             for k in range(width):
                 total[k] += changed[k] - shared[k]
                 squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
-    combine(shared, total, lane_sum(squares), workers, tables[0].is_tree, width)
+    combine(shared, total, lane_sum(squares), workers, tables[0].damped, width)
 
 
 cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) noexcept nogil:
@@ -174,11 +172,11 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
             settle_row(tables, workers, row, total)
 
 
-def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint is_tree):
+def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint damped):
     """`combine` for padded rows whose changes were added up elsewhere."""
     cdef Py_ssize_t i, width = rows.shape[1]
     if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or width % LANES or not width:
         raise ValueError("the rows, their changes and the lengths do not fit")
     with nogil:
         for i in range(rows.shape[0]):
-            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, is_tree, width // LANES)
+            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, damped, width // LANES)

@@ -82,8 +82,8 @@ cdef class Worker:
             table.earlier = <vec*>self.allocate(min(table.n_hot, STEADIED), table.width * sizeof(vec))
         table.homes[1], table.locks = <vec*>address(source.rows), <float*>address(source.locks)
         table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
-        table.due, table.is_tree = <int32_t*>address(source.due), source.is_tree
-        table.n_averaged = source.busy if source.is_tree else 0
+        table.due, table.damped = <int32_t*>address(source.due), source.damped
+        table.n_averaged = source.busy if source.damped else 0
 
     cdef allocate_tile(self):
         cdef State* s = self.s
