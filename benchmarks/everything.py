@@ -10,6 +10,7 @@ import counts
 import gensim.models
 import numpy as np
 import operations
+from race import matching_rate
 from timing import HEADER, duel
 
 import w2v
@@ -56,7 +57,7 @@ def training(changes, folder, rounds):
             lists = walks.astype(str).tolist()
             corpora = [{"sentences": walks if form == "array" else lists}, {"sentences": lists}]
         settings |= {"epochs": 2, "workers": 2}
-        rate = 0.025 * (1.25 if form == "file" else 1)  # gensim's mean rate; see race.py
+        rate = matching_rate(0.025, settings["workers"], settings["epochs"]) if form == "file" else 0.025
         for sg, name in (1, "Skip-gram"), (0, "CBOW"):
             ours = partial(getattr(w2v, kind), **corpora[0], sg=sg, alpha=rate, **settings)
             theirs = partial(getattr(gensim.models, kind), **corpora[1], sg=sg, **settings)

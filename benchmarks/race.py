@@ -33,15 +33,21 @@ def program(name, corpus, out, settings):
     return [sys.executable, str(HERE / "programs.py"), name, corpus, out, json.dumps(settings)]
 
 
+def matching_rate(alpha, workers, epochs):
+    """The rate that gives w2v the same mean rate as gensim has with `corpus_file`.
+
+    Each of its workers measures its own words against the whole corpus, so its rate falls more slowly than it is told.
+    """
+    return alpha * (1 + (1 - 1 / workers) / epochs)
+
+
 def w2v_command(peer, corpus, out, settings):
     if settings.get("auto"):
         return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", f"--threads={settings['workers']}"]
     if peer == "gensim_lists":
         return program("w2v_lists", corpus, out, settings)
     if peer == "gensim_file":
-        # Each of gensim's file workers measures its own words against the whole corpus, so its rate falls more
-        # slowly than it is told. This gives w2v the same mean rate.
-        settings = settings | {"alpha": settings["alpha"] * (1 + (1 - 1 / settings["workers"]) / settings["epochs"])}
+        settings = settings | {"alpha": matching_rate(settings["alpha"], settings["workers"], settings["epochs"])}
     flags = [f"{flag}={settings[name]}" for name, flag in FLAGS.items()]
     flags += ["--hs"] * settings.get("hs", 0) + ["--subwords"] * (peer == "fasttext_file")
     model = "skipgram" if settings["sg"] else "cbow"

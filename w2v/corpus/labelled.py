@@ -115,9 +115,9 @@ def read_prefixed(
             raise FormatError(f"{problem}; label every line, or name the file's label prefix, separator or columns")
         logger.warning("%s; these lines are skipped", problem)
     names = [keys[label].removeprefix(prefix) for label in np.flatnonzero(is_label).tolist()]
-    for name in [name for name in names if len(name.split()) > 1 and strict][:1]:
+    if strict and (odd := [name for name in names if len(name.split()) > 1]):
         raise FormatError(
-            f"{name_of(path)}: the label {name!r:.60} holds a no-break or other odd space; use plain ones"
+            f"{name_of(path)}: the label {odd[0]!r:.60} holds a no-break or other odd space; use plain ones"
         )
     return Labelled(blocks, codes & 0xFFFFFFFF, bounds, names, True, corpus)
 

@@ -338,14 +338,8 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     def _hidden(self, lines: bytes) -> tuple[np.ndarray, np.ndarray]:
         """Each line's pooled row, and the bounds of the rows that went into it."""
         ids, bounds = self._features.of(lines)
-        return pool(
-            self._table if isinstance(self.inputs_, Quantized) else self.inputs_,
-            ids,
-            bounds,
-            "mean of all",
-            padding=-1,
-            threaded=False,
-        ), bounds
+        table = self._table if isinstance(self.inputs_, Quantized) else self.inputs_
+        return pool(table, ids, bounds, "mean of all", padding=-1, threaded=False), bounds
 
     def _map(self, function: Callable[[bytes], T], blocks: Iterable[bytes]) -> list[T]:
         """On all threads, in batches whose scores stay in the cache. There is at least one, which may be empty."""
