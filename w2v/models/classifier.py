@@ -15,7 +15,7 @@ from w2v.corpus.spool import Spool
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.files import is_path
 from w2v.models import metrics
-from w2v.models.estimator import Estimator, NotFittedError
+from w2v.models.estimator import Estimator, not_fitted
 from w2v.models.fitting import Oversight, Run, Trainable
 from w2v.models.loading import load
 from w2v.models.passes import Passes
@@ -104,7 +104,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def _check_fitted(self) -> None:
         if "fitted_" not in vars(self):
-            raise NotFittedError("this Classifier has not been trained; call fit first")
+            raise not_fitted("this Classifier has not been trained; call fit first")
 
     def _changed(self) -> None:
         for name in self._cached:

@@ -1,32 +1,62 @@
-"""scikit-learn's conventions, without importing it."""
+"""scikit-learn's conventions, without importing it at start-up."""
 
 import inspect
-from typing import Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 T = TypeVar("T")
 
 
-class NotFittedError(ValueError, AttributeError):
-    """The estimator was used before `fit`."""
+class _NotFittedError(ValueError, AttributeError):
+    """The estimator was used before `fit`. This stands in for scikit-learn's class where that is not installed."""
+
+
+@cache
+def _not_fitted_class() -> type[Exception]:
+    try:
+        from sklearn.exceptions import NotFittedError
+    except ImportError:
+        return _NotFittedError
+    error_class: type[Exception] = NotFittedError
+    return error_class
+
+
+def not_fitted(message: str) -> Exception:
+    """Return the error to raise for use before `fit`: scikit-learn's `NotFittedError`, if that is installed."""
+    return _not_fitted_class()(message)
+
+
+if TYPE_CHECKING:
+    NotFittedError = _NotFittedError
+else:
+
+    def __getattr__(name: str) -> type[Exception]:
+        """Import scikit-learn, which takes about a second, only when `NotFittedError` is asked for."""
+        if name == "NotFittedError":
+            return _not_fitted_class()
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 class Estimator:
     """What scikit-learn expects of a class whose constructor only keeps its arguments."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's arguments by name. `deep` is ignored, since none of them is an estimator."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self: T, **params: Any) -> T:
-        if unknown := params.keys() - inspect.signature(type(self)).parameters.keys():
+        """Change some of the constructor's arguments, and return the estimator."""
+        unknown = params.keys() - inspect.signature(type(self)).parameters.keys()
+        if unknown:
             raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
-        vars(self).update(params)
+        for name, value in params.items():
+            setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
-        changed = (
-            f"{k}={v!r}"
-            for k, v in self.get_params().items()
-            if v is not defaults[k].default and v != defaults[k].default
-        )
+        changed = []
+        for name, value in self.get_params().items():
+            if repr(value) != repr(defaults[name].default):
+                changed.append(f"{name}={value!r}")
         return f"{type(self).__name__}({', '.join(changed)})"
