@@ -1,11 +1,11 @@
-"""How many threads to use, and running blocks of work on them in order."""
+"""How many threads and how much memory there are to use, and running blocks of work on threads in order."""
 
 import math
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -15,19 +15,56 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def _control_groups(root: Path, controller: str) -> Iterator[tuple[int, Path]]:
+    """The version and the folder of each of Linux's control groups that limits this process, parents included."""
+    memberships = root / "proc/self/cgroup"
+    if not memberships.exists():
+        return
+    for line in memberships.read_text().splitlines():
+        _, controllers, name = line.split(":", 2)
+        version = 1 if controllers else 2
+        if version == 1 and controller not in controllers.split(","):
+            continue
+        group = Path(name).relative_to("/")
+        for folder in (group, *group.parents):
+            yield version, root / "sys/fs/cgroup" / controllers / folder
+
+
+def _read_limit(folder: Path, *names: str) -> list[int]:
+    """The numbers in a control group's files, or none if it sets no such limit."""
+    try:
+        words = [word for name in names for word in (folder / name).read_text().split()]
+    except OSError:
+        return []
+    if "max" in words or "-1" in words:
+        return []
+    return [int(word) for word in words]
+
+
 @cache
 def cpu_quota(root: Path = Path("/")) -> float:
     """The cores' worth of time that Linux's control groups allow this process, as in a container."""
-    quota, groups = math.inf, root / "proc/self/cgroup"
-    for line in groups.read_text().splitlines() if groups.exists() else ():
-        _, controllers, group = line.split(":", 2)
-        names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]  # version 1 or 2
-        for folder in Path(group), *Path(group).parents:
-            with suppress(OSError, ValueError):  # no such limit, or "max"
-                files = (root / "sys/fs/cgroup" / controllers / folder.relative_to("/") / name for name in names)
-                allowed, period = map(int, " ".join(file.read_text() for file in files).split())
-                quota = min(quota, allowed / period) if allowed > 0 else quota
+    quota = math.inf
+    for version, folder in _control_groups(root, "cpu"):
+        names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if version == 1 else ["cpu.max"]
+        if limit := _read_limit(folder, *names):
+            allowed, period = limit
+            quota = min(quota, allowed / period)
     return quota
+
+
+@cache
+def available_memory(root: Path = Path("/")) -> float:
+    """The bytes that this process may hold: the machine's memory, or its container's limit if that is lower.
+
+    Infinite where the system does not say, as on Windows.
+    """
+    limits = [math.inf]
+    if sys.platform != "win32":
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for version, folder in _control_groups(root, "memory"):
+        limits += _read_limit(folder, "memory.limit_in_bytes" if version == 1 else "memory.max")
+    return min(limits)
 
 
 def available_cores() -> int:
