@@ -1,5 +1,6 @@
 """The encoded corpus: four bytes a token."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,16 @@ from w2v.corpus._encoder import Encoder, tally
 
 END = np.uint32(1 << 31)
 STEP = 1 << 24
+BATCH_TOKENS = 1 << 20
+RARE = "<a rare token>"
+"""Stands for all the tokens under a corpus's floor. It is never a word, nor part of a phrase."""
+
+
+def whole_if_possible(counts: np.ndarray) -> np.ndarray:
+    """The counts as integers, unless a fractional weight has left one with a fraction."""
+    if (counts % 1).any():
+        return counts
+    return counts.astype(np.int64)
 
 
 def covered(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
@@ -29,7 +40,10 @@ def batches(sizes: np.ndarray, total: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Every token of a source, rare ones too, so that one encoding serves any vocabulary."""
+    """Every token of a source, rare ones too, so that one encoding serves any vocabulary.
+
+    A corpus is a value. A step that changes its tokens or weights gets a new one from `derive`.
+    """
 
     tokens: np.ndarray
     """uint32 ids, numbered by first appearance. The last token of each sentence has the END bit set."""
@@ -41,7 +55,7 @@ class Corpus:
     floor: float = 0
     """If there were too many distinct tokens to hold, those rarer than this share one id, whose count is 0."""
     weights: np.ndarray | None = None
-    """For each sentence, how often an epoch should train it."""
+    """For each sentence that is not empty, how often an epoch should train it."""
 
     @classmethod
     def of(cls, tokens: np.ndarray, encoder: Encoder, n_sentences: int | None = None) -> "Corpus":
@@ -52,9 +66,91 @@ class Corpus:
             not_empty, longest = not_empty + ended, max(longest, length)
         return cls(tokens, encoder, counts, not_empty if n_sentences is None else n_sentences, longest)
 
+    def derive(
+        self,
+        tokens: np.ndarray,
+        *,
+        encoder: Encoder | None = None,
+        weights: np.ndarray | None = None,
+        n_sentences: int | None = None,
+    ) -> "Corpus":
+        """A corpus of other tokens, counted afresh, that keeps every other field of this one.
+
+        The counts honour the weights, and the tokens under the floor stay uncounted.
+
+        Parameters
+        ----------
+        tokens : ndarray of uint32
+            The new tokens.
+        encoder : Encoder, optional
+            What their ids stand for, if that has changed.
+        weights : ndarray, optional
+            A weight for each of their sentences. Needed if this corpus has weights and its sentences have changed.
+        n_sentences : int, optional
+            Their number of sentences, if it includes empty ones.
+        """
+        counted = Corpus.of(tokens, self.encoder if encoder is None else encoder, n_sentences)
+        derived = replace(
+            self,
+            tokens=tokens,
+            encoder=counted.encoder,
+            counts=counted.counts,
+            n_sentences=counted.n_sentences,
+            longest=counted.longest,
+            weights=self.weights if weights is None else weights,
+        )
+        if derived.weights is not None:
+            derived = replace(derived, counts=derived._weighted_counts(derived.weights))
+        if derived.rare_id is not None:
+            derived.counts[derived.rare_id] = 0
+        return derived
+
+    def _weighted_counts(self, weights: np.ndarray) -> np.ndarray:
+        bounds = self.bounds()
+        lengths = np.diff(bounds)
+        if len(lengths) != len(weights):
+            raise ValueError(f"there are {len(lengths):,} sentences but {len(weights):,} weights")
+        counts = np.zeros(len(self.encoder))
+        for batch in batches(lengths, BATCH_TOKENS):
+            ids = self.tokens[bounds[batch.start] : bounds[batch.stop]] & ~END
+            counts += np.bincount(ids, np.repeat(weights[batch], lengths[batch]), len(counts))
+        # Ten weights of 0.1 must reach a minimum count of 1.
+        return whole_if_possible(counts.round(9))
+
+    def weighted(self, weights: np.ndarray) -> "Corpus":
+        """This corpus with each sentence's weight multiplied by the given one."""
+        combined = weights if self.weights is None else weights * self.weights
+        derived = self.derive(self.tokens, weights=combined, n_sentences=self.n_sentences)
+        if self.rare_id is None:
+            return derived
+        # A token that was dropped as rare may count for more now, so the floor rises with the weights on such tokens.
+        heaviest = 1.0
+        for tokens, part_weights in replace(self, weights=weights).weighted_parts(BATCH_TOKENS):
+            assert part_weights is not None
+            heaviest = part_weights[tokens & ~END == self.rare_id].max(initial=heaviest)
+        return replace(derived, floor=math.floor((math.ceil(self.floor) - 1) * heaviest) + 1)
+
+    def shard(self, rank: int, ranks: int) -> "Corpus":
+        """One of `ranks` runs of whole sentences, with about equally many tokens."""
+        bounds = self.bounds()
+        first = bounds.searchsorted(len(self.tokens) * rank // ranks)
+        last = bounds.searchsorted(len(self.tokens) * (rank + 1) // ranks)
+        weights = None if self.weights is None else self.weights[first:last]
+        return self.derive(self.tokens[bounds[first] : bounds[last]], weights=weights)
+
+    @property
+    def rare_id(self) -> int | None:
+        """The id that the tokens under the floor share, if there are any."""
+        found = int(self.encoder.find([RARE])[0])
+        return found if self.floor and found >= 0 else None
+
     def check_floor(self, min_count: float) -> None:
+        """Raise if a token that was dropped as rare could have reached `min_count`."""
         if min_count < self.floor:
-            raise ValueError(f"this corpus was encoded without the tokens rarer than {self.floor}; encode it again")
+            raise ValueError(
+                f"this corpus was encoded without the tokens rarer than {self.floor}; encode it again with a "
+                f"minimum count of 1, or train with one of at least {self.floor}"
+            )
 
     def sentence_ends(self, step: int = 1 << 20) -> Iterator[np.ndarray]:
         """The offset after each sentence, in batches."""
@@ -73,6 +169,17 @@ class Corpus:
                 yield self.tokens[start : ends[-1]]
                 start = ends[-1]
 
+    def weighted_parts(self, size: int) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        """Each of the `parts`, with a weight for each of its tokens if the corpus has weights."""
+        done = 0
+        for tokens in self.parts(size):
+            if self.weights is None:
+                yield tokens, None
+                continue
+            lengths = np.diff(np.flatnonzero(tokens >= END), prepend=-1)
+            yield tokens, np.repeat(self.weights[done : done + len(lengths)], lengths)
+            done += len(lengths)
+
     def __iter__(self) -> Iterator[list[Any]]:
         keys = np.fromiter(self.encoder.keys(np.arange(len(self.encoder))), object, len(self.encoder))
         start = 0
@@ -80,16 +187,3 @@ class Corpus:
             for end in ends.tolist():
                 yield keys[self.tokens[start:end] & ~END].tolist()
                 start = end
-
-    def split_sentences(self, longest: int) -> "Corpus":
-        """Cut every sentence into pieces of at most `longest` tokens, in place."""
-        if self.longest <= longest:
-            return self
-        previous = 0
-        for ends in filter(len, self.sentence_ends()):
-            starts = np.append(previous, ends[:-1])
-            for i in np.flatnonzero(ends - starts > longest):
-                self.tokens[starts[i] + longest - 1 : ends[i] : longest] |= END
-            previous = ends[-1]
-        cut = Corpus.of(self.tokens, self.encoder)
-        return replace(self, n_sentences=cut.n_sentences, longest=cut.longest)

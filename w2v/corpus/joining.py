@@ -1,7 +1,7 @@
 """Joining known phrases: in sentences, in the encoded corpus, and in text."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,18 @@ from w2v.corpus.pairs import phrase_codes
 from w2v.corpus.text import whole_lines
 
 PART_TOKENS = 1 << 20
+
+
+class PhrasePass(NamedTuple):
+    """What one pass joins, as plain data."""
+
+    delimiter: str
+    connectors: tuple[str, ...]
+    phrases: tuple[tuple[str, ...], ...]
+    """The words of each phrase."""
+
+    def joiner(self) -> "Joiner":
+        return Joiner(self.phrases, [0.0] * len(self.phrases), self.delimiter, self.connectors)
 
 
 class Joiner:
@@ -25,6 +37,7 @@ class Joiner:
             names[phrase] = delimiter.join(words)
         self.matcher = Matcher(table, len(connectors), names)
         self.scores, self.delimiter = dict(zip(ids, scores, strict=True)), delimiter
+        self.phrase_pass = PhrasePass(delimiter, tuple(sorted(connectors)), tuple(map(tuple, phrases)))
 
     def _ids(self, encoder: Encoder, start: int = 0) -> np.ndarray:
         keys = encoder.keys(np.arange(start, len(encoder)))
@@ -49,7 +62,8 @@ class Joiner:
             tokens = np.delete(tokens, covered(firsts, lasts))
             joined[size : size + len(tokens)] = tokens
             size += len(tokens)
-        return Corpus.of(joined[:size], encoder.renumber(joined[:size]), corpus.n_sentences)
+        renumbered = encoder.renumber(joined[:size])
+        return corpus.derive(joined[:size], encoder=renumbered, n_sentences=corpus.n_sentences)
 
     def text(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The text with the delimiter in place of the spaces inside phrases, and all else as it was."""

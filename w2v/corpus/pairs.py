@@ -8,10 +8,11 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._pairs import candidates
-from w2v.corpus.encoded import Corpus
+from w2v.corpus.encoded import END, Corpus, whole_if_possible
 
 LOW_BITS = (1 << 32) - 1
 BATCH_TOKENS = 1 << 25
+WEIGHTED_BATCH_TOKENS = 1 << 22
 
 
 def phrase_codes(table: Encoder, phrases: Sequence[Sequence[str]]) -> np.ndarray:
@@ -64,17 +65,34 @@ class PairCounts:
             raise TypeError(f"phrases need tokens that are strings, not {others[0]!r:.60}")
         ids = self.table.ids(keys)
         self._add_words(ids, corpus.counts)
-        for tokens in corpus.parts(BATCH_TOKENS):
+        if corpus.rare_id is not None:
+            ids[corpus.rare_id] = -1
+        for tokens, weights in corpus.weighted_parts(BATCH_TOKENS if corpus.weights is None else WEIGHTED_BATCH_TOKENS):
             codes = candidates(tokens, ids, self.table, self.n_connectors)
-            codes.sort()
-            starts = _runs(codes)
-            self._add_pairs(codes[starts], np.diff(starts, append=len(codes)))
+            if weights is None:
+                codes.sort()
+                starts = _runs(codes)
+                self._add_pairs(codes[starts], np.diff(starts, append=len(codes)))
+            else:
+                distinct, places = np.unique(codes, return_inverse=True)
+                counts = np.bincount(places, weights[self._candidate_ends(tokens, ids)], len(distinct)).round(9)
+                self._add_pairs(distinct[counts > 0], whole_if_possible(counts[counts > 0]))
             if (excess := min(len(self) - max_size, len(self.codes))) > 0:
                 kept = self.counts > np.partition(self.counts, excess - 1)[excess - 1]
                 self.codes, self.counts = self.codes[kept], self.counts[kept]
 
+    def _candidate_ends(self, tokens: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """The position of the last word of each pair that `candidates` lists."""
+        words = ids[tokens & ~END]
+        ends = tokens >= END
+        positions = np.flatnonzero((words < 0) | (words >= self.n_connectors))
+        sentences = (np.cumsum(ends) - ends)[positions]
+        known = words[positions] >= 0
+        return positions[1:][known[1:] & known[:-1] & (sentences[1:] == sentences[:-1])]
+
     def _add_words(self, ids: np.ndarray, counts: np.ndarray) -> None:
-        self.words = np.pad(self.words, (0, len(self.table) - len(self.words)))
+        padded = np.pad(self.words, (0, len(self.table) - len(self.words)))
+        self.words = padded.astype(np.result_type(padded, counts), copy=False)
         self.words[ids] += counts
         self.words[: self.n_connectors] = 0
 
@@ -136,7 +154,7 @@ class PairCounts:
         places = np.searchsorted(self.codes, codes)
         as_pairs = np.where(np.append(self.codes, -1)[places] == codes, np.append(self.counts, 0)[places], 0)
         merged, order = copy.copy(self), np.argsort(codes)
-        merged.words = self.words.copy()
+        merged.words = self.words.astype(np.result_type(self.words, self.counts))
         np.add.at(merged.words, owners, as_pairs)
         merged._add_pairs(codes[order], (merged.words[owners] - as_pairs)[order])
         return merged, len(self) - int(np.count_nonzero(as_pairs))

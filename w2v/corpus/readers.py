@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any
 
-from w2v.corpus.encoded import Corpus
+import numpy as np
+
+from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.sources import Source, file_stamps, scan
 from w2v.corpus.spool import Rare
 from w2v.corpus.text import list_files, read_blocks
@@ -53,7 +55,18 @@ class LineSentence(Source):
                 words = words[whole:]
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
-        return scan(self._blocks(), threads, rare).split_sentences(self.max_sentence_length)
+        scanned = scan(self._blocks(), threads, rare)
+        longest = self.max_sentence_length
+        if scanned.longest <= longest:
+            return scanned
+        tokens = scanned.tokens  # no one else has seen them yet, so they need no copy
+        previous = 0
+        for ends in filter(len, scanned.sentence_ends()):
+            starts = np.append(previous, ends[:-1])
+            for i in np.flatnonzero(ends - starts > longest):
+                tokens[starts[i] + longest - 1 : ends[i] : longest] |= END
+            previous = ends[-1]
+        return scanned.derive(tokens)
 
     def fingerprint(self) -> object:
         files = self._files()

@@ -1,9 +1,10 @@
 """Files, token lists and integer arrays, each turned into the encoded corpus."""
 
+import copy
 import os
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any, TypeGuard
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -11,26 +12,113 @@ from w2v.corpus._encoder import Encoder
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.shares import share_of
 from w2v.corpus.spool import Collector, Rare
-from w2v.corpus.text import list_files, read_blocks
+from w2v.corpus.text import list_files, read_blocks, whole_lines
 from w2v.files import PathLike, is_path
 from w2v.threads import available_cores, map_in_order
+
+if TYPE_CHECKING:
+    from w2v.text.preparation import Preparation
 
 # The thread that reads and merges blocks keeps no more scanners than this busy, and each has a table of its own.
 MAX_SCANNERS = 8
 
 
 class Source:
-    """A corpus that can encode itself faster than by being iterated."""
+    """A corpus that can encode itself faster than by being iterated. This is all that callers may ask of one.
+
+    No method changes the corpus that a source stands for. Token lists and arrays are corpora without being sources,
+    and the functions of this module, such as `encode` and `shard_of`, answer the same questions for both.
+    """
+
+    @property
+    def preparation(self) -> "Preparation | None":
+        """The steps that turned text into these tokens, if they are known."""
+        return None
+
+    @property
+    def names(self) -> Sequence[Any]:
+        """After a pass, the name of each document. Empty if they are just numbered."""
+        return ()
+
+    @property
+    def report(self) -> Mapping[str, int]:
+        """After a pass, how often each step of the preparation acted."""
+        return {}
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return iter(self.encode(available_cores()))
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
+        """Read the source once. The tokens that `rare` describes may be dropped, if memory calls for it."""
         raise NotImplementedError
+
+    def encode_documents(self, threads: int) -> tuple[Corpus, np.ndarray]:
+        """The corpus, and bounds such that document i is tokens[bounds[i]:bounds[i + 1]]."""
+        corpus = self.encode(threads)
+        return corpus, corpus.bounds()
+
+    def encode_records(self, threads: int) -> tuple[Corpus, np.ndarray]:
+        """The corpus, and how many of its sentences came from each line, row or token list that was read."""
+        corpus, bounds = self.encode_documents(threads)
+        return corpus, np.minimum(np.diff(bounds), 1)
 
     def fingerprint(self) -> object:
         """Equal at two times only if the content is the same; None where that cannot be told."""
         return None
 
     def may_vary(self, with_callbacks: bool) -> bool:
+        """Whether a second pass could give other sentences."""
         return False
+
+    def reads_own_shard(self) -> bool:
+        """True if the sentences come from a Python object, of which each MPI rank has its own."""
+        return False
+
+    def shard(self, rank: int, ranks: int) -> "Source":
+        """A new source for the part that one of several MPI ranks reads."""
+        raise ValueError(f"{type(self).__name__} cannot be divided among MPI ranks; name the files with corpus_file=")
+
+
+class EncodedShard(Source):
+    """One MPI rank's part of a source that can be divided only once all of it has been read."""
+
+    def __init__(self, whole: Source, rank: int, ranks: int) -> None:
+        self.whole = whole
+        self.rank = rank
+        self.ranks = ranks
+
+    @property
+    def preparation(self) -> "Preparation | None":
+        return self.whole.preparation
+
+    def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
+        return self.whole.encode(threads, rare).shard(self.rank, self.ranks)
+
+    def fingerprint(self) -> object:
+        inner = self.whole.fingerprint()
+        return None if inner is None else (inner, self.rank, self.ranks)
+
+
+def reads_own_shard(corpus: object) -> bool:
+    """True for token lists, arrays and the like, of which each MPI rank has its own."""
+    return not isinstance(corpus, Source) or corpus.reads_own_shard()
+
+
+def preparation_of(corpus: object) -> "Preparation | None":
+    """The steps that made the tokens of any corpus, if they are known."""
+    return corpus.preparation if isinstance(corpus, Source) else None
+
+
+def names_of(corpus: object) -> Sequence[Any]:
+    """The names of any corpus's documents, once it has been read. Empty if they are just numbered."""
+    return corpus.names if isinstance(corpus, Source) else ()
+
+
+def shard_of(corpus: Any, rank: int, ranks: int) -> Any:
+    """What one MPI rank reads. Files are divided; a Python object is taken to be this rank's shard already."""
+    if ranks == 1 or not isinstance(corpus, Source) or corpus.reads_own_shard():
+        return corpus
+    return corpus.shard(rank, ranks)
 
 
 def encodes_itself(source: object) -> TypeGuard[Source]:
@@ -58,6 +146,8 @@ class TextFiles(Source):
         self._held = list(self.blocks())
 
     def blocks(self) -> Iterator[bytes]:
+        if self._held is not None and self.share[1] > 1:
+            return islice(whole_lines(self._held), self.share[0], None, self.share[1])
         if self._held is not None:
             return iter(self._held)
         if self.share[1] > 1:
@@ -70,8 +160,10 @@ class TextFiles(Source):
     def fingerprint(self) -> object:
         return file_stamps(self.files), self.encoding, self.share
 
-    def __iter__(self) -> Iterator[list[str]]:
-        return iter(self.encode(available_cores()))
+    def shard(self, rank: int, ranks: int) -> "TextFiles":
+        part = copy.copy(self)
+        part.share = rank, ranks
+        return part
 
 
 def file_stamps(files: list[str]) -> object:

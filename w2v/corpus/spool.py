@@ -11,9 +11,8 @@ from typing import IO, Any
 import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys, tally
-from w2v.corpus.encoded import END, Corpus
+from w2v.corpus.encoded import END, RARE, Corpus
 
-RARE = "<a rare token>"
 BYTES_PER_KEY = 160
 PARTITIONS = 256
 SLICE = 1 << 18

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from w2v.corpus.encoded import RARE
+
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule = Callable[[Any, int, int], int]
 
@@ -58,4 +60,8 @@ def select_words(
     ids = np.flatnonzero(kept)
     if sort:
         ids = ids[np.argsort(counts[ids], kind="stable")[::-1]]
-    return Vocabulary(keys_of(ids), counts[ids], min_count)
+    keys = keys_of(ids)
+    if RARE in keys:
+        ids = np.delete(ids, keys.index(RARE))
+        keys.remove(RARE)
+    return Vocabulary(keys, counts[ids], min_count)

@@ -1,7 +1,7 @@
 """A corpus that is encoded once and saved, and opening whatever a user names as a corpus."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,27 +10,47 @@ import numpy as np
 from w2v.corpus import sources
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.encoded import END, Corpus
-from w2v.corpus.sources import Source, TextFiles
+from w2v.corpus.readers import LineSentence
+from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of, shard_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.text import read_lines
+from w2v.corpus.weighted import Weighted
 from w2v.files import FormatError, PathLike, is_path, is_plain_file, names_files
 from w2v.formats import native
+from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation
-from w2v.text.prepared import prepare_files
+from w2v.text.prepared import PreparedText, check_same_tokens, prepare_files
 from w2v.threads import available_cores
 from w2v.vectors.saveable import Saveable
+
+_EVERY_DOCUMENT: dict[str, Any] = {
+    "sentences": False,
+    "min_words": 1,
+    "max_words": None,
+    "unique": False,
+    "scripts": (),
+}
+"""The options under which a preparation neither splits nor filters documents."""
 
 
 class EncodedCorpus(Source, Saveable, kind="Corpus"):
     """Serves any model, any number of times, without being read again."""
 
-    def __init__(self, corpus: Corpus, preparation: Preparation | None = None, names: Any = ()) -> None:
-        self.corpus, self.preparation, self.names = corpus, preparation, names
+    preparation: Preparation | None = None
+    names: Sequence[Any] = ()
+
+    def __init__(self, corpus: Corpus, preparation: Preparation | None = None, names: Sequence[Any] = ()) -> None:
+        self.corpus = corpus
+        self.preparation = preparation
+        self.names = names
 
     @classmethod
     def of(cls, source: Any, threads: int, rare: Rare | None = None) -> "EncodedCorpus":
         corpus = sources.encode(source, threads, rare=rare)
-        return cls(corpus, getattr(source, "preparation", None), getattr(source, "names", ()))
+        return cls(corpus, preparation_of(source), names_of(source))
+
+    def shard(self, rank: int, ranks: int) -> "EncodedCorpus":
+        return EncodedCorpus(self.corpus.shard(rank, ranks), self.preparation)
 
     def __repr__(self) -> str:
         return f"EncodedCorpus<{len(self.corpus.tokens)} tokens, {len(self.corpus.counts)} distinct>"
@@ -82,18 +102,106 @@ def as_source(corpus: Any, corpus_file: Any = None) -> Any:
 
 
 def as_documents(documents: Any, preparation: Preparation | None) -> Any:
-    """Each string, token list or line of a file as a token list. Strings go through the preparation, if any."""
+    """Each string, token list or line of a file as one token list, through the whole of a model's preparation."""
+    if isinstance(documents, np.ndarray) and documents.dtype.kind in "iu":
+        return documents
+    if isinstance(documents, Source):
+        return with_preparation(documents, preparation and replace(preparation, **_EVERY_DOCUMENT))
     texts = read_lines(documents) if is_path(documents) else documents
-    if isinstance(texts, Source | np.ndarray) and getattr(texts, "dtype", np.dtype(int)).kind in "iu":
-        return texts
-    return ((preparation or str.split)(text) if isinstance(text, str) else text for text in texts)
+    if preparation is None:
+        return (text.split() if isinstance(text, str) else text for text in texts)
+    return (preparation(text) if isinstance(text, str) else preparation.join(text) for text in texts)
 
 
-def with_preparation(source: Any, preparation: Preparation | None) -> Any:
-    """Text files go through what a model's first corpus went through."""
-    if preparation and isinstance(source, TextFiles):
-        return prepare_files(source.files, preparation, encoding=source.encoding)
-    return source
+def with_preparation(source: Any, preparation: Preparation | None, *, fresh: bool = False) -> Any:
+    """A corpus as a model with this preparation must read it. The caller's source is never changed.
+
+    Text goes through every step. Token lists are tokens already, and only have their phrases joined. A corpus that
+    has been through some of the steps goes through the rest, so a second call changes nothing.
+
+    Parameters
+    ----------
+    source : corpus
+        Any corpus but a path.
+    preparation : Preparation or None
+        The model's.
+    fresh : bool, default False
+        True if the model is about to forget its vocabulary, so that a corpus's own preparation may replace the model's.
+
+    Raises
+    ------
+    ValueError
+        If the corpus was prepared in a way that spells words otherwise.
+    """
+    own = preparation_of(source)
+    if preparation is None or own == preparation or (fresh and own is not None):
+        return source
+    if isinstance(source, Weighted):
+        return Weighted(with_preparation(source.sentences, preparation), source.weights)
+    if isinstance(source, Phrased) and source.pipeline is None:
+        # Phrases that the user joins take the place of the model's, unless they are its first passes.
+        if not _starts_with(preparation, source.preparation):
+            earlier = preparation_of(source.corpus)
+            before = replace(preparation, phrases=earlier.phrases if earlier else ())
+            inner = with_preparation(source.corpus, before)
+            passes = tuple(joiner.phrase_pass for joiner in source.joiners())
+            steps = preparation_of(inner) or before
+            return Phrased(inner, source.joiners(), replace(steps, phrases=before.phrases + passes))
+        return with_preparation(source.corpus, preparation)
+    if preparation.tokenize and encodes_itself(source):
+        if isinstance(source, TextFiles):
+            return prepare_files(source.files, preparation, encoding=source.encoding)
+        if isinstance(source, PreparedText):
+            return source.following(preparation)
+        if isinstance(source, LineSentence):
+            return _prepared_lines(source, preparation)
+    return _with_remaining_phrases(source, preparation)
+
+
+def _starts_with(whole: Preparation, start: Preparation) -> bool:
+    return whole.phrases[: len(start.phrases)] == start.phrases
+
+
+class _Lines:
+    """The sentences of one of gensim's readers, as text again."""
+
+    def __init__(self, reader: LineSentence) -> None:
+        self.reader = reader
+
+    def __iter__(self) -> Iterator[str]:
+        return map(" ".join, self.reader)
+
+
+def _prepared_lines(reader: LineSentence, preparation: Preparation) -> PreparedText:
+    prepared = prepare_files([], preparation)
+    prepared.texts = _Lines(reader)
+    return prepared
+
+
+def _with_remaining_phrases(source: Any, preparation: Preparation) -> Any:
+    """Tokens, with the passes of phrases that they have not been through."""
+    own = preparation_of(source) or Preparation(tokenize=False)
+    if own.tokenize and preparation.tokenize:
+        check_same_tokens(own, preparation)
+    elif own.tokenize:
+        preparation = replace(own, phrases=preparation.phrases)
+    if not _starts_with(preparation, own):
+        return Phrased(source, (), replace(preparation, phrases=own.phrases))
+    if not preparation.phrases:
+        return source
+    return Phrased(source, preparation.joiners[len(own.phrases) :], preparation)
+
+
+def prepared_keys(keys: Iterable[Any], preparation: Preparation | None, known: Container[Any]) -> list[Any]:
+    """The model's key for each word that a user lists, such as `lady_grey` for "Lady Grey".
+
+    A key in `known` stays as it is, and so does a text that the preparation does not turn into one token.
+    """
+    found = []
+    for key in keys:
+        tokens = preparation(key) if preparation and isinstance(key, str) and key not in known else []
+        found.append(tokens[0] if len(tokens) == 1 else key)
+    return found
 
 
 def encode(corpus: Any, min_count: int = 0) -> EncodedCorpus:
@@ -102,16 +210,4 @@ def encode(corpus: Any, min_count: int = 0) -> EncodedCorpus:
     return EncodedCorpus.of(source, available_cores(), Rare(min_count))
 
 
-def share_of(source: Any, rank: int, ranks: int) -> Any:
-    """What one MPI rank reads. Files are divided; anything else is taken to be this rank's share already."""
-    if isinstance(source, EncodedCorpus) and source.corpus.weights is None:
-        whole, bounds = source.corpus, source.corpus.bounds()
-        start, stop = bounds[bounds.searchsorted([len(whole.tokens) * i // ranks for i in (rank, rank + 1)])]
-        return EncodedCorpus(
-            replace(Corpus.of(whole.tokens[start:stop], whole.encoder), floor=whole.floor), source.preparation
-        )
-    if hasattr(source, "share"):
-        source.share = rank, ranks
-    elif isinstance(source, Source) and (not hasattr(source, "sentences") or isinstance(source.sentences, Source)):
-        raise ValueError(f"{type(source).__name__} cannot be divided among MPI ranks; name the files with corpus_file=")
-    return source
+share_of = shard_of

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, count, islice
+from itertools import chain, islice
 from types import MappingProxyType
 from typing import Any
 
@@ -12,7 +12,8 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.joining import Joiner
 from w2v.corpus.pairs import LOW_BITS, PairCounts, spellings
-from w2v.corpus.sources import Source, encode, fingerprint_of, is_one_shot, may_vary
+from w2v.corpus.sources import Source, encode, is_one_shot
+from w2v.text.phrased import Phrased
 from w2v.threads import available_cores
 from w2v.vectors.saveable import Saveable, function_name, named_function
 
@@ -58,30 +59,21 @@ def _scorer(scoring: Any) -> Callable[..., Any]:
     return scoring
 
 
-class PhrasedCorpus(Source):
-    """A corpus with its phrases joined, as it is read."""
+class PhrasedCorpus(Phrased):
+    """A corpus with a model's phrases joined, as it is read. It follows later changes to the model."""
 
     def __init__(self, phrases: "_Transformation", corpus: Any) -> None:
-        self.obj, self.corpus = phrases, corpus
+        self.obj = phrases
+        self.corpus = corpus
 
-    def __iter__(self) -> Iterator[list[Any]]:
-        return map(self.obj.joiner().matcher.join, self.corpus, count(1))
+    def joiners(self) -> tuple[Joiner, ...]:
+        return (self.obj.joiner(),)
 
     def __len__(self) -> int:
         return len(self.corpus)
 
     def __getitem__(self, index: Any) -> Any:
         return self.obj[self.corpus[index]]
-
-    def encode(self, threads: int, rare: object = None) -> Corpus:
-        return self.obj.joiner().corpus(encode(self.corpus, threads))
-
-    def fingerprint(self) -> object:
-        inner = fingerprint_of(self.corpus)
-        return None if inner is None else (inner, self.obj.joiner())
-
-    def may_vary(self, with_callbacks: bool) -> bool:
-        return may_vary(self.corpus, with_callbacks)
 
 
 class _Transformation(Saveable):
@@ -195,8 +187,9 @@ class Phrases(_Transformation, kind="Phrases"):
     def add_vocab(self, sentences: Any) -> None:
         """Count more sentences."""
         corpus = encode(sentences, available_cores())
+        corpus.check_floor(self.min_count)
         self.counts.add(corpus, self.max_vocab_size)
-        self.corpus_word_count += len(corpus.tokens)
+        self.corpus_word_count += len(corpus.tokens) if corpus.weights is None else corpus.counts.sum().item()
         vars(self).pop("_vocab", None)
 
     @property

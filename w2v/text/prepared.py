@@ -1,41 +1,81 @@
 """Raw documents as a corpus, prepared on all cores while they are read."""
 
+import copy
 import hashlib
-import signal
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import Source, file_stamps, is_one_shot, scan
+from w2v.corpus.sources import Source, file_stamps, scan
 from w2v.corpus.spool import Rare
 from w2v.corpus.text import list_files
-from w2v.extras import require
 from w2v.files import is_path, name_of, names_files, suffix_of
-from w2v.text.preparation import Preparation
+from w2v.text.preparation import TOKEN_OPTIONS, Preparation
 from w2v.text.reading import JSON_SUFFIXES, Reading
-from w2v.threads import available_cores, map_in_order
+from w2v.text.workers import Batch, prepare_batches
+from w2v.threads import available_cores
 
 BATCH_CHARACTERS = 1 << 20
-BATCHES_WORTH_PROCESSES = 8
-Batch = list[tuple[Any, str]]
-"""Documents, each after its name."""
+
+
+@dataclass
+class _Pass:
+    """What a pass over the documents has found."""
+
+    report: Counter[str] = field(default_factory=Counter)
+    names: list[Any] = field(default_factory=list)
+    sentence_counts: "array[int]" = field(default_factory=lambda: array("I"))
+    """For each document read, how many lines it gave."""
 
 
 class PreparedText(Source):
     """After a pass, `report` counts what each step did. With `sentences=False`, `names` lists the documents kept."""
 
-    def __init__(self, preparation: Preparation, files: list[str], reading: Reading) -> None:
+    def __init__(
+        self, preparation: Preparation, files: list[str], reading: Reading, chosen: Iterable[str] = ()
+    ) -> None:
         preparation.reducer()
-        self.preparation, self.files, self.reading = preparation, files, reading
+        self._preparation = preparation
+        self.files = files
+        self.reading = reading
+        self.chosen = frozenset(chosen)
+        """The options that the user gave. A model's own preparation may take the place of the others."""
         self.texts: Iterable[str] = ()
         self.share = 0, 1
         """Which of how many processes this is, if each takes a part."""
-        self.report = Counter[str]()
-        self.names: list[Any] = []
+        self._latest = _Pass()  # shared with the copies of this source, which read it on its behalf
+
+    @property
+    def preparation(self) -> Preparation:
+        return self._preparation
+
+    @property
+    def names(self) -> list[Any]:
+        return self._latest.names
+
+    @property
+    def report(self) -> Mapping[str, int]:
+        return self._latest.report
+
+    def following(self, preparation: Preparation) -> "PreparedText":
+        """A new source of the same documents, under a model's preparation and the options that the user gave."""
+        own = vars(self.preparation)
+        changed = replace(preparation, **{name: own[name] for name in self.chosen - {"phrases"}})
+        check_same_tokens(changed, preparation)
+        source = copy.copy(self)
+        source._preparation = changed
+        return source
+
+    def shard(self, rank: int, ranks: int) -> "PreparedText":
+        part = copy.copy(self)
+        part.share = rank, ranks
+        return part
 
     def _documents(self) -> Iterator[tuple[Any, str]]:
         """A text in memory is named by its number, a file by its stem if that is enough, and a part by its line too."""
@@ -58,63 +98,68 @@ class PreparedText(Source):
                 batch, size = [], 0
         yield batch
 
-    def _prepared(self, threads: int) -> Iterator[tuple[Batch, Counter[str]]]:
-        """The steps hold Python's lock, so a large corpus goes to other processes."""
-        batches = self._batches()
-        first, pool = list(islice(batches, BATCHES_WORTH_PROCESSES)), None
-        if threads > 1 and len(first) == BATCHES_WORTH_PROCESSES:
-            pool = require("loky", "text").ProcessPoolExecutor(threads, timeout=1, initializer=_leave_signals)
-
-        def apply(batch: Batch) -> tuple[Batch, Counter[str]]:
-            texts = [text for _, text in batch]
-            results, tally = (
-                pool.submit(self.preparation.apply, texts).result() if pool else self.preparation.apply(texts)
-            )
-            return [(name, text) for (name, _), text in zip(batch, results, strict=True)], tally
-
-        try:
-            yield from map_in_order(apply, chain(first, batches), threads + 1 if pool else 1)
-        finally:
-            if pool:
-                pool.shutdown(kill_workers=True)
-
     def blocks(self, threads: int | None = None) -> Iterator[bytes]:
         """Lines of tokens, in UTF-8."""
-        self.report, self.names, seen, (share, shares) = Counter({"documents read": 0}), [], set(), self.share
+        blocks = self._blocks(threads or available_cores())
+        for joiner in self.preparation.joiners:
+            blocks = joiner.text(blocks)
+        return blocks
+
+    def _blocks(self, threads: int) -> Iterator[bytes]:
+        latest = self._latest
+        latest.report = Counter({"documents read": 0})
+        latest.names = []
+        latest.sentence_counts = array("I")
+        seen: set[bytes] = set()
         written = Counter[str]()
-        for batch, tally in self._prepared(threads or available_cores()):
-            self.report.update(tally, **{"documents read": len(batch)})
+        rank, ranks = self.share
+        for names, texts, tally in prepare_batches(self.preparation.word_steps, self._batches(), threads):
+            latest.report.update(tally, **{"documents read": len(names)})
             kept = []
-            for name, text in batch:
+            for name, text in zip(names, texts, strict=True):
                 if text and self.preparation.unique:
-                    if (digest := hashlib.blake2b(text.encode(), digest_size=12).digest()) in seen:
-                        self.report["duplicate documents dropped"] += 1
-                        continue
+                    digest = hashlib.blake2b(text.encode(), digest_size=12).digest()
+                    if digest in seen:
+                        latest.report["duplicate documents dropped"] += 1
+                        text = None
                     seen.add(digest)
+                latest.sentence_counts.append(text.count("\n") if text else 0)
                 if text:
                     kept.append(text)
-                    self.names += [name] * (not self.preparation.sentences)
-            block = "".join(kept[share::shares]).encode()
+                    if not self.preparation.sentences:
+                        latest.names.append(name)
+            block = "".join(kept[rank::ranks]).encode()
             lines = block.count(b"\n")
             written.update({"documents kept": len(kept), "lines kept": lines, "tokens kept": lines + block.count(b" ")})
             yield block
-        self.report.update(written)
+        latest.report.update(written)
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
         return scan(self.blocks(threads), 1, rare)
 
+    def encode_records(self, threads: int) -> tuple[Corpus, np.ndarray]:
+        corpus = self.encode(threads)
+        return corpus, np.asarray(self._latest.sentence_counts, np.int64)
+
     def fingerprint(self) -> object:
         if not self.files:
-            return (self.texts, self.preparation, self.share) if is_one_shot(self.texts) else None
+            return (self.texts, self.preparation, self.share) if isinstance(self.texts, Iterator) else None
         return file_stamps(self.files), self.preparation, self.reading, self.share
 
     def __iter__(self) -> Iterator[list[str]]:
         return (line.decode().split(" ") for block in self.blocks() for line in block.splitlines())
 
 
-def _leave_signals() -> None:
-    """Ctrl-C reaches every process of a terminal, and only the first should answer it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def check_same_tokens(of_corpus: Preparation, of_model: Preparation) -> None:
+    """Raise if a corpus spells its words otherwise than the model does."""
+    for name in TOKEN_OPTIONS:
+        theirs = vars(of_corpus)[name]
+        ours = vars(of_model)[name]
+        if theirs != ours:
+            raise ValueError(
+                f"this text is prepared with {name}={theirs!r:.60}, but the model's words were made with "
+                f"{name}={ours!r:.60}; give the raw text without that option, and the model prepares it as before"
+            )
 
 
 def is_structured(path: str) -> bool:
@@ -124,7 +169,11 @@ def is_structured(path: str) -> bool:
 
 def prepare_files(files: list[str], preparation: Preparation | None = None, **options: Any) -> PreparedText:
     reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
-    return PreparedText(Preparation(**(vars(preparation) if preparation else {}) | options), files, reading)
+    chosen = (vars(preparation) if preparation else {}) | options
+    steps = Preparation(**chosen)
+    if not steps.tokenize:
+        raise ValueError("this preparation only joins phrases; give the text to the model as it is")
+    return PreparedText(steps, files, reading, chosen)
 
 
 def prepare(source: Any, preparation: Preparation | None = None, **options: Any) -> PreparedText:

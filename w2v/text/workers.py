@@ -1,0 +1,65 @@
+"""Preparing batches of documents in other processes, since the steps hold Python's lock."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from w2v.extras import require
+from w2v.text.preparation import Preparation
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+BATCHES_WORTH_PROCESSES = 8
+Batch = list[tuple[Any, str]]
+"""Documents, each after its name."""
+PreparedBatch = tuple[list[Any], list[str | None], Counter[str]]
+"""The documents' names, and then what `Preparation.apply` returns."""
+
+
+def prepare_batches(preparation: Preparation, batches: Iterator[Batch], workers: int) -> Iterator[PreparedBatch]:
+    """The batches in order, prepared. A small corpus stays in this process."""
+    first = list(islice(batches, BATCHES_WORTH_PROCESSES))
+    if workers == 1 or len(first) < BATCHES_WORTH_PROCESSES:
+        for batch in chain(first, batches):
+            yield _prepare(preparation, batch)
+        return
+    workers_end, parents_end = multiprocessing.Pipe(duplex=False)
+    loky = require("loky", "text")
+    pool = loky.ProcessPoolExecutor(workers, timeout=1, initializer=_start_worker, initargs=(workers_end,))
+    pending: deque[Future[PreparedBatch]] = deque()
+    with workers_end, parents_end:
+        try:
+            for batch in chain(first, batches):
+                pending.append(pool.submit(_prepare, preparation, batch))
+                if len(pending) > workers + 1:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _prepare(preparation: Preparation, batch: Batch) -> PreparedBatch:
+    texts, tally = preparation.apply(text for _, text in batch)
+    return [name for name, _ in batch], texts, tally
+
+
+def _start_worker(pipe: "Connection") -> None:
+    """Ctrl-C reaches every process of a terminal, and only the parent should answer it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=(pipe,), daemon=True).start()
+
+
+def _exit_with_parent(pipe: "Connection") -> None:
+    """Nothing is ever sent. However the parent ends, the system closes its end of the pipe."""
+    try:
+        pipe.recv_bytes()
+    except (EOFError, OSError):
+        os._exit(1)
