@@ -8,10 +8,10 @@ import click
 
 from w2v.cli import common
 
-READING = "label_separator", "label_column", "split_labels", "text_column", "delimiter", "quoted", "encoding"
+READING = ("label_separator", "label_column", "split_labels", *common.TABLE, "encoding")
 reading_options = common.options(
     click.option("--label-separator", help="Each line is a label, this, and the text."),
-    click.option("--label-column", help="Of a CSV or TSV file.  [default: label]"),
+    common.label_column_option,
     click.option("--split-labels", metavar="TEXT", help="What stands between the labels of a text that has several."),
     common.table_options,
     common.encoding_option,
@@ -22,12 +22,15 @@ ranking_options = common.options(
 )
 
 
-@click.group()
-def classify() -> None:
+@click.group(cls=common.Group, invoke_without_command=True)
+@click.pass_context
+def classify(context: click.Context) -> None:
     """Train and use a text classifier.
 
-    A file has `__label__x text` lines, or is a CSV or TSV table, or has a --label-separator.
+    A file has `__label__x text` lines, or is a table (CSV, TSV, JSON Lines, Parquet), or has a --label-separator.
     """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
 
 
 def _load(path: str) -> Any:
@@ -67,7 +70,7 @@ def train(file: str, output: str, autotune: float | None, size: str | None, quie
     from w2v.models import Classifier, saving, tuning
     from w2v.progress import progress_bar
 
-    reading = {name: flags.pop(name) for name in READING} | {"label_prefix": flags["label_prefix"]}
+    reading = common.take_flags(flags, READING) | {"label_prefix": flags["label_prefix"]}
     oversight = {name: flags.pop(name) for name in ("validation", "patience", "checkpoint", "resume")}
     inputs = [file, flags["pretrained"], oversight["validation"]]
     target = common.check_output(output, [*inputs, oversight["checkpoint"]])
@@ -108,7 +111,7 @@ def test(source: str, file: str, k: int, threshold: float, as_json: bool, **read
     from w2v.corpus.labelled import read_labelled
 
     model = _load(source)
-    data = read_labelled(file, label_prefix=model.label_prefix or "__label__", **reading)
+    data = read_labelled(file, label_prefix=model.label_prefix or "__label__", **common.take_flags(reading, READING))
     scores = model.evaluate(data, k=k, threshold=threshold)
     if not scores.texts:
         raise click.ClickException(f"there is no labelled text in {file}")
@@ -123,18 +126,18 @@ def test(source: str, file: str, k: int, threshold: float, as_json: bool, **read
     )
 
 
-def _texts(file: str, label_separator: str | None, encoding: str, **table: Any) -> Iterator[list[str]]:
-    from w2v.corpus.labelled import is_table
-    from w2v.corpus.tables import read_columns
-    from w2v.corpus.text import read_line_blocks
+def _texts(file: str, label_separator: str | None, flags: dict[str, Any]) -> Iterator[list[str]]:
+    """Yield the texts to classify, in batches."""
+    from w2v.records import read_records
 
-    if not label_separator and is_table(file, table["text_column"], table["delimiter"]):
-        rows = read_columns(file, [table["text_column"] or "text"], encoding, table["delimiter"], table["quoted"])
-        yield [text for _, (text,) in rows]
-        return
-    for block in read_line_blocks(file, encoding):
-        lines = block.decode().split("\n")[:-1]
-        yield [line.split(label_separator.strip(" ") or " ", 1)[-1] for line in lines] if label_separator else lines
+    if label_separator:
+        flags["input_format"] = flags["input_format"] or "text"
+    for batch in read_records(file, common.reading_of(flags)):
+        if label_separator:
+            separator = label_separator.strip(" ") or " "
+            yield [line.split(separator, 1)[-1] for line in batch.texts]
+        else:
+            yield batch.texts
 
 
 @classify.command()
@@ -145,10 +148,12 @@ def _texts(file: str, label_separator: str | None, encoding: str, **table: Any) 
 @common.table_options
 @common.encoding_option
 @common.json_option
-def predict(source: str, file: str, k: int, threshold: float, as_json: bool, **reading: Any) -> None:
+def predict(
+    source: str, file: str, k: int, threshold: float, label_separator: str | None, as_json: bool, **reading: Any
+) -> None:
     """Print a line of labels and probabilities for each text, by default from standard input."""
     model = _load(source)
-    for texts in _texts(file, **reading):
+    for texts in _texts(file, label_separator, reading):
         found = model.predict_top(texts, k, threshold)
         if as_json:
             for pairs in found:

@@ -6,10 +6,13 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from w2v.records import Reading, Remedy
 
 FORMATS = ("text", "binary", "glove", "w2v", "fasttext", "paths")
 
@@ -59,10 +62,41 @@ memory_option = click.option(
     expose_value=False,
     help="Past this, the encoded corpus goes to a temporary file.  [default: 256]",
 )
-table_options = options(
-    click.option("--text-column", help="Of a CSV, TSV or JSON Lines file.  [default: text]"),
-    click.option("--delimiter", help="Between a table's cells.  [default: a comma; a tab for .tsv]"),
-    click.option("--no-quotes", "quoted", flag_value=False, default=True, help="Quotes in a table are just text."),
+
+
+def off_switch(flag: str, name: str, **settings: Any) -> Any:
+    """Declare a flag that sets a parameter to False, which otherwise is True.
+
+    click's own way, `flag_value=False` with `default=True`, is always on in its versions 8.3.0 to 8.3.2.
+    """
+    return click.option(flag, name, is_flag=True, callback=lambda _context, _option, given: not given, **settings)
+
+
+def _delimiter(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
+    return "\t" if typed in ("tab", "\\t") else typed
+
+
+def table_flags(delimiter_flag: str = "--delimiter") -> Any:
+    """Declare the flags that say how to read records. Their parameters are those that TABLE names."""
+    return options(
+        click.option(
+            "--input-format",
+            type=click.Choice(["text", "csv", "tsv", "jsonl", "parquet", "arrow"]),
+            help="By default the suffix or the content says.",
+        ),
+        click.option("--text-column", metavar="NAME|N", help="Of a table or JSON Lines, from 1.  [default: text]"),
+        click.option(
+            delimiter_flag, "delimiter", callback=_delimiter, help="Between a table's cells.  [default: , ; tab or |]"
+        ),
+        click.option("--header/--no-header", default=None, help="Whether a row of the table names its columns."),
+        click.option("--quotes/--no-quotes", "quoted", default=None, help="Whether quotes enclose cells or are text."),
+    )
+
+
+TABLE = ("input_format", "text_column", "delimiter", "header", "quoted")
+table_options = table_flags()
+label_column_option = click.option(
+    "--label-column", metavar="NAME|N", help="Of a table or JSON Lines, from 1.  [default: label]"
 )
 oversight_options = options(
     click.option("--validation", metavar="FILE", help="Report the loss on this held-out data after each epoch."),
@@ -71,6 +105,32 @@ oversight_options = options(
     click.option("--resume", is_flag=True, help="Go on from --checkpoint, if it exists."),
     click.option("--reproducible", is_flag=True, help="The same bytes each time, on many threads too."),
 )
+
+
+class Group(click.Group):
+    """A group whose commands' errors about their input advise only flags that the running command has."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except ValueError as error:
+            from w2v.records import RecordError
+
+            if not isinstance(error, RecordError) or context.invoked_subcommand is None:
+                raise
+            command = self.commands[context.invoked_subcommand]
+            raise click.ClickException(error.advising(partial(_as_flag, command))) from None
+
+
+def _as_flag(command: click.Command, remedy: "Remedy") -> str | None:
+    """Spell a remedy as the command's flag, or return None if it has none for it."""
+    for option in command.params:
+        if isinstance(option, click.Option) and option.name == remedy.option:
+            if remedy.value is False and option.secondary_opts:
+                return option.secondary_opts[0]
+            flag = max(option.opts, key=len)
+            return f"{flag} {remedy.value}" if isinstance(remedy.value, str) else flag
+    return None
 
 
 def flag_names() -> dict[str, str]:
@@ -82,6 +142,19 @@ def given_flags(names: Iterable[str]) -> list[str]:
     """Those that the user typed."""
     context = click.get_current_context()
     return [name for name in names if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE]
+
+
+def take_flags(flags: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Remove these parameters from the flags, and return those that have a value."""
+    taken = {name: flags.pop(name) for name in names}
+    return {name: value for name, value in taken.items() if value is not None}
+
+
+def reading_of(flags: dict[str, Any]) -> "Reading":
+    """Take `table_options` and `encoding_option` out of the flags, for a command that answers each record."""
+    from w2v.records import Reading
+
+    return Reading(line_ends="auto", **take_flags(flags, [*TABLE, "encoding"]))
 
 
 def mapping(path: str) -> str | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from w2v.corpus.text import list_files, read_lines
 from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.records import list_files, read_lines
 
 KINDS = "window", "structured", "dependency"
 _PREPOSITIONS, _THEIR_OBJECTS = ("prep", "adpmod"), ("pobj", "adpobj")  # the labels from before Universal Dependencies

@@ -1,0 +1,29 @@
+"""The one reader of records: text, CSV, TSV, JSON Lines, Parquet, Arrow files, and frames or columns in memory."""
+
+from w2v.records.batches import Batch
+from w2v.records.columnar import column_texts, column_values, is_column, is_frame
+from w2v.records.errors import RecordError, Remedy
+from w2v.records.formats import format_of, is_structured
+from w2v.records.lines import list_files, read_blocks, read_line_blocks, read_lines, whole_lines
+from w2v.records.options import Reading
+from w2v.records.reader import read_records, read_texts
+
+__all__ = [
+    "Batch",
+    "Reading",
+    "RecordError",
+    "Remedy",
+    "column_texts",
+    "column_values",
+    "format_of",
+    "is_column",
+    "is_frame",
+    "is_structured",
+    "list_files",
+    "read_blocks",
+    "read_line_blocks",
+    "read_lines",
+    "read_records",
+    "read_texts",
+    "whole_lines",
+]

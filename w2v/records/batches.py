@@ -1,0 +1,127 @@
+"""Records as batches of named columns, and the rules for columns that all formats share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from w2v.records.errors import RecordError, Remedy
+from w2v.records.options import Column
+
+BATCH_RECORDS = 4096
+
+
+@dataclass
+class Batch:
+    """Consecutive records of one source.
+
+    Attributes
+    ----------
+    source
+        The file's name, for messages.
+    lines
+        The line on which each record starts, or its row, from 1. A record that is a whole file has 0.
+    texts
+        Each record's text. A missing one is empty.
+    labels
+        Each record's label as it is stored, if labels were asked for: a string in CSV and TSV, and elsewhere also a
+        number, a list or None.
+    others
+        The remaining columns by their names, if they were asked for.
+    unit
+        What `lines` counts: "line" or "row".
+    """
+
+    source: str
+    lines: Sequence[int]
+    texts: list[str]
+    labels: list[object] = field(default_factory=list)
+    others: dict[str, list[object]] = field(default_factory=dict)
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, index: int) -> str:
+        """Say where a record is, as in "reviews.csv, line 7"."""
+        line = self.lines[index]
+        return f"{self.source}, {self.unit} {line}" if line else self.source
+
+    def without_empty(self) -> "Batch":
+        """Return the records that have a text or a label."""
+        if all(map(str.strip, self.texts)):
+            return self
+        kept = [i for i, text in enumerate(self.texts) if text.strip() or self._has_label(i)]
+        return Batch(
+            self.source,
+            [self.lines[i] for i in kept],
+            [self.texts[i] for i in kept],
+            [self.labels[i] for i in kept] if self.labels else [],
+            {name: [cells[i] for i in kept] for name, cells in self.others.items()},
+            self.unit,
+        )
+
+    def _has_label(self, index: int) -> bool:
+        label = self.labels[index] if self.labels else None
+        return label is not None and bool(str(label).strip())
+
+
+def number_of(column: Column) -> int | None:
+    """Return the number that a column is given by, or None if it is given by a name."""
+    if isinstance(column, str):
+        return int(column) if column.isdecimal() else None
+    return column
+
+
+def places_named(column: Column, names: Sequence[object]) -> list[int]:
+    """Return the places of the columns with this name. Case and outer spaces matter only if they tell two apart."""
+    exact = [place for place, name in enumerate(names) if name == column]
+    folded = str(column).strip().casefold()
+    return exact or [place for place, name in enumerate(names) if str(name).strip().casefold() == folded]
+
+
+def column_remedy(role: str) -> Remedy:
+    """Return the advice to choose the column for a role."""
+    return Remedy(f"to choose the {role}'s column by its name or number", f"{role}_column")
+
+
+def find_column(role: str, column: Column, names: Sequence[object], where: str, *remedies: Remedy) -> int:
+    """Return the place of the column that has this name or, failing that, this number."""
+    places = places_named(column, names)
+    if len(places) == 1:
+        return places[0]
+    number = number_of(column)
+    if number is not None and not places:
+        return place_numbered(role, number, len(names), where, *remedies)
+    problem = f"{where}: expected one column named {column!r}, but the columns are {list(names)!r:.200}"
+    raise RecordError(problem, column_remedy(role), *remedies)
+
+
+def place_numbered(role: str, number: int, width: int, where: str, *remedies: Remedy) -> int:
+    """Return the place of the column that has this number."""
+    if not 1 <= number <= width:
+        problem = f"{where}: there is no column {number}, since the columns count from 1 to {width}"
+        raise RecordError(problem, column_remedy(role), *remedies)
+    return number - 1
+
+
+def other_places(names: Sequence[object], places: Mapping[str, int]) -> dict[str, int]:
+    """Return the place of each column that has no role, by its name. A repeated name gets its column's number."""
+    others: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if place not in places.values():
+            key = f"{name}.{place + 1}" if str(name) in others else str(name)
+            others[key] = place
+    return others
+
+
+def as_text(value: object) -> str | None:
+    """Return a stored value as text, or None if it is no kind of text. A missing value is an empty text."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    if isinstance(value, list) and all(type(token) in (str, int) for token in value):
+        return " ".join(map(str, value))
+    return None

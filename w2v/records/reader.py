@@ -1,0 +1,103 @@
+"""Reading records from any source."""
+
+import os
+from collections.abc import Iterator, Mapping
+from io import IOBase
+from itertools import chain
+
+from w2v.files import name_of
+from w2v.records import columnar, plain
+from w2v.records.batches import Batch
+from w2v.records.errors import RecordError, Remedy
+from w2v.records.formats import format_of, format_of_content, stated_format
+from w2v.records.lines import File, read_line_blocks, split_lines
+from w2v.records.objects import object_batches
+from w2v.records.options import Column, Reading
+from w2v.records.tables import table_batches
+
+
+def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
+    name = name_of(source)
+    stated = stated_format(source, options)
+    file_format = stated or format_of(source, options)  # type: ignore[arg-type]
+    if file_format != "text" and options.documents != "line":
+        problem = f"{name} is read as {file_format}, in which a document is a record and not a {options.documents}"
+        raise RecordError(problem, Remedy("to read it as plain text", "input_format", "text"))
+    if file_format in ("parquet", "arrow"):
+        yield from columnar.file_batches(source, file_format, wanted, others)
+        return
+
+    line_ends = options.line_ends if file_format == "text" else "auto"
+    raw_blocks = read_line_blocks(source, options.encoding, line_ends=line_ends)
+    start = next(raw_blocks, b"")
+    if not stated and options.documents == "line":
+        file_format = format_of_content(start, options)  # a pipe could not be looked at before
+        if file_format == "text":
+            plain.refuse_a_table(start.partition(b"\n")[0].decode(), name)
+    blocks = map(split_lines, chain([start], raw_blocks))
+    if file_format == "jsonl":
+        yield from object_batches(blocks, name, wanted, others)
+    elif file_format in ("csv", "tsv"):
+        delimiter = "\t" if file_format == "tsv" else ","
+        yield from table_batches(chain.from_iterable(blocks), name, delimiter, options, wanted, others)
+    elif "label" in wanted:
+        problem = f"{name} is read as plain text, which has no column of labels"
+        raise RecordError(problem, Remedy("if the file has another format", "input_format"))
+    else:
+        yield from plain.text_batches(blocks, name, options.documents)
+
+
+def read_records(
+    source: object,
+    options: Reading | None = None,
+    *,
+    labelled: bool = False,
+    others: bool = False,
+    keep_empty: bool = True,
+) -> Iterator[Batch]:
+    """Yield the records of a file, a frame or a column, in order and in batches.
+
+    Parameters
+    ----------
+    source
+        A path, a URL, `-` for standard input, an open file, or an Arrow or pandas frame or column.
+    options
+        How to read it.
+    labelled
+        Whether to read the column of labels too. Plain text has none, and is then refused.
+    others
+        Whether to read all the remaining columns too.
+    keep_empty
+        Whether to keep the records that have neither text nor label. Keep them where each record needs an answer.
+
+    Raises
+    ------
+    RecordError
+        If the input is malformed or ambiguous.
+
+    Examples
+    --------
+    >>> for batch in read_records("reviews.csv", Reading(text_column="body"), labelled=True):  # doctest: +SKIP
+    ...     print(batch.place(0), batch.labels[0], batch.texts[0])
+    """
+    options = options or Reading()
+    wanted = options.columns(labelled)
+    if columnar.is_frame(source):
+        batches = columnar.frame_batches(source, wanted, others)
+    elif columnar.is_column(source) and not labelled:
+        batches = columnar.column_batches(source)
+    elif isinstance(source, str | os.PathLike | IOBase):
+        batches = _file_batches(source, options, wanted, others)  # type: ignore[arg-type]
+    else:
+        raise TypeError(f"records come from a path, an open file or a frame, not from {source!r:.60}")
+    for batch in batches:
+        if not keep_empty:
+            batch = batch.without_empty()
+        if len(batch):
+            yield batch
+
+
+def read_texts(source: object, options: Reading | None = None, *, keep_empty: bool = True) -> Iterator[str]:
+    """Yield the text of each record. The parameters are those of `read_records`."""
+    for batch in read_records(source, options, keep_empty=keep_empty):
+        yield from batch.texts
