@@ -1,10 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell find w2v -name '*.pyx' -o -name '*.pxi' -o -name '*.pxd' -o -name '*.h')
+SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html')
 
-KERNEL_TESTS := step expected_gradient training corpus vector_files model_files phrases classifier embedding counts
+KERNEL_TESTS := step expected_gradient training corpus vector_files model_files phrases classifier embedding counts search
+test_file = $(or $(shell find tests -name 'test_$(1).py'),$(error no folder of tests holds test_$(1).py))
 
-.PHONY: demo test checked lint docs bench
+# Python was not built with AddressSanitizer, so its library is loaded first, with C++'s for the exceptions of
+# other packages. PYTHONMALLOC gives each object a block of its own, as each of NumPy's arrays has.
+SANITIZED = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:abort_on_error=1:malloc_context_size=0
+
+# PYENV_VERSION lets pyenv offer a version that is installed but not selected.
+OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)' 2>/dev/null),$(PYTHON))
+INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct
+
+# A build in a copy of the sources shares nothing with the others, which may run beside it.
+copy_sources = rm -rf $(1) && mkdir -p $(1) && cp -R pyproject.toml setup.py README.md LICENSE w2v $(1)
+
+.PHONY: demo test checked oldest lint docs bench
 
 demo: .venv/built
 	$(BIN)/w2v demo
@@ -12,10 +26,13 @@ demo: .venv/built
 test: .venv/with-test
 	$(BIN)/pytest -q
 
-checked: .venv/with-test
-	rm -rf .venv/checked
-	W2V_CHECKED=1 $(BIN)/python -m pip install -q --no-deps --target .venv/checked .
-	PYTHONPATH=.venv/checked $(BIN)/pytest -q $(KERNEL_TESTS:%=tests/test_%.py) tests/test_search.py -k 'not structured'
+# The tests start outside the clone, so that `python -m w2v` in them finds this build and not the usual one.
+checked: .venv/checked/built
+	cd .venv/checked && PYTHONPATH="$$PWD/lib" $(SANITIZED) ../bin/pytest -q --capture=sys -p no:cacheprovider \
+		-m 'not unchecked' -k 'not structured' $(abspath $(foreach name,$(KERNEL_TESTS),$(call test_file,$(name))))
+
+oldest: .venv/oldest/built
+	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -p no:cacheprovider $(CURDIR)/tests
 
 docs: .venv/with-test
 	$(BIN)/python docs/reference.py
@@ -42,3 +59,23 @@ $(BIN)/python:
 .venv/with-%: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[$*]'
 	touch $@ .venv/built
+
+.venv/checked/built: $(SOURCES) | .venv/with-test
+	rm -rf .venv/checked
+	$(call copy_sources,.venv/checked/source)
+	W2V_CHECKED=1 $(BIN)/python -m pip install -q --no-deps --target .venv/checked/lib .venv/checked/source
+	touch $@
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+
+.venv/oldest/installed: pyproject.toml | $(BIN)/uv
+	rm -rf .venv/oldest
+	$(OLDEST_PYTHON) -m venv --without-pip .venv/oldest
+	$(INSTALL_OLDEST) -r pyproject.toml --all-extras --group build
+	touch $@
+
+.venv/oldest/built: $(SOURCES) .venv/oldest/installed
+	$(call copy_sources,.venv/oldest/source)
+	$(INSTALL_OLDEST) --no-deps --no-build-isolation --reinstall .venv/oldest/source
+	touch $@

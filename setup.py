@@ -1,4 +1,7 @@
-"""Builds the Cython modules, with GCC or Clang; on Windows, clang-cl. W2V_CHECKED=1 turns bounds checks on."""
+"""Builds the Cython modules, with GCC or Clang; on Windows, clang-cl.
+
+W2V_CHECKED=1 turns on Cython's bounds checks and, for what goes through raw pointers, AddressSanitizer.
+"""
 
 import os
 import shutil
@@ -16,6 +19,8 @@ FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-strict-aliasing", "-ffp-contract=fast
 X86_BUILDS = {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprfchw"]}
 CHECKED = os.environ.get("W2V_CHECKED") == "1"
 BUILD = "build/checked" if CHECKED else "build"
+# These come last, and so win over FLAGS. -g1 gives a report its line numbers.
+SANITIZER_FLAGS = ["-fsanitize=address", "-fno-omit-frame-pointer", "-O1", "-g1"] if CHECKED else []
 
 
 class Build(build_ext):
@@ -36,7 +41,8 @@ extensions = [
         [path.as_posix()],
         include_dirs=["w2v"],
         depends=["w2v/simd.h"],
-        extra_compile_args=FLAGS + X86_BUILDS.get(path.stem, []),
+        extra_compile_args=FLAGS + X86_BUILDS.get(path.stem, []) + SANITIZER_FLAGS,
+        extra_link_args=SANITIZER_FLAGS,
     )
     for path in sorted(Path("w2v").rglob("*.pyx"), key=lambda path: ("kernel" not in path.parts, path))
     if is_x86 or path.stem not in X86_BUILDS

@@ -1,17 +1,21 @@
 """Opening files: compressed or remote for reading, and all-or-nothing for writing."""
 
 import errno
-import lzma
+import io
 import os
 import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import urlsplit
+
+from w2v.extras import require
 
 PathLike = str | os.PathLike[str]
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+SECONDS_TO_WAIT_FOR_A_SERVER = 120
+BUFFER_BYTES = 1 << 16
 unfinished: set[Path] = set()
 """The files that are being written, for a program that must leave without unwinding."""
 
@@ -22,6 +26,10 @@ class FormatError(ValueError):
 
 class TruncatedError(FormatError, EOFError):
     """A file ends too soon."""
+
+
+class TransferError(OSError):
+    """A remote file could not be reached, or its connection broke."""
 
 
 def is_path(source: object) -> bool:
@@ -39,8 +47,18 @@ def is_remote(path: PathLike) -> bool:
     return "://" in os.fspath(path)
 
 
+def _is_http(path: PathLike) -> bool:
+    return os.fspath(path).lower().startswith(("http://", "https://"))
+
+
+def _lowercase_name(path: PathLike) -> Path:
+    """What suffixes are read from. A URL's query, such as `?download=true`, is no part of it."""
+    name = os.fspath(path).lower()
+    return Path(urlsplit(name).path if _is_http(path) else name)
+
+
 def is_compressed(path: PathLike) -> bool:
-    return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
+    return _lowercase_name(path).suffix in COMPRESSED_SUFFIXES
 
 
 def is_plain_file(source: Any) -> bool:
@@ -56,39 +74,133 @@ def name_of(source: Any) -> str:
 
 def suffix_of(path: PathLike) -> str:
     """The suffix that names the format: `.vec` for `a.vec.gz`."""
-    name = Path(os.fspath(path).lower())
+    name = _lowercase_name(path)
     return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
 
 
-def _open(path: PathLike, mode: str) -> IO[bytes]:
-    if not is_remote(path) and not is_compressed(path):
-        return open(os.path.expanduser(path), mode)  # importing smart_open takes longer than reading most files
+def _compressor(path: PathLike) -> Callable[[IO[bytes], str], Any]:
+    """The function that wraps a stream, given its mode, in the compression that the path's suffix names."""
+    suffix = _lowercase_name(path).suffix
+    if suffix == ".gz":
+        import gzip
+
+        # Without a name and a time in the header, the same content gives the same file.
+        return lambda stream, mode: gzip.GzipFile("", mode, fileobj=stream, mtime=0)
+    if suffix == ".bz2":
+        import bz2
+
+        return bz2.open
+    if suffix == ".xz":
+        import lzma
+
+        return lzma.open
+    if suffix == ".zst":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        return zstd.open
+    return require("lz4.frame", "lz4").open
+
+
+def _transfer_error(name: str, error: Exception) -> Exception:
+    """Network libraries wrap one error in another, and the innermost says what happened."""
+    cause: BaseException = error
+    while inner := cause.__cause__ or cause.__context__:
+        cause = inner
+    return TransferError(f"{name} could not be transferred ({cause}); check the address and the connection")
+
+
+def _compression_error(name: str, error: Exception) -> Exception:
+    if isinstance(error, OSError) and (error.errno or isinstance(error, TransferError)):
+        return error  # the disk or the network failed, not the data
+    if isinstance(error, EOFError):
+        return TruncatedError(f"{name} cannot be unpacked, because it is cut off; copy or download it again")
+    return FormatError(f"{name} cannot be unpacked ({error}); check that it is whole, and that its suffix is right")
+
+
+class _Explained(io.RawIOBase):
+    """A library's stream, whose failures become errors that name the file.
+
+    It can neither seek nor give a file descriptor, through which NumPy would write past the compression.
+    """
+
+    def __init__(self, stream: IO[bytes], name: str, explain: Callable[[str, Exception], Exception]) -> None:
+        self.stream = stream
+        self.name = name
+        self.explain = explain
+
+    def readable(self) -> bool:
+        return self.stream.readable()
+
+    def writable(self) -> bool:
+        return self.stream.writable()
+
+    def readall(self) -> bytes:
+        return self._read(-1)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def write(self, data: Any) -> int:
+        self.stream.write(data)
+        return len(data)
+
+    def _read(self, size: int) -> bytes:
+        try:
+            return self.stream.read(size)
+        except MemoryError:
+            raise
+        except Exception as error:  # each library has classes of its own
+            raise self.explain(self.name, error) from error
+
+
+def _open_remote(url: str, mode: str) -> IO[bytes]:
     import smart_open
 
-    return smart_open.open(os.fspath(path), mode)
+    options = {"timeout": SECONDS_TO_WAIT_FOR_A_SERVER} if _is_http(url) else {}
+    try:
+        return smart_open.open(url, mode, compression="disable", transport_params=options)
+    except (ImportError, NotImplementedError, FileNotFoundError):
+        raise
+    except Exception as error:  # each library has classes of its own
+        raise _transfer_error(url, error) from error
+
+
+@contextmanager
+def _open(path: PathLike, mode: str, name: PathLike) -> Iterator[IO[bytes]]:
+    """Open `path`, with the compression of `name`, which is also what errors call it."""
+    buffered = io.BufferedReader if mode == "rb" else io.BufferedWriter
+    compress = _compressor(name) if is_compressed(name) else None
+    with ExitStack() as stack:
+        stream: IO[bytes]
+        if is_remote(path):
+            remote = stack.enter_context(_open_remote(os.fspath(path), mode))
+            stream = stack.enter_context(buffered(_Explained(remote, name_of(name), _transfer_error), BUFFER_BYTES))
+        else:
+            stream = stack.enter_context(open(os.path.expanduser(path), mode))
+        if compress:
+            packed = stack.enter_context(compress(stream, mode))
+            stream = stack.enter_context(buffered(_Explained(packed, name_of(name), _compression_error), BUFFER_BYTES))
+        yield stream
 
 
 @contextmanager
 def reading(source: PathLike | IO[bytes]) -> Iterator[IO[bytes]]:
     """A binary stream from a path, a URL, `-` or an open file, which is left open."""
-    if isinstance(source, str | os.PathLike):
-        opened = nullcontext(sys.stdin.buffer) if source == "-" else _open(source, "rb")
+    if not isinstance(source, str | os.PathLike):
+        yield source
+    elif source == "-":
+        yield sys.stdin.buffer
     else:
-        opened = nullcontext(source)
-    with opened as stream:
-        try:
+        with _open(source, "rb", source) as stream:
             yield stream
-        except FormatError:
-            raise
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-            if getattr(error, "errno", None):
-                raise
-            kind = TruncatedError if isinstance(error, EOFError) else FormatError
-            raise kind(f"{name_of(source)} cannot be unpacked ({error}); check that it is whole") from error
 
 
 def _staging_path(target: Path) -> Path:
-    return target.with_name(f".{os.urandom(6).hex()}.{target.name[-50:]}")  # the suffix selects the compression
+    return target.with_name(f".{os.urandom(6).hex()}.{target.name[-50:]}")
 
 
 def is_special(path: PathLike) -> bool:
@@ -97,9 +209,22 @@ def is_special(path: PathLike) -> bool:
 
 
 def check_writable(path: PathLike) -> None:
-    """Raise now the error that writing there would raise."""
-    if is_special(path):
-        return
+    """Raise now the error that writing there would raise, for want of a folder, a permission or a package."""
+    if is_compressed(path):
+        _compressor(path)
+    if suffix_of(path) == ".parquet":
+        require("pyarrow", "tables")
+    if _is_http(path):
+        raise ValueError(f"{os.fspath(path)} can only be read; write to a file, and upload that")
+    if is_remote(path):
+        from smart_open.transport import get_transport
+
+        get_transport(urlsplit(os.fspath(path)).scheme)
+    elif not is_special(path):
+        _check_replaceable(path)
+
+
+def _check_replaceable(path: PathLike) -> None:
     target = Path(path).expanduser().resolve()
     try:
         if target.is_dir():
@@ -116,9 +241,9 @@ def check_writable(path: PathLike) -> None:
 @contextmanager
 def _replacing(path: PathLike) -> Iterator[Path]:
     """A new file that takes the place and the permissions of `path` if all goes well, and is removed if not."""
-    check_writable(path)
+    _check_replaceable(path)
     target = Path(path).expanduser().resolve()
-    staging = _staging_path(target.with_name(Path(path).name))
+    staging = _staging_path(target)
     unfinished.add(staging)
     try:
         staging.touch(0o600 if target.exists() else 0o666, exist_ok=False)
@@ -145,8 +270,8 @@ def writing(path: PathLike | IO[bytes], append: bool = False) -> Iterator[IO[byt
         yield path
         return
     if append or is_special(path):
-        with _open(path, "ab" if append else "wb") as stream:
+        with _open(path, "ab" if append else "wb", path) as stream:
             yield stream
         return
-    with _replacing(path) as staging, _open(staging, "wb") as stream:
+    with _replacing(path) as staging, _open(staging, "wb", path) as stream:
         yield stream

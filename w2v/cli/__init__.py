@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from typing import Any, NoReturn
 
@@ -21,7 +22,29 @@ from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
 
+class _Commands(click.Group):
+    """Makes click's versions agree, and keeps our errors from its own handling."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """A group that is called alone prints its help, which click 8.2 and later take for an error."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if isinstance(command, click.Group) and not rest and not ctx.resilient_parsing:
+            rest = ["--help"]
+        return name, command, rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            status = super().invoke(ctx)
+        except EOFError as error:  # click would take a file that ends too soon for Ctrl-D at a prompt
+            raise click.ClickException(str(error) or "the input ends too soon") from error
+        sys.stdout.flush()  # here a closed pipe or a full disk is still reported properly
+        return status
+
+
 @click.group(
+    cls=_Commands,
     commands=[
         *(train, classify, prepare, encode, phrases, convert, quantize, word2vec, fasttext, demo, completion),
         *(ask.similar, ask.analogy, ask.embed, ask.info, ask.index),
@@ -45,7 +68,23 @@ def _exit(status: Any) -> NoReturn:
     sys.exit(status)
 
 
+def _flush_or_discard_output() -> None:
+    """Python would try again on leaving to write what it could not, and print a second error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _replace_closed_streams() -> None:
+    """A service may start a program without some of its standard streams, which Python then sets to None."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def _fail(message: object, status: int = 1) -> NoReturn:
+    _flush_or_discard_output()
     click.echo(f"w2v: error: {' '.join(str(message).split())}", err=True)
     _exit(status)
 
@@ -53,6 +92,7 @@ def _fail(message: object, status: int = 1) -> NoReturn:
 def main() -> None:
     # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    _replace_closed_streams()
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     signals.stop_promptly()
     if "_W2V_COMPLETE" in os.environ:
@@ -63,6 +103,10 @@ def main() -> None:
         _exit(stop.code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _exit(128 + signal.SIGINT)
+    except OverflowError as error:
+        _fail(f"a number is too large ({error})")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, FloatingPointError, MemoryError, ImportError, NotImplementedError) as error:

@@ -1,0 +1,229 @@
+"""What we assume of click, smart_open, the compressors, the system, and the lowest versions that we declare."""
+
+import bz2
+import gzip
+import http.server
+import importlib.metadata
+import io
+import lzma
+import math
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import lz4.frame
+import numpy as np
+import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+import w2v
+from w2v import files
+from w2v.threads import available_memory
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd, ".lz4": lz4.frame}
+ROOT = next(folder for folder in Path(__file__).resolve().parents if (folder / "pyproject.toml").exists())
+
+
+@pytest.fixture(scope="module")
+def wv():
+    rows = np.random.default_rng(0).normal(size=(500, 20)).astype(np.float32)
+    return w2v.KeyedVectors.from_arrays([f"word{i}" for i in range(500)], rows)
+
+
+def assert_one_error_line(printed, *parts):
+    assert printed.startswith("w2v: error: ")
+    assert printed.count("\n") == 1
+    for part in parts:
+        assert part in printed
+
+
+@pytest.mark.parametrize("name", ["a.vec", "a.bin", "a.w2v", *(f"a.vec{suffix}" for suffix in CODECS), "a.w2v.gz"])
+def test_a_truncated_model_is_one_line(run, wv, name):
+    if "w2v" in name:
+        wv.save(name)
+    else:
+        wv.save_word2vec_format(name, binary="bin" in name)
+    content = Path(name).read_bytes()
+    Path(name).write_bytes(content[: content.index(b"\n", len(content) // 2) + 1])
+    for command in (["info", name], ["similar", name, "word1"], ["convert", name, "b.vec"]):
+        assert_one_error_line(run(*command, fails=True), name)
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_a_damaged_corpus_is_one_line(run, text_file, suffix):
+    packed = CODECS[suffix].compress(text_file.read_bytes()[:20_000])
+    name = f"a.txt{suffix}"
+    for content, cause in ((packed[:-20], "cut off"), (b"this is no archive at all", "suffix")):
+        Path(name).write_bytes(content)
+        assert_one_error_line(run("train", name, "-o", "a.vec", "-q", fails=True), name, cause)
+
+
+@pytest.mark.parametrize("group", ["classify", "fasttext"])
+def test_a_group_alone_prints_its_help(run, group):
+    assert run(group) == run(group, "--help")
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_compressed_output_is_what_its_suffix_says(suffix, tmp_path):
+    path = tmp_path / f"a.npy{suffix}"
+    with files.writing(path) as stream:
+        np.save(stream, np.arange(1000))
+    with files.writing(path, append=True) as stream:
+        stream.write(b"more")
+    with CODECS[suffix].open(path) as stream:
+        content = stream.read()
+    assert np.load(io.BytesIO(content)).tolist() == list(range(1000))
+    assert content.endswith(b"more")
+    with files.reading(path) as stream:
+        assert stream.read() == content
+
+
+def test_a_gzip_header_holds_no_name_or_time(wv, tmp_path):
+    wv.save_word2vec_format(tmp_path / "a.vec.gz")
+    assert (tmp_path / "a.vec.gz").read_bytes()[3:8] == bytes(5)
+
+
+@pytest.mark.parametrize(
+    ("output", "missing", "advice"),
+    [
+        ("a.vec.lz4", "lz4.frame", ".[lz4]"),
+        ("a.parquet", "pyarrow", ".[tables]"),
+        ("nonesuch://a/b.vec", "nothing", "nonesuch"),
+        ("http://127.0.0.1/a.vec", "nothing", "only be read"),
+    ],
+)
+def test_an_impossible_output_is_refused_before_the_work(run, text_file, monkeypatch, output, missing, advice):
+    monkeypatch.setitem(sys.modules, missing, None)
+    monkeypatch.setattr("w2v.models.recipes.train", None)
+    assert_one_error_line(run("train", text_file, "-o", output, fails=True), advice)
+    assert not os.listdir()
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    """The first part of the path says how to behave."""
+
+    def do_GET(self):
+        behaviour = self.path.split("/")[1]
+        body = b"".join(b"word%d 1 %d\n" % (i, i) for i in range(2000))
+        if ".gz" in self.path:
+            body = gzip.compress(body)
+        if behaviour == "absent":
+            self.send_error(404)
+            return
+        if behaviour == "dropped":
+            return
+        self.send_response(200)
+        if behaviour == "chunked":
+            self.send_header("Transfer-Encoding", "chunked")
+            self.end_headers()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(body), body))  # and no closing chunk
+            return
+        self.send_header("Content-Length", str(len(body) + (100 if behaviour in ("short", "stalled") else 0)))
+        self.end_headers()
+        self.wfile.write(body)
+        if behaviour == "stalled":
+            self.rfile.read(1)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", ["a.vec", "a.vec.gz", "a.vec.gz?download=true"])
+def test_a_url_opens(address, name):
+    assert w2v.load(f"{address}/whole/{name}")["word1999"].tolist() == [1, 1999]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+@pytest.mark.parametrize("behaviour", ["absent", "dropped", "short", "chunked", "stalled"])
+def test_a_failed_download_is_one_line(run, address, behaviour, name, monkeypatch):
+    if behaviour == "stalled":
+        monkeypatch.setattr(files, "SECONDS_TO_WAIT_FOR_A_SERVER", 0.1)
+    url = f"{address}/{behaviour}/{name}"
+    for command in (["info", url], ["train", url, "-o", "a.vec", "-q"]):
+        printed = run(*command, fails=True)
+        assert_one_error_line(printed, f"{url} could not be transferred", "404" if behaviour == "absent" else "")
+    assert not os.listdir()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_that_goes_nowhere(wv, tmp_path):
+    w2v.KeyedVectors.prune(wv, 2).save(tmp_path / "a.w2v")
+    command = [sys.executable, "-m", "w2v", "convert", tmp_path / "a.w2v", "-"]
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+
+    def errors(**options):
+        return subprocess.run(command, stderr=subprocess.PIPE, text=True, env=environment, **options).stderr
+
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    with open(write_end, "wb") as broken_pipe, open("/dev/full", "wb") as full_disk:
+        assert errors(stdout=broken_pipe) == ""
+        assert_one_error_line(errors(stdout=full_disk), "No space left")
+    assert errors(preexec_fn=lambda: os.close(1)) == ""
+
+
+@pytest.mark.parametrize(
+    ("groups", "limits", "expected"),
+    [
+        ("0::/a/b", {"a/memory.max": "5000", "a/b/memory.max": "max"}, 5000),
+        ("0::/outside", {"memory.max": "7000"}, 7000),
+        ("4:memory:/a\n3:cpu:/b", {"memory/a/memory.limit_in_bytes": "9000"}, 9000),
+        ("4:memory:/", {"memory/memory.limit_in_bytes": "9223372036854771712"}, math.inf),
+    ],
+)
+def test_a_containers_memory_limit(groups, limits, expected, tmp_path):
+    contents = {f"sys/fs/cgroup/{name}": limit for name, limit in limits.items()}
+    contents["proc/self/cgroup"] = groups
+    for name, text in contents.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert available_memory(tmp_path) == min(expected, available_memory(tmp_path / "no container"))
+
+
+def declared_floors():
+    """The lowest version of each package that pyproject.toml names for this Python."""
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    assert declared["dependency-groups"]["build"] == declared["build-system"]["requires"]
+    lines = declared["build-system"]["requires"] + declared["project"]["dependencies"]
+    for extra in declared["project"]["optional-dependencies"].values():
+        lines += extra
+    floors = {}
+    for requirement in map(Requirement, lines):
+        if requirement.name != "w2v" and (not requirement.marker or requirement.marker.evaluate()):
+            bounds = [Version(bound.version) for bound in requirement.specifier if bound.operator == ">="]
+            floors[requirement.name] = max(bounds, default=None)
+    return floors
+
+
+def test_every_dependency_has_a_floor():
+    assert [name for name, floor in declared_floors().items() if floor is None] == []
+
+
+@pytest.mark.skipif(
+    "W2V_OLDEST" not in os.environ or sys.version_info >= (3, 11), reason="for `make oldest`, on the oldest Python"
+)
+def test_the_floors_are_what_is_installed():
+    """The resolver silently takes a later version where the declared one cannot be installed."""
+    floors = declared_floors()
+    assert {name: Version(importlib.metadata.version(name)) for name in floors} == floors
