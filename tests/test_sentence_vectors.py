@@ -1,0 +1,78 @@
+"""SentenceVectors among scikit-learn, pandas and Arrow."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import sklearn
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from w2v import KeyedVectors, SentenceVectors
+from w2v.text.preparation import Preparation
+
+PHRASES = [("_", [], [["lady", "grey"]])]
+
+
+@pytest.fixture
+def wv():
+    return KeyedVectors.from_arrays(["lady", "grey", "lady_grey"], np.eye(3, dtype=np.float32))
+
+
+def test_the_error_before_fitting_is_scikit_learns(wv):
+    with pytest.raises(NotFittedError):
+        SentenceVectors(wv).transform(["lady"])
+    with pytest.raises(NotFittedError):
+        SentenceVectors(wv).get_feature_names_out()
+
+
+def test_a_fit_that_fails_changes_nothing(wv):
+    transformer = SentenceVectors(wv, weighting="tfidf")
+    with pytest.raises(TypeError):
+        transformer.fit(["lady", None])
+    with pytest.raises(NotFittedError):
+        transformer.transform(["lady"])
+    before = transformer.fit(["lady", "lady grey"]).transform(["lady grey"])
+    with pytest.raises(TypeError):
+        transformer.fit(["lady", None, "grey"])
+    assert np.array_equal(transformer.transform(["lady grey"]), before)
+
+
+def test_set_output_survives_cloning_and_keeps_the_index(wv):
+    texts = pd.Series(["lady", "grey"], index=[7, 3])
+    pipeline = make_pipeline(SentenceVectors(wv), StandardScaler(with_mean=False, with_std=False))
+    table = sklearn.clone(pipeline.set_output(transform="pandas")).fit_transform(texts)
+    assert table.to_dict("index") == {7: {"w2v0": 1, "w2v1": 0, "w2v2": 0}, 3: {"w2v0": 0, "w2v1": 1, "w2v2": 0}}
+    with sklearn.config_context(transform_output="pandas"):
+        assert isinstance(SentenceVectors(wv).fit_transform(texts), pd.DataFrame)
+        assert isinstance(SentenceVectors(wv).set_output(transform="default").fit_transform(texts), np.ndarray)
+
+
+@pytest.mark.parametrize("values", [["lady", None, "grey"], [["lady"], None, ["grey"]]])
+@pytest.mark.parametrize(
+    "holder",
+    [
+        pd.Series,
+        pa.array,
+        lambda values: pa.chunked_array([values]),
+        lambda values: pa.table({"review": values}),
+        lambda values: pd.DataFrame({"review": values}),
+    ],
+)
+def test_columns_give_a_row_for_each_value(wv, holder, values):
+    assert SentenceVectors(wv).fit_transform(holder(values)).tolist() == [[1, 0, 0], [0, 0, 0], [0, 1, 0]]
+
+
+def test_a_table_of_several_columns_is_refused(wv):
+    with pytest.raises(TypeError, match="one column"):
+        SentenceVectors(wv).fit(pd.DataFrame({"a": [1], "b": [2]}))
+
+
+def test_texts_go_through_the_whole_preparation(wv):
+    transformer = SentenceVectors(wv).fit([])
+    wv.preparation = Preparation(phrases=PHRASES)
+    assert transformer.transform(["Lady Grey!", "Grey, lady"]).tolist() == [[0, 0, 1], [0.5, 0.5, 0]]
+    assert transformer.transform([["lady", "grey"]]).tolist() == [[0, 0, 1]]
+    wv.preparation = Preparation(tokenize=False, phrases=PHRASES)
+    assert transformer.transform(["lady grey", "Grey!"]).tolist() == [[0, 0, 1], [0, 1, 0]]
