@@ -1,20 +1,25 @@
 """w2v similar, analogy, embed and info"""
 
-import sys
-from collections.abc import Iterator
-from typing import Any
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from w2v.cli import common
 
+if TYPE_CHECKING:
+    from w2v.records import Reading
+
 model_argument = click.argument("source", metavar="MODEL")
 count_option = click.option("-k", "count", type=click.IntRange(min=1), default=10, help="How many to list.")
 search_options = common.options(
-    click.option("--only", metavar="FILE", help="Answer with the words listed here, one on each line."),
+    click.option("--only", metavar="FILE", help="Answer with the words listed here, in lines or a column."),
     click.option("--exclude", metavar="FILE", help="Never answer with these."),
     click.option("--first", type=click.IntRange(min=1), metavar="N", help="Search only the most frequent words."),
     click.option("--index", metavar="FILE", help="Search approximately, with what `w2v index` wrote."),
+    common.table_options,
     common.encoding_option,
     common.json_option,
 )
@@ -22,23 +27,28 @@ search_options = common.options(
 
 def _typed_lines(encoding: str) -> Iterator[list[str]]:
     """Standard input, in batches of what has arrived."""
-    from w2v.corpus.text import read_line_blocks
+    from w2v.records.lines import read_line_blocks, split_lines
 
-    if sys.stdin.isatty():
-        click.echo("Reading standard input; end it with Ctrl-D.", err=True)
-    return (block.decode().split("\n")[:-1] for block in read_line_blocks("-", encoding))
+    common.note_terminal_input()
+    return map(split_lines, read_line_blocks("-", encoding))
 
 
 class _Asker:
     """Answers what it can, and fails at the end if there was anything that it could not."""
 
-    def __init__(self, source: str, count: int, encoding: str, as_json: bool, **limits: Any) -> None:
+    def __init__(self, source: str, count: int, as_json: bool, **limits: Any) -> None:
         from w2v.models import load
+        from w2v.records import Reading
 
-        self.wv, self.count, self.as_json, self.status = common.open_vectors(source), count, as_json, 0
-        self.limits = {
-            name: common.read_keys(self.wv, limits[name], encoding) for name in ("only", "exclude") if limits[name]
-        }
+        lists = {name: limits[name] for name in ("only", "exclude") if limits[name]}
+        if not lists:
+            common.refuse_flags(common.TABLE, "describes the file of --only or --exclude")
+        reading = Reading(**common.take_flags(limits, [*common.TABLE, "encoding"]))
+        self.wv = common.open_vectors(source)
+        self.count = count
+        self.as_json = as_json
+        self.status = 0
+        self.limits: dict[str, Any] = {name: common.read_keys(self.wv, path, reading) for name, path in lists.items()}
         self.limits |= {"restrict_vocab": limits["first"], "indexer": limits["index"] and load(limits["index"])}
 
     def complain(self, message: str, failed: bool = True) -> None:
@@ -108,37 +118,71 @@ def analogy(source: str, words: tuple[str, ...], **flags: Any) -> int:
     return asker.status
 
 
+def _names_file(argument: str) -> bool:
+    """Return whether an argument of `embed` is a file and not a sentence, or fail if it could be either."""
+    from w2v.files import is_remote, suffix_of
+    from w2v.records.formats import SUFFIXES
+
+    one_word = len(argument.split()) == 1
+    has_suffix = suffix_of(argument) in (".txt", *SUFFIXES) if one_word and argument.strip("./") else False
+    if argument == "-" or (has_suffix and is_remote(argument)):
+        return True
+    exists = os.path.exists(os.path.expanduser(argument))
+    looks_like_path = len(argument) > 1 and ("/" in argument or os.sep in argument or "." in argument.strip("."))
+    advice = "to embed this text itself, send it to standard input"
+    if exists and not looks_like_path:
+        raise click.UsageError(f"{argument} could be a sentence or a path; to read it, write ./{argument}; {advice}")
+    if has_suffix and not exists:
+        raise click.UsageError(f"{argument}: no such file; {advice}")
+    return exists
+
+
+def _sentences(arguments: tuple[str, ...], files: list[str], reading: "Reading") -> Iterator[list[str]]:
+    """Yield, in batches and in order, the arguments that are sentences and the records of those that are files."""
+    for are_files, run in groupby(arguments, files.__contains__):
+        if are_files:
+            yield from common.text_batches(run, reading)
+        else:
+            yield list(run)
+
+
 @click.command()
 @model_argument
-@click.argument("sentences", nargs=-1)
+@click.argument("arguments", metavar="[SENTENCE|FILE]...", nargs=-1)
 @click.option("--weights", "weighting", type=click.Choice(["mean", "tfidf", "sif"]), default="mean")
-@click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from these lines, not from the input.")
+@click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from this file, not from the input.")
 @click.option("--normalize", is_flag=True, help="Give each vector the length 1.")
 @click.option("-o", "--output", metavar="OUT", help="Write a NumPy .npy file instead of printing.")
-@common.encoding_option
+@common.record_options
 @common.json_option
 def embed(
-    source: str,
-    sentences: tuple[str, ...],
-    fit: str | None,
-    output: str | None,
-    encoding: str,
-    as_json: bool,
-    **flags: Any,
+    source: str, arguments: tuple[str, ...], fit: str | None, output: str | None, as_json: bool, **flags: Any
 ) -> None:
-    """Print a vector for each sentence. Without SENTENCES, each line of standard input is one, even a blank line."""
+    """Print a vector for each SENTENCE, and for each record of each FILE, even an empty one.
+
+    Without arguments, standard input is read.
+    """
     import numpy as np
 
-    from w2v.corpus.text import read_lines
     from w2v.files import writing
     from w2v.formats.word2vec import number_lines
     from w2v.models.sentences import SentenceVectors
+    from w2v.records import list_files, read_texts
+    from w2v.records.lists import options_for
 
-    target = output and common.check_output(output, [source, fit, None if sentences else "-"])
+    arguments = arguments or ("-",)
+    files = list(filter(_names_file, arguments))
+    if not files and not fit:
+        common.refuse_flags([*common.TABLE, "documents"], "describes a file")
+    reading = common.reading_of(flags)
+    target = output and common.check_output(output, [source, fit, *list_files(files)])
     embedder = SentenceVectors(common.open_vectors(source), **flags)
-    batches: Any = [list(sentences)] if sentences else _typed_lines(encoding)
-    if fit or flags["weighting"] == "mean":
-        embedder.fit(list(filter(str.strip, read_lines(fit, encoding))) if fit else [])
+    batches: Iterable[list[str]] = _sentences(arguments, files, reading)
+    if fit:
+        fit_reading = reading if fit in files or not files else options_for(fit, reading)
+        embedder.fit(list(read_texts(fit, fit_reading, keep_empty=False)))
+    elif flags["weighting"] == "mean":
+        embedder.fit([])
     else:
         batches = list(batches)
         embedder.fit([line for lines in batches for line in lines if line.strip()])

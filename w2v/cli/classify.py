@@ -126,34 +126,36 @@ def test(source: str, file: str, k: int, threshold: float, as_json: bool, **read
     )
 
 
-def _texts(file: str, label_separator: str | None, flags: dict[str, Any]) -> Iterator[list[str]]:
+def _texts(files: tuple[str, ...], label_separator: str | None, flags: dict[str, Any]) -> Iterator[list[str]]:
     """Yield the texts to classify, in batches."""
-    from w2v.records import read_records
-
-    if label_separator:
-        flags["input_format"] = flags["input_format"] or "text"
-    for batch in read_records(file, common.reading_of(flags)):
-        if label_separator:
-            separator = label_separator.strip(" ") or " "
-            yield [line.split(separator, 1)[-1] for line in batch.texts]
-        else:
-            yield batch.texts
+    if not label_separator:
+        yield from common.text_batches(files, common.reading_of(flags))
+        return
+    flags["input_format"] = flags["input_format"] or "text"
+    separator = label_separator.strip(" ") or " "
+    for lines in common.text_batches(files, common.reading_of(flags)):
+        yield [line.split(separator, 1)[-1] for line in lines]
 
 
 @classify.command()
 @click.argument("source", metavar="MODEL")
-@click.argument("file", default="-")
+@click.argument("files", metavar="[FILE]...", nargs=-1)
 @ranking_options
 @click.option("--label-separator", help="Skip what comes before this in each line.")
-@common.table_options
-@common.encoding_option
+@common.record_options
 @common.json_option
 def predict(
-    source: str, file: str, k: int, threshold: float, label_separator: str | None, as_json: bool, **reading: Any
+    source: str,
+    files: tuple[str, ...],
+    k: int,
+    threshold: float,
+    label_separator: str | None,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Print a line of labels and probabilities for each text, by default from standard input."""
     model = _load(source)
-    for texts in _texts(file, label_separator, reading):
+    for texts in _texts(files or ("-",), label_separator, reading):
         found = model.predict_top(texts, k, threshold)
         if as_json:
             for pairs in found:

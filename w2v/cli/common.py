@@ -95,6 +95,13 @@ def table_flags(delimiter_flag: str = "--delimiter") -> Any:
 
 TABLE = ("input_format", "text_column", "delimiter", "header", "quoted")
 table_options = table_flags()
+record_options = options(
+    table_options,
+    click.option(
+        "--documents", type=click.Choice(["line", "paragraph", "file"]), default="line", help="Of a text file."
+    ),
+    encoding_option,
+)
 label_column_option = click.option(
     "--label-column", metavar="NAME|N", help="Of a table or JSON Lines, from 1.  [default: label]"
 )
@@ -144,6 +151,13 @@ def given_flags(names: Iterable[str]) -> list[str]:
     return [name for name in names if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE]
 
 
+def refuse_flags(names: Iterable[str], purpose: str) -> None:
+    """Fail if the user typed one of these flags, which has nothing to act on."""
+    given = given_flags(names)
+    if given:
+        raise click.UsageError(f"{flag_names()[given[0]]} {purpose}, but there is none")
+
+
 def take_flags(flags: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Remove these parameters from the flags, and return those that have a value."""
     taken = {name: flags.pop(name) for name in names}
@@ -151,10 +165,27 @@ def take_flags(flags: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
 
 
 def reading_of(flags: dict[str, Any]) -> "Reading":
-    """Take `table_options` and `encoding_option` out of the flags, for a command that answers each record."""
+    """Take `record_options` out of the flags, for a command that answers each record."""
     from w2v.records import Reading
 
-    return Reading(line_ends="auto", **take_flags(flags, [*TABLE, "encoding"]))
+    return Reading(line_ends="auto", **take_flags(flags, [*TABLE, "documents", "encoding"]))
+
+
+def note_terminal_input() -> None:
+    """Say why a command that reads standard input seems to hang."""
+    if sys.stdin.isatty():
+        click.echo("Reading standard input; end it with Ctrl-D.", err=True)
+
+
+def text_batches(paths: Iterable[str], reading: "Reading") -> Iterator[list[str]]:
+    """Yield the text of every record of these files and folders, in batches of what has arrived."""
+    from w2v.records import list_files, read_records
+
+    for path in list_files(paths):
+        if path == "-":
+            note_terminal_input()
+        for batch in read_records(path, reading):
+            yield batch.texts
 
 
 def mapping(path: str) -> str | None:
@@ -170,12 +201,19 @@ def open_vectors(path: str) -> Any:
     return load_vectors(path, mapping(path))
 
 
-def read_keys(wv: Any, path: str, encoding: str) -> list[Any]:
-    """The keys that a file lists, one on each line."""
-    from w2v.corpus.text import read_lines
+def has_key(wv: Any, typed: str) -> bool:
+    """Return whether what a user typed names a key of these vectors."""
     from w2v.vectors.spelling import typed_key
 
-    keys = [typed_key(wv, line.strip()) for line in read_lines(path, encoding) if line.strip()]
+    return bool(wv.has_index_for(typed_key(wv, typed)))
+
+
+def read_keys(wv: Any, path: str, reading: "Reading") -> list[Any]:
+    """Return the keys that a file lists, one on each line or in a column."""
+    from w2v.records import lists
+    from w2v.vectors.spelling import typed_key
+
+    keys = [typed_key(wv, key) for key in lists.read_keys(path, reading, partial(has_key, wv))]
     if keys and not any(map(wv.has_index_for, keys)):
         raise click.ClickException(
             f"no line of {path} is a word of the model, such as {keys[0]!r:.60}; put one on each line"

@@ -2,7 +2,19 @@
 
 import click
 
-PATH_NAMES = {"FILE", "OUT", "IN", "MODEL", "MODEL...", "OLD", "NEW", "CORPUS", "FOLDER"}
+PATH_NAMES = {
+    "FILE",
+    "[FILE]...",
+    "[SENTENCE|FILE]...",
+    "OUT",
+    "IN",
+    "MODEL",
+    "MODEL...",
+    "OLD",
+    "NEW",
+    "CORPUS",
+    "FOLDER",
+}
 
 
 def complete_paths(command: click.Command) -> None:

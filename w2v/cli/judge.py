@@ -6,10 +6,11 @@ import click
 
 from w2v.cli import common, preparing, train
 
-TASKS = "analogies", "similarity", "next_item", "k", "first"
+TASKS = ("analogies", "similarity", "rating_column", "next_item", "k", "first")
 task_options = common.options(
     click.option("--analogies", metavar="FILE", multiple=True, help="Lines of four words, under `: section` lines."),
     click.option("--similarity", metavar="FILE", multiple=True, help="Lines of two words and a rating."),
+    click.option("--rating-column", metavar="NAME|N", help="Of --similarity, if several could be meant; from 1."),
     click.option("--next-item", metavar="FILE", help="Held-out sessions, one on each line."),
     click.option("-k", type=click.IntRange(min=1), default=10, help="Next item: how many are recommended."),
     click.option("--first", type=click.IntRange(min=1), default=30_000, help="Analogies: the words searched."),
@@ -20,7 +21,9 @@ def _tasks(flags: dict[str, Any]) -> dict[str, Any]:
     tasks = {name: flags.pop(name) for name in TASKS}
     if not (tasks["analogies"] or tasks["similarity"] or tasks["next_item"]):
         raise click.UsageError("give --analogies, --similarity or --next-item")
-    return tasks
+    if tasks["rating_column"] and not tasks["similarity"]:
+        raise click.UsageError("--rating-column needs --similarity")
+    return tasks | {name: flags[name] for name in common.TABLE}
 
 
 def _cells(score: Any) -> list[str]:
@@ -32,6 +35,8 @@ def _cells(score: Any) -> list[str]:
 @click.argument("sources", metavar="MODEL...", nargs=-1, required=True)
 @task_options
 @click.option("--shared", is_flag=True, help="Keep only the words that all the models have.")
+@common.table_options
+@common.encoding_option
 @common.json_option
 def evaluate(sources: tuple[str, ...], shared: bool, as_json: bool, **flags: Any) -> None:
     """Score models side by side, times 100, with 95% intervals and the share of the items that each knows."""
@@ -39,10 +44,12 @@ def evaluate(sources: tuple[str, ...], shared: bool, as_json: bool, **flags: Any
     from w2v.vectors.alignment import shared_keys
 
     tasks, models = _tasks(flags), list(map(common.open_vectors, sources))
+    if not tasks["next_item"]:
+        common.refuse_flags(common.TABLE, "describes the file of --next-item")
     if shared:
         keys = shared_keys(models)
         models = [model.vectors_for_all(keys) for model in models]
-    results = [judging.evaluate(model, **tasks) for model in models]
+    results = [judging.evaluate(model, **tasks, encoding=flags["encoding"]) for model in models]
     if as_json:
         for source, scores in zip(sources, results, strict=True):
             common.print_json({"model": source, "mean": judging.mean_score(scores), "scores": list(map(vars, scores))})

@@ -1,6 +1,7 @@
 """w2v plot and export"""
 
 import os
+from functools import partial
 from typing import Any
 
 import click
@@ -14,21 +15,26 @@ from w2v.cli import common
 @common.output_option
 @click.option("--top", type=click.IntRange(min=2), help="Add the most frequent words.  [default: 2000; figures 150]")
 @click.option("--arrow", "arrows", nargs=2, multiple=True, metavar="FROM TO", help="Draw an arrow between two words.")
-@click.option("--groups", metavar="FILE", help="Colours: lines of a word and its group.")
+@click.option("--groups", metavar="FILE", help="Colours: lines of a word and its group, or a table.")
 @click.option("--method", type=click.Choice(["tsne", "pca"]), help="[default: tsne; pca for arrows or few words]")
 @click.option("--documents", is_flag=True, help="Map an LSA model's documents instead of its words.")
 @click.option("--loss", is_flag=True, help="Draw the loss of each epoch instead. Any WORDS are more models.")
 @click.option("--title", default="")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1)
+@common.table_options
+@common.label_column_option
 @common.encoding_option
-def plot(
-    source: str, words: tuple[str, ...], output: str, documents: bool, loss: bool, encoding: str, **flags: Any
-) -> None:
+def plot(source: str, words: tuple[str, ...], output: str, documents: bool, loss: bool, **flags: Any) -> None:
     """Map WORDS, or the most frequent. OUT is an offline .html page, or a .png, .svg or .pdf figure."""
     from w2v import plots
     from w2v.models import load
+    from w2v.records import Reading
+    from w2v.records.lists import read_groups
     from w2v.vectors.spelling import typed_key
 
+    if not flags["groups"]:
+        common.refuse_flags([*common.TABLE, "label_column"], "describes the file of --groups")
+    reading = Reading(**common.take_flags(flags, [*common.TABLE, "label_column", "encoding"]))
     target = common.check_output(output, [source, flags["groups"], *words * loss])
     if loss:
         plots.plot_loss({path: load(path, common.mapping(path)) for path in (source, *words)}, output, flags["title"])
@@ -37,19 +43,10 @@ def plot(
     if wv is None:
         raise click.UsageError("--documents needs a whole LSA model, saved as .w2v")
     flags["arrows"] = [(typed_key(wv, start), typed_key(wv, end)) for start, end in flags["arrows"]]
-    flags["groups"] = flags["groups"] and {
-        typed_key(wv, word): group for word, group in _groups(flags["groups"], encoding)
-    }
+    if flags["groups"]:
+        groups = read_groups(flags["groups"], reading, partial(common.has_key, wv))
+        flags["groups"] = {typed_key(wv, word): group for word, group in groups.items()}
     plots.plot(wv, target, [typed_key(wv, word) for word in words], **flags)
-
-
-def _groups(path: str, encoding: str) -> list[list[str]]:
-    from w2v.corpus.text import read_lines
-
-    rows = [line.strip().split("\t" if "\t" in line.strip() else None, 1) for line in read_lines(path, encoding)]
-    for number in (number for number, row in enumerate(rows, 1) if len(row) == 1):
-        raise click.ClickException(f"{path}, line {number}: expected a word, a space or a tab, and its group")
-    return [[cell.strip() for cell in row] for row in rows if row]
 
 
 @click.command()

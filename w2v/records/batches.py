@@ -29,6 +29,8 @@ class Batch:
         The remaining columns by their names, if they were asked for.
     unit
         What `lines` counts: "line" or "row".
+    text_name
+        The name of the column that the texts come from.
     """
 
     source: str
@@ -37,6 +39,7 @@ class Batch:
     labels: list[object] = field(default_factory=list)
     others: dict[str, list[object]] = field(default_factory=dict)
     unit: str = "line"
+    text_name: str = "text"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -58,6 +61,7 @@ class Batch:
             [self.labels[i] for i in kept] if self.labels else [],
             {name: [cells[i] for i in kept] for name, cells in self.others.items()},
             self.unit,
+            self.text_name,
         )
 
     def _has_label(self, index: int) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from w2v.extras import require
@@ -70,24 +70,26 @@ def column_texts(column: object) -> list[str]:
     return _texts(column_values(column), "the column", 1)
 
 
-def _batch(
-    name: str, first_row: int, cells: Callable[[int], Any], places: Mapping[str, int], others: Mapping[str, int]
-) -> Batch:
-    """Make a batch of the Arrow or pandas columns that `cells` gives by their places."""
-    texts = _texts(column_values(cells(places["text"])), name, first_row)
-    batch = Batch(name, range(first_row, first_row + len(texts)), texts, unit="row")
-    if "label" in places:
-        batch.labels = column_values(cells(places["label"]))
-    batch.others = {key: column_values(cells(place)) for key, place in others.items()}
-    return batch
+class _Selection:
+    """The columns to read from one table, which has these names."""
 
+    def __init__(self, source: str, names: Sequence[object], wanted: Mapping[str, Column], others: bool) -> None:
+        self.source = source
+        self.places = {role: find_column(role, column, names, source) for role, column in wanted.items()}
+        self.others = other_places(names, self.places) if others else {}
+        self.text_name = str(names[self.places["text"]])
+        self.next_row = 1
 
-def _choose(
-    names: Sequence[object], wanted: Mapping[str, Column], others: bool, name: str
-) -> tuple[dict[str, int], dict[str, int]]:
-    """Return the places of the wanted columns by their roles, and of the others by their names."""
-    places = {role: find_column(role, column, names, name) for role, column in wanted.items()}
-    return places, other_places(names, places) if others else {}
+    def next_batch(self, columns: Sequence[object] | Mapping[int, object]) -> Batch:
+        """Make a batch of the next rows, given as Arrow or pandas columns by their places."""
+        texts = _texts(column_values(columns[self.places["text"]]), self.source, self.next_row)
+        rows = range(self.next_row, self.next_row + len(texts))
+        batch = Batch(self.source, rows, texts, unit="row", text_name=self.text_name)
+        if "label" in self.places:
+            batch.labels = column_values(columns[self.places["label"]])
+        batch.others = {name: column_values(columns[place]) for name, place in self.others.items()}
+        self.next_row += len(texts)
+        return batch
 
 
 def column_batches(column: object) -> Iterator[Batch]:
@@ -101,13 +103,13 @@ def column_batches(column: object) -> Iterator[Batch]:
 def frame_batches(frame: Any, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
     """Yield the rows of a frame in memory."""
     names = list(frame.columns) if _is_pandas(frame) else frame.schema.names
-    places, rest = _choose(names, wanted, others, "the table")
+    selection = _Selection("the table", names, wanted, others)
     for start in range(0, len(frame), BATCH_RECORDS):
         if _is_pandas(frame):
             columns = [column for _, column in frame.iloc[start : start + BATCH_RECORDS].items()]
         else:
             columns = frame.slice(start, BATCH_RECORDS).columns
-        yield _batch("the table", start + 1, columns.__getitem__, places, rest)
+        yield selection.next_batch(columns)
 
 
 def _random_access(arrow: Any, source: File) -> Any:
@@ -121,13 +123,10 @@ def _random_access(arrow: Any, source: File) -> Any:
 def _parquet_batches(file: Any, name: str, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
     table = require("pyarrow.parquet", "tables").ParquetFile(file)
     names = table.schema_arrow.names
-    places, rest = _choose(names, wanted, others, name)
-    needed = sorted({*places.values(), *rest.values()})
-    row = 1
+    selection = _Selection(name, names, wanted, others)
+    needed = sorted({*selection.places.values(), *selection.others.values()})
     for part in table.iter_batches(BATCH_RECORDS, columns=None if others else [names[place] for place in needed]):
-        columns = dict(zip(needed, part.columns, strict=True))
-        yield _batch(name, row, columns.__getitem__, places, rest)
-        row += len(part)
+        yield selection.next_batch(dict(zip(needed, part.columns, strict=True)))
 
 
 def _arrow_batches(file: Any, name: str, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
@@ -140,13 +139,11 @@ def _arrow_batches(file: Any, name: str, wanted: Mapping[str, Column], others: b
     else:
         table = ipc.open_stream(file)
         parts = table
-    places, rest = _choose(table.schema.names, wanted, others, name)
-    row = 1
+    selection = _Selection(name, table.schema.names, wanted, others)
     for part in parts:
         part.validate(full=True)
         for start in range(0, len(part), BATCH_RECORDS):
-            yield _batch(name, row + start, part.slice(start, BATCH_RECORDS).column, places, rest)
-        row += len(part)
+            yield selection.next_batch(part.slice(start, BATCH_RECORDS).columns)
 
 
 def file_batches(source: File, file_format: str, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:

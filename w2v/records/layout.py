@@ -14,8 +14,8 @@ DELIMITERS = (",", ";", "\t", "|")
 MAX_TITLE_LINES = 50
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _DELIMITER = Remedy("to name what stands between the cells", "delimiter")
-_HEADER = Remedy("if it names the columns", "header", True)
-_NO_HEADER = Remedy("if no row names the columns", "header", False)
+HEADER = Remedy("if it names the columns", "header", True)
+NO_HEADER = Remedy("if no row names the columns", "header", False)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class LayoutFinder:
         if not numbered and (repeated or any(map(_NUMBER.fullmatch, cells))):
             return False
         problem = f"{self._where(self.first)}: {cells!r:.100} could be a record or the columns' names"
-        raise RecordError(problem, _HEADER, _NO_HEADER)
+        raise RecordError(problem, HEADER, NO_HEADER)
 
     def _by_numbers(self) -> Layout:
         delimiter = self._even_delimiter()
@@ -182,7 +182,7 @@ class LayoutFinder:
                 places[role] = place_numbered(role, number, len(names), where, *remedies)
             elif has_header:
                 plain = Remedy("to read each line as one text", "input_format", "text")
-                places[role] = find_column(role, column, names, where, *remedies, _NO_HEADER, plain)
+                places[role] = find_column(role, column, names, where, *remedies, NO_HEADER, plain)
             elif len(names) == len(self.wanted) == 1:
                 places[role] = 0
             else:

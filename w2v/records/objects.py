@@ -66,6 +66,7 @@ class _Fields:
             batch.texts.append(text.encode(errors="replace").decode())  # JSON can spell half of a surrogate pair
             if "label" in self.keys:
                 batch.labels.append(self._value("label", record, lines[index]))
+        batch.text_name = str(self.keys["text"])
         if self.others:
             objects = [record for record in records if isinstance(record, dict)]
             for key in dict.fromkeys(chain.from_iterable(objects)):

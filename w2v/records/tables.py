@@ -56,6 +56,7 @@ def table_batches(
     while part := list(islice(records, BATCH_RECORDS)):
         text_place = layout.places["text"]
         batch = Batch(name, [line for line, _ in part], [cells[text_place] for _, cells in part])
+        batch.text_name = layout.names[text_place]
         if "label" in layout.places:
             label_place = layout.places["label"]
             batch.labels = [cells[label_place] for _, cells in part]

@@ -1,7 +1,6 @@
 """Analogy and word-similarity benchmarks, and the Word Mover's Distance."""
 
 import logging
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2v.corpus.text import read_lines
 from w2v.files import FormatError, PathLike, name_of
+from w2v.records import read_lines
+from w2v.records.ratings import read_rated_pairs
 from w2v.vectors import search
 
-# A title, or the name of the ratings' column; and not a rating that is missing.
-_HEADING = re.compile(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d](?:[^\W\d]|[ ().:-])+(?<! )\d*", re.IGNORECASE)
 logger = logging.getLogger(__name__)
 
 
@@ -28,7 +26,7 @@ class Section(NamedTuple):
     """Those that are wrong, and those with an unknown word."""
 
 
-def _lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def _lines(path: PathLike, encoding: str | None) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
 
 
@@ -53,11 +51,16 @@ def _answers(vectors: np.ndarray, names: list[str], asked: np.ndarray, by_cosmul
 
 
 def analogy_sections(
-    keys: Sequence[Any], vectors: np.ndarray, path: PathLike, case_insensitive: bool, cosmul: bool
+    keys: Sequence[Any],
+    vectors: np.ndarray,
+    path: PathLike,
+    case_insensitive: bool,
+    cosmul: bool,
+    encoding: str | None = None,
 ) -> list[Section]:
     names, rows = _folded(keys, case_insensitive)
     sections, questions = list[Section](), []
-    for number, line in _lines(path):
+    for number, line in _lines(path, encoding):
         words = tuple(_fold(line, case_insensitive).split())
         if line.lstrip().startswith((": ", ":\t")):
             sections.append(Section(line.lstrip()[2:].strip(), [], [], []))
@@ -96,25 +99,15 @@ def rated_pairs(
     vectors: np.ndarray,
     path: PathLike,
     delimiter: str | None,
-    encoding: str,
+    encoding: str | None,
     case_insensitive: bool,
+    rating_column: str | int | None = None,
 ) -> list[tuple[float, float | None]]:
-    """Each pair's rating, and its cosine if both words are known. No delimiter means tabs, or else spaces."""
-    (_, rows), ratings, pairs = _folded(keys, case_insensitive), list[float](), list[tuple[int, int]]()
-    for number, line in _lines(path, encoding):
-        text = _fold(line, case_insensitive).strip()
-        if text.startswith("#") or not text.strip(delimiter):
-            continue
-        cells = [cell.strip().strip('"') or cell for cell in text.split(delimiter or ("\t" if "\t" in text else None))]
-        try:
-            a, b, rating = cells if any(cells[3:]) else cells[:3]
-            ratings.append(np.asarray_chkfinite(float(rating)).item())
-        except ValueError:
-            if not pairs and len(cells) != 2 and _HEADING.fullmatch(cells[2] if cells[2:] else cells[0]):
-                continue
-            problem = f"expected two words and a number, separated by {delimiter or ' '!r}, but found {line[:60]!r}"
-            raise FormatError(f"{name_of(path)}, line {number}: {problem}") from None
-        pairs.append((rows.get(a, -1), rows.get(b, -1)))
+    """Return each pair's rating, and its cosine if both words are known. `read_rated_pairs` reads the file."""
+    _, rows = _folded(keys, case_insensitive)
+    rated = read_rated_pairs(path, delimiter, encoding, rating_column)
+    ratings = [pair.rating for pair in rated]
+    pairs = [[rows.get(_fold(word, case_insensitive), -1) for word in (pair.first, pair.second)] for pair in rated]
     sides = (
         search.unit(vectors[np.array(pairs, np.int64).reshape(-1, 2)]) if len(keys) else np.zeros((len(pairs), 2, 1))
     )

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.text import read_lines
-from w2v.files import FormatError, PathLike, is_path, name_of, suffix_of
+from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.records import Reading
+from w2v.records.lists import read_sessions
 from w2v.vectors import evaluation
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.spelling import typed_key
@@ -59,9 +60,9 @@ def _ranks(values: list[float]) -> np.ndarray:
     return (np.cumsum(counts) - counts / 2)[places]
 
 
-def _analogies(wv: KeyedVectors, path: PathLike, first: int) -> Iterator[Score]:
+def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | None) -> Iterator[Score]:
     keys, name = wv.index_to_key[:first], Path(name_of(path)).stem
-    sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False)
+    sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False, encoding)
     sizes = np.array([[len(part) for part in section[1:]] for section in sections])
     if not sizes.any():
         raise FormatError(f"{name_of(path)} has no questions")
@@ -70,12 +71,10 @@ def _analogies(wv: KeyedVectors, path: PathLike, first: int) -> Iterator[Score]:
         yield Score(name, title, *_rate(right, right + wrong), right + wrong, right + missed)
 
 
-def _similarity(wv: KeyedVectors, path: PathLike) -> Score:
-    pairs = evaluation.rated_pairs(
-        wv.index_to_key, wv.vectors, path, "," if suffix_of(path) == ".csv" else None, "utf-8", True
-    )
+def _similarity(wv: KeyedVectors, path: PathLike, rating_column: str | int | None, encoding: str | None) -> Score:
+    pairs = evaluation.rated_pairs(wv.index_to_key, wv.vectors, path, None, encoding, True, rating_column)
     if not pairs:
-        raise FormatError(f"{name_of(path)} has no line of two words and a number, with tabs or spaces between them")
+        raise FormatError(f"{name_of(path)} has no line of two words and a number")
     known = [(rating, cosine) for rating, cosine in pairs if cosine is not None]
     return Score(
         Path(name_of(path)).stem,
@@ -86,11 +85,12 @@ def _similarity(wv: KeyedVectors, path: PathLike) -> Score:
     )
 
 
-def _next_item(wv: KeyedVectors, sessions: Any, k: int) -> Score:
+def _next_item(wv: KeyedVectors, sessions: Any, k: int, reading: Reading, encoding: str | None) -> Score:
     """Each session's last item is sought among the neighbours of the one before. An unknown item is a miss."""
     name = Path(name_of(sessions)).stem if is_path(sessions) else "next item"
     if is_path(sessions):
-        sessions = ([typed_key(wv, item) for item in line.split()[-2:]] for line in read_lines(sessions))
+        listed = read_sessions(sessions, reading, encoding, wv.key_to_index.__contains__)
+        sessions = ([typed_key(wv, item) for item in items[-2:]] for items in listed)
     ends = [tuple(session[-2:]) for session in sessions if len(session) > 1 and session[-1] != session[-2]]
     if not ends or (isinstance(sessions, list) and isinstance(sessions[0], str)):
         raise ValueError(f"{name}: expected sessions, each a line or a list that ends with two different items")
@@ -113,14 +113,52 @@ def evaluate(
     next_item: Any = None,
     k: int = 10,
     first: int = 30_000,
+    *,
+    rating_column: str | int | None = None,
+    encoding: str | None = None,
+    input_format: str | None = None,
+    text_column: str | int | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    quoted: bool | None = None,
 ) -> list[Score]:
-    """Score on analogy files among the `first` words, on files of rated pairs, and on held-out sessions' top k."""
+    """Score word vectors on analogies, rated pairs and held-out sessions.
+
+    Parameters
+    ----------
+    vectors
+        A model, or its KeyedVectors.
+    analogies
+        Files with lines of four words, under lines such as `: capitals`.
+    similarity
+        Files with two words and a rating in each row.
+    next_item
+        Held-out sessions: lists of items, or a file with a session in each record.
+    k
+        How many items are recommended for each session.
+    first
+        How many of the most frequent words are searched for an analogy's answer.
+    rating_column
+        The name of the ratings' column, or its number from 1, for files in which several could be meant.
+    encoding
+        The files' encoding, if it is not UTF-8.
+    input_format, text_column, delimiter, header, quoted
+        How to read `next_item` if it is a table; see `w2v.records.Reading`.
+
+    Returns
+    -------
+    list of Score
+        One for each task, and one for each section of an analogy file.
+    """
+    reading = Reading(
+        "line", text_column, delimiter, quoted, encoding or "utf-8", header=header, input_format=input_format
+    )
     wv = getattr(vectors, "wv", vectors)
     if k < 1 or first < 1:
         raise ValueError("k and first must be at least 1")
-    scores = [score for path in _paths(analogies) for score in _analogies(wv, path, first)]
-    scores += [_similarity(wv, path) for path in _paths(similarity)]
-    scores += [] if next_item is None else [_next_item(wv, next_item, k)]
+    scores = [score for path in _paths(analogies) for score in _analogies(wv, path, first, encoding)]
+    scores += [_similarity(wv, path, rating_column, encoding) for path in _paths(similarity)]
+    scores += [] if next_item is None else [_next_item(wv, next_item, k, reading, encoding)]
     if not scores:
         raise ValueError("there is nothing to score on: give analogies, similarity or next-item data")
     return scores
