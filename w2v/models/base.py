@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import encode
+from w2v.corpus.sources import encode, preparation_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.vocabulary import Vocabulary, require_words, select_words
 from w2v.models.corpora import as_source
@@ -58,14 +58,16 @@ class VectorModel(Saveable):
         corpus.check_floor(self.min_count)
         words = select_words(corpus.counts, corpus.encoder.keys, max(self.min_count, 1e-9), self.max_final_vocab)
         require_words(len(words.keys), words.min_count, corpus.counts)
-        if not getattr(source, "preparation", None):
+        preparation = preparation_of(source)
+        if preparation is None or not preparation.tokenize:
             advise_preparation(words.keys, words.counts)
         self.corpus_total_words = len(corpus.tokens)
         return words
 
     def _keep(self, words: Vocabulary, vectors: np.ndarray, source: Any) -> None:
         self.wv = KeyedVectors.from_arrays(words.keys, np.ascontiguousarray(vectors, np.float32), words.counts)
-        self.vector_size, self.wv.preparation = self.wv.vector_size, getattr(source, "preparation", None)
+        self.wv.preparation = preparation_of(source)
+        self.vector_size = self.wv.vector_size
 
     def _vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
         raise NotImplementedError

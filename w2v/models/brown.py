@@ -9,6 +9,7 @@ from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.files import PathLike
 from w2v.formats import word2vec
 from w2v.models.base import VectorModel
+from w2v.models.word_rows import old_rows
 from w2v.training.crew import Progress
 
 
@@ -18,14 +19,29 @@ class Brown(VectorModel, kind="Brown"):
     The words of a cluster share one vector. Its cosine with another follows how much of their paths they share.
     """
 
+    terms: list[Any]
+    """The words that were clustered, one for each of `bits`. Editing `wv` leaves them."""
+
     def __init__(self, corpus: Any = None, *, clusters: int = 1000, vector_size: int = 100, **common: Any) -> None:
         self.clusters, self.vector_size, self.bits = clusters, vector_size, list[str]()
+        self.terms = []
         super().__init__(corpus, **common)
 
     @property
     def paths(self) -> dict[Any, str]:
-        """Each word's cluster, as the branches from the root. A prefix names a coarser cluster."""
-        return dict(zip(self.wv.index_to_key, self.bits, strict=False))
+        """The cluster of each word of `wv`, as the branches from the root. A prefix names a coarser cluster.
+
+        A word that was added to `wv` later has none.
+        """
+        keys = self.wv.index_to_key
+        rows = old_rows(self.terms, keys).tolist()
+        return {key: self.bits[row] for key, row in zip(keys, rows, strict=True) if row >= 0}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older files lack `terms`, which were the keys of `wv`."""
+        vars(self).update({"terms": list(state["wv"].index_to_key)} | state)
+
+    _from_state = __setstate__
 
     def _vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
         from w2v.counts import brown, rows
@@ -38,11 +54,18 @@ class Brown(VectorModel, kind="Brown"):
             raise NothingToLearnError("clusters need two words that follow each other; lower the minimum count")
         found = brown.merges(bigrams, words.counts, self.clusters, lambda word: progress((word + 1) / n, n))
         self.bits = brown.paths(found, self.clusters)
+        self.terms = list(words.keys)
         return _path_vectors(self.bits, self.vector_size)
 
     def save_paths(self, path: PathLike | IO[bytes]) -> None:
         """A line for each word: its path, the word and its count, with tabs between them."""
-        word2vec.write_paths(path, self.bits, self.wv.index_to_key, self.wv.expandos["count"].tolist())
+        paths = self.paths
+        if missing := [key for key in self.wv.index_to_key if key not in paths]:
+            raise ValueError(
+                f"{missing[0]!r} was added to wv after clustering and has no path; remove it, or cluster again"
+            )
+        counts = self.wv.expandos.get("count", np.zeros(len(paths), np.int64))
+        word2vec.write_paths(path, list(paths.values()), list(paths), counts.tolist())
 
 
 def _path_vectors(bits: list[str], size: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.sources import names_of
 from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.models.base import VectorModel
 from w2v.models.corpora import as_documents
@@ -34,6 +35,8 @@ class LSA(VectorModel, kind="LSA"):
 
     dv: KeyedVectors
     """The documents' vectors."""
+    terms: list[Any]
+    """The words that it was fitted on, one for each row of `idf` and `projection`. Editing `wv` leaves them."""
     idf: np.ndarray
     projection: np.ndarray
     """The left singular vectors. `wv` has them times the `singular_values`."""
@@ -49,6 +52,7 @@ class LSA(VectorModel, kind="LSA"):
         normalize: bool = True,
         **common: Any,
     ) -> None:
+        self.terms = []
         self.vector_size, self.tf, self.use_idf, self.normalize = vector_size, tf, use_idf, normalize
         super().__init__(corpus, **common)
 
@@ -72,8 +76,9 @@ class LSA(VectorModel, kind="LSA"):
         advice = "give several documents that differ in their words, each on its own line"
         self.projection, self.singular_values, _ = _factors(self._weighted(counts), self.vector_size, self.seed, advice)
         self._keep(words, self.projection * self.singular_values, source)
+        self.terms = list(words.keys)
         self.dv = KeyedVectors.from_arrays(
-            list(getattr(source, "names", ()) or range(len(bounds) - 1)), self._project(counts)
+            list(names_of(source) or range(len(bounds) - 1)), self._project(counts)
         )
 
     def _project(self, counts: Any) -> np.ndarray:
@@ -84,13 +89,20 @@ class LSA(VectorModel, kind="LSA"):
     def fold_in(self, documents: Any) -> np.ndarray:
         """A row for each new document, in the space of `dv`. They are strings, token lists or a file's lines."""
         source = as_documents(documents, self.wv.preparation)
-        return self._project(self._counts(*encode_documents(source, self._threads), self.wv.index_to_key))
+        return self._project(self._counts(*encode_documents(source, self._threads), self.terms))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older files lack `terms`, which were the keys of `wv`."""
+        vars(self).update({"terms": list(state["wv"].index_to_key)} | state)
+
+    _from_state = __setstate__
 
 
 class PpmiSvd(VectorModel, kind="PpmiSvd"):
     """The factors of words' positive pointwise mutual information, tuned as in Levy et al. (2015).
 
-    The vectors are the left singular vectors times the singular values to the `power`.
+    The vectors are the left singular vectors times the singular values to the `power`. By default that is 0, or
+    more where the vocabulary is under ten times the dimension: see `usual_power`.
     """
 
     def __init__(
@@ -102,7 +114,7 @@ class PpmiSvd(VectorModel, kind="PpmiSvd"):
         sample: float = 1e-4,
         shift: float = 1.0,
         smoothing: float = 0.75,
-        power: float = 0.0,
+        power: float | None = None,
         **common: Any,
     ) -> None:
         self.vector_size, self.window, self.sample = vector_size, window, sample
@@ -119,7 +131,23 @@ class PpmiSvd(VectorModel, kind="PpmiSvd"):
         left, values, _ = _factors(
             matrix, self.vector_size, self.seed, "give sentences of several words, or a lower shift"
         )
+        if self.power is None:
+            self.power = usual_power(n, len(values))
+        elif self.power == 0 and len(values) == n:
+            raise SettingError(
+                "power", f"cannot be 0 with {n} dimensions for {n} words, or every cosine would be 0; leave it out"
+            )
         return left * (values**self.power).astype(np.float32)
+
+
+def usual_power(n_words: int, vector_size: int) -> float:
+    """The power 0 weighs all dimensions alike, which works only if the weak ones have been cut off.
+
+    With a dimension for each word, it makes all words orthogonal, while the power 1 gives the cosines of their PPMI.
+    """
+    if n_words >= 10 * vector_size:
+        return 0.0
+    return 0.5 if n_words >= 2 * vector_size else 1.0
 
 
 def subsampling(counts: np.ndarray, sample: float) -> np.ndarray:

@@ -1,7 +1,9 @@
 """FastText, with gensim 4's interface, and its way in and out of fastText's own files."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -9,21 +11,44 @@ import numpy as np
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH
 from w2v.corpus.subwords import Splitter, ngram_buckets
 from w2v.corpus.vocabulary import TrimRule
-from w2v.files import PathLike, name_of
+from w2v.files import PathLike, is_path, name_of
 from w2v.formats import facebook
 from w2v.formats.models import read_content
 from w2v.models.facebook_files import as_file
-from w2v.models.word2vec import Word2Vec
+from w2v.models.loading import load
+from w2v.models.word2vec import Word2Vec, initial_vectors
 from w2v.training.network import Matrix, Network
+from w2v.training.weights import new_matrix
+from w2v.vectors.saveable import function_name
 from w2v.vectors.subword import FastTextKeyedVectors
 
-_NOT_FOR_WORD2VEC = ("self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "splitter", "more")
+
+class _Default(int):
+    """A default value, which gives way to that of the model given as `init`. The same number from a caller does not."""
+
+
+_MIN_N = _Default(3)
+_MAX_N = _Default(6)
+_BUCKET = _Default(2_000_000)
+
+
+@dataclass
+class _OwnRows:
+    """The words' own rows while some words are frozen, kept apart so that readers never see them."""
+
+    vectors_vocab: np.ndarray
+
+
+def _hashing(wv: FastTextKeyedVectors) -> tuple[int, int, int, str | None]:
+    """Equal for vectors whose buckets stand for the same pieces of words."""
+    return wv.min_n, wv.max_n, wv.bucket, function_name(wv.splitter) if wv.splitter else None
 
 
 class FastText(Word2Vec, kind="FastText"):
     """Word2Vec with character n-grams (Bojanowski et al. 2017). The arguments are described in docs/training.md."""
 
     wv: FastTextKeyedVectors
+    _has_subwords = True
 
     def __init__(
         self,
@@ -47,10 +72,10 @@ class FastText(Word2Vec, kind="FastText"):
         hashfxn: Any = hash,
         epochs: int = 5,
         null_word: int = 0,
-        min_n: int = 3,
-        max_n: int = 6,
+        min_n: int = _MIN_N,
+        max_n: int = _MAX_N,
         sorted_vocab: int = 1,
-        bucket: int = 2_000_000,
+        bucket: int = _BUCKET,
         trim_rule: TrimRule | None = None,
         batch_words: int = MAX_WORDS_IN_BATCH,
         callbacks: Sequence[Any] = (),
@@ -58,18 +83,56 @@ class FastText(Word2Vec, kind="FastText"):
         shrink_windows: bool = True,
         *,
         splitter: Splitter | None = None,
+        init: Any = None,
         **more: Any,
     ) -> None:
-        """`more` is any other argument of Word2Vec."""
-        shared = {name: value for name, value in locals().items() if name not in _NOT_FOR_WORD2VEC}
+        """`more` is any other argument of Word2Vec. The n-gram settings that are left out are `init`'s, if it has any."""
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams must be 1: word n-grams belong to w2v.Classifier")
         self.word_ngrams = word_ngrams
+        init = load(init) if is_path(init) else init
+        start = initial_vectors(init)
+        inherited_splitter = None
+        if isinstance(start, FastTextKeyedVectors) and start.bucket:
+            min_n = start.min_n if min_n is _MIN_N else min_n
+            max_n = start.max_n if max_n is _MAX_N else max_n
+            bucket = start.bucket if bucket is _BUCKET else bucket
+            inherited_splitter = start.splitter
         self.wv = FastTextKeyedVectors(1, min_n, max_n, bucket)
         if splitter is not None and not (callable(splitter) and self.wv.bucket):
             raise ValueError("splitter is a function from a word to its pieces, and needs buckets and a max_n over 0")
-        self.wv.splitter = splitter
-        super().__init__(**shared, **more)
+        if splitter is None and isinstance(inherited_splitter, str):
+            raise ValueError(f"the model given as init splits words with {inherited_splitter}; pass that as splitter")
+        self.wv.splitter = splitter or inherited_splitter
+        super().__init__(
+            sentences=sentences,
+            corpus_file=corpus_file,
+            sg=sg,
+            hs=hs,
+            vector_size=vector_size,
+            alpha=alpha,
+            window=window,
+            min_count=min_count,
+            max_vocab_size=max_vocab_size,
+            sample=sample,
+            seed=seed,
+            workers=workers,
+            min_alpha=min_alpha,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            cbow_mean=cbow_mean,
+            hashfxn=hashfxn,
+            epochs=epochs,
+            null_word=null_word,
+            sorted_vocab=sorted_vocab,
+            trim_rule=trim_rule,
+            batch_words=batch_words,
+            callbacks=callbacks,
+            max_final_vocab=max_final_vocab,
+            shrink_windows=shrink_windows,
+            init=init,
+            **more,
+        )
 
     def _new_vectors(self) -> FastTextKeyedVectors:
         vectors = FastTextKeyedVectors(self.vector_size, self.wv.min_n, self.wv.max_n, self.wv.bucket)
@@ -77,44 +140,75 @@ class FastText(Word2Vec, kind="FastText"):
         return vectors
 
     def _start_from(self, init: Any) -> None:
-        other, wv = getattr(init, "wv", init), self.wv
-        hashing = ("min_n", "max_n", "bucket", "splitter", "pruned")
-        if all(getattr(other, name, None) == getattr(wv, name) for name in hashing):
-            wv.stored_buckets, wv.stored_ngrams = other.stored_buckets, np.array(other.stored_ngrams)
-            wv.ngram_seed, wv.ngram_encoding = other.ngram_seed, other.ngram_encoding
+        other = initial_vectors(init)
+        wv = self.wv
+        if isinstance(other, FastTextKeyedVectors) and _hashing(other) == _hashing(wv):
+            wv.stored_buckets = other.stored_buckets
+            wv.stored_ngrams = new_matrix(len(other.stored_ngrams), self.vector_size, np.asarray(other.stored_ngrams))
+            wv.ngram_seed = other.ngram_seed
+            wv.ngram_encoding = other.ngram_encoding
+            wv.ngram_rows(wv.index_to_key)
             wv.adjust_vectors()
         super()._start_from(init)
 
+    def _input_weights(self) -> list[object]:
+        return [self.wv.vectors_vocab, self.wv.stored_ngrams]
+
+    def _weights_changed(self) -> None:
+        self.wv.adjust_vectors()
+
     @contextmanager
     def _network(self) -> Iterator[Network]:
-        """A frozen word trains as one locked row, so that the n-grams it shares with other words stay free."""
+        """A frozen word trains as one locked row, so that the n-grams it shares with other words stay free.
+
+        Only the kernel writes into the arrays of `wv`, so a snapshot can be measured beside other readers.
+        """
+        self._follow_keys()
         wv = self.wv
-        shares = Matrix(wv, "vectors", wv.vectors_lockf).locks(len(wv))
-        frozen = np.flatnonzero([] if shares is None else shares == 0)
-        held, own_locks = (
-            wv._vectors_at(frozen.tolist()),
-            Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv)),
-        )
         rows, offsets = wv.ngram_rows(wv.index_to_key)
+        own_locks = Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv))
+        shares = Matrix(wv, "vectors", vars(wv).get("vectors_lockf", 1)).locks(len(wv))
+        frozen = np.zeros(0, np.int64)
         if shares is not None:
-            own_locks, sizes = shares if own_locks is None else own_locks * shares, np.diff(offsets)
-            rows, offsets = rows[np.repeat(shares != 0, sizes)], np.append(0, np.cumsum(sizes * (shares != 0)))
-            wv.vectors_vocab = np.require(wv.vectors_vocab, requirements="W")
-            wv.vectors_vocab[frozen] = held
-        locks = Matrix(wv, "vectors_ngrams", wv.vectors_ngrams_lockf).locks(wv.bucket)
-        if locks is not None and wv.stored_buckets is not None:
-            locks = locks[wv.stored_buckets]
-        try:
+            own_locks = shares if own_locks is None else own_locks * shares
+            is_free = shares != 0
+            frozen = np.flatnonzero(~is_free)
+            sizes = np.diff(offsets)
+            rows = rows[np.repeat(is_free, sizes)]
+            offsets = np.append(0, np.cumsum(sizes * is_free))
+        ngram_locks = Matrix(wv, "vectors_ngrams", wv.vectors_ngrams_lockf).locks(wv.bucket)
+        if ngram_locks is not None and wv.stored_buckets is not None:
+            ngram_locks = ngram_locks[wv.stored_buckets]
+
+        with self._own_rows(frozen) as owner:
             yield self._network_of(
-                Matrix(wv, "vectors_vocab", 1 if own_locks is None else own_locks),
-                ngrams=Matrix(wv, "stored_ngrams", 1 if locks is None else locks) if len(rows) else None,
+                Matrix(owner, "vectors_vocab", 1 if own_locks is None else own_locks),
+                ngrams=Matrix(wv, "stored_ngrams", 1 if ngram_locks is None else ngram_locks) if len(rows) else None,
                 ngram_rows=rows,
                 ngram_offsets=offsets,
             )
+
+    @contextmanager
+    def _own_rows(self, frozen: np.ndarray) -> Iterator[FastTextKeyedVectors | _OwnRows]:
+        """What holds the words' own rows for the kernel. Afterwards, `wv.vectors` follows what it has learnt."""
+        wv = self.wv
+        if not len(frozen):
+            try:
+                yield wv
+            finally:
+                wv.adjust_vectors()
+            return
+        held = wv.vectors[frozen]  # this also computes all the means, which readers use meanwhile
+        own = _OwnRows(new_matrix(len(wv), self.vector_size, np.asarray(wv.vectors_vocab)))
+        own.vectors_vocab[frozen] = held
+        try:
+            yield own
         finally:
-            wv.adjust_vectors()
-            if len(frozen):
-                wv._set_rows(frozen, held)
+            trained = copy.copy(wv)
+            trained.vectors_vocab = own.vectors_vocab
+            trained.adjust_vectors()
+            trained._set_rows(frozen, held)
+            vars(wv).update(vars(trained))  # in one step, so that readers see all of it or none
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         own = {"vectors_vocab": 4 * (vocab_size or len(self.wv)) * self.vector_size}
@@ -145,7 +239,7 @@ def save_facebook_model(
     model: Any, path: PathLike | IO[bytes], encoding: str = "utf-8", lr_update_rate: int = 100, word_ngrams: int = 1
 ) -> None:
     """Write a FastText model, its vectors or a Classifier for fastText to open: a `.bin`, or if quantised an `.ftz`."""
-    file = as_file(model)
+    file = as_file(model._snapshot() if isinstance(model, Word2Vec) else model)
     if [word.encode(encoding, "surrogateescape") for word in file.words] != [
         word.encode(file.encoding, "surrogateescape") for word in file.words
     ]:

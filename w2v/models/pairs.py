@@ -1,5 +1,6 @@
 """Skip-gram on explicit (item, context) pairs (Levy and Goldberg 2014)."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from w2v.corpus.contexts import dependency_pairs
-from w2v.corpus.encoded import END, Corpus, batches
+from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
 from w2v.corpus.sources import LastRead, TextFiles, encode
 from w2v.corpus.spool import Rare, Spool
 from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
 from w2v.files import PathLike
 from w2v.models.base import VectorModel
-from w2v.models.corpora import as_source
+from w2v.models.corpora import as_source, with_preparation
 from w2v.models.fitting import Oversight, Run, Trainable
 from w2v.models.passes import CorpusPasses
 from w2v.training.crew import Epoch, Progress
@@ -84,21 +85,23 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
     def _learn(self, source: Any, progress: Progress | None) -> None:
         passes = _PairPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
         passes.model, corpus = self, passes.read(again=False)
+        corpus.check_floor(self.min_count)
         counts = np.zeros((2, len(corpus.counts)))
         for part, ids in _ids(corpus):
             weights = None if corpus.weights is None else corpus.weights[part]
             counts += [np.bincount(column, weights, len(corpus.counts)) for column in ids.T]
-        counts = counts if (counts % 1).any() else counts.astype(np.int64)
+        counts = whole_if_possible(counts)
         items, contexts = (
             select_words(side, corpus.encoder.keys, max(self.min_count, 1e-9), self.max_final_vocab) for side in counts
         )
         for words, side in zip((items, contexts), counts, strict=True):
             require_words(len(words.keys), words.min_count, side)
         rows = with_random_rows(new_matrix(0, self.vector_size), np.arange(len(items.keys)), self.seed)
-        self._keep(items, rows, None)
+        self._keep(items, rows, source)
         self.output_vectors = KeyedVectors.from_arrays(
             contexts.keys, new_matrix(len(contexts.keys), self.vector_size), contexts.counts
         )
+        self.output_vectors.preparation = self.wv.preparation
         self.corpus_total_words, options = (
             len(corpus.tokens) // 2,
             vars(vars(self).pop("_oversight")) | {"progress": progress},
@@ -121,11 +124,17 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         return Examples(spools[0].array(), bounds, spools[1].array(), bounds)
 
     def _held_out(self, corpus: Any) -> Examples:
-        return self._examples(encode(self._pairs(as_source(corpus)), self._threads))
+        source = with_preparation(as_source(corpus), self.wv.preparation)
+        return self._examples(encode(self._pairs(source), self._threads))
 
     def held_out_loss(self, corpus: Any) -> float:
-        """The mean loss of a pair."""
-        return self._mean_loss(self._held_out(corpus))
+        """The mean loss of a pair. The model does not change."""
+        if not len(self.wv):
+            raise NothingToLearnError("this model has no vectors; give its constructor a corpus of pairs")
+        snapshot = copy.copy(self)
+        snapshot.wv = copy.copy(self.wv)
+        snapshot.output_vectors = copy.copy(self.output_vectors)
+        return snapshot._mean_loss(snapshot._held_out(corpus))
 
     @contextmanager
     def _network(self) -> Iterator[Network]:

@@ -7,33 +7,38 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from w2v.corpus._encoder import from_keys
+from w2v.corpus.encoded import whole_if_possible
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
-from w2v.corpus.sources import LastRead, encode, may_vary
+from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.models import prediction
-from w2v.models.corpora import EncodedCorpus, as_source, open_corpus, share_of, with_preparation
+from w2v.models.corpora import EncodedCorpus, as_documents, as_source, open_corpus, prepared_keys, with_preparation
 from w2v.models.fitting import Oversight, Run, Trainable, logged_progress
 from w2v.models.loading import load
 from w2v.models.passes import CorpusPasses
+from w2v.models.rollback import Backup
+from w2v.models.word_rows import RowOrder, old_rows, take_rows, take_tree
 from w2v.text.advice import advise_preparation
 from w2v.threads import thread_count
 from w2v.training import huffman
-from w2v.training.crew import Progress
+from w2v.training.crew import DivergenceError, Progress
 from w2v.training.network import Matrix, Network
 from w2v.training.ranks import Ranks
 from w2v.training.settings import SettingError, Settings, checked
 from w2v.training.weights import check_fits, new_matrix
 from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors.subword import FastTextKeyedVectors
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 logger = logging.getLogger(__name__)
+Model = TypeVar("Model", bound="Word2Vec")
 
 GENSIM_3_ARGUMENTS = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
 MOVED_TO_WV = (
@@ -61,6 +66,14 @@ def _one_source(iterable: Any, file: Any) -> Any:
     return iterable if file is None else open_corpus(file)
 
 
+def initial_vectors(init: Any) -> KeyedVectors | None:
+    """The vectors of what was given as `init`, once it is loaded: a model, vectors or None."""
+    vectors = getattr(init, "wv", init)
+    if init is not None and not isinstance(vectors, KeyedVectors):
+        raise SettingError("init", f"needs vectors: a path, KeyedVectors or a model; not {init!r:.60}")
+    return vectors
+
+
 class Word2Vec(Trainable, kind="Word2Vec"):
     """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/training.md."""
 
@@ -72,7 +85,15 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     position_vectors: np.ndarray
     """With position weights, the factors of each offset from -window to window."""
 
-    _transient = ("_last_read", "callbacks", "hashfxn", "_init", "_freeze", "_oversight", "_ranks", "total_train_time")
+    _trim_rule: TrimRule | None = None
+    """The constructor's rule, until the first vocabulary is built."""
+    _row_order: RowOrder
+    _has_subwords = False
+
+    _transient = (
+        *("_last_read", "callbacks", "hashfxn", "_init", "_freeze", "_trim_rule", "_row_order"),
+        *("_oversight", "_ranks", "total_train_time"),
+    )
     _renamed = {"iter": "epochs", "vocab": "wv.key_to_index", "syn0": "wv.vectors"} | {
         name: f"wv.{name}" for name in MOVED_TO_WV
     }
@@ -149,19 +170,31 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self._last_read, self.history = LastRead(), []
         self._init = self._pretrained(init, freeze)
         self._freeze = freeze if isinstance(freeze, bool) else [freeze] if isinstance(freeze, str) else list(freeze)
+        if trim_rule is not None and not callable(trim_rule):
+            raise SettingError("trim_rule", f"must be a function of (word, count, min_count), not {trim_rule!r:.60}")
+        self._trim_rule = trim_rule
+        if (start := initial_vectors(self._init)) is not None and start.preparation is not None:
+            self.wv.preparation = start.preparation
+        self._note_row_order()
 
         if sentences is not None or corpus_file is not None:
-            self._learn(_one_source(sentences, corpus_file), None, trim_rule)
+            self._learn(_one_source(sentences, corpus_file), None)
 
     def _encoded(self, source: Any, every_token: object = False) -> EncodedCorpus:
-        return EncodedCorpus.of(source, thread_count(self.workers), self._rare(False, every_token))
+        source = with_preparation(source, self.wv.preparation, fresh=self._init is None)
+        return EncodedCorpus.of(source, thread_count(self.workers), self._rare(False, every_token or self._trim_rule))
 
-    def _learn(self, source: Any, progress: Progress | None, trim_rule: TrimRule | None = None) -> None:
-        if not may_vary(source, bool(self.callbacks)) and type(self).train is Word2Vec.train and not self._ranks:
-            source = self._encoded(source, trim_rule)
-        self.build_vocab(corpus_iterable=source, trim_rule=trim_rule)
+    def _learn(self, source: Any, progress: Progress | None) -> None:
+        """Build the vocabulary of a new model, and train it."""
+        train_is_ours = type(self).train is Word2Vec.train
+        if train_is_ours and not may_vary(source, bool(self.callbacks)) and not self._ranks:
+            source = self._encoded(source)
+        self.build_vocab(corpus_iterable=source, trim_rule=self._trim_rule)
         if isinstance(source, EncodedCorpus):
             require_words(len(self.wv), self.effective_min_count, source.corpus.counts)
+        if train_is_ours:  # a new model has nothing to lose, so it needs no backup
+            self._run(self._source(source, None), list(self.callbacks), {"progress": progress or logged_progress(1.0)})
+            return
         sizes = {"total_examples": self.corpus_count, "total_words": self.corpus_total_words}
         self.train(corpus_iterable=source, epochs=self.epochs, **sizes, **({"progress": progress} if progress else {}))  # type: ignore[arg-type]
 
@@ -177,18 +210,79 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         """Each word's vector as a context, over the rows of `syn1neg`. If structured, the keys are (word, offset)."""
         if not self.negative:
             raise ValueError("only a model that is trained with negative sampling has output vectors")
-        keys = list(self.wv.index_to_key)
+        model = self._snapshot()
+        keys = list(model.wv.index_to_key)
         if self.structured:
-            window = int(self.window)
-            offsets = [*range(-window, 0)] * (self.context != "right") + [*range(1, window + 1)] * (
-                self.context != "left"
-            )
+            offsets = self._offsets()
             keys = [(key, offset) for key in keys for offset in offsets]
-        return KeyedVectors.from_arrays(keys, self.syn1neg)
+        outputs = KeyedVectors.from_arrays(keys, model.syn1neg)
+        outputs.preparation = self.wv.preparation
+        return outputs
 
-    def _source(self, iterable: Any, file: Any) -> Any:
-        source = with_preparation(_one_source(iterable, file), self.wv.preparation)
-        return share_of(source, self._ranks.rank, self._ranks.size) if self._ranks else source
+    def _note_row_order(self) -> None:
+        """Record that the model's own rows are in the order of the present keys."""
+        self._row_order = RowOrder(self.wv.index_to_key, vars(self).get("syn1neg"))
+
+    def _follow_keys(self) -> None:
+        """If the user has changed the keys of `wv`, give each its own output rows and its place in the tree."""
+        keys = self.wv.index_to_key
+        before = self._row_order
+        if keys == before.keys:
+            return
+        rows = old_rows(before.keys, keys)
+        rows_per_word = Settings.of(self).spread
+        outputs = vars(self).get("syn1neg")
+        if outputs is None:
+            if self.negative:
+                self.syn1neg = new_matrix(len(keys) * rows_per_word, self.vector_size)
+        elif before.describes(outputs) or len(outputs) != len(keys) * rows_per_word:
+            if len(outputs) != len(before.keys) * rows_per_word:
+                raise ValueError(
+                    f"syn1neg has {len(outputs):,} rows, which fit neither the {len(keys):,} words of wv nor the "
+                    f"{len(before.keys):,} before; assign rows in the order of wv.index_to_key"
+                )
+            self.syn1neg = take_rows(outputs, rows, rows_per_word)
+        if self.hs:
+            self._follow_keys_in_tree(rows, len(before.keys))
+        self._note_row_order()
+
+    def _follow_keys_in_tree(self, rows: np.ndarray, n_before: int) -> None:
+        counts = np.zeros(len(rows))
+        known_counts = self.wv.expandos.get("count", counts)[: len(rows)]
+        counts[: len(known_counts)] = known_counts
+        nodes = vars(self).get("syn1")
+        has_nodes = nodes is not None and len(nodes) >= n_before - 1
+        if has_nodes and self.tree is not None and huffman.is_tree(self.tree, n_before) and (rows >= 0).any():
+            self.tree, self.syn1 = take_tree(self.tree, self.syn1, rows, counts)
+        else:
+            self.tree = huffman.build_tree(counts) if len(rows) else None
+            self.syn1 = new_matrix(len(rows), self.vector_size)
+
+    def _snapshot(self: Model) -> Model:
+        """A shallow copy whose rows agree with its keys. Calls that only read use it, and so never assign to this one."""
+        model = object.__new__(type(self))
+        vars(model).update(vars(self))
+        model.wv = copy.copy(self.wv)
+        model.history = [dict(epoch) for epoch in self.history]
+        model._follow_keys()
+        return model
+
+    def _check_vectors(self) -> None:
+        """Refuse to train a `wv` that the user has replaced or narrowed so that it no longer fits."""
+        if not isinstance(self.wv, KeyedVectors) or isinstance(self.wv, FastTextKeyedVectors) != self._has_subwords:
+            raise ValueError(
+                f"{type(self).__name__} cannot train a wv that is {type(self.wv).__name__}; "
+                "to start from those vectors, pass them to a new model as init="
+            )
+        if self.wv.vector_size != self.vector_size:
+            raise ValueError(
+                f"wv has {self.wv.vector_size} dimensions, but training needs the model's {self.vector_size}; "
+                f"to train on, make a new model with init=model.wv and vector_size={self.wv.vector_size}"
+            )
+
+    def _source(self, iterable: Any, file: Any, fresh: bool = False) -> Any:
+        source = with_preparation(_one_source(iterable, file), self.wv.preparation, fresh=fresh)
+        return shard_of(source, self._ranks.rank, self._ranks.size) if self._ranks else source
 
     def _rare(self, update: bool, needs_every_token: object = False) -> Rare:
         """What counting may forget."""
@@ -207,10 +301,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         if init is None and freeze is True:
             raise ValueError("freeze=True keeps the vectors given as init, but there are none")
         init = load(init) if is_path(init) else init
-        vectors = getattr(init, "wv", init)
-        if init is not None and not isinstance(vectors, KeyedVectors):
-            raise SettingError("init", f"needs vectors: a path, KeyedVectors or a model; not {init!r:.60}")
-        if init is not None and vectors.vector_size != self.vector_size:
+        vectors = initial_vectors(init)
+        if vectors is not None and vectors.vector_size != self.vector_size:
             raise ValueError(f"the initial vectors have {vectors.vector_size} dimensions, not {self.vector_size}")
         return init
 
@@ -222,27 +314,61 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         progress_per: int = 10_000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
-        **overrides: Any,
+        *,
+        min_count: float | None = None,
+        sample: float | None = None,
+        **unknown: Any,
     ) -> None:
-        """Count the corpus and give its words fresh rows. With `update`, the words already here keep theirs.
+        """Count a corpus and give its words fresh rows. If this fails, the model is left as it was.
 
-        `min_count` and `sample` may be given again here.
+        Parameters
+        ----------
+        corpus_iterable : corpus, optional
+            Token lists, or any other corpus of docs/training.md.
+        corpus_file : path or list of paths, optional
+            Files to read instead.
+        update : bool, default False
+            Add to the vocabulary. The words already here keep their rows.
+        progress_per : int
+            Accepted for programs written for gensim; counting logs only its result.
+        keep_raw_vocab : bool, default False
+            Keep the count of every token, however rare, in `raw_vocab`.
+        trim_rule : callable, optional
+            Given a word, its count and the minimum count, returns RULE_KEEP, RULE_DISCARD or RULE_DEFAULT.
+            For the first vocabulary, the default is the constructor's rule.
+        min_count, sample : float, optional
+            New values for these settings of the model.
         """
-        self.min_count = overrides.pop("min_count", None) or self.min_count
-        self.sample = overrides.pop("sample", None) or self.sample
-        _refuse(overrides)
-        source = self._source(corpus_iterable, corpus_file)
-        preparation = getattr(source, "preparation", None) or self.wv.preparation
-        self._adopt(*self._count(source, update, trim_rule or keep_raw_vocab), update, keep_raw_vocab, trim_rule)
-        self.wv.preparation = preparation
-        if not preparation and (not self._ranks or self._ranks.first):
-            advise_preparation(self.wv.index_to_key, self.wv.expandos["count"])
+        _refuse(unknown)
+        with self._all_or_nothing():
+            if min_count is not None:
+                self.min_count = checked("min_count", min_count)
+            if sample is not None:
+                self.sample = checked("sample", sample)
+            trim_rule = trim_rule or self._trim_rule
+            source = self._source(corpus_iterable, corpus_file, fresh=not update and self._init is None)
+            counts, encoder = self._count(source, update, trim_rule or keep_raw_vocab)
+            self.wv.preparation = preparation_of(source) or self.wv.preparation
+            self._adopt(counts, encoder, update, keep_raw_vocab, trim_rule)
+            is_raw = self.wv.preparation is None or not self.wv.preparation.tokenize
+            if is_raw and (not self._ranks or self._ranks.first):
+                advise_preparation(self.wv.index_to_key, self.wv.expandos["count"])
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Undo a change of vocabulary that fails. Such changes make new arrays, so no weights need a backup."""
+        backup = Backup([self, self.wv])
+        try:
+            yield
+        except BaseException:
+            backup.restore()
+            raise
 
     def _count(self, source: Any, update: bool = False, every_token: object = False) -> tuple[np.ndarray, Any]:
         """The counts of the whole corpus, on all ranks, and the encoder that has their keys."""
         rare = self._rare(update, every_token)
         corpus = self._last_read.read(source, thread_count(self.workers), rare)
-        corpus.check_floor(self.min_count)
+        corpus.check_floor(min(self.min_count, 1) if every_token else self.min_count)
         counts, encoder, sizes = corpus.counts, corpus.encoder, np.array([corpus.n_sentences, len(corpus.tokens)])
         if self._ranks:
             keys, counts = self._ranks.count(corpus, 0 if every_token else self.min_count, rare.keep)
@@ -252,8 +378,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
 
     def _survey(self, source: Any) -> Vocabulary:
         """The words that `build_vocab` would keep, without giving them rows."""
-        counts, encoder = self._count(self._source(source, None))
-        words = select_words(counts, encoder.keys, self.min_count, self._size_cap())
+        counts, encoder = self._count(self._source(source, None, fresh=self._init is None), False, self._trim_rule)
+        words = select_words(counts, encoder.keys, self.min_count, self._size_cap(), self._trim_rule)
         require_words(len(words.keys), words.min_count, counts)
         return words
 
@@ -265,18 +391,23 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         trim_rule: TrimRule | None = None,
         update: bool = False,
     ) -> None:
+        """Like `build_vocab`, from a mapping of each key to its count. `corpus_count` is the number of sentences."""
         counts = np.array(list(word_freq.values()), np.float64)
         if not (np.isfinite(counts) & (counts >= 0)).all():
             raise ValueError("word_freq must map each word to a count of 0 or more")
-        counts = counts if (counts % 1).any() else counts.astype(np.int64)
-        self._adopt(counts, encode([word_freq], 1).encoder, update, keep_raw_vocab, trim_rule)
-        self.corpus_count = corpus_count or 0
+        counts = whole_if_possible(counts)
+        with self._all_or_nothing():
+            self._adopt(counts, encode([word_freq], 1).encoder, update, keep_raw_vocab, trim_rule or self._trim_rule)
+            self.corpus_count = corpus_count or 0
 
     def _adopt(self, counts: np.ndarray, encoder: Any, update: bool, keep_raw: bool, rule: TrimRule | None) -> None:
         """Make counted tokens the vocabulary, or add them to it."""
         if update and not len(self.wv):
             raise RuntimeError("there is no vocabulary to update; call build_vocab without update=True first")
-        start = getattr(self._init, "wv", self._init)
+        if update:
+            self._check_vectors()
+            self._follow_keys()
+        start = initial_vectors(self._init)
         given = start.index_to_key if start is not None and not update else []
         ids = encoder.find(self.wv.index_to_key if update else given)
         chosen = select_words(
@@ -289,7 +420,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             ids[ids >= 0],
         )
         unseen = [key for key, number in zip(given, ids, strict=False) if number < 0]
-        if self.null_word and not update:
+        if self.null_word and not update and "\0" not in chosen.keys + unseen:
             unseen.append("\0")
         self._add_words(chosen.keys + unseen, np.pad(chosen.counts, (0, len(unseen))), update)
         self.effective_min_count = chosen.min_count
@@ -297,14 +428,24 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             dict(zip(encoder.keys(np.arange(len(counts))), counts.tolist(), strict=True)) if keep_raw else {}
         )
         logger.info("kept %d of %d distinct tokens, at min_count=%s", len(chosen.keys), len(counts), chosen.min_count)
-        if given:
+        self._apply_init_and_freeze()
+
+    def _apply_init_and_freeze(self) -> None:
+        """These arguments of the constructor, and its `trim_rule`, serve the first vocabulary."""
+        start = initial_vectors(self._init)
+        known = self.wv.key_to_index
+        if start is not None and len(start):
             self._start_from(self._init)
-        if self._freeze is not False:
-            frozen = given if self._freeze is True else self._freeze
-            if missing := [key for key in frozen if key not in self.wv.key_to_index]:
+        if self._freeze is True and start is not None:
+            self.wv.freeze([key for key in start.index_to_key if key in known])
+        elif isinstance(self._freeze, list):
+            frozen = prepared_keys(self._freeze, self.wv.preparation, known)
+            if missing := [key for key in frozen if key not in known]:
                 raise ValueError(f"cannot freeze {missing[0]!r}, which is not in the vocabulary")
             self.wv.freeze(frozen)
-        self._init, self._freeze = None, False
+        self._init = None
+        self._freeze = False
+        self._trim_rule = None
 
     def _add_words(self, keys: list[Any], more_counts: np.ndarray, update: bool) -> None:
         settings, wv = Settings.of(self), self.wv
@@ -327,6 +468,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             setattr(self, name, new_matrix(len(wv) * settings.spread, self.vector_size, getattr(self, name, None)))
         if settings.position_weights and not update:
             self.position_vectors = np.ones((2 * settings.window + 1, self.vector_size), np.float32)
+        self._note_row_order()
 
     def _clear(self) -> None:
         if len(self.wv):
@@ -340,13 +482,30 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         vectors = getattr(init, "wv", init)
         keys = [key for key in vectors.index_to_key if key in self.wv.key_to_index]
         self.wv.add_vectors(keys, vectors[keys], replace=True)
-        if hasattr(init, "syn1neg") and self.negative and not (self.structured or getattr(init, "structured", False)):
-            self.syn1neg[self.wv._rows_of(keys)] = init.syn1neg[vectors._rows_of(keys)]
+        if isinstance(init, Word2Vec) and init.negative and self.negative and self._offsets() == init._offsets():
+            outputs = init._snapshot().syn1neg
+            if outputs.shape[1] == self.vector_size:
+                shape = (-1, Settings.of(self).spread, self.vector_size)
+                self.syn1neg.reshape(shape)[self.wv._rows_of(keys)] = outputs.reshape(shape)[vectors._rows_of(keys)]
+
+    def _offsets(self) -> list[int]:
+        """The places in the window that have output rows of their own: none, unless the model is structured."""
+        offsets: list[int] = []
+        if self.structured and self.context != "right":
+            offsets += range(-int(self.window), 0)
+        if self.structured and self.context != "left":
+            offsets += range(1, int(self.window) + 1)
+        return offsets
 
     def reset_from(self, other_model: "Word2Vec") -> None:
-        """Take another model's vocabulary, and start again with fresh weights."""
-        self._add_words(list(other_model.wv.index_to_key), other_model.wv.expandos["count"], update=False)
-        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+        """Take another model's vocabulary and preparation, and start again with fresh weights."""
+        other = other_model._snapshot()
+        with self._all_or_nothing():
+            self._add_words(list(other.wv.index_to_key), other.wv.expandos["count"], update=False)
+            self.wv.preparation = other.wv.preparation
+            self.corpus_count = other.corpus_count
+            self.corpus_total_words = other.corpus_total_words
+            self._apply_init_and_freeze()
 
     def train(
         self,
@@ -370,56 +529,154 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         resume: bool = False,
         **unknown: Any,
     ) -> tuple[int, int]:
-        """Returns the tokens trained on and the tokens read. The rate falls in step with the real corpus."""
+        """Train on a corpus. Words outside the vocabulary are passed over.
+
+        A call that is refused, diverges or fails in its first epoch leaves the model as it was. Ctrl-C, or an error
+        in a later epoch, keeps what has been learnt.
+
+        Parameters
+        ----------
+        corpus_iterable : corpus, optional
+            Token lists, or any other corpus of docs/training.md.
+        corpus_file : path or list of paths, optional
+            Files to read instead.
+        total_examples, total_words : int, optional
+            gensim requires one of them. The learning rate falls in step with the real corpus, whatever they say.
+        epochs : int
+            The number of passes over the corpus.
+        start_alpha, end_alpha : float, optional
+            New values for the first and the last learning rate, `alpha` and `min_alpha`.
+        word_count, queue_factor : int
+            Accepted for programs written for gensim; they tune machinery that w2v does not have.
+        report_delay : float, default 1.0
+            The seconds between lines of progress in the log.
+        compute_loss : bool, optional
+            Whether to add up the loss of every prediction, for `get_latest_training_loss`.
+        callbacks : sequence of CallbackAny2Vec, optional
+            Used in place of the constructor's.
+        progress : callable, optional
+            Called about ten times a second with the epochs done and the tokens read in this epoch.
+        validation : path or corpus, optional
+            Held-out text, whose loss goes into `history` after each epoch.
+        patience : int, optional
+            Stop after this many epochs without a lower held-out loss, and keep the best weights.
+        checkpoint : path, optional
+            Where to save the state of the run as it goes.
+        resume : bool, default False
+            Go on from the checkpoint, if there is one.
+
+        Returns
+        -------
+        tuple of int
+            The tokens trained on and the tokens read.
+        """
         _refuse(unknown)
         source = self._source(corpus_iterable, corpus_file)
+        self._require_vocabulary()
+        if epochs is None or (total_examples is None and total_words is None):
+            raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
+        self._check_vectors()
+        asked = {"validation": validation, "patience": patience, "checkpoint": checkpoint, "resume": resume or None}
+        options = {name: value for name, value in asked.items() if value is not None}
+        options["progress"] = progress or logged_progress(report_delay)
+
+        backup = Backup([self, self.wv], self._weights())
+        epochs_before = self.epochs_done
+        try:
+            self.epochs = checked("epochs", epochs)
+            if start_alpha is not None:
+                self.alpha = checked("alpha", start_alpha)
+            if end_alpha is not None:
+                self.min_alpha = checked("min_alpha", end_alpha)
+            if compute_loss is not None:
+                self.compute_loss = checked("compute_loss", compute_loss)
+            return self._run(source, list(self.callbacks if callbacks is None else callbacks), options)
+        except Exception as error:
+            if isinstance(error, DivergenceError) or self.epochs_done == epochs_before:
+                backup.restore()
+                if not backup.has_weights:
+                    self._weights_changed()
+            raise
+
+    def _weights(self) -> list[object]:
+        """The arrays that training changes in place."""
+        own = [vars(self).get(name) for name in ("syn1neg", "syn1", "position_vectors")]
+        return [*own, *self._input_weights()]
+
+    def _input_weights(self) -> list[object]:
+        return [self.wv.vectors]
+
+    def _weights_changed(self) -> None:
+        """Drop whatever was computed from the weights."""
+
+    def _require_vocabulary(self) -> None:
         if not len(self.wv):
             raise NothingToLearnError(
                 f"the vocabulary is empty; call build_vocab first, on a corpus with words that occur at least "
                 f"{self.effective_min_count} times, or lower min_count"
             )
-        if epochs is None or (total_examples is None and total_words is None):
-            raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
-        given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "compute_loss": compute_loss}
-        vars(self).update({name: checked(name, value) for name, value in given.items() if value is not None})
-        callbacks, settings = list(self.callbacks if callbacks is None else callbacks), Settings.of(self)
-        asked = {"validation": validation, "patience": patience, "checkpoint": checkpoint, "resume": resume or None}
-        options = vars(self._oversight) | {name: value for name, value in asked.items() if value is not None}
-        options["progress"] = progress or logged_progress(report_delay)
-        if options["validation"] is not None:
-            options["validation"] = self._held_out(options["validation"])
+
+    def _run(self, source: Any, callbacks: list[Any], options: dict[str, Any]) -> tuple[int, int]:
+        """Train with the model's settings. `options` are fields of `Oversight`, which replace the constructor's."""
+        self._require_vocabulary()
+        settings = Settings.of(self)
+        if is_one_shot(self._oversight.validation):  # it must serve later calls too
+            self._oversight = replace(self._oversight, validation=self._encoded_held_out(self._oversight.validation))
+        oversight = replace(self._oversight, **options)
+        if oversight.validation is not None:
+            oversight = replace(oversight, validation=self._held_out(oversight.validation))
         self._oversight = replace(self._oversight, checkpoint=None, resume=False)  # a checkpoint belongs to one run
+        self._follow_keys()
         passes = CorpusPasses(source, settings, self._last_read, Rare(math.inf, self.wv.index_to_key), bool(callbacks))
-        totals = Run(self, passes, Oversight(**options), callbacks, self._ranks)()
-        self.train_count, self.min_alpha_yet_reached = self.train_count + 1, self.history[-1]["rate"]
+        totals = Run(self, passes, oversight, callbacks, self._ranks)()
+        self._note_row_order()  # a mapped matrix has given way to a copy
+        self.train_count += 1
+        self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
 
+    def _encoded_held_out(self, corpus: Any) -> EncodedCorpus:
+        return EncodedCorpus.of(with_preparation(as_source(corpus), self.wv.preparation), thread_count(self.workers))
+
     def _held_out(self, corpus: Any) -> Any:
-        return encode(with_preparation(as_source(corpus), self.wv.preparation), thread_count(self.workers))
+        return self._encoded_held_out(corpus).corpus
 
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a prediction on a path or any other corpus. The model does not change."""
-        view = copy.copy(self)
-        view.wv = copy.copy(self.wv)  # the kernel needs rows that are neither mapped nor quantised
-        return view._mean_loss(self._held_out(corpus))
+        self._require_vocabulary()
+        self._check_vectors()
+        return self._snapshot()._mean_loss(self._held_out(corpus))
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None) -> KeyedVectors:
-        """The model's vectors, quantised. Given a corpus to `retrain` on, what the cutoff keeps trains again."""
+        """A copy of the model's vectors that takes a byte for every few numbers. The model does not change.
+
+        Parameters
+        ----------
+        dsub : int, default 2
+            How many numbers share a byte.
+        cutoff : int, default 0
+            Keep only this many rows, or for 0 all.
+        norms : bool, default True
+            Store each row's length apart from its direction.
+        retrain : path or corpus, optional
+            Text on which the rows that the cutoff keeps are trained again first.
+        """
+        small = self._snapshot()
         if retrain is None:
-            return self.wv.quantize(dsub, cutoff, norms)
-        small = copy.copy(self)
-        small.wv, small.history, small._oversight = self.wv.prune(cutoff), [], Oversight()
-        rows, spread = np.array(self.wv._rows_of(small.wv.index_to_key)), Settings.of(self).spread
-        if self.negative:
-            small.syn1neg = self.syn1neg[(rows[:, None] * spread + np.arange(spread)).ravel()]
-        if self.hs:
-            small.tree, small.syn1 = (
-                huffman.build_tree(small.wv.expandos["count"]),
-                new_matrix(len(rows), self.vector_size),
-            )
-        if self.position_weights:
-            small.position_vectors = self.position_vectors.copy()
-        small.train(self._held_out(retrain), total_words=0, epochs=self.epochs, callbacks=())
+            return small.wv.quantize(dsub, cutoff, norms)
+        checked("dsub", dsub)
+        self._check_vectors()
+        whole = small.wv
+        shares = Matrix(whole, "vectors", vars(whole).get("vectors_lockf", 1)).locks(len(whole))
+        small.wv = whole.prune(cutoff)
+        if shares is not None:
+            small.wv.vectors_lockf = shares[whole._rows_of(small.wv.index_to_key)]
+        small._follow_keys()
+        for name in "syn1neg", "syn1", "position_vectors":
+            if name in vars(small):
+                setattr(small, name, np.array(vars(small)[name]))
+        small._oversight = Oversight()
+        small._last_read = LastRead()
+        small._run(small._source(self._encoded_held_out(retrain), None), [], {})
         return small.wv.quantize(dsub, 0, norms)
 
     def _network_of(self, words: Matrix, **subwords: Any) -> Network:
@@ -439,6 +696,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
 
     @contextmanager
     def _network(self) -> Iterator[Network]:
+        self._follow_keys()  # a callback may have changed them
         yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
 
     def get_latest_training_loss(self) -> float:
@@ -450,43 +708,85 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             raise RuntimeError(f"{method} ignores where a word stands in the window, which this model does not")
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
-        """The likeliest centre words with their probabilities; None if no word of the context is known."""
+        """The likeliest centre words with their probabilities; None if no word of the context is known.
+
+        Parameters
+        ----------
+        context_words_list : iterable of words, or str
+            The words around the centre, or a text. They go through the model's preparation and phrases.
+        topn : int, default 10
+            How many words to return.
+        """
         if not self.negative or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
         self._refuse_offsets("predict_output_word")
-        rows = [row for row in self.wv._rows_of(context_words_list) if row >= 0]
+        model = self._snapshot()
+        wv = self.wv
+        if not isinstance(context_words_list, str):
+            context_words_list = prepared_keys(context_words_list, wv.preparation, wv.key_to_index)
+        [context] = as_documents([context_words_list], wv.preparation)
+        rows = [row for row in wv._rows_of(context) if row >= 0]
         if not rows:
             logger.warning("no word of the context is in the vocabulary")
             return None
-        return self.wv._ranked(prediction.centre_words(self.wv.vectors[rows], self.syn1neg, self.cbow_mean), topn, [])
+        return wv._ranked(prediction.centre_words(wv._vectors_at(rows), model.syn1neg, self.cbow_mean), topn, [])
 
-    def score(self, sentences: Any, total_sentences: int = 1_000_000, *_: Any, **__: Any) -> np.ndarray:
-        """Each sentence's log-likelihood under hierarchical softmax (Taddy 2015). Every sentence is scored."""
+    def score(
+        self,
+        sentences: Any,
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """Each sentence's log-likelihood under hierarchical softmax (Taddy 2015).
+
+        Parameters
+        ----------
+        sentences : iterable of token lists or of strings, or a path
+            They go through the model's preparation and phrases. Every sentence is scored.
+        total_sentences, chunksize, queue_factor, report_delay
+            Accepted for programs written for gensim; they size buffers and queues that w2v does not have.
+        """
         if not self.hs or self.tree is None:
             raise RuntimeError("score needs a model that was trained with hs=1")
         self._refuse_offsets("score")
-        return prediction.score(sentences, self.wv, self.syn1, self.tree, Settings.of(self))
+        model = self._snapshot()
+        model._require_vocabulary()
+        assert model.tree is not None
+        documents = as_documents(sentences, self.wv.preparation)
+        return prediction.score(documents, self.wv, model.syn1, model.tree, Settings.of(self))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Bytes for each part of the model. A word costs about 150 in its string, list entry and dict entry."""
         n = vocab_size or len(self.wv)
-        matrices = ["vectors"] + ["syn1"] * bool(self.hs) + ["syn1neg"] * bool(self.negative)
-        report = (report or {}) | {"vocab": 150 * n} | dict.fromkeys(matrices, 4 * n * self.vector_size)
+        matrix = 4 * n * self.vector_size
+        report = (report or {}) | {"vocab": 150 * n, "vectors": matrix}
+        if self.hs:
+            report["syn1"] = matrix
+        if self.negative:
+            report["syn1neg"] = matrix * Settings.of(self).spread
         return report | {"total": sum(report.values())}
 
     def init_sims(self, replace: bool = False) -> None:
         self.wv.init_sims(replace)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"callbacks": (), "_oversight": Oversight(), "_ranks": None}
+        state = vars(self._snapshot()) | {"wv": self.wv, "callbacks": (), "_oversight": Oversight(), "_ranks": None}
+        del state["_row_order"]
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._note_row_order()
 
     def _to_state(self) -> dict[str, Any]:
-        if self._init is not None or self._freeze:
-            raise ValueError("init and freeze take effect in build_vocab; call that before saving")
-        return super()._to_state()
+        if self._init is not None or self._freeze or self._trim_rule:
+            raise ValueError("init, freeze and trim_rule take effect in build_vocab; call that before saving")
+        if not isinstance(self.wv, KeyedVectors):
+            raise TypeError(f"cannot save a model whose wv is {self.wv!r:.60}; it must be w2v's KeyedVectors")
+        checked("vector_size", self.vector_size)
+        return super(Word2Vec, self._snapshot())._to_state()
 
     def _from_state(self, state: dict[str, Any]) -> None:
         """Files of other programs lack some attributes, which then have their defaults."""
@@ -494,10 +794,11 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self.seed = secrets.randbits(32) if self.seed is None else self.seed
         self.sample = self.sample or 0
         vars(self.wv).setdefault("vectors_lockf", np.ones(1, np.float32))
-        if self.hs and self.tree is None and len(self.wv):
+        if self.hs and self.tree is None and len(self.wv) and "count" in self.wv.expandos:
             self.tree = huffman.build_tree(self.wv.expandos["count"])
         if self.negative and "syn1neg" not in state:
             self.syn1neg = np.zeros((len(self.wv), self.vector_size), np.float32)
+        self._note_row_order()
 
     @classmethod
     def load(cls, fname: PathLike | IO[bytes], mmap: str | None = None) -> Any:
