@@ -100,6 +100,7 @@ def test_a_gzip_header_holds_no_name_or_time(wv, tmp_path):
     [
         ("a.vec.lz4", "lz4.frame", ".[lz4]"),
         ("a.parquet", "pyarrow", ".[tables]"),
+        ("~nobody-at-all/a.vec", "nothing", "cannot write there"),
         ("nonesuch://a/b.vec", "nothing", "nonesuch"),
         ("http://127.0.0.1/a.vec", "nothing", "only be read"),
     ],

@@ -199,6 +199,11 @@ def reading(source: PathLike | IO[bytes]) -> Iterator[IO[bytes]]:
             yield stream
 
 
+def _real_path(path: PathLike) -> Path:
+    """`Path`'s own methods would raise RuntimeError for an unknown user's home, or for a loop of links."""
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
 def _staging_path(target: Path) -> Path:
     return target.with_name(f".{os.urandom(6).hex()}.{target.name[-50:]}")
 
@@ -225,7 +230,7 @@ def check_writable(path: PathLike) -> None:
 
 
 def _check_replaceable(path: PathLike) -> None:
-    target = Path(path).expanduser().resolve()
+    target = _real_path(path)
     try:
         if target.is_dir():
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
@@ -242,7 +247,7 @@ def _check_replaceable(path: PathLike) -> None:
 def _replacing(path: PathLike) -> Iterator[Path]:
     """A new file that takes the place and the permissions of `path` if all goes well, and is removed if not."""
     _check_replaceable(path)
-    target = Path(path).expanduser().resolve()
+    target = _real_path(path)
     staging = _staging_path(target)
     unfinished.add(staging)
     try:

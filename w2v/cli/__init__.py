@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import struct
 import sys
 from typing import Any, NoReturn
 
@@ -105,7 +106,7 @@ def main() -> None:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
         _exit(128 + signal.SIGINT)
-    except OverflowError as error:
+    except (OverflowError, struct.error) as error:
         _fail(f"a number is too large ({error})")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
