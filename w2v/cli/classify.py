@@ -22,15 +22,12 @@ ranking_options = common.options(
 )
 
 
-@click.group(cls=common.Group, invoke_without_command=True)
-@click.pass_context
-def classify(context: click.Context) -> None:
+@click.group(cls=common.Group)
+def classify() -> None:
     """Train and use a text classifier.
 
     A file has `__label__x text` lines, or is a table (CSV, TSV, JSON Lines, Parquet), or has a --label-separator.
     """
-    if context.invoked_subcommand is None:
-        click.echo(context.get_help())
 
 
 def _load(path: str) -> Any:

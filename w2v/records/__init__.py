@@ -6,7 +6,7 @@ from w2v.records.errors import RecordError, Remedy
 from w2v.records.formats import format_of, is_structured
 from w2v.records.lines import list_files, read_blocks, read_line_blocks, read_lines, whole_lines
 from w2v.records.options import Reading
-from w2v.records.reader import read_records, read_texts
+from w2v.records.reader import read_corpus_blocks, read_records, read_texts
 
 __all__ = [
     "Batch",
@@ -21,6 +21,7 @@ __all__ = [
     "is_structured",
     "list_files",
     "read_blocks",
+    "read_corpus_blocks",
     "read_line_blocks",
     "read_lines",
     "read_records",

@@ -41,6 +41,14 @@ def format_of_content(start: bytes, options: Reading) -> str:
     return "text"
 
 
+def _start_of(path: PathLike) -> bytes:
+    """Return the first bytes of a local file. Those of a pipe or a URL cannot be read twice, so it has none."""
+    if not is_path(path) or path == "-" or not os.path.isfile(os.path.expanduser(path)):
+        return b""
+    with reading(path) as stream:
+        return stream.read(1024)
+
+
 def format_of(path: PathLike, options: Reading | None = None) -> str:
     """Return "text", "csv", "tsv", "jsonl", "parquet" or "arrow".
 
@@ -55,13 +63,24 @@ def format_of(path: PathLike, options: Reading | None = None) -> str:
     stated = stated_format(path, options)
     if stated:
         return stated
-    start = b""
-    if is_path(path) and path != "-" and os.path.isfile(os.path.expanduser(path)):
-        with reading(path) as stream:
-            start = stream.read(1024)
-    return format_of_content(start, options)
+    return format_of_content(_start_of(path), options)
 
 
-def is_structured(path: PathLike) -> bool:
-    """Return whether a file can only hold records with columns. A .tsv file may as well hold tokens between tabs."""
-    return format_of(path) not in ("text", "tsv")
+def _has_tabbed_header(start: bytes) -> bool:
+    """Return whether the first line with a tab, or else the first line, names a column "text"."""
+    lines = start.replace(b"\0", b"").decode("ascii", "ignore").lower().split("\n")
+    filled = [line.split("\r")[0] for line in lines if line.strip()]
+    candidates = [*filled[:1], *[line for line in filled if "\t" in line.strip()][:1]]
+    return any(cell.strip(' "') == "text" for line in candidates for cell in line.split("\t"))
+
+
+def is_structured(path: PathLike, options: Reading | None = None) -> bool:
+    """Return whether a corpus file holds records with columns, and not lines of tokens.
+
+    A .tsv file may hold tokens between tabs, so it is a table only if the options or a header with "text" say so.
+    """
+    options = options or Reading()
+    file_format = format_of(path, options)
+    if file_format == "tsv" and not options.describes_columns and not options.input_format:
+        return _has_tabbed_header(_start_of(path))
+    return file_format != "text"

@@ -6,19 +6,29 @@ from itertools import chain, groupby, islice
 
 from w2v.records.batches import BATCH_RECORDS, Batch
 from w2v.records.errors import RecordError, Remedy
+from w2v.records.formats import format_of_content
+from w2v.records.options import Reading
 
 _COLUMN_NAME = re.compile(r'"?[\w.:-]*"?')
 
 
-def refuse_a_table(first_line: str, name: str) -> None:
-    """Raise if what would be read as plain text starts like a table with a column of texts, such as `id,text`."""
-    cells = re.split("[,;\t|]", first_line.strip().lower(), maxsplit=1000)
-    if len(cells) > 1 and {"text", '"text"'} & set(cells) and all(map(_COLUMN_NAME.fullmatch, cells)):
-        raise RecordError(
-            f"{name}, line 1: {first_line[:60]!r} looks like the header of a table",
-            Remedy("to read a table", "input_format", "tsv" if "\t" in first_line else "csv"),
-            Remedy("to read each line as one text", "input_format", "text"),
-        )
+def refuse_records(start: bytes, name: str) -> None:
+    """Raise if what would be read as plain text starts like JSON Lines, or with a header such as `id,text`."""
+    first_line = re.split("[\r\n]", start[:4096].decode(errors="ignore"), maxsplit=1)[0]
+    cells = re.split("[,;\t|]", first_line.strip().lower())
+    if format_of_content(start, Reading()) == "jsonl":
+        looks = "JSON Lines"
+        file_format = "jsonl"
+    elif len(cells) > 1 and {"text", '"text"'} & set(cells) and all(map(_COLUMN_NAME.fullmatch, cells)):
+        looks = "the header of a table"
+        file_format = "tsv" if "\t" in first_line else "csv"
+    else:
+        return
+    raise RecordError(
+        f"{name}, line 1: {first_line[:60]!r} looks like {looks}",
+        Remedy("to read its records", "input_format", file_format),
+        Remedy("to read each line as one text", "input_format", "text"),
+    )
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

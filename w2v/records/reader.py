@@ -1,19 +1,22 @@
 """Reading records from any source."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from io import IOBase
 from itertools import chain
 
-from w2v.files import name_of
+from w2v.files import PathLike, name_of
 from w2v.records import columnar, plain
 from w2v.records.batches import Batch
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of, format_of_content, stated_format
-from w2v.records.lines import File, read_line_blocks, split_lines
+from w2v.records.formats import format_of, format_of_content, is_structured, stated_format
+from w2v.records.lines import File, read_blocks, read_line_blocks, split_lines
 from w2v.records.objects import object_batches
 from w2v.records.options import Column, Reading
 from w2v.records.tables import table_batches
+
+_BREAKS = re.compile("[\n\r\0]")
 
 
 def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
@@ -33,7 +36,7 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
     if not stated and options.documents == "line":
         file_format = format_of_content(start, options)  # a pipe could not be looked at before
         if file_format == "text":
-            plain.refuse_a_table(start.partition(b"\n")[0].decode(), name)
+            plain.refuse_records(start, name)
     blocks = map(split_lines, chain([start], raw_blocks))
     if file_format == "jsonl":
         yield from object_batches(blocks, name, wanted, others)
@@ -101,3 +104,26 @@ def read_texts(source: object, options: Reading | None = None, *, keep_empty: bo
     """Yield the text of each record. The parameters are those of `read_records`."""
     for batch in read_records(source, options, keep_empty=keep_empty):
         yield from batch.texts
+
+
+def read_corpus_blocks(path: PathLike, options: Reading) -> Iterator[bytes]:
+    """Yield a corpus file as blocks of UTF-8 that end between tokens: plain text as it is, and a line for each record.
+
+    Parameters
+    ----------
+    path
+        A path, a URL or `-` for standard input.
+    options
+        How to read it.
+    """
+    if is_structured(path, options) or options.documents != "line":
+        for batch in read_records(path, options):
+            yield "".join(_BREAKS.sub(" ", text) + "\n" for text in batch.texts).encode(errors="replace")
+        return
+    blocks = read_blocks(path, options.encoding, line_ends=options.line_ends)
+    start = next(blocks, b"")
+    if options.input_format is None:
+        plain.refuse_records(start, name_of(path))
+    if start:
+        yield start
+    yield from blocks
