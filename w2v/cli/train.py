@@ -28,7 +28,7 @@ model_options = common.options(
     click.option("--ns-exponent", type=float, help="Negatives follow count ** this."),
     click.option("--min-count", type=int, help="Drop rarer words."),
     click.option("--max-vocab", "max_final_vocab", type=int, help="Keep at most this many words."),
-    click.option("--cbow-sum", "cbow_mean", flag_value=0, help="CBOW: sum the window instead of averaging it."),
+    common.off_switch("--cbow-sum", "cbow_mean", help="CBOW: sum the window instead of averaging it."),
     click.option("--position-weights", is_flag=True, help="CBOW: learn a weight vector for each offset."),
     click.option("--min-n", type=int, help="The shortest n-gram."),
     click.option("--max-n", type=int, help="The longest n-gram."),
@@ -49,8 +49,8 @@ model_options = common.options(
 
 def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     settings = {name: flags[name] for name in common.given_flags(flags)}
-    if "cbow_mean" in settings and settings.get("model") != "cbow":
-        raise click.UsageError("--cbow-sum needs --model cbow")
+    if "cbow_mean" in settings:
+        settings["cbow_mean"] = int(settings["cbow_mean"])
     if settings.get("position_weights"):
         settings.setdefault("model", "cbow")
     return settings
@@ -62,7 +62,7 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
 @common.format_option
 @model_options
 @click.option("--phrases", is_flag=True, help="First join frequent pairs, as `w2v phrases` does by default.")
-@click.option("--weights", metavar="FILE", help="A number for each line that is not blank: how much it counts.")
+@click.option("--weights", metavar="FILE", help="A number for each row, or line that is not blank: how much it counts.")
 @click.option("--init", metavar="FILE", help="Start from these vectors or this model.")
 @click.option("--freeze", metavar="FILE", help="Leave the vectors of the words listed here unchanged.")
 @click.option("--freeze-init", is_flag=True, help="Leave all the vectors of --init unchanged.")
@@ -75,28 +75,35 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
 def train(corpus: tuple[str, ...], output: str, file_format: str | None, quiet: bool, **flags: Any) -> None:
     """Train word vectors.
 
-    Each CORPUS is a file with a sentence or document on each line, a folder of such files, a file from `w2v encode`,
-    or - for standard input. Files may be compressed. The defaults depend on the model; docs/models.md lists them.
+    Each CORPUS is a file with a sentence or document on each line, a table or JSON Lines, a folder of such files, a
+    file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model;
+    docs/models.md lists them.
     """
-    from w2v.corpus.weighted import Weighted, read_weights
-    from w2v.models import TextFiles, recipes, saving
+    from w2v.corpus.weighted import read_weights
+    from w2v.models import corpora, recipes, saving
+    from w2v.records import read_lines
 
-    encoding, weights, freeze_init = flags["encoding"], flags.pop("weights"), flags.pop("freeze_init")
-    text, inputs = preparing.open_text(corpus, flags, sentences=flags["model"] != "lsa")
+    encoding = flags["encoding"]
+    weights = flags.pop("weights")
+    freeze_init = flags.pop("freeze_init")
+    text, inputs = preparing.open_text(corpus, flags, keep_documents=flags["model"] == "lsa")
     others = [weights, *(flags[name] for name in ("init", "freeze", "validation", "checkpoint"))]
     target, settings = common.check_output(output, [*inputs, *others]), given_settings(flags)
     if flags["checkpoint"]:
         common.check_output(flags["checkpoint"], [*inputs, *others[:-1]])
     if freeze_init and (flags["freeze"] or not flags["init"]):
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
-    if flags["freeze"] or freeze_init:
-        settings["freeze"] = freeze_init or [word for line in TextFiles(flags["freeze"], encoding) for word in line]
+    if freeze_init:
+        settings["freeze"] = True
+    elif flags["freeze"]:
+        settings["freeze"] = recipes.WordList(read_lines(flags["freeze"], encoding))
     if flags["validation"]:
-        settings["validation"] = TextFiles(flags["validation"], encoding)
-    source = Weighted(text, read_weights(weights, encoding)) if weights else text
+        settings["validation"] = corpora.open_held_out(flags["validation"], text, encoding)
+    if weights:
+        settings["weights"] = read_weights(weights, encoding)
     with common.naming_flags():
         model = recipes.train(
-            source, verbose=not quiet, check=lambda new: saving.choose_format(new, output, file_format), **settings
+            text, verbose=not quiet, check=lambda new: saving.choose_format(new, output, file_format), **settings
         )
     if recipes.speaks(model):
         saving.save_as(model, target, saving.choose_format(model, output, file_format))

@@ -9,7 +9,8 @@ from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._pairs import Matcher
 from w2v.corpus.encoded import END, Corpus, covered
 from w2v.corpus.pairs import phrase_codes
-from w2v.corpus.text import whole_lines
+from w2v.corpus.spool import Spool
+from w2v.records.lines import whole_lines
 
 PART_TOKENS = 1 << 20
 
@@ -53,17 +54,17 @@ class Joiner:
     def corpus(self, corpus: Corpus) -> Corpus:
         """What encoding the joined sentences would give."""
         ids, names = self._ids(corpus.encoder), self.matcher.names
-        encoder, joined, size = from_keys(corpus.encoder.keys(np.arange(len(ids)))), np.empty_like(corpus.tokens), 0
+        encoder = from_keys(corpus.encoder.keys(np.arange(len(ids))))
+        spool = Spool()
         name_ids = np.zeros(len(names), np.uint32)
         name_ids[list(self.scores)] = encoder.ids([names[phrase] for phrase in self.scores])
         for part in corpus.parts(PART_TOKENS):
             tokens, (firsts, lasts, phrases) = part.copy(), self.matcher.spans(part, ids).T
             tokens[lasts] = name_ids[phrases] | tokens[lasts] & END
-            tokens = np.delete(tokens, covered(firsts, lasts))
-            joined[size : size + len(tokens)] = tokens
-            size += len(tokens)
-        renumbered = encoder.renumber(joined[:size])
-        return corpus.derive(joined[:size], encoder=renumbered, n_sentences=corpus.n_sentences)
+            spool.append(np.delete(tokens, covered(firsts, lasts)))
+        joined = spool.array()
+        renumbered = encoder.renumber(joined)
+        return corpus.derive(joined, encoder=renumbered, n_sentences=corpus.n_sentences)
 
     def text(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The text with the delimiter in place of the spaces inside phrases, and all else as it was."""

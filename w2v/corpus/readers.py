@@ -10,8 +10,8 @@ import numpy as np
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.sources import Source, file_stamps, scan
 from w2v.corpus.spool import Rare
-from w2v.corpus.text import list_files, read_blocks
 from w2v.files import PathLike, is_path
+from w2v.records.lines import list_files, read_blocks
 
 MAX_WORDS_IN_BATCH = 10_000
 

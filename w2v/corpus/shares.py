@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-from w2v.corpus.text import MAX_TOKEN_BYTES, read_blocks, whole_lines
 from w2v.files import is_plain_file, is_special
+from w2v.records.lines import MAX_TOKEN_BYTES, read_blocks, whole_lines
 
 
 class _Stretch(io.RawIOBase):

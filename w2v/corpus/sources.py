@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
+from w2v.corpus.baskets import without_item_separators
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.shares import share_of
 from w2v.corpus.spool import Collector, Rare
-from w2v.corpus.text import list_files, read_blocks, whole_lines
-from w2v.files import PathLike, is_path
+from w2v.files import PathLike, is_path, name_of
+from w2v.records.lines import list_files, read_blocks, whole_lines
 from w2v.threads import available_cores, map_in_order
 
 if TYPE_CHECKING:
@@ -150,9 +151,14 @@ class TextFiles(Source):
             return islice(whole_lines(self._held), self.share[0], None, self.share[1])
         if self._held is not None:
             return iter(self._held)
+        return chain.from_iterable(map(self._file_blocks, self.files))
+
+    def _file_blocks(self, file: str) -> Iterator[bytes]:
         if self.share[1] > 1:
-            return chain.from_iterable(share_of(file, self.encoding, *self.share) for file in self.files)
-        return chain.from_iterable(read_blocks(file, self.encoding) for file in self.files)
+            blocks = share_of(file, self.encoding, *self.share)
+        else:
+            blocks = read_blocks(file, self.encoding)
+        return without_item_separators(blocks, name_of(file))
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
         return scan(self.blocks(), threads, rare)

@@ -11,8 +11,8 @@ from w2v.corpus.documents import encode_records
 from w2v.corpus.encoded import Corpus, batches, covered
 from w2v.corpus.sources import EncodedShard, Source, fingerprint_of, may_vary, names_of, preparation_of, reads_own_shard
 from w2v.corpus.spool import Rare, Spool
-from w2v.corpus.text import read_lines
 from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.records.lines import read_lines
 
 if TYPE_CHECKING:
     from w2v.text.preparation import Preparation

@@ -13,13 +13,15 @@ from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.readers import LineSentence
 from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of, shard_of
 from w2v.corpus.spool import Rare
-from w2v.corpus.text import read_lines
 from w2v.corpus.weighted import Weighted
-from w2v.files import FormatError, PathLike, is_path, is_plain_file, names_files
+from w2v.files import FormatError, PathLike, is_path, is_plain_file, is_remote, is_special, names_files
 from w2v.formats import native
+from w2v.records import Reading, column_values, format_of, is_column, is_frame, read_texts
+from w2v.records.lines import read_lines
 from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation
 from w2v.text.prepared import PreparedText, check_same_tokens, prepare_files
+from w2v.text.prepared import prepare as prepare_text
 from w2v.threads import available_cores
 from w2v.vectors.saveable import Saveable
 
@@ -80,25 +82,125 @@ class EncodedCorpus(Source, Saveable, kind="Corpus"):
         self.corpus = replace(checked, counts=np.array(state["counts"]), floor=state["floor"], weights=state["weights"])
 
 
-def open_corpus(paths: PathLike | Iterable[PathLike] | Source, encoding: str = "utf-8") -> Source:
-    """Text files, or the one file that an EncodedCorpus was saved to."""
+def open_corpus(
+    paths: PathLike | Iterable[PathLike] | Source,
+    encoding: str = "utf-8",
+    *,
+    prepare: bool = False,
+    keep_documents: bool = False,
+    **options: Any,
+) -> Source:
+    """Open files as a corpus, as every command and function does.
+
+    Text files are lines of tokens, unless preparation is asked for. Tables and JSON Lines hold raw text, which is
+    always prepared. One file may also be a saved `EncodedCorpus`.
+
+    Parameters
+    ----------
+    paths : path, iterable of paths or Source
+        Files or folders. A source is returned as it is.
+    encoding : str, default "utf-8"
+        Of the files.
+    prepare : bool, default False
+        Whether text files are raw. Any of the `options` implies it, except `input_format="text"`.
+    keep_documents : bool, default False
+        Whether prepared documents stay whole if the `options` do not say, as models of documents need.
+    **options
+        Those of `w2v.text.prepare`.
+    """
     if isinstance(paths, Source):
         return paths
-    files = TextFiles(paths, encoding)
-    if len(files.files) == 1 and is_plain_file(path := files.files[0]):
-        with open(path, "rb") as file:
-            if not native.recognises(file.read(16)):
-                return files
-        if not isinstance(saved := Saveable.load(path, mmap="r"), EncodedCorpus):
-            raise FormatError(f"{os.fspath(path)} holds a {type(saved).__name__}, not a corpus")
+    text = TextFiles(paths, encoding)
+    if options.get("input_format") == "text":
+        is_raw = len(options) > 1
+    else:
+        is_raw = bool(options) or any(_holds_records(file, encoding) for file in text.files)
+    saved = _saved_corpus(text.files)
+    if saved is not None and (prepare or options):
+        raise ValueError(f"{text.files[0]} is encoded already; give the options for its text to `w2v encode`")
+    if prepare or is_raw:
+        if keep_documents:
+            options.setdefault("sentences", False)
+        return prepare_files(text.files, encoding=encoding, **options)
+    return text if saved is None else saved
+
+
+def _holds_records(path: str, encoding: str) -> bool:
+    """A .tsv file may as well be tokens with tabs between them, so it counts only if it names a column of texts."""
+    file_format = format_of(path)
+    if file_format != "tsv":
+        return file_format != "text"
+    if is_special(path) and not is_remote(path):
+        return False  # a pipe cannot be read twice
+    header = next(filter(str.strip, read_lines(path, encoding)), "")
+    cells = [cell.strip().strip('"').casefold() for cell in header.split("\t")]
+    return "text" in cells
+
+
+def _saved_corpus(files: list[str]) -> EncodedCorpus | None:
+    if len(files) != 1 or not is_plain_file(files[0]):
+        return None
+    with open(files[0], "rb") as file:
+        if not native.recognises(file.read(16)):
+            return None
+    saved = Saveable.load(files[0], mmap="r")
+    if not isinstance(saved, EncodedCorpus):
+        raise FormatError(f"{files[0]} holds a {type(saved).__name__}, not a corpus")
+    return saved
+
+
+def open_held_out(paths: PathLike | Iterable[PathLike], corpus: object, encoding: str = "utf-8") -> Source:
+    """Open validation files under those of the training corpus's options for reading that suit their format."""
+    files = TextFiles(paths).files
+    saved = _saved_corpus(files)
+    if saved is not None:
         return saved
-    return files
+    if isinstance(corpus, TextFiles) and _formats(files) == _formats(corpus.files):
+        return TextFiles(files, encoding)
+    if not isinstance(corpus, PreparedText):
+        return open_corpus(files, encoding)
+    if _formats(files) == _formats(corpus.files):
+        return PreparedText(corpus.preparation, files, corpus.reading)
+    if any(_holds_records(file, encoding) for file in files):
+        return open_corpus(files, encoding, prepare=True, text_column=corpus.reading.text_column)
+    return TextFiles(files, encoding)
 
 
-def as_source(corpus: Any, corpus_file: Any = None) -> Any:
+def _formats(files: list[str]) -> set[str]:
+    return set(map(format_of, files))
+
+
+def as_corpus(corpus: Any, keep_documents: bool = False) -> Any:
+    """A pandas or Arrow table, or a column of strings, as prepared text; a column of lists as token lists.
+
+    Any other corpus is returned as it is. With `keep_documents`, texts are not split into sentences.
+    """
+    if is_column(corpus):
+        values = column_values(corpus)
+        if not any(isinstance(value, str) for value in values):
+            return [() if value is None else value for value in values]
+    elif not is_frame(corpus):
+        return corpus
+    return prepare_text(corpus, sentences=False) if keep_documents else prepare_text(corpus)
+
+
+def as_source(
+    corpus: Any, corpus_file: Any = None, *, prepare: bool = False, keep_documents: bool = False, **options: Any
+) -> Any:
+    """Open whatever a user gives as a corpus. The keywords are those of `open_corpus`."""
     if (corpus is None) == (corpus_file is None):
         raise TypeError("give the corpus either as the first argument or as corpus_file")
-    return open_corpus(corpus_file) if corpus is None else open_corpus(corpus) if names_files(corpus) else corpus
+    given = corpus_file if corpus is None else corpus
+    if not isinstance(given, Source) and (corpus is None or names_files(corpus)):
+        return open_corpus(given, prepare=prepare, keep_documents=keep_documents, **options)
+    if not prepare and not options:
+        return as_corpus(given, keep_documents)
+    if isinstance(given, Source):
+        name = next(iter(options), "prepare")
+        raise ValueError(f"{name} applies to files and raw texts, not to a {type(given).__name__}; give the path")
+    if keep_documents:
+        options.setdefault("sentences", False)
+    return prepare_text(given, **options)
 
 
 def as_documents(documents: Any, preparation: Preparation | None) -> Any:
@@ -107,7 +209,12 @@ def as_documents(documents: Any, preparation: Preparation | None) -> Any:
         return documents
     if isinstance(documents, Source):
         return with_preparation(documents, preparation and replace(preparation, **_EVERY_DOCUMENT))
-    texts = read_lines(documents) if is_path(documents) else documents
+    texts = documents
+    if is_path(documents) or is_frame(documents):
+        is_raw = is_frame(documents) or _holds_records(os.fspath(documents), "utf-8")
+        texts = read_texts(documents, Reading() if is_raw else Reading(input_format="text"))
+    elif is_column(documents):
+        texts = ["" if value is None else value for value in column_values(documents)]
     if preparation is None:
         return (text.split() if isinstance(text, str) else text for text in texts)
     return (preparation(text) if isinstance(text, str) else preparation.join(text) for text in texts)
@@ -150,7 +257,7 @@ def with_preparation(source: Any, preparation: Preparation | None, *, fresh: boo
         return with_preparation(source.corpus, preparation)
     if preparation.tokenize and encodes_itself(source):
         if isinstance(source, TextFiles):
-            return prepare_files(source.files, preparation, encoding=source.encoding)
+            return prepare_files(source.files, preparation, encoding=source.encoding, input_format="text")
         if isinstance(source, PreparedText):
             return source.following(preparation)
         if isinstance(source, LineSentence):
@@ -204,9 +311,19 @@ def prepared_keys(keys: Iterable[Any], preparation: Preparation | None, known: C
     return found
 
 
-def encode(corpus: Any, min_count: int = 0) -> EncodedCorpus:
-    """Read a path or any other corpus now. Tokens under `min_count` may be dropped, if memory calls for it."""
-    source = as_source(corpus)
+def encode(corpus: Any, min_count: int = 0, **options: Any) -> EncodedCorpus:
+    """Read a corpus now, so that any number of models can train on it without reading it again.
+
+    Parameters
+    ----------
+    corpus : path or corpus
+        Anything that `w2v.train` takes.
+    min_count : int, default 0
+        Rarer tokens may be dropped, if memory calls for it.
+    **options
+        `prepare=True`, and the options of `w2v.text.prepare`, such as `text_column` or `stem`.
+    """
+    source = as_source(corpus, **options)
     return EncodedCorpus.of(source, available_cores(), Rare(min_count))
 
 

@@ -14,14 +14,16 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.sources import Source, file_stamps, scan
 from w2v.corpus.spool import Rare
-from w2v.corpus.text import list_files
-from w2v.files import is_path, name_of, names_files, suffix_of
+from w2v.files import is_path, name_of, names_files
+from w2v.records import Reading, format_of, is_column, is_frame, read_records, read_texts
+from w2v.records.lines import list_files
 from w2v.text.preparation import TOKEN_OPTIONS, Preparation
-from w2v.text.reading import JSON_SUFFIXES, Reading
 from w2v.text.workers import Batch, prepare_batches
 from w2v.threads import available_cores
 
 BATCH_CHARACTERS = 1 << 20
+READING_OPTIONS = frozenset(option.name for option in fields(Reading)) - {"label_column"}
+STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize"}
 
 
 @dataclass
@@ -46,7 +48,8 @@ class PreparedText(Source):
         self.reading = reading
         self.chosen = frozenset(chosen)
         """The options that the user gave. A model's own preparation may take the place of the others."""
-        self.texts: Iterable[str] = ()
+        self.texts: Any = ()
+        """Strings, or a column or frame of them."""
         self.share = 0, 1
         """Which of how many processes this is, if each takes a part."""
         self._latest = _Pass()  # shared with the copies of this source, which read it on its behalf
@@ -79,14 +82,19 @@ class PreparedText(Source):
 
     def _documents(self) -> Iterator[tuple[Any, str]]:
         """A text in memory is named by its number, a file by its stem if that is enough, and a part by its line too."""
-        for number, text in enumerate(self.texts):
+        in_columns = is_frame(self.texts) or is_column(self.texts)
+        for number, text in enumerate(read_texts(self.texts, self.reading) if in_columns else self.texts):
             if not isinstance(text, str):
                 raise TypeError(f"document {number + 1} is {text!r:.60}, not a string")
             yield number, text
         stems = Counter(Path(file).stem for file in self.files)
         for file in self.files:
             name = Path(file).stem if stems[Path(file).stem] == 1 and file != "-" else name_of(file)
-            yield from ((f"{name}:{line}" if line else name, text) for line, text in self.reading.of(file))
+            # A blank line is no document, but a table's row is one even without a text, and so takes a weight.
+            is_table = format_of(file, self.reading) != "text"
+            for batch in read_records(file, self.reading, keep_empty=is_table):
+                for line, text in zip(batch.lines, batch.texts, strict=True):
+                    yield f"{name}:{line}" if line else name, text
 
     def _batches(self) -> Iterator[Batch]:
         batch, size = Batch(), 0
@@ -98,14 +106,14 @@ class PreparedText(Source):
                 batch, size = [], 0
         yield batch
 
-    def blocks(self, threads: int | None = None) -> Iterator[bytes]:
-        """Lines of tokens, in UTF-8."""
-        blocks = self._blocks(threads or available_cores())
+    def blocks(self, threads: int | None = None, keep_empty: bool = False) -> Iterator[bytes]:
+        """Lines of tokens, in UTF-8. With `keep_empty`, a document that has no words gives an empty line."""
+        blocks = self._blocks(threads or available_cores(), keep_empty)
         for joiner in self.preparation.joiners:
             blocks = joiner.text(blocks)
         return blocks
 
-    def _blocks(self, threads: int) -> Iterator[bytes]:
+    def _blocks(self, threads: int, keep_empty: bool) -> Iterator[bytes]:
         latest = self._latest
         latest.report = Counter({"documents read": 0})
         latest.names = []
@@ -128,6 +136,9 @@ class PreparedText(Source):
                     kept.append(text)
                     if not self.preparation.sentences:
                         latest.names.append(name)
+                elif keep_empty and text is not None:
+                    kept.append("\n")
+                    written.subtract(["documents kept", "lines kept", "tokens kept"])
             block = "".join(kept[rank::ranks]).encode()
             lines = block.count(b"\n")
             written.update({"documents kept": len(kept), "lines kept": lines, "tokens kept": lines + block.count(b" ")})
@@ -162,28 +173,44 @@ def check_same_tokens(of_corpus: Preparation, of_model: Preparation) -> None:
             )
 
 
-def is_structured(path: str) -> bool:
-    """Whether this can only be a file of raw documents. A .tsv file may as well be tokens with tabs between them."""
-    return suffix_of(path) in (".csv", *JSON_SUFFIXES)
-
-
 def prepare_files(files: list[str], preparation: Preparation | None = None, **options: Any) -> PreparedText:
-    reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
+    """`prepare`, for files that have been listed."""
+    unknown = sorted(options.keys() - READING_OPTIONS - STEP_OPTIONS)
+    if unknown:
+        known = ", ".join(sorted(READING_OPTIONS | STEP_OPTIONS))
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}; the options for text are {known}")
+    how_to_read = {name: options.pop(name) for name in READING_OPTIONS & options.keys()}
+    how_to_read.setdefault("line_ends", "auto")
     chosen = (vars(preparation) if preparation else {}) | options
     steps = Preparation(**chosen)
     if not steps.tokenize:
         raise ValueError("this preparation only joins phrases; give the text to the model as it is")
-    return PreparedText(steps, files, reading, chosen)
+    return PreparedText(steps, files, Reading(**how_to_read), chosen)
 
 
 def prepare(source: Any, preparation: Preparation | None = None, **options: Any) -> PreparedText:
-    """A corpus of a file or folder, of a list of `Path`s, or of any other iterable of strings.
+    """Make raw text a corpus, which is prepared as it is read.
 
-    The options are those of `Preparation`, and `documents`, `text_column`, `delimiter`, `quoted` and `encoding`.
+    Parameters
+    ----------
+    source : path, list of Path, frame, column or iterable of str
+        Files or folders of text, CSV, TSV, JSON Lines or Parquet; a pandas or Arrow table or column; or the texts.
+    preparation : Preparation, optional
+        The steps, such as a model's `wv.preparation`.
+    **options
+        Those of `Preparation`, which take the place of its own, and those of `w2v.records.Reading`, such as
+        `documents`, `text_column`, `delimiter`, `header`, `quoted`, `input_format` and `encoding`.
+
+    Examples
+    --------
+    >>> list(prepare(["The cats ran. Dogs did too!"], stem=True))
+    [['the', 'cat', 'ran'], ['dog', 'did', 'too']]
     """
-    named = names_files(source)
-    prepared = prepare_files(
-        list_files([source] if is_path(source) else source) if named else [], preparation, **options
-    )
-    prepared.texts = () if named else source
+    if names_files(source):
+        return prepare_files(list_files([source] if is_path(source) else source), preparation, **options)
+    for_files = sorted(READING_OPTIONS & options.keys() - ({"text_column"} if is_frame(source) else set()))
+    if for_files:
+        raise ValueError(f"{for_files[0]} says how to read a file, but this text is in memory; leave it out")
+    prepared = prepare_files([], preparation, **options)
+    prepared.texts = source
     return prepared
