@@ -13,11 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v import LineSentence, TextFiles, Word2Vec
-from w2v.corpus import sources, text
+from w2v.corpus import sources
 from w2v.corpus.sources import encode, scan
 from w2v.corpus.vocabulary import select_words
 from w2v.files import FormatError
 from w2v.models.word2vec import PathLineSentences, Text8Corpus
+from w2v.records import lines as text
 from w2v.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, simple_preprocess
 
 pieces = ["a", "b", "abcdefgh", "abcdefghi", "é", "日", "😀", "\x01", "\xa0", "\x1c", " ", " ", "\t", "\n", "\r", "\v"]
@@ -213,7 +214,7 @@ def test_bad_corpora(corpus, error, message):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", b"ok\nok\ncaf\xe9 ok\n", "a.txt, line 3: not valid utf-8.*--encoding"),
+        ("a.txt", b"ok\nok\ncaf\xe9 ok\n", "a.txt, line 3: not valid utf-8.*encoding="),
         ("a.txt", "ok\n".encode("utf-16-le"), "line 1: .*UTF-16"),
         ("a.txt", b"ok\n" + b"x" * 3_000_000, "line 2: a token is over 1 MiB"),
         ("a.gz", gzip.compress(b"ok " * 1000)[:-12], "a.gz cannot be unpacked"),

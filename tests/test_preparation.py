@@ -1,12 +1,15 @@
 import csv
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import w2v
-from w2v.text import Preparation, prepare, prepared
+from w2v.text import Preparation, preparation, prepare, prepared
 
 RAW = ["The cats were running. Mr. Smith’s dog, too!", 'She said: "no,\nnever" at 3.50.']
 LINES = "the cats were running\nmr smith's dog too\nshe said no never at 3.50\n"
@@ -29,9 +32,9 @@ def test_word_steps(options, text, tokens):
 
 @given(st.text(st.characters(codec="utf-8"), max_size=60), st.booleans())
 def test_any_text_gives_the_same_tokens_as_a_corpus_and_alone(text, punctuation):
-    preparation = Preparation(punctuation=punctuation, sentences=False)
-    assert [token for line in prepare([text], preparation) for token in line] == preparation(text)
-    assert list(w2v.encode(prepare([text], preparation))) == list(prepare([text], preparation))
+    steps = Preparation(punctuation=punctuation, sentences=False)
+    assert [token for line in prepare([text], steps) for token in line] == steps(text)
+    assert list(w2v.encode(prepare([text], steps))) == list(prepare([text], steps))
 
 
 def test_the_report_says_what_each_step_removed():
@@ -115,3 +118,54 @@ def test_raw_prose_gets_advice(sentences, text_file, caplog):
     assert not caplog.text
     w2v.Word2Vec([[*line[:-1], line[-1] + "."] for line in sentences], epochs=1)
     assert "--prepare" in caplog.text
+
+
+def test_a_long_line_is_segmented_in_windows(monkeypatch):
+    text = " ".join(RAW * 20 + ["and on"] * 300 + RAW * 20)
+    expected = list(prepare([text]))
+    sentencex = pytest.importorskip("sentencex")
+    segment = sentencex.segment
+    sizes = []
+    monkeypatch.setattr(preparation, "SEGMENTED_CHARACTERS", 300)
+    monkeypatch.setattr(sentencex, "segment", lambda code, part: sizes.append(len(part)) or segment(code, part))
+    assert list(prepare([text])) == expected
+    assert max(sizes) < 320
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_workers_end_when_their_parent_is_killed():
+    code = """if True:
+        import itertools, os
+        from w2v.text import prepare, prepared
+        prepared.BATCH_CHARACTERS = 100
+        blocks = prepare(itertools.repeat("Some words."), sentences=False).blocks(2)
+        next(blocks)
+        os.kill(os.getpid(), 9)
+    """
+    # The workers inherit the pipes, so this returns only once all of them have ended.
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120).returncode == -9
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags"),
+    [
+        ("a.txt", "__label__Pos Good!\rSo good.\n__label__Neg_1 ...\n", ""),
+        ("a.txt", "Pos\tGood! So good.\nNeg 1\t...\n", "--label-separator \t"),
+        ("a.csv", "Label,Text\nPos,Good! So good.\nNeg 1,...\n", "--keep-documents"),
+        ("a.jsonl", '{"y": "Pos", "text": "Good! So good."}\n{"y": ["Neg_1"], "text": ""}\n', "--label-column y"),
+    ],
+)
+def test_labels_are_kept(name, content, flags, run, tmp_path):
+    (tmp_path / name).write_bytes(content.encode())
+    run("prepare", name, "-o", "out", *filter(None, flags.split(" ")))
+    assert (tmp_path / "out").read_text() == "__label__Pos good so good\n__label__Neg_1\n"
+
+
+def test_prepared_text_gets_one_prediction_for_each_line(run, tmp_path):
+    (tmp_path / "a.txt").write_text("__label__Pos So GOOD. Yes!\n__label__Neg Bad, bad. No!\n" * 200)
+    (tmp_path / "q.txt").write_text("Good!\n\n???\nBAD. No.\n")
+    run("prepare", "a.txt", "--keep-documents", "-o", "train.txt")
+    run("prepare", "q.txt", "--keep-documents", "-o", "asked.txt")
+    run("classify", "train", "train.txt", "-o", "a.w2v")
+    answers = run("classify", "predict", "a.w2v", "asked.txt").splitlines()
+    assert (len(answers), answers[0].split()[0], answers[3].split()[0]) == (4, "Pos", "Neg")

@@ -154,10 +154,8 @@ class TextFiles(Source):
         return chain.from_iterable(map(self._file_blocks, self.files))
 
     def _file_blocks(self, file: str) -> Iterator[bytes]:
-        if self.share[1] > 1:
-            blocks = share_of(file, self.encoding, *self.share)
-        else:
-            blocks = read_blocks(file, self.encoding)
+        rank, ranks = self.share
+        blocks = share_of(file, self.encoding, rank, ranks) if ranks > 1 else read_blocks(file, self.encoding)
         return without_item_separators(blocks, name_of(file))
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
