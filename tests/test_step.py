@@ -19,11 +19,12 @@ def loss(inputs, outputs, rows, target, weight):
     return (target * np.logaddexp(0, -scores) + (weight - target) * np.logaddexp(0, scores)).sum()
 
 
-def run_step(build, inputs, outputs, target, weight, rate, *options):
+def run_step(build, inputs, outputs, target, weight, rate, n_own, softmax=False):
     dim = inputs.shape[1]
-    padded = [np.pad(m, ((0, 0), (0, padded_width(dim, build.lanes) - dim))).astype("f4") for m in (inputs, outputs)]
-    total = build.step_once(*padded, target.astype("f4"), weight.astype("f4"), rate, *options)
-    assert not any(matrix[:, dim:].any() for matrix in padded)
+    next_row = ((0, 0), (0, padded_width(dim, build.lanes) - dim))
+    padded = [np.pad(matrix, next_row, constant_values=7).astype("f4") for matrix in (inputs, outputs)]
+    total = build.step_once(*padded, target.astype("f4"), weight.astype("f4"), rate, n_own, dim, softmax)
+    assert all((matrix[:, dim:] == 7).all() for matrix in padded)
     return padded[0][:, :dim] - inputs, padded[1][:, :dim] - outputs, total
 
 

@@ -13,7 +13,6 @@ from w2v.files import PathLike, check_writable
 from w2v.formats import native
 from w2v.threads import thread_count
 from w2v.training.ranks import Ranks
-from w2v.training.weights import new_matrix
 from w2v.vectors.saveable import Saveable
 
 if TYPE_CHECKING:
@@ -32,7 +31,8 @@ def copy_weights(model: "Trainable") -> list[np.ndarray]:
 def restore_weights(model: "Trainable", weights: list[np.ndarray]) -> None:
     with model._network() as network:
         for matrix, rows in zip(filter(None, network.matrices), weights, strict=True):
-            setattr(matrix.owner, matrix.name, new_matrix(len(rows), rows.shape[1], rows))
+            with matrix.lend() as array:
+                array[...] = rows
 
 
 def _digest(*parts: Any) -> str:

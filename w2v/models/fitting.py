@@ -42,7 +42,8 @@ class Trainable(Saveable):
         raise NotImplementedError
 
     def _mean_loss(self, data: Any) -> float:
-        with self._network() as network, Trainer(replace(self._settings(), compute_loss=1), network).crew(data) as crew:
+        settings = replace(self._settings(), compute_loss=1)
+        with self._network() as network, Trainer(settings, network, measuring=True).crew(data) as crew:
             loss = crew.measure().mean_loss
         if loss is None:
             raise ValueError("the held-out data has nothing that this model could predict; give more, in the same form")

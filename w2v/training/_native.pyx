@@ -1,7 +1,6 @@
 """What training needs from compiled code outside the kernel."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memmove, memset
 
 from w2v._bits cimport mix, random_at
 from w2v._simd cimport has_avx2, has_avx512
@@ -24,15 +23,3 @@ def fill_random(float[:, ::1] rows, const int64_t[::1] numbers, uint64_t seed):
             key = random_at(mix(seed), numbers[i])
             for k in range(dim):
                 rows[i, k] = <int32_t>(random_at(key, k) >> 32) * scale
-
-
-def restride(float[::1] memory, Py_ssize_t rows, Py_ssize_t dim, Py_ssize_t old, Py_ssize_t new):
-    """Move rows from `old` floats apart to `new` apart, zeroing the gaps. No signal can leave it half done."""
-    cdef Py_ssize_t i, row
-    if rows * max(old, new) > memory.shape[0] or not 0 < dim <= min(old, new):
-        raise ValueError("the rows do not fit their memory")
-    with nogil:
-        for i in range(rows):
-            row = rows - 1 - i if new > old else i
-            memmove(&memory[row * new], &memory[row * old], dim * sizeof(float))
-            memset(&memory[row * new] + dim, 0, (new - dim) * sizeof(float))

@@ -102,19 +102,26 @@ class Crew:
         control = aligned_zeros(build.control_size, np.int64)
         control[build.cursor_at] = epoch.turn
         leg = Leg(self._order[1], control, key, epoch.turn, end, *rates)
+        ends = [table.end for table in plan.tables if table is not None]
+        for matrix_end in ends:
+            matrix_end.copy_in()
+        runs = []
         try:
-            runs = [
-                self._pool.submit(build.run_in_rounds, self._workers, leg, i, self.threads)
-                if plan.turns_per_round
-                else self._pool.submit(self._workers[i].run_freely, leg)
-                for i in range(self.threads)
-            ]
+            for thread in range(self.threads):
+                if plan.turns_per_round:
+                    runs.append(self._pool.submit(build.run_in_rounds, self._workers, leg, thread, self.threads))
+                else:
+                    runs.append(self._pool.submit(self._workers[thread].run_freely, leg))
             while wait(runs, timeout=0.1).not_done:
                 control[build.pause_at] = time.monotonic() >= until
                 if progress:
                     progress(epoch.index + min(int(control[build.cursor_at]), end) / max(plan.turns, 1), epoch.tokens)
         finally:
             control[build.stop_at] = 1
+            wait(runs)
+            if any(rates):
+                for matrix_end in ends:
+                    matrix_end.copy_out()
         for run in runs:
             run.result()
         epoch.turn = min(int(control[build.cursor_at]), end)

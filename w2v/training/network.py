@@ -1,6 +1,8 @@
 """A model as the trainer sees it. The kernel trusts this, so whatever a user could have changed is checked here."""
 
 import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from w2v.training import huffman
 from w2v.training.settings import Settings
+from w2v.training.weights import new_matrix
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,35 @@ class Matrix:
         return getattr(self.owner, self.name, None)
 
     def check(self, rows: int, dim: int) -> None:
-        array = self.array
-        if not isinstance(array, np.ndarray) and hasattr(array, "centroids"):  # training undoes quantisation
-            setattr(self.owner, self.name, array := np.asarray(array))
-        if not isinstance(array, np.ndarray) or array.ndim != 2 or len(array) < rows or array.shape[1] != dim:
-            found = f"has the shape {array.shape}" if isinstance(array, np.ndarray) else "is not an array"
+        shape = getattr(self.array, "shape", None)  # quantised rows have one too
+        if shape is None or len(shape) != 2 or shape[0] < rows or shape[1] != dim:
+            found = "is not an array" if shape is None else f"has the shape {shape}"
             raise ValueError(
                 f"{self.name} {found}, but training needs ({rows}, {dim}); "
                 "add words with build_vocab(..., update=True), and choose the losses before building the vocabulary"
             )
+
+    def read(self) -> np.ndarray:
+        """The rows as the kernel takes them: the array itself if it is contiguous float32, and otherwise a copy."""
+        return np.require(self.array, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+
+    @contextmanager
+    def lend(self) -> Iterator[np.ndarray]:
+        """The rows for the kernel to change.
+
+        An array of another type or layout gets the result at the end. One that cannot take it, because it is quantised
+        or read-only as a mapped file is, gives way to a copy.
+        """
+        array = self.array
+        if not (isinstance(array, np.ndarray) and array.flags.writeable and array.dtype.kind == "f"):
+            array = new_matrix(*array.shape, start_with=np.asarray(array))
+            setattr(self.owner, self.name, array)
+        rows = self.read()
+        try:
+            yield rows
+        finally:
+            if not np.may_share_memory(rows, array):
+                array[...] = rows
 
     def locks(self, rows: int) -> np.ndarray | None:
         """One factor for each row, or None if they are all 1."""
@@ -88,5 +111,6 @@ class Network:
             if matrix:
                 matrix.check(rows, settings.vector_size)
         for a, b in itertools.combinations(filter(None, self.matrices), 2):
-            if np.may_share_memory(a.array, b.array):
+            plain = isinstance(a.array, np.ndarray) and isinstance(b.array, np.ndarray)
+            if plain and np.may_share_memory(a.array, b.array):
                 raise ValueError(f"{a.name} and {b.name} share their memory, but training needs a copy of each")

@@ -8,13 +8,31 @@ import numpy as np
 from w2v.training.feeds import Feed
 from w2v.training.replicas import LEVELS
 from w2v.training.settings import Settings
+from w2v.training.weights import aligned_zeros
+
+
+class MatrixEnd:
+    """The last rows of a matrix, which the kernel's whole vectors would overrun, and a copy with room after it."""
+
+    def __init__(self, matrix: np.ndarray, width: int) -> None:
+        rows, dim = matrix.shape
+        self.first_row = max(rows - (width - 1) // dim, 0)
+        self._originals = matrix[self.first_row :].reshape(-1)
+        self.copy = aligned_zeros(len(self._originals) + width, np.float32)
+
+    def copy_in(self) -> None:
+        self.copy[: len(self._originals)] = self._originals
+
+    def copy_out(self) -> None:
+        self._originals[:] = self.copy[: len(self._originals)]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A padded matrix, and the fields of its `Placement`."""
+    """A matrix, and the fields of its `Placement`."""
 
     rows: np.ndarray
+    end: MatrixEnd
     locks: np.ndarray | None
     damped: bool
     """Whether even two workers' changes are not simply added. One all but solves a node at the top of the words'
@@ -43,6 +61,7 @@ class Plan:
     settings: Settings
     feed: Feed
     tables: list[Table | None]
+    workers: int
     width: int
     chunk_size: int
     n_targets: int

@@ -11,9 +11,9 @@ from w2v.training import huffman, kernel, replicas, sampling
 from w2v.training.crew import Crew, DivergenceError
 from w2v.training.feeds import Examples, Feed, feed_of
 from w2v.training.network import Matrix, Network
-from w2v.training.plan import Plan, Table
+from w2v.training.plan import MatrixEnd, Plan, Table
 from w2v.training.settings import Settings
-from w2v.training.weights import padded, padded_width
+from w2v.training.weights import padded_width
 
 TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
 LOSS_OF_DIVERGENCE = 4  # times an untrained model's
@@ -22,9 +22,13 @@ Layout = tuple[int, int, list[replicas.Placement]]
 
 
 class Trainer:
-    def __init__(self, settings: Settings, network: Network, legs: int = 1) -> None:
-        """`legs` is the number of times that the workers will be stopped and started in an epoch."""
+    def __init__(self, settings: Settings, network: Network, legs: int = 1, measuring: bool = False) -> None:
+        """`legs` is the number of times that the workers will be stopped and started in an epoch.
+
+        A trainer that is `measuring` only reads the weights.
+        """
         network.check(settings)
+        self.measuring = measuring
         self.settings, self.network, self.legs = settings, network, legs
         self._width = padded_width(settings.vector_size, kernel.build.lanes)
         self._draws = sampling.negative_probabilities(network.counts, settings.ns_exponent)
@@ -78,7 +82,11 @@ class Trainer:
         swinging = (
             settings.compute_loss and settings.sg and replicas.typical(feed.target_uses) > feed.target_uses.sum() / 3000
         )
-        if workers > 1 and settings.reproducible:
+        if self.measuring:
+            chunk = most
+        elif workers == 1:
+            least, uses_per_merge = replicas.LEAST_USES * self.legs, 4000
+        elif settings.reproducible:
             chunk, turns = min(longest, share / replicas.CLAIMING_ROUNDS), 1
         elif workers == 2 and not swinging:
             chunk, least = longest, replicas.LEAST_USES * self.legs
@@ -112,17 +120,21 @@ class Trainer:
         if workers not in self._layouts:
             self._layouts[workers] = self._layout(self._feed, workers)
         (chunk, turns, placements), claiming = self._layouts[workers], bool(settings.reproducible) and workers > 1
+        claiming &= not self.measuring
         damped = None if self._feed.pools else network.nodes
         with ExitStack() as lent:
 
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
-                rows = lent.enter_context(padded(matrix.owner, matrix.name, self._width))
-                return Table(rows, matrix.locks(len(rows)), matrix is damped, **vars(placement))
+                rows = matrix.read() if self.measuring else lent.enter_context(matrix.lend())
+                return Table(
+                    rows, MatrixEnd(rows, self._width), matrix.locks(len(rows)), matrix is damped, **vars(placement)
+                )
 
             plan = Plan(
                 settings,
                 self._feed,
                 [lend(m, p) if m else None for m, p in zip(network.matrices, placements, strict=True)],
+                workers,
                 self._width,
                 chunk,
                 n_targets=len(network.counts),

@@ -1,27 +1,18 @@
-"""Weight matrices: contiguous for users, and padded to whole vectors while the kernel has them."""
+"""Making weight matrices."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from w2v.training._native import fill_random, restride
+from w2v.training._native import fill_random
 
 ALIGNMENT = 64
 
 
-class _Room(np.ndarray):
-    """Memory under a matrix, with enough to spare that its rows can be spread out in place."""
-
-
-def _aligned(memory: np.ndarray, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % ALIGNMENT)
-
-
 def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
-    return _aligned(np.zeros(size * np.dtype(dtype).itemsize + ALIGNMENT, np.uint8), (size,), dtype)
+    memory = np.zeros(size * np.dtype(dtype).itemsize + ALIGNMENT, np.uint8)
+    return np.ndarray((size,), dtype, memory, -memory.ctypes.data % ALIGNMENT)
 
 
 def padded_width(dim: int, lanes: int) -> int:
@@ -42,11 +33,9 @@ def check_fits(
 def new_matrix(rows: int, dim: int, start_with: np.ndarray | None = None) -> np.ndarray:
     """Zeros, after the rows of `start_with`."""
     check_fits(rows, dim)
-    matrix = _aligned(_Room(rows * padded_width(4 * dim, ALIGNMENT) + ALIGNMENT, np.uint8), (rows, dim), np.float32)
-    known = 0 if start_with is None else len(start_with)
-    matrix[known:] = 0
-    if known:
-        matrix[:known] = start_with
+    matrix = aligned_zeros(rows * dim, np.float32).reshape(rows, dim)
+    if start_with is not None and len(start_with):
+        matrix[: len(start_with)] = start_with
     return matrix
 
 
@@ -55,31 +44,3 @@ def with_random_rows(matrix: np.ndarray, numbers: np.ndarray, seed: int) -> np.n
     grown = new_matrix(len(matrix) + len(numbers), matrix.shape[1], matrix)
     fill_random(grown[len(matrix) :], numbers.astype(np.int64), seed)
     return grown
-
-
-@contextmanager
-def padded(owner: object, name: str, width: int) -> Iterator[np.ndarray]:
-    """Lend the matrix in an attribute as float32 rows of `width`, and put the result back.
-
-    Our own matrices are spread out where they lie. Any other is copied, and then updated in place unless it is
-    read-only, as a mapped file is. Meanwhile the attribute shows the live rows to other threads.
-    """
-    original = getattr(owner, name)
-    rows, dim = original.shape
-    ours = isinstance(original.base, _Room) and original.flags.writeable and original.flags.c_contiguous
-    ours = ours and original.base.size > 4 * rows * width and 0 <= original.ctypes.data - original.base.ctypes.data < 64
-    matrix = original if ours else new_matrix(rows, dim, original)
-    room = _aligned(np.asarray(matrix.base), (rows * width,), np.float32)
-    spread = room.reshape(rows, width)
-    try:
-        if width != dim:
-            restride(room, rows, dim, dim, width)
-        setattr(owner, name, spread[:, :dim])
-        yield spread
-    finally:
-        if width != dim:
-            restride(room, rows, dim, width, dim)
-        if not ours and original.flags.writeable and original.dtype.kind == "f":
-            original[...] = matrix
-            matrix = original
-        setattr(owner, name, matrix)

@@ -23,8 +23,11 @@ lanes = LANES
 
 
 def step_once(float[:, ::1] inputs, float[:, ::1] outputs, float[:, ::1] target, float[:, ::1] weight, float rate,
-              int n_own, bint softmax=False):
-    """The step alone, for checking its maths. Each of the first `n_own` outputs is ROWS rows. Returns the loss."""
+              int n_own, int dim, bint softmax=False):
+    """The step alone, for checking its maths. Each of the first `n_own` outputs is ROWS rows. Returns the loss.
+
+    A row is its first `dim` numbers. The rest stand for the next row, and must neither count nor change.
+    """
     cdef Py_ssize_t n = target.shape[0], width = inputs.shape[1], i
     cdef vec* shared[MAX_NODES + BLOCK]
     cdef vec* own[MAX_NODES * ROWS]
@@ -45,6 +48,6 @@ def step_once(float[:, ::1] inputs, float[:, ::1] outputs, float[:, ::1] target,
     tile.target = <quad*>memcpy(cells[1], &target[0, 0], n * sizeof(quad))
     tile.weight = <quad*>memcpy(cells[2], &weight[0, 0], n * sizeof(quad))
     tile.n_outputs, tile.n_own, tile.width, tile.rate, tile.track_loss = n, n_own, width // LANES, rate, True
-    tile.softmax = softmax
+    tile.softmax, tile.mask = softmax, tail_mask(dim)
     step(&tile)
     return lane_sum(tile.loss)

@@ -113,7 +113,7 @@ cdef void train_examples(State* s, int64_t example, int left) noexcept nogil:
         else:
             predict(s, Targets(&labels[0], &rows[0], s.band, ROWS, True))
         for r in range(count):
-            if s.bags[r].size:
+            if s.bags[r].size and s.tile.rate:
                 scatter(s.bags[r])
         s.pairs += count
         left -= count

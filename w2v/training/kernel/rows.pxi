@@ -9,24 +9,32 @@ cdef enum:
 
 # A weight matrix as one worker sees it. Workers have replicas of the most used rows, and share the rest without
 # locks. For a result that timing cannot change, they instead claim a replica of each row that they use, for one round.
+#
+# The shared rows are the user's own array, so they lie `dim` floats apart, and whole vectors would run past the end of
+# the last few. While the workers run, those lie in a copy that has room after it. Replicas are whole vectors apart.
 cdef struct Table:
-    vec* homes[2]               # the replicas, then the shared rows
+    vec mask                    # as in a Tile
+    vec* replicas
+    size_t homes[3]             # the address of row 0 among the replicas, in the array, and in the copy of its end
+    size_t strides[3]           # in bytes
+    int32_t end_place           # the place of the first row in that copy
     int32_t* places             # for each row: its replica's number, or ~row
     int32_t* hot_rows           # for each replica: its row
     const float* locks          # NULL, or for each row the share of its change that it takes
     int n_hot, n_pulled
     bint claiming
-    int width
+    int width, dim
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
     bint damped
     # Running freely:
     int n_averaged              # the first replicas, which publish half of their change
-    vec* merged                 # each replica as it was after its last merge
+    vec* merged                 # each replica as it was after its last merge; NULL for a worker that is alone
     vec* earlier                # the change that it then had, for the first STEADIED
 
 
 cdef inline vec* row_at(const Table* table, int32_t place) noexcept nogil:
-    return table.homes[place < 0] + <Py_ssize_t>(place ^ (place >> 31)) * table.width
+    cdef size_t home = <size_t>(place < 0) + <size_t>(place <= table.end_place)
+    return <vec*>(table.homes[home] + <size_t>(place ^ (place >> 31)) * table.strides[home])
 
 
 cdef inline vec* row_of(const Table* table, Py_ssize_t row) noexcept nogil:
@@ -34,13 +42,23 @@ cdef inline vec* row_of(const Table* table, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline vec* shared_row(const Table* table, Py_ssize_t replica) noexcept nogil:
-    return table.homes[1] + <Py_ssize_t>table.hot_rows[replica] * table.width
+    return row_at(table, ~table.hot_rows[replica])
 
 
 cdef inline void copy_row(vec* target, const vec* source, int width) noexcept nogil:
     cdef int k
     for k in range(width):
         target[k] = in_register(source[k])
+
+
+cdef inline void store_row(vec* target, const vec* source, const Table* table) noexcept nogil:
+    """Write a shared row and nothing past it, since another thread may be writing the next."""
+    cdef Py_ssize_t last = table.dim - LANES
+    if last < 0:
+        memcpy(target, source, table.dim * sizeof(float))
+    else:
+        copy_row(target, source, table.width - 1)
+        (<vec*>(<float*>target + last))[0] = (<const vec*>(<const float*>source + last))[0]
 
 
 cdef inline bint claim(Table* table, int32_t row) noexcept nogil:
@@ -64,9 +82,9 @@ cdef void copy_in(Table* table, Py_ssize_t first, Py_ssize_t stop) noexcept nogi
     for replica in range(first, stop):
         ahead = min(replica + MERGE_AHEAD, stop - 1)
         fetch(shared_row(table, ahead), width)
-        copy_row(table.homes[0] + replica * width, shared_row(table, replica), width)
+        copy_row(table.replicas + replica * width, shared_row(table, replica), width)
         if table.merged:
-            copy_row(table.merged + replica * width, table.homes[0] + replica * width, width)
+            copy_row(table.merged + replica * width, table.replicas + replica * width, width)
 
 
 cdef inline void pull(Table* table) noexcept nogil:
@@ -91,13 +109,24 @@ cdef inline void steady(vec* own, const vec* merged, vec* earlier, int width) no
         own[k], earlier[k] = own[k] - undone * earlier[k], change
 
 
+cdef void publish(Table* table, int count) noexcept nogil:
+    """A worker that is alone overwrites the shared rows with its first `count` replicas."""
+    cdef Py_ssize_t replica
+    for replica in range(count):
+        fetch_row(shared_row(table, min(replica + MERGE_AHEAD, count - 1)), table.width, True)
+        store_row(shared_row(table, replica), table.replicas + replica * table.width, table)
+
+
 cdef void merge(Table* table, int count) noexcept nogil:
     """Publish the changes to the first `count` replicas, and take in those of the other worker."""
-    cdef vec* own = table.homes[0]
+    cdef vec* own = table.replicas
     cdef vec* merged = table.merged
     cdef vec* shared
     cdef vec share
     cdef int replica, k, width = table.width
+    if not merged:
+        publish(table, count)
+        return
     for replica in range(count):
         fetch(shared_row(table, min(replica + MERGE_AHEAD, count - 1)), width)
         shared = shared_row(table, replica)
@@ -110,9 +139,11 @@ cdef void merge(Table* table, int count) noexcept nogil:
         merged += width
 
 
-cdef inline void combine(vec* row, const vec* total, float squares, int workers, bint damped,
+cdef inline void combine(const vec* row, vec* total, float squares, int workers, bint damped,
                          int width) noexcept nogil:
     """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
+
+    The new row takes the place of the total.
 
     Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
     does not make it grow, so two workers' changes are added. Among more, or in a damped table, rows would swing.
@@ -123,7 +154,7 @@ cdef inline void combine(vec* row, const vec* total, float squares, int workers,
         length += total[k] * total[k]
     share = splat(min((2 if workers <= 2 and not damped else <float>1.3) * squares / lane_sum(length), 1))
     for k in range(width):
-        row[k] += share * total[k]
+        total[k] = row[k] + share * total[k]
 
 
 cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total) noexcept nogil:
@@ -132,14 +163,17 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
     cdef vec* shared = row_at(tables[0], ~row)
     cdef vec* changed
     cdef vec squares = splat(0)
+    cdef vec change
     memset(total, 0, width * sizeof(vec))
     for turn in range(workers):
         if tables[turn].places[row] >= 0:
             changed = row_of(tables[turn], row)
             for k in range(width):
-                total[k] += changed[k] - shared[k]
-                squares += (changed[k] - shared[k]) * (changed[k] - shared[k])
+                change = (changed[k] - shared[k]) * (tables[0].mask if k == width - 1 else splat(1))
+                total[k] += change
+                squares += change * change
     combine(shared, total, lane_sum(squares), workers, tables[0].damped, width)
+    store_row(shared, total, tables[0])
 
 
 cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) noexcept nogil:
@@ -147,7 +181,7 @@ cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) n
     cdef int replica, turn, stop = <int64_t>due * (me + 1) // workers, width = tables[me].width
     for replica in range(<int64_t>due * me // workers, stop):
         for turn in range(workers if replica + 1 < stop else 0):
-            fetch(tables[turn].homes[0] + <Py_ssize_t>(replica + 1) * width, width)
+            fetch(tables[turn].replicas + <Py_ssize_t>(replica + 1) * width, width)
         settle_row(tables, workers, tables[me].hot_rows[replica], total)
 
 
@@ -163,7 +197,7 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
             users += tables[turn].places[row] >= 0
         fetch_row(shared_row(table, min(replica + MERGE_AHEAD, table.n_hot - 1)), width, True)
         if users == 1:
-            copy_row(shared_row(table, replica), table.homes[0] + <Py_ssize_t>replica * width, width)
+            store_row(shared_row(table, replica), table.replicas + <Py_ssize_t>replica * width, table)
             continue
         turn = row % workers
         while tables[turn].places[row] < 0:
@@ -173,10 +207,14 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
 
 
 def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint damped):
-    """`combine` for padded rows whose changes were added up elsewhere."""
-    cdef Py_ssize_t i, width = rows.shape[1]
-    if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or width % LANES or not width:
+    """`combine`, in place, for rows whose changes were added up elsewhere."""
+    cdef Py_ssize_t i, dim = rows.shape[1], width = (dim + LANES - 1) // LANES
+    cdef float[:, ::1] padded = np.zeros((2, width * LANES), np.float32)
+    if np.shape(rows) != np.shape(totals) or rows.shape[0] != squares.shape[0] or not dim:
         raise ValueError("the rows, their changes and the lengths do not fit")
     with nogil:
         for i in range(rows.shape[0]):
-            combine(<vec*>&rows[i, 0], <vec*>&totals[i, 0], squares[i], workers, damped, width // LANES)
+            memcpy(&padded[0, 0], &rows[i, 0], dim * sizeof(float))
+            memcpy(&padded[1, 0], &totals[i, 0], dim * sizeof(float))
+            combine(<vec*>&padded[0, 0], <vec*>&padded[1, 0], squares[i], workers, damped, width)
+            memcpy(&rows[i, 0], &padded[1, 0], dim * sizeof(float))

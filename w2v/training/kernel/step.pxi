@@ -14,8 +14,13 @@ cdef enum:
     WANTED = 256
     DEFAULT_WIDTH = (100 + LANES - 1) // LANES
 
+# Rows are not padded, so a row's last vector runs on into the next row. The step masks those lanes in the inputs:
+# then they add nothing to any score, and every update writes back to them what it has just read.
+#
 # A cell's loss is weight x softplus(score) - target x score: `target` pairs labelled 1 and the rest labelled 0.
 cdef struct Tile:
+    vec mask            # 1 in the lanes of a row's last vector that belong to it, and 0 in the others
+    vec tails[ROWS]     # scratch: the last vector of each input, masked
     vec* inputs[ROWS]
     vec** outputs
     vec** own           # the first `n_own` outputs have a row for each input, instead of one for all
@@ -25,7 +30,7 @@ cdef struct Tile:
     int n_outputs       # an even number; the arrays have room to fill the last block
     int n_own
     int width           # vectors in a row
-    float rate
+    float rate          # 0 only measures the loss, and writes nothing
     bint softmax        # instead, each input's scores compete, and a weight of 0 takes a cell out
     float most_error    # 0, or a limit on the sum of the sizes of each input's errors
     bint track_loss
@@ -108,6 +113,24 @@ cdef inline float lane_sum(vec x) noexcept nogil:
     return ((<float*>&total)[0] + (<float*>&total)[2]) + ((<float*>&total)[1] + (<float*>&total)[3])
 
 
+cdef inline vec tail_mask(Py_ssize_t dim) noexcept nogil:
+    cdef float lanes[LANES]
+    cdef int lane
+    for lane in range(LANES):
+        lanes[lane] = lane <= (dim - 1) % LANES
+    return (<vec*>lanes)[0]
+
+
+cdef inline void add_products(vec* sums, vec value, vec** own, vec** shared, Py_ssize_t k, Py_ssize_t r, int count,
+                              int n_own) noexcept nogil:
+    """Multiply vector k of input r, which is `value`, by that of each output."""
+    cdef Py_ssize_t o
+    for o in range(n_own):
+        sums[o * ROWS + r] += own[o * ROWS + r][k] * value
+    for o in range(n_own, count):
+        sums[o * ROWS + r] += shared[o][k] * value
+
+
 cdef inline void score_block(Tile* tile, int width, int first, int count, int n_own) noexcept nogil:
     """Leave in `gradient` the dot products of `count` outputs, and zeros for the rest of their block."""
     cdef vec sums[CELLS]
@@ -119,20 +142,21 @@ cdef inline void score_block(Tile* tile, int width, int first, int count, int n_
     for r in range(ROWS):
         for o in range(BLOCK):
             value = own[o * ROWS + r][0] if o < n_own else shared[o][0] if o < count else splat(0)
-            sums[o * ROWS + r] = value * tile.inputs[r][0] if o < count else value
-    for k in range(1, width):
+            sums[o * ROWS + r] = value * (tile.inputs[r][0] if width > 1 else tile.tails[r]) if o < count else value
+    for k in range(1, width - 1):
         for r in range(ROWS):
-            value = in_register(tile.inputs[r][k])
-            for o in range(n_own):
-                sums[o * ROWS + r] += own[o * ROWS + r][k] * value
-            for o in range(n_own, count):
-                sums[o * ROWS + r] += shared[o][k] * value
+            add_products(sums, in_register(tile.inputs[r][k]), own, shared, k, r, count, n_own)
+    if width > 1:
+        for r in range(ROWS):
+            add_products(sums, in_register(tile.tails[r]), own, shared, width - 1, r, count, n_own)
     for k in range(CELLS // LANES):
         (<vec*>&tile.gradient[first])[k] = totals(&sums[k * LANES])
 
 
 cdef inline void score(Tile* tile, int width) noexcept nogil:
     cdef int first = 0, o, r
+    for r in range(ROWS):
+        tile.tails[r] = tile.inputs[r][width - 1] * tile.mask
     for o in range(tile.n_outputs, tile.n_outputs + BLOCK - 2):  # these weigh nothing, and are not updated
         tile.outputs[o], tile.target[o], tile.weight[o] = tile.inputs[0], same(0), same(0)
     while first + 1 < tile.n_own:
@@ -254,11 +278,17 @@ cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec*
                 row[k] += g * inputs[r * SPAN + k]
 
 
-cdef inline void read_inputs(const Tile* tile, int first, int span, vec* inputs) noexcept nogil:
+cdef inline void read_inputs(const Tile* tile, int first, int span, vec mask, vec* inputs) noexcept nogil:
     cdef Py_ssize_t k, r
     for r in range(ROWS):
         for k in range(span):
             inputs[r * SPAN + k] = tile.inputs[r][first + k]
+        inputs[r * SPAN + span - 1] *= mask
+
+
+cdef inline vec span_mask(const Tile* tile, int width, int first, int span) noexcept nogil:
+    """For the last vector of a span."""
+    return tile.mask if first + span == width else splat(1)
 
 
 cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
@@ -272,12 +302,13 @@ cdef inline void update_span(Tile* tile, int width, int first, int span) noexcep
     for k in range(ROWS * SPAN):
         changes[k] = splat(0)
     if at_once:
-        read_inputs(tile, first, span, inputs)
+        read_inputs(tile, first, span, span_mask(tile, width, first, span), inputs)
     sweep(tile, first, span, changes, inputs, True, at_once)
     if not at_once:
-        read_inputs(tile, first, span, inputs)
+        read_inputs(tile, first, span, span_mask(tile, width, first, span), inputs)
     for r in range(ROWS):
         row = from_offset(tile.inputs[r], first)
+        changes[r * SPAN + span - 1] *= span_mask(tile, width, first, span)
         for k in range(span):
             row[k] += changes[r * SPAN + k]
     fetch_some(tile, width)
@@ -307,7 +338,8 @@ cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
         differentiate(tile)
     if tile.most_error:
         clip_gradients(tile)
-    update(tile, width)
+    if tile.rate:
+        update(tile, width)
     tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
 
 

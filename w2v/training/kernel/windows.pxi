@@ -48,7 +48,8 @@ cdef void open_input(State* s, int lane, int position) noexcept nogil:
 
 
 cdef inline void close_input(State* s, int lane, int position) noexcept nogil:
-    scatter(&s.bags[lane][position % s.ring])
+    if s.tile.rate:
+        scatter(&s.bags[lane][position % s.ring])
 
 
 cdef void skipgram_tile(State* s, int at, int count) noexcept nogil:
@@ -162,7 +163,7 @@ cdef void cbow_tile(State* s, const int* centres, const int* stops) noexcept nog
     s.pairs += pairs
     predict(s, targets)
     for r in range(ROWS):
-        if windows[r].size:
+        if windows[r].size and s.tile.rate:
             scatter(&windows[r])
 
 
@@ -206,7 +207,7 @@ cdef void level_positions(State* s) noexcept nogil:
     """
     cdef int k, offset, first = -s.window * s.chunk.left, stop = s.window * s.chunk.right + 1
     cdef float squares, factor
-    for k in range(s.tile.width * LANES):
+    for k in range(s.positions.dim):
         squares = 0
         for offset in range(first, stop):
             factor = (<float*>s.position_rows[offset])[k] * (offset != 0)

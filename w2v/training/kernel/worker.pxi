@@ -55,6 +55,7 @@ cdef class Worker:
         self.s, self.levels, self.step_load = s, plan.levels, plan.step_load
         self.chunk_size, self.measure_every = plan.chunk_size, plan.measure_every
         s.tile.width, s.tile.softmax = plan.width // LANES, settings.every_output == "softmax"
+        s.tile.mask = tail_mask(settings.vector_size)
         s.hierarchical, s.negatives.spread = settings.hs, settings.spread
         s.negatives.per_target, s.negatives.turnover = settings.negative, 1 / plan.reuse
         s.negatives.density, s.examples.every_output = plan.density, bool(settings.every_output)
@@ -76,11 +77,16 @@ cdef class Worker:
         if table.claiming:  # the system supplies only the pages that get used
             places, hot_rows, room = places.copy(), np.zeros(len(places), np.int32), len(places)
             self.memory += [places, hot_rows]
-        table.homes[0] = <vec*>self.allocate(room, table.width * sizeof(vec))
-        if not self.plan.turns_per_round:
+        table.mask, table.dim = self.s.tile.mask, source.rows.shape[1]
+        table.replicas = <vec*>self.allocate(room, table.width * sizeof(vec))
+        table.homes[0], table.strides[0] = <size_t>table.replicas, table.width * sizeof(vec)
+        table.homes[1], table.strides[1] = <size_t>address(source.rows), table.dim * sizeof(float)
+        table.homes[2] = <size_t>address(source.end.copy) - <size_t>source.end.first_row * table.strides[1]
+        table.strides[2], table.end_place = table.strides[1], ~source.end.first_row
+        if not self.plan.turns_per_round and self.plan.workers > 1:
             table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
             table.earlier = <vec*>self.allocate(min(table.n_hot, STEADIED), table.width * sizeof(vec))
-        table.homes[1], table.locks = <vec*>address(source.rows), <float*>address(source.locks)
+        table.locks = <float*>address(source.locks)
         table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
         table.due, table.damped = <int32_t*>address(source.due), source.damped
         table.n_averaged = source.busy if source.damped else 0
