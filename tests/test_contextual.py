@@ -1,4 +1,4 @@
-"""These download distilbert/distilbert-base-uncased, and need the transformers extra."""
+"""These download distilbert/distilbert-base-uncased and google-t5/t5-small, and need the transformers extra."""
 
 import numpy as np
 import pytest
@@ -50,3 +50,11 @@ def test_averages_from_a_folder_are_ordinary_vectors(reader, run, tmp_path):
     wv = w2v.load("a.vec")
     np.testing.assert_allclose(wv["cat"], (reader(lines[0])[1][1] + reader(lines[1])[1][4]) / 2, atol=1e-4)
     assert wv.most_similar("cat")[0][0] == "dog"
+
+
+def test_an_encoder_and_decoder_model_reads_with_its_encoder():
+    reader = w2v.Contextual("google-t5/t5-small")
+    inputs = reader.tokenizer("The bank closed", return_tensors="pt")
+    with torch.no_grad():
+        states = reader.model(inputs["input_ids"]).last_hidden_state[0].numpy()
+    np.testing.assert_allclose(reader("The bank closed")[1], states[:3], atol=1e-4)
