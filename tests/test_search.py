@@ -65,7 +65,7 @@ def test_the_approximate_index_has_the_recall_that_it_reports(tmp_path):
     recall = np.mean([len(dict(a).keys() & dict(b).keys()) / 10 for a, b in zip(found, exact, strict=True)])
     assert 0.95 <= recall == pytest.approx(index.recall, abs=0.01)
     assert wv.most_similar("w5", topn=1, indexer=index) == [("w5", pytest.approx(1, abs=1e-5))]
-    with pytest.raises(ValueError, match="these very keys"):
+    with pytest.raises(ValueError, match="other vectors"):
         random_vectors(9, 24).most_similar_batch(["w1"], indexer=index)
     content = bytearray((tmp_path / "a").read_bytes())
     content[len(content) // 2] ^= 1

@@ -5,6 +5,7 @@ import math
 import os
 import pickle
 import pickletools
+import re
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,11 @@ _IGNORED = (
 )
 _DROPPED = {"random", "cum_table", "hashfxn", "load", "load_fasttext_format", "layer1_size", "callbacks", "norms",
             "buckets_word", "mapfile_path", "compatible_hash", "min_reduce"}  # fmt: skip
+# The names of classes and attributes that only gensim 3 and earlier saved, as they stand in a pickle.
+_BEFORE_GENSIM_4 = re.compile(
+    rb"gensim\.models\.[\w.]+\W{1,5}(Vocab|\w+Trainables|(Word2Vec|FastText)Vocab"
+    rb"|(Word2Vec|Euclidean)KeyedVectors|Phraser)|[\x00\x0a]index2word"
+)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -169,16 +175,28 @@ def recognises(start: bytes) -> bool:
     return start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5")
 
 
+def _too_old(name: str) -> FormatError:
+    return FormatError(
+        f"{name} was saved by gensim 3 or earlier, and w2v opens the files of gensim 4; "
+        "if you trust the file, load it with gensim 4 and save it again"
+    )
+
+
 def parse(content: np.ndarray, name: str, mmap: str | None = None) -> Saved:
+    data = content.tobytes()
     try:
-        _check_claims(data := content.tobytes())
+        _check_claims(data)
         saved = _Values(len(data)).plain(_Unpickler(io.BytesIO(data)).load())
         if not isinstance(saved, Saved):
             raise ValueError("it is a pickle of something else")
+        if "index2word" in saved.state or ("Phrases" in saved.kind and "connector_words" not in saved.state):
+            raise _too_old(name)
         _complete(saved, os.path.expanduser(name), name.endswith((".gz", ".bz2")), mmap)
     except FormatError:
         raise
     except Exception as error:  # a damaged pickle can raise anything
+        if _BEFORE_GENSIM_4.search(data):
+            raise _too_old(name) from error
         kind = TruncatedError if isinstance(error, EOFError) or "truncated" in str(error) else FormatError
         raise kind(f"{name} cannot be opened as a gensim 4 model: {error}") from error
     return saved

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import IO, Any
@@ -77,10 +78,25 @@ def _unpack(item: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
     return item
 
 
-def write(target: PathLike | IO[bytes], saved: Saved) -> None:
-    """In pieces, so that a signal can stop it: the safetensors library writes gigabytes in one call."""
+def _decode(tensors: dict[str, np.ndarray]) -> Any:
+    return json.loads(tensors["json"].tobytes(), object_hook=lambda item: _unpack(item, tensors))
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def write(target: PathLike | IO[bytes], saved: Saved, check: Callable[[Saved], object] | None = None) -> None:
+    """In pieces, so that a signal can stop it: the safetensors library writes gigabytes in one call.
+
+    Before anything is written, `check` is given what a reader would get, and may raise.
+    """
     tensors = {"json": np.zeros(0, np.uint8)}
     tensors["json"] = np.frombuffer(json.dumps(_pack(saved, "", tensors), separators=(",", ":")).encode(), np.uint8)
+    if check is not None:
+        check(_decode({name: _read_only(array) for name, array in tensors.items()}))
     names, codes = sorted(tensors, key=lambda name: -tensors[name].itemsize), {v: k for k, v in _DTYPES.items()}
     header: dict[str, Any] = {"__metadata__": {"w2v": str(VERSION)}}
     for name, stop in zip(names, accumulate(tensors[name].nbytes for name in names), strict=True):
@@ -89,6 +105,8 @@ def write(target: PathLike | IO[bytes], saved: Saved) -> None:
         header[name] = {"dtype": code, "shape": array.shape, "data_offsets": [stop - array.nbytes, stop]}
     text = json.dumps(header, separators=(",", ":")).encode()
     text += b" " * (-(len(text) + 8) % 64)  # with the widest types first, this aligns every tensor
+    if len(text) > MAX_HEADER_BYTES:
+        raise ValueError(f"cannot save {len(tensors):,} separate arrays in one file; stack them into a few")
     with writing(target) as stream:
         stream.write(len(text).to_bytes(8, "little") + text)
         for name in names:
@@ -130,7 +148,7 @@ def parse(content: np.ndarray, name: str) -> Saved:
         if int(version) > VERSION:
             raise FormatError(f"{name} has format version {version}, and this w2v reads up to {VERSION}; upgrade w2v")
         tensors = _view_tensors(header, content[data_start:], name)
-        saved = json.loads(tensors["json"].tobytes(), object_hook=lambda item: _unpack(item, tensors))
+        saved = _decode(tensors)
         if not isinstance(saved, Saved):
             raise ValueError("it holds no object")
     except FormatError:

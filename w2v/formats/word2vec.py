@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from w2v.threads import available_cores, map_in_order
 BLOCK_BYTES = 1 << 20
 MAX_DIM = 1_000_000
 MAX_RECORD_BYTES = 32 << 20
+GLOVE_UNKNOWN = "<unk>"  # the last row that GloVe writes, and that its header does not count
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(\r\n?|\n|$)")
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1b]")
@@ -29,8 +30,28 @@ def _trailing_numbers(fields: list[bytes]) -> int:
     return next((i for i, field in enumerate(fields[:0:-1]) if not _NUMBER.fullmatch(field)), len(fields) - 1)
 
 
+def _has_blank_key(line: bytes) -> bool:
+    """Whether a line is white space and then only numbers, the first of which is no id that was indented."""
+    fields = line.split()
+    return line[:1].isspace() and all(map(_NUMBER.fullmatch, fields)) and not b"".join(fields[:1]).isdigit()
+
+
+def _dimension_of(line: bytes) -> int:
+    fields = line.split()
+    return len(fields) if _has_blank_key(line) else _trailing_numbers(fields)
+
+
+def _first_lines(body: bytes, count: int) -> list[bytes]:
+    """Those that are not blank. Only in a file without line feeds does a carriage return end a line."""
+    lines = re.finditer(rb"[^\n]+" if b"\n" in body else rb"[^\r]+", body)
+    return list(islice((line[0] for line in lines if line[0].strip()), count))
+
+
 def _split_record(line: bytes, dim: int) -> tuple[bytes, list[float]]:
     """The general case. A key may hold spaces, unless what follows the last of them could be one number too many."""
+    key, *numbers = line.rstrip().rsplit(b" ", dim)
+    if len(numbers) == dim and all(map(_NUMBER.fullmatch, numbers)) and (b" " not in key or key.isspace()):
+        return key, [float(number) for number in numbers]  # as in gensim, only a space ends this key
     found = _trailing_numbers(line.split())
     if found != dim:
         raise ValueError(f"expected a key and {dim} numbers, but {line[:40]!r}... ends with {found} numbers")
@@ -40,8 +61,8 @@ def _split_record(line: bytes, dim: int) -> tuple[bytes, list[float]]:
 
 def _looks_binary(body: bytes, dim: int) -> bool:
     """Not text in its first lines, and with bytes that text would not have. One record could pass by chance."""
-    lines = re.split(rb"[\r\n]+", body.lstrip(), maxsplit=4)
-    if all(_trailing_numbers(line.split()) >= dim for line in lines[:-1] or lines):
+    lines = _first_lines(body, 5)
+    if all(_dimension_of(line) >= dim for line in lines[:-1] or lines):
         return False
     sample = body.partition(b" ")[2][:4096]
     return bool(_CONTROL.search(sample)) or "\ufffd" in sample.decode(errors="replace")[:-1]
@@ -139,7 +160,7 @@ class _Reader:
             advice = "" if binary else "; for a file without that line, as GloVe's are, pass no_header=True"
             raise FormatError(f"{self.name}, line 1: expected 'rows dimension', but found {start[:30]!r}{advice}")
         else:
-            promised, self.dim = None, _trailing_numbers(b"".join(start.lstrip().splitlines()[:1]).split())
+            promised, self.dim = None, _dimension_of(b"".join(_first_lines(start, 1)))
         if not 0 < self.dim <= MAX_DIM:
             raise FormatError(f"{self.name}, line 1: not a vector file with a dimension from 1 to {MAX_DIM:,}")
 
@@ -182,6 +203,8 @@ def read_vectors(
             vectors[done : len(keys)] = rows[: len(keys) - done]
             if len(keys) == limit:
                 break
+    if len(keys) == expected + 1 and keys[-1] == GLOVE_UNKNOWN:
+        expected += 1
     if promised is not None and len(keys) != expected:
         kind = TruncatedError if len(keys) < expected else FormatError
         raise kind(f"{reader.name} holds {len(keys):,} vectors, but its first line says {promised:,}; is it whole?")
@@ -189,18 +212,26 @@ def read_vectors(
     return keys, vectors
 
 
+def _comes_back(key: bytes, spaces_allowed: bool) -> bool:
+    """Whether reading gives the same key. As in gensim, only a space or a line feed ends one."""
+    if b"\n" in key:
+        return False
+    if b" " not in key:
+        return True
+    parts = key.split()
+    has_single_inner_spaces = key.split(b" ") == parts and not _trailing_numbers(parts)
+    return spaces_allowed and (key.isspace() or has_single_inner_spaces)
+
+
 def _encode_keys(keys: Sequence[Any], prefix: str, spaces_allowed: bool) -> bytes:
     """The keys, a line each. One that would not come back the same is refused."""
     names = [f"{prefix}{key}" for key in keys]
     joined = ("\n".join(names) + "\n").encode("utf-8", "surrogateescape")
-    if len(joined.split()) != len(names) or len(joined.translate(None, b" \t\n\r\v\f")) + len(names) != len(joined):
+    if b" " in joined or joined.count(b"\n") != len(names):
         for name in names:
-            key = name.encode("utf-8", "surrogateescape")
-            parts = key.split()
-            inner_spaces = parts and key.split(b" ") == parts and not _trailing_numbers(parts)
-            if parts != [key] and not (spaces_allowed and inner_spaces):
+            if not _comes_back(name.encode("utf-8", "surrogateescape"), spaces_allowed):
                 raise ValueError(
-                    f"the key {name!r} cannot be written to a word2vec file, where white space ends a key; "
+                    f"the key {name!r} cannot be written to a word2vec file, where a space or a line break ends a key; "
                     "rename it, or use save(), which keeps any key"
                 )
     return joined
@@ -246,6 +277,9 @@ def write_vectors(
 
     if len(keys) != len(vectors):
         raise ValueError(f"there are {len(keys)} keys but {len(vectors)} vectors")
+    first_key = _encode_keys(keys[:1], prefix, spaces_allowed=not binary).split()
+    if not (header or binary or append) and len(first_key) > 1 and _trailing_numbers(first_key):
+        raise ValueError(f"the first key, {keys[0]!r}, ends with a number, so the file needs its header")
     step = max(BLOCK_BYTES // (8 * vectors.shape[1]), 1)
     with writing(target, append) as stream:
         if header:
@@ -256,6 +290,8 @@ def write_vectors(
 
 def write_paths(target: PathLike | IO[bytes], bits: Sequence[str], keys: Sequence[Any], counts: Sequence[Any]) -> None:
     """Brown clusters, one cluster after another."""
+    if with_tabs := [key for key in keys if "\t" in str(key)]:
+        raise ValueError(f"the key {with_tabs[0]!r} cannot be written as a path, where a tab ends it; use save()")
     names = _encode_keys(keys, "", spaces_allowed=True).split(b"\n")
     with writing(target) as stream:
         for i in sorted(range(len(keys)), key=bits.__getitem__):
@@ -265,8 +301,11 @@ def write_paths(target: PathLike | IO[bytes], bits: Sequence[str], keys: Sequenc
 def read_counts(source: PathLike | IO[bytes], encoding: str = "utf-8", errors: str = "strict") -> dict[str, int]:
     counts: dict[str, int] = {}
     with reading(source) as stream:
-        for number, line in enumerate(stream.read().removeprefix(codecs.BOM_UTF8).splitlines(), 1):
-            fields = line.strip().rsplit(None, 1)
+        content = stream.read().removeprefix(codecs.BOM_UTF8)
+        for number, line in enumerate(content.split(b"\n" if b"\n" in content else b"\r"), 1):
+            fields = line.rstrip().rsplit(b" ", 1)
+            if len(fields) != 2 or not fields[1].isdigit() or (b" " in fields[0] and fields[0].strip()):
+                fields = line.strip().rsplit(None, 1)
             if len(fields) == 2 and fields[1].isdigit() and len(fields[1]) < 19:
                 counts.setdefault(fields[0].decode(encoding, errors), int(fields[1]))
             elif fields:

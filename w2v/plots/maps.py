@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from importlib import resources
 from typing import IO, Any
 
@@ -13,6 +13,7 @@ from w2v.files import PathLike, is_path, suffix_of, writing
 from w2v.plots import figures
 from w2v.text.words import visible
 from w2v.vectors import search
+from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.spelling import not_known
 
 PAGE_WORDS, FIGURE_WORDS, MOST_WORDS, FEWEST_FOR_TSNE, NEIGHBOURS = 2000, 150, 50_000, 60, 10
@@ -33,6 +34,12 @@ def layout(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
     return require("sklearn.manifold", "plot").TSNE(**options, max_iter=750, n_jobs=-1).fit_transform(centred)
 
 
+def _as_key(wv: KeyedVectors, word: Hashable) -> Hashable:
+    """So that "King" and "king" are one point, if the vectors' preparation folds the case."""
+    key = wv.prepared_key(word)
+    return key if key in wv.key_to_index else word
+
+
 def plot(
     vectors: Any,
     path: PathLike | IO[bytes] | None = None,
@@ -49,13 +56,16 @@ def plot(
 
     An .html path or a stream gets a page to explore. Otherwise this returns a Matplotlib figure, and saves it.
     """
-    wv, arrows, groups = getattr(vectors, "wv", vectors), list(arrows), groups or {}
+    wv = getattr(vectors, "wv", vectors).settled()
+    arrows = [(_as_key(wv, start), _as_key(wv, end)) for start, end in arrows]
+    groups = {_as_key(wv, word): group for word, group in (groups or {}).items()}
     is_page = path is not None and (not is_path(path) or suffix_of(path) in (".html", ".htm"))  # type: ignore[arg-type]
     if not is_page:
         figures.check_format(path)
     if isinstance(words, str):
         raise TypeError(f"words is a list, not the string {words!r:.60}")
-    keys = [*(words or ()), *(key for arrow in arrows for key in arrow)]
+    keys = [] if words is None else [_as_key(wv, word) for word in words]
+    keys += [key for arrow in arrows for key in arrow]
     keys = list(
         dict.fromkeys(keys + wv.index_to_key[: top or (0 if keys else PAGE_WORDS if is_page else FIGURE_WORDS)])
     )

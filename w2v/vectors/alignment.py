@@ -22,9 +22,13 @@ class Shift:
     """The same, between runs that differ only in their seed."""
 
 
+def _vectors_of(model: Any) -> KeyedVectors:
+    return getattr(model, "wv", model).settled()
+
+
 def shared_keys(models: Iterable[Any], first: int | None = None) -> list[Any]:
     """The keys that all have, by their worst rank in any."""
-    one, *others = (getattr(model, "wv", model).key_to_index for model in models)
+    one, *others = (_vectors_of(model).key_to_index for model in models)
     shared = [key for key in one if all(key in other for other in others)]
     if len(shared) < 2:
         raise ValueError(f"the models have {len(shared)} keys in common; were they trained on text prepared alike?")
@@ -47,14 +51,11 @@ def align(source: Any, target: Any, anchors: Iterable[Any] | None = None, first:
 
     By default the anchors are the `first` most frequent words that the two share.
     """
-    source, target = getattr(source, "wv", source), getattr(target, "wv", target)
+    source = _vectors_of(source)
+    target = _vectors_of(target)
     rotation = _rotation(source, target, shared_keys([source, target], first) if anchors is None else list(anchors))
-    rotated = KeyedVectors.from_arrays(list(source.index_to_key), np.asarray(source.vectors, np.float32) @ rotation)
-    rotated.expandos, rotated.preparation = (
-        {name: values.copy() for name, values in source.expandos.items()},
-        source.preparation,
-    )
-    return rotated
+    expandos = {name: values.copy() for name, values in source.expandos.items()}
+    return source._derived(list(source.index_to_key), np.asarray(source.vectors, np.float32) @ rotation, expandos)
 
 
 def _overlaps(a: np.ndarray, b: np.ndarray, k: int) -> np.ndarray:
@@ -73,7 +74,7 @@ def shifts(old: Any, new: Any, reruns: Iterable[Any] = (), k: int = 10, first: i
 
     `reruns` are models of `old`'s corpus with other seeds. What a word moves between those is noise, and is subtracted.
     """
-    old, *others = (getattr(model, "wv", model) for model in (old, new, *reruns))
+    old, *others = (_vectors_of(model) for model in (old, new, *reruns))
     keys, measures = shared_keys([old, *others], first), []
     for other in others:
         moved = search.unit(old[keys] @ _rotation(old, other, keys))

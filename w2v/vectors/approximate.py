@@ -1,34 +1,54 @@
 """An approximate index, on USearch's HNSW graph."""
 
 import hashlib
+import operator
+import threading
+import weakref
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from w2v.extras import require
+from w2v.formats.usearch_graph import CONNECTIVITY, check_graph
 from w2v.threads import available_cores
 from w2v.vectors import search
 from w2v.vectors.saveable import Saveable
 
+if TYPE_CHECKING:
+    from w2v.vectors.store import VectorStore
+
 PROBES, DEPTH, BATCH_ROWS, WIDEST = 1000, 10, 2048, 4096
+SAMPLED_ROWS = 16
+TOLERANCE = 2e-6  # for a cosine that another CPU has rounded differently
 
 
 class ApproximateIndex(Saveable, kind="ApproximateIndex"):
-    """Over a copy of the vectors as they are now. Its search is widened until it reaches the wanted `recall`."""
+    """An index for quick, approximate searches over a copy of the vectors as they are now.
+
+    A search with vectors that have changed since is refused.
+
+    Parameters
+    ----------
+    vectors : KeyedVectors or a model
+        What to index.
+    recall : float, default 0.95
+        The search is widened until it finds this share of the ten true neighbours.
+    """
 
     recall: float
     """The share of the ten true neighbours that it finds, on up to 1,000 rows that did not set the width."""
 
     def __init__(self, vectors: Any, recall: float = 0.95) -> None:
-        wv = getattr(vectors, "wv", vectors)
+        wv = getattr(vectors, "wv", vectors).settled()
         if not 0 < recall <= 1 or len(wv) < 2:
             raise ValueError("an index needs two vectors or more, and a recall over 0 and at most 1")
         self.keys = list(wv.index_to_key)
-        self._graph = require("usearch.index", "ann").Index(ndim=wv.vector_size, metric="ip", dtype="f32")
+        self._start(wv.vector_size)
         for start in range(0, len(wv), BATCH_ROWS):
             rows = self._unit(wv.vectors[start : start + BATCH_ROWS])
             self._graph.add(np.arange(start, start + len(rows)), rows, threads=available_cores())
+            self._fingerprints[start : start + len(rows)] = search.cosines(rows, self._direction)
         probes = np.array_split(np.random.default_rng(0).permutation(len(wv))[: 2 * PROBES], 2)
         tuning, test = (
             (rows, wv.vectors[rows], search.nearest(wv.vectors, wv.vectors[rows], DEPTH + 1)) for rows in probes
@@ -38,8 +58,61 @@ class ApproximateIndex(Saveable, kind="ApproximateIndex"):
             self.width += self.width // 2
         self.recall = self._measure(*test)
 
+    def _start(self, dim: int) -> None:
+        """Make an empty graph, and what goes with it."""
+        index_class = require("usearch.index", "ann").Index
+        self._graph = index_class(ndim=dim, metric="ip", dtype="f32", connectivity=CONNECTIVITY)
+        self._searching = threading.Lock()
+        """USearch keeps a search's width and its working memory in the graph, so callers take turns."""
+        self._direction = search.unit(np.random.default_rng(0).standard_normal(dim, np.float32))
+        self._fingerprints = np.empty(len(self.keys), np.float32)
+        """Each row's cosine with `_direction`."""
+        self._sample = np.linspace(0, len(self.keys) - 1, SAMPLED_ROWS).astype(np.int64)
+        self._verified: tuple[object, weakref.ref[np.ndarray]] | None = None
+        """The revision and the matrix of the vectors that were last compared in full."""
+
+    def check(self, wv: "VectorStore", rows: Iterable[int] = ()) -> None:
+        """Raise ValueError unless this is an index of these vectors as they are now. Searches call it.
+
+        Every key and row is compared the first time, and after the vectors were trained, assigned or added to.
+        Other calls compare a few rows, which keeps single queries quick.
+
+        Parameters
+        ----------
+        wv : KeyedVectors
+            The vectors to compare with.
+        rows : iterable of int
+            Rows to compare in any case, since a program may have written into the matrix.
+        """
+        revision = wv._revision
+        keys = wv.index_to_key
+        vectors = wv.vectors
+        verified = self._verified
+        if len(keys) != len(self.keys) or vectors.shape != (len(self.keys), self.vector_size):
+            matches = False
+        elif verified is not None and verified[0] is revision and verified[1]() is vectors:
+            chosen = np.concatenate([self._sample, np.fromiter(rows, np.int64)])
+            same_keys = all(keys[row] == self.keys[row] for row in chosen.tolist())
+            matches = same_keys and self._fits(vectors[chosen], self._fingerprints[chosen])
+        else:
+            matches = keys == self.keys and self._fits(vectors, self._fingerprints)
+        self._verified = (revision, weakref.ref(vectors)) if matches else None
+        if not matches:
+            raise ValueError(
+                "the index was built from other vectors, or they have changed since; "
+                "build it again with ApproximateIndex or `w2v index`"
+            )
+
+    def _fits(self, vectors: np.ndarray, fingerprints: np.ndarray) -> bool:
+        return bool(np.abs(search.cosines(vectors, self._direction) - fingerprints).max() <= TOLERANCE)
+
     def __repr__(self) -> str:
         return f"ApproximateIndex<{len(self.keys)} keys, recall@{DEPTH}={self.recall:.3f}>"
+
+    @property
+    def vector_size(self) -> int:
+        """The dimension of the vectors that it holds."""
+        return len(self._direction)
 
     def _unit(self, rows: Any) -> np.ndarray:
         rows = search.unit(np.asarray(rows, np.float32))
@@ -55,11 +128,14 @@ class ApproximateIndex(Saveable, kind="ApproximateIndex"):
 
     def nearest(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """For each vector, k rows and their cosines, best first. A place that stays empty has the row -1."""
-        queries, k, self._graph.expansion_search = self._unit(queries), min(k, len(self.keys)), self.width
+        queries = self._unit(queries)
+        k = min(k, len(self.keys))
         rows, scores = np.full((len(queries), k), -1), np.full((len(queries), k), -np.inf, np.float32)
         for start in range(0, len(queries) if k > 0 else 0, BATCH_ROWS):
             batch = slice(start, start + BATCH_ROWS)
-            found = self._graph.search(queries[batch], k, threads=min(available_cores(), len(rows[batch])))
+            with self._searching:
+                self._graph.expansion_search = self.width
+                found = self._graph.search(queries[batch], k, threads=min(available_cores(), len(rows[batch])))
             filled = np.arange(k) < np.reshape(getattr(found, "counts", len(found)), (-1, 1))
             keys, distances = (np.atleast_2d(part) for part in (found.keys, found.distances))
             rows[batch][filled], scores[batch][filled] = (
@@ -78,13 +154,20 @@ class ApproximateIndex(Saveable, kind="ApproximateIndex"):
         return {"keys": self.keys, "width": self.width, "recall": self.recall, "graph": graph, "sha256": _digest(graph)}
 
     def _from_state(self, state: dict[str, Any]) -> None:
-        """USearch trusts the bytes of a graph, so damage must be found first."""
-        if _digest(state["graph"]) != state["sha256"]:
+        """USearch trusts the bytes of a graph, so they are checked first: in a copy, which nobody else can change."""
+        content = bytearray(state["graph"].data)
+        graph = np.frombuffer(content, np.uint8)
+        if _digest(graph) != state["sha256"]:
             raise ValueError("its graph is damaged")
-        self.keys, self.width, self.recall = state["keys"], min(state["width"], 2 * WIDEST), state["recall"]
-        self._graph = require("usearch.index", "ann").Index.restore(bytearray(state["graph"]))
-        if len(self._graph) != len(self.keys):
-            raise ValueError("the graph does not fit the keys")
+        self.keys = list(state["keys"])
+        self.width = min(operator.index(state["width"]), 2 * WIDEST)
+        self.recall = float(state["recall"])
+        if self.width < 1:
+            raise ValueError(f"its search has the width {self.width}")
+        vectors, rows = check_graph(graph, len(self.keys))
+        self._start(vectors.shape[1])
+        self._fingerprints[rows] = search.cosines(vectors, self._direction)
+        self._graph.load(content)
 
     def __getstate__(self) -> dict[str, Any]:
         return self._to_state()

@@ -1,7 +1,7 @@
 """Embedding layers over an array or trained vectors, and a tokenizer that feeds them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
@@ -20,11 +20,24 @@ class Tokenizer:
     """Turns sentences into ids. The vocabulary keeps its order, and `<pad>` and `<unk>` follow it unless it has them.
 
     Punctuation marks are tokens where the vocabulary has them, and are otherwise dropped.
+
+    Parameters
+    ----------
+    vocabulary : KeyedVectors, a model or a list of words
+        Vectors that have a `preparation` split text with it, as they did in training.
+    lower : bool, optional
+        Whether to lower the case first. By default it is, unless there is a preparation, which then decides.
     """
 
-    def __init__(self, vocabulary: Any, lower: bool = True) -> None:
+    preparation: Callable[[str], list[str]] | None = None
+
+    def __init__(self, vocabulary: Any, lower: bool | None = None) -> None:
         vocabulary = getattr(vocabulary, "wv", vocabulary)
-        self.words, self.lower = list(getattr(vocabulary, "index_to_key", vocabulary)), lower
+        if isinstance(vocabulary, KeyedVectors):
+            self.preparation = vocabulary.preparation
+            vocabulary = vocabulary.settled()
+        self.words = list(getattr(vocabulary, "index_to_key", vocabulary))
+        self.lower = self.preparation is None if lower is None else lower
         self.words += [special for special in (PAD, UNKNOWN) if special not in self.words]
         self.ids = dict(zip(self.words[::-1], range(len(self.words) - 1, -1, -1), strict=True))
         self.pad_id, self.unknown_id = self.ids[PAD], self.ids[UNKNOWN]
@@ -39,7 +52,10 @@ class Tokenizer:
         return len(self.words)
 
     def tokenize(self, sentence: str) -> list[str]:
-        return split_words(sentence.lower() if self.lower else sentence, marks=self.ids)
+        text = sentence.lower() if self.lower else sentence
+        if self.preparation is not None:
+            return self.preparation(text)
+        return split_words(text, marks=self.ids)
 
     def flat(self, sentences: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """All the ids, and the offset at which each sentence's start."""
@@ -77,6 +93,7 @@ class Embedding:
     def __init__(self, table: Any, padding_idx: int | None = None) -> None:
         table, self.tokenizer = getattr(table, "wv", table), None
         if isinstance(table, KeyedVectors):
+            table = table.settled()
             self.tokenizer = Tokenizer(table)
             padding_idx = self.tokenizer.pad_id if padding_idx is None else padding_idx
             table = np.pad(np.asarray(table.vectors), ((0, len(self.tokenizer) - len(table)), (0, 0)))

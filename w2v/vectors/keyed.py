@@ -1,7 +1,8 @@
 """KeyedVectors: the store and its queries, with ways in and out of files."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from typing import IO, Any, ClassVar
 
 import numpy as np
@@ -10,9 +11,11 @@ from w2v.extras import require
 from w2v.files import PathLike, name_of, writing
 from w2v.formats import exports, word2vec
 from w2v.training.settings import checked
+from w2v.vectors.layout import KeyOrder, take_rows
 from w2v.vectors.quantized import halved, quantize
 from w2v.vectors.queries import Queries
 from w2v.vectors.saveable import Saveable
+from w2v.vectors.store import GROWTH
 
 logger = logging.getLogger(__name__)
 
@@ -32,28 +35,39 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
     vectors_lockf: np.ndarray
     """Set on a model's vectors: the share of its updates that each row takes, or one share for all."""
 
-    preparation: Any = None
-    """How raw text became these keys, if w2v prepared it."""
-
     _renamed = GENSIM_3_NAMES
-    _transient: ClassVar[tuple[str, ...]] = ("_key_stamp", "_integer_keys", "_searches_left")
+    _transient: ClassVar[tuple[str, ...]] = (
+        *("_order", "_layouts", "_revision", "_key_types"),
+        *("_key_stamp", "_integer_keys", "_searches_left", "_lookups_left"),  # in older pickles
+    )
 
     @classmethod
     def from_arrays(cls, keys: list[Any], vectors: np.ndarray, counts: np.ndarray | None = None) -> "KeyedVectors":
         """Takes the list and the arrays as they are, without copying. Of equal keys, the first is kept."""
         if vectors.ndim != 2 or len(keys) != len(vectors):
             raise ValueError(f"{len(keys)} keys need a matrix of as many rows, not one of shape {vectors.shape}")
+        if counts is not None and len(counts) != len(keys):
+            raise ValueError(f"{len(keys)} keys need as many counts, not {len(counts)}")
         kv = cls(vectors.shape[1], dtype=vectors.dtype)
         kv.index_to_key, kv.vectors = keys, vectors
-        del kv.key_to_index
+        kv.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
         if counts is not None:
             kv.expandos["count"] = counts
+        kv._note_order()
         if len(kv.key_to_index) < len(keys):
             first = dict(zip(keys[::-1], range(len(keys) - 1, -1, -1), strict=True))
             repeated = [key for row, key in enumerate(keys) if first[key] != row]
             logger.warning("dropping %d repeated keys, such as %r; the first of each stays", len(repeated), repeated[0])
             kv._reorder(np.sort(list(first.values())))
         return kv
+
+    def _derived(self, keys: list[Any], vectors: np.ndarray, expandos: dict[str, np.ndarray]) -> "KeyedVectors":
+        """New vectors made from these. They keep the preparation."""
+        derived = KeyedVectors.from_arrays(keys, vectors)
+        derived.expandos = expandos
+        derived.preparation = self.preparation
+        derived._note_order()
+        return derived
 
     @classmethod
     def load_word2vec_format(
@@ -97,22 +111,27 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         sort_attr: str = "count",
     ) -> None:
         """Write the vectors, by descending `sort_attr` if the keys have it, and to `fvocab` that attribute."""
-        keys, vectors = self.index_to_key, self.vectors
-        if len(self.key_to_index) < len(keys) == len(vectors):  # rows that were preallocated and never filled
-            keys, vectors = list(self.key_to_index), vectors[list(self.key_to_index.values())]
-        self.allocate_vecattrs()
-        values = self.expandos.get(sort_attr)
+        wv = self.settled()
+        values = wv.expandos.get(sort_attr)
         if values is None and fvocab is not None:
             raise ValueError(f"cannot write a vocabulary file, because the keys have no attribute {sort_attr!r}")
-        if values is not None and (len(values) != len(keys) or (values[1:] > values[:-1]).any()):
-            rows = np.array([self.key_to_index[key] for key in keys], np.int64)
+        keys = wv.index_to_key
+        vectors = wv.vectors
+        rows = np.arange(len(keys))
+        if None in keys:  # rows that were preallocated and never filled
+            rows = np.flatnonzero([key is not None for key in keys])
+        if values is not None and (values[1:] > values[:-1]).any():
             rows = rows[::-1][np.argsort(values[rows][::-1], kind="stable")][::-1]
-            keys, vectors, values = [self.index_to_key[row] for row in rows.tolist()], self.vectors[rows], values[rows]
-        word2vec.write_vectors(
-            fname, keys, vectors, binary=binary, header=write_header, promised=total_vec, prefix=prefix, append=append
-        )
-        if fvocab is not None and values is not None:
-            word2vec.write_counts(fvocab, keys, values.tolist(), prefix, append)
+        if not np.array_equal(rows, np.arange(len(keys))):
+            keys = [keys[row] for row in rows.tolist()]
+            vectors = vectors[rows]
+        with ExitStack() as stack:  # neither file is replaced unless both can be written
+            if fvocab is not None and values is not None:
+                word2vec.write_counts(stack.enter_context(writing(fvocab, append)), keys, values[rows].tolist(), prefix)
+            word2vec.write_vectors(
+                fname, keys, vectors, binary=binary, header=write_header, promised=total_vec, prefix=prefix,
+                append=append,
+            )  # fmt: skip
 
     def intersect_word2vec_format(
         self,
@@ -132,30 +151,33 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
 
     def freeze(self, keys: Iterable[Any], lockf: float = 0.0) -> None:
         """Have training leave these keys' vectors as they are, or apply only the share `lockf` of their updates."""
-        rows = [self.get_index(key) for key in ([keys] if isinstance(keys, str) else keys)]
-        self.vectors_lockf = np.broadcast_to(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
-        self.vectors_lockf[rows] = lockf
+        keys = [keys] if isinstance(keys, str) else list(keys)
+        settled = self.settled()
+        rows = [settled.get_index(key) for key in keys]
+        locks = np.broadcast_to(settled.__dict__.get("vectors_lockf", 1), len(settled)).astype(np.float32)
+        locks[rows] = lockf
+        self.settle()
+        self.vectors_lockf = locks
+        self._note_order()
 
     def vectors_for_all(
         self, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> "KeyedVectors":
         """New vectors of just these keys. Those without a vector are left out."""
-        wanted = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
-        chosen = KeyedVectors.from_arrays(wanted, self[wanted])
-        rows = np.array(self._rows_of(wanted), np.int64)
-        for attr, values in self.expandos.items():
-            chosen.expandos[attr] = np.zeros(len(wanted), values.dtype)
-            if copy_vecattrs:
-                chosen.expandos[attr][rows >= 0] = values[rows[rows >= 0]]
-        return chosen
+        wv = self.settled()
+        wanted = [key for key in dict.fromkeys(keys) if key in wv]
+        if not allow_inference:
+            wanted = [key for key in wanted if wv.prepared_key(key) in wv.key_to_index]
+        rows = np.array(wv._rows_of(wanted), np.int64) if copy_vecattrs else np.full(len(wanted), -1)
+        expandos = {attr: take_rows(values, rows) for attr, values in wv.expandos.items()}
+        return wv._derived(wanted, wv[wanted], expandos)
 
     def prune(self, cutoff: int = 0) -> "KeyedVectors":
         """A copy with only that many first keys, or for 0 all."""
+        wv = self.settled()
         rows = slice(checked("cutoff", cutoff) or None)
-        small = KeyedVectors.from_arrays(self.index_to_key[rows], np.array(self.vectors[rows]))
-        small.expandos = {attr: values[rows].copy() for attr, values in self.expandos.items()}
-        small.preparation = self.preparation
-        return small
+        expandos = {attr: values[rows].copy() for attr, values in wv.expandos.items()}
+        return wv._derived(wv.index_to_key[rows], np.array(wv.vectors[rows]), expandos)
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True) -> "KeyedVectors":
         """A copy that takes one byte for every `dsub` numbers. `cutoff` keeps only that many first keys."""
@@ -177,48 +199,63 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
     def to_pandas(self) -> Any:
         """A DataFrame with the keys as its index."""
         pandas = require("pandas", "export")
-        return pandas.DataFrame(
-            np.array(self.vectors), pandas.Index(self.index_to_key, name="key", tupleize_cols=False)
-        )
+        wv = self.settled()
+        # pandas keeps strings in Arrow, which holds only valid UTF-8.
+        dtype = None if all(map(exports.is_valid_text, wv.index_to_key)) else object
+        index = pandas.Index(wv.index_to_key, dtype=dtype, name="key", tupleize_cols=False)
+        return pandas.DataFrame(np.array(wv.vectors), index)
 
     def to_spacy(self, language: str = "en") -> Any:
         """A blank spaCy pipeline with a copy of these vectors."""
-        nlp, keys = require("spacy", "spacy").blank(language), list(map(str, self.index_to_key))
-        rows, numbers = np.array(self.vectors, np.float32), list(map(nlp.vocab.strings.add, keys))
+        wv = self.settled()
+        nlp = require("spacy", "spacy").blank(language)
+        numbers = [nlp.vocab.strings.add(name) for name in exports.text_keys(wv.index_to_key)]
         nlp.vocab.vectors = require("spacy.vectors", "spacy").Vectors(
-            strings=nlp.vocab.strings, data=rows, keys=numbers
+            strings=nlp.vocab.strings, data=np.array(wv.vectors, np.float32), keys=numbers
         )
         return nlp
 
     def export(self, target: Any, consumer: str) -> None:
         """Write a folder for TensorBoard's "projector", or a file for "spacy", "numpy" or "pandas"."""
-        if consumer == "pandas":
-            require("pyarrow", "export")
-            with writing(target) as stream:
-                self.to_pandas().rename(columns=str).to_parquet(stream)
-            return
-        writers: Any = {
+        writers: dict[str, Callable[..., None]] = {
             "projector": exports.write_projector,
-            "spacy": word2vec.write_vectors,
+            "spacy": exports.write_spacy,
             "numpy": exports.write_numpy,
+            "pandas": exports.write_parquet,
         }
         if consumer not in writers:
-            raise ValueError(f"vectors are exported for {', '.join(writers)} or pandas, not {consumer!r}")
-        writers[consumer](target, self.index_to_key, self.vectors)
+            raise ValueError(f"vectors are exported for one of {', '.join(writers)}, not {consumer!r}")
+        wv = self.settled()
+        writers[consumer](target, wv.index_to_key, wv.vectors)
 
     def to_torch(self, mode: str | None = None, freeze: bool = True) -> Any:
         """PyTorch's Embedding over a copy of the rows or, given a mode, its EmbeddingBag."""
         from w2v.vectors.embedding import Embedding, EmbeddingBag
 
-        return (EmbeddingBag(self.vectors, mode) if mode else Embedding(self.vectors)).to_torch(freeze)
+        vectors = self.settled().vectors
+        layer = EmbeddingBag(vectors, mode) if mode else Embedding(vectors)
+        return layer.to_torch(freeze)
 
     def _to_state(self) -> dict[str, Any]:
-        state = super()._to_state()
-        if self.key_to_index == dict(zip(self.index_to_key, range(len(self)), strict=True)):
-            state.pop("key_to_index", None)
+        with GROWTH:
+            return self.settled()._settled_state()
+
+    def _settled_state(self) -> dict[str, Any]:
+        """The list and the dicts are copied, since another thread may add keys while they are being written."""
+        state = Saveable._to_state(self)
+        state["index_to_key"] = list(self.index_to_key)
+        state["expandos"] = dict(self.expandos)
+        key_to_index = state.pop("key_to_index", None)
+        if key_to_index is not None and (len(key_to_index) != len(self) or None in self.index_to_key):
+            state["key_to_index"] = dict(key_to_index)
         return state
 
     def _from_state(self, state: dict[str, Any]) -> None:
         super()._from_state(state)
-        if self.vectors.shape != (len(self), self.vector_size):
+        self._note_order()
+        # gensim saves edited vectors as they are, and always with the dict.
+        if "key_to_index" in state and not self._is_unedited():
+            self._order = KeyOrder(sorted(self.key_to_index, key=self.key_to_index.__getitem__))
+            self.settle()
+        if not self._has_rows_for(len(self)):
             raise ValueError(f"{len(self)} keys of dimension {self.vector_size} come with {self.vectors.shape} vectors")

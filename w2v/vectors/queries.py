@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from w2v.files import PathLike, name_of
 from w2v.vectors import evaluation, search
-from w2v.vectors.store import VectorStore
+from w2v.vectors.approximate import ApproximateIndex
+from w2v.vectors.store import INTEGERS, VectorStore
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Queries(VectorStore):
     def _ranked(self, scores: np.ndarray, topn: int | None, excluded: list[int], start: int = 0) -> Any:
         if topn is None:
             return scores
+        scores = scores[: max(len(self) - start, 0)]  # another thread may have added rows whose keys are yet to come
         best = search.top(scores, max(int(topn), 0), [row - start for row in excluded])
         return [(self.index_to_key[start + row], score) for row, score in best]
 
@@ -61,27 +63,85 @@ class Queries(VectorStore):
         """The (key, cosine) pairs nearest to the positive keys or vectors minus the negative ones.
 
         With `topn=None`, the array of all cosines. `restrict_vocab` searches only that many first rows, `only`
-        just those keys, and `exclude` all but those.
+        just those keys, and `exclude` all but those. Either filter may be a boolean mask with a value for each key.
         """
-        query, own_rows = self._query(positive, negative)
-        allowed = self._allowed(None, only, exclude)
+        wv = self._row_for_each_key()
+        query, own_rows = wv._query(positive, negative)
+        allowed = wv._allowed(None, only, exclude)
         if allowed is not None and (topn is None or indexer is not None):
             raise ValueError("only and exclude need a topn, and no indexer")
         if indexer is not None and topn is not None:
-            return indexer.most_similar(search.unit(query), topn)
+            if restrict_vocab or clip_start or clip_end:
+                raise ValueError("an index searches all the keys; leave out restrict_vocab, clip_start and clip_end")
+            return wv._indexed(indexer, search.unit(query), own_rows, topn)
         rows = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-        scores = search.cosines(self.vectors[rows], query)
+        vectors = wv.vectors
+        scores = search.cosines(vectors[rows], query)
         if allowed is not None:
-            scores[~np.isin(np.arange(len(self))[rows], allowed)] = -np.inf
-        return self._ranked(scores, topn, own_rows, rows.indices(len(self))[0])
+            scores[~np.isin(np.arange(len(vectors))[rows], allowed)] = -np.inf
+        return wv._ranked(scores, topn, own_rows, rows.indices(len(vectors))[0])
 
-    def _allowed(self, first: int | None, only: Iterable[Any] | None, exclude: Iterable[Any]) -> np.ndarray | None:
-        """The rows to search, unless that is all. Keys that are not here are passed over."""
-        if only is None and not (exclude := self._listed(exclude)):
+    def _indexed(self, indexer: Any, query: np.ndarray, own_rows: list[int], topn: int) -> list[tuple[Any, float]]:
+        """Ask an ApproximateIndex, or any other object with the method that gensim expects of an indexer."""
+        if not isinstance(indexer, ApproximateIndex):
+            return indexer.most_similar(query, topn)
+        rows, scores = self._nearest_in_index(indexer, query[None], topn, own_rows)
+        found = zip(rows[0].tolist(), scores[0].tolist(), strict=True)
+        return [(self.index_to_key[row], score) for row, score in found if row >= 0]
+
+    def _nearest_in_index(
+        self, index: ApproximateIndex, queries: np.ndarray, k: int, own_rows: list[int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The index's answers, once it is known to be of these vectors: above all in the rows asked and found."""
+        if queries.shape[1] != index.vector_size:
+            index.check(self)
+        rows, scores = index.nearest(queries, max(k, 0))
+        index.check(self, {*own_rows, *rows.ravel().tolist()} - {-1})
+        return rows, scores
+
+    def _filter_mask(self, name: str, given: Any, n_keys: int) -> np.ndarray:
+        """For each key, whether the filter `only` or `exclude` names it. Keys that are not here are passed over."""
+        if isinstance(given, np.ndarray) and given.dtype == bool:
+            return self._checked_mask(name, given, n_keys)
+        items = [given] if self._is_one_key(given) else list(given)
+        are_flags = [isinstance(item, bool | np.bool_) for item in items]
+        if items and all(are_flags):
+            return self._checked_mask(name, np.array(items), n_keys)
+        advice = f"{name} takes keys, or a boolean mask with a value for each key"
+        mask = np.zeros(n_keys, bool)
+        unknown = []
+        for item, is_flag in zip(items, are_flags, strict=True):
+            if is_flag or not isinstance(item, Hashable):
+                raise TypeError(f"{advice}, not {item!r:.60}")
+            row = self.key_to_index.get(self.prepared_key(item))
+            if row is None:
+                unknown.append(item)
+            elif row < n_keys:
+                mask[row] = True
+        for item in {type(item): item for item in unknown}.values():
+            if isinstance(item, str) and mask.any():
+                continue  # a line of a file, such as its title, among keys of another type
+            kinds = next((kinds for kinds in (str, INTEGERS) if isinstance(item, kinds)), type(item))
+            if n_keys and not self._has_keys_of(kinds):
+                raise TypeError(f"{advice}, but has {item!r:.60} where keys are like {self.index_to_key[0]!r:.60}")
+        return mask
+
+    @staticmethod
+    def _checked_mask(name: str, mask: np.ndarray, n_keys: int) -> np.ndarray:
+        if mask.shape != (n_keys,):
+            raise ValueError(f"the mask given as {name} has the shape {mask.shape}, but there are {n_keys} keys")
+        return mask
+
+    def _allowed(self, first: int | None, only: Any, exclude: Any) -> np.ndarray | None:
+        """The rows to search, unless that is all."""
+        excludes_nothing = exclude is None or (isinstance(exclude, list | tuple | set) and not exclude)
+        if only is None and excludes_nothing:
             return None
-        allowed = np.full(len(self) + 1, only is None)
-        allowed[self._rows_of(self._listed(only))], allowed[self._rows_of(self._listed(exclude))] = True, False
-        return np.flatnonzero(allowed[:-1][: first or None])
+        n_keys = len(self)
+        allowed = np.ones(n_keys, bool) if only is None else self._filter_mask("only", only, n_keys)
+        if not excludes_nothing:
+            allowed = allowed & ~self._filter_mask("exclude", exclude, n_keys)
+        return np.flatnonzero(allowed[: first or None])
 
     def most_similar_batch(
         self,
@@ -96,18 +156,25 @@ class Queries(VectorStore):
         """What `most_similar` gives for each query as its `positive`, many times sooner than a loop."""
         if isinstance(queries, str):
             raise TypeError("most_similar_batch takes a list of queries; for one, use most_similar")
-        queries, among, keys = list(queries), self._allowed(restrict_vocab, only, exclude), self.index_to_key
-        if indexer is not None and (restrict_vocab or among is not None or getattr(indexer, "keys", None) != keys):
+        wv = self._row_for_each_key()
+        queries = list(queries)
+        keys = wv.index_to_key
+        among = wv._allowed(restrict_vocab, only, exclude)
+        if indexer is not None and (restrict_vocab or among is not None or not isinstance(indexer, ApproximateIndex)):
             raise ValueError("an index must be an ApproximateIndex of these very keys, and searches them all")
         if not queries or topn < 1:
             return [[] for _ in queries]
-        if len(queries) > 8 and set(map(type, queries)) <= {str, int} and min(rows := self._rows_of(queries)) >= 0:
-            directions, owns = self._vectors_at(rows), [[row] for row in rows]
+        if len(queries) > 8 and set(map(type, queries)) <= {str, int} and min(rows := wv._rows_of(queries)) >= 0:
+            directions, owns = wv._vectors_at(rows), [[row] for row in rows]
         else:
-            asked = [self._query(query) for query in queries]
+            asked = [wv._query(query) for query in queries]
             directions, owns = np.array([query for query, _ in asked]), [own for _, own in asked]
-        k, vectors = topn + max(map(len, owns)), self.vectors[: restrict_vocab or None]
-        found = search.nearest(vectors, directions, k, among) if indexer is None else indexer.nearest(directions, k)
+        k = topn + max(map(len, owns))
+        if indexer is None:
+            n_keys = len(keys)  # before the matrix is fetched, which grows first
+            found = search.nearest(wv.vectors[:n_keys][: restrict_vocab or None], directions, k, among)
+        else:
+            found = wv._nearest_in_index(indexer, directions, k, [row for own in owns for row in own])
         return [
             [(keys[row], score) for row, score in zip(rows, scores, strict=True) if row >= 0 and row not in own][:topn]
             for own, rows, scores in zip(owns, found[0].tolist(), found[1].tolist(), strict=True)
@@ -117,7 +184,7 @@ class Queries(VectorStore):
         """For each row, the rows of its nearest others and their cosines, best first."""
         if topn < 1:
             raise ValueError(f"topn must be at least 1, not {topn}")
-        return search.neighbour_graph(self.vectors[: restrict_vocab or None], topn)
+        return search.neighbour_graph(self._row_for_each_key().vectors[: restrict_vocab or None], topn)
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
@@ -132,15 +199,16 @@ class Queries(VectorStore):
         self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Any:
         """Like `most_similar`, but multiplying and dividing the cosines."""
-        positive, negative = self._listed(positive), self._listed(negative)
+        wv = self._row_for_each_key()
+        positive, negative = wv._listed(positive), wv._listed(negative)
         if not positive:
             raise ValueError("cannot compute similarity with no input")
         sides = [
-            [item if isinstance(item, np.ndarray) else self.get_vector(item, norm=True) for item in side]
+            [item if isinstance(item, np.ndarray) else wv.get_vector(item, norm=True) for item in side]
             for side in (positive, negative)
         ]
-        scores = search.cosmul(self.vectors[: restrict_vocab or None], *sides)
-        return self._ranked(scores, topn, self._rows_of(positive + negative))
+        scores = search.cosmul(wv.vectors[: restrict_vocab or None], *sides)
+        return wv._ranked(scores, topn, wv._rows_of(positive + negative))
 
     @staticmethod
     def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:
@@ -163,13 +231,16 @@ class Queries(VectorStore):
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
         others = list(other_words)
         query = self.get_vector(word_or_vector) if self._is_one_key(word_or_vector) else np.asarray(word_or_vector)
-        return 1 - search.cosines(self[others] if others else self.vectors, query)
+        return 1 - search.cosines(self[others] if others else self._row_for_each_key().vectors, query)
 
     def closer_than(self, key1: Any, key2: Any) -> list[Any]:
         """The keys that are closer to `key1` than `key2` is."""
-        distances, own = self.distances(key1), self.get_index(key1)
-        closer = np.flatnonzero(distances < distances[self.get_index(key2)])
-        return [self.index_to_key[row] for row in closer.tolist() if row != own]
+        wv = self._row_for_each_key()
+        own = wv.get_index(key1)
+        other = wv.get_index(key2)
+        distances = wv.distances(key1)[: len(wv)]
+        closer = np.flatnonzero(distances < distances[other])
+        return [wv.index_to_key[row] for row in closer.tolist() if row != own]
 
     words_closer_than = closer_than
 
@@ -223,7 +294,9 @@ class Queries(VectorStore):
     ) -> tuple[float, list[dict[str, Any]]]:
         if similarity_function not in ("most_similar", "most_similar_cosmul"):
             raise ValueError(f"similarity_function is most_similar or most_similar_cosmul, not {similarity_function!r}")
-        keys, vectors = self.index_to_key[:restrict_vocab], self.vectors[:restrict_vocab]
+        wv = self._row_for_each_key()
+        keys = wv.index_to_key[:restrict_vocab]
+        vectors = wv.vectors[: len(keys)]
         by_cosmul = similarity_function != "most_similar"
         return evaluation.analogies(keys, vectors, analogies, case_insensitive, dummy4unknown, by_cosmul)
 
@@ -236,6 +309,7 @@ class Queries(VectorStore):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        keys = self.index_to_key[:restrict_vocab]
-        rated = evaluation.rated_pairs(keys, self.vectors, pairs, delimiter, encoding, case_insensitive)
+        wv = self._row_for_each_key()
+        keys = wv.index_to_key[:restrict_vocab]
+        rated = evaluation.rated_pairs(keys, wv.vectors, pairs, delimiter, encoding, case_insensitive)
         return evaluation.word_pairs(rated, dummy4unknown, name_of(pairs))

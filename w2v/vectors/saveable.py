@@ -68,7 +68,7 @@ class Saveable:
             self.lifecycle_events.append(event)
 
     def _to_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in self._transient}
+        return {name: value for name, value in vars(self).copy().items() if name not in self._transient}
 
     def _from_state(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -102,8 +102,24 @@ class Saveable:
         ignore: Iterable[str] = (),
         pickle_protocol: object = None,
     ) -> None:
-        """Write one `.w2v` file, without the attributes in `ignore`. gensim's other arguments have no effect."""
-        native.write(fname_or_handle, self._record(frozenset(ignore)))
+        """Write one `.w2v` file. What `load` would refuse is not written.
+
+        Parameters
+        ----------
+        fname_or_handle : path or binary stream
+            Where to write.
+        separately, sep_limit, pickle_protocol
+            gensim's ways to split and pickle a model. They have no effect, since the one file can be mapped.
+        ignore : iterable of str
+            Attributes to leave out.
+
+        Raises
+        ------
+        ValueError
+            If the object's parts do not fit each other, or a part that it needs is ignored.
+        """
+        ignored = frozenset([ignore] if isinstance(ignore, str) else ignore)
+        write_record(fname_or_handle, self._record(ignored))
 
     @classmethod
     def load(cls: type[S], fname: PathLike | IO[bytes], mmap: str | None = None) -> S:
@@ -111,3 +127,15 @@ class Saveable:
         from w2v.formats.models import read_model
 
         return cls._restore(read_model(fname, mmap), name_of(fname))
+
+
+def write_record(target: PathLike | IO[bytes], record: Saved) -> None:
+    """Write a `.w2v` file, after the code that loads such files has accepted its content."""
+
+    def check(saved: Saved) -> None:
+        try:
+            Saveable._restore(saved, "it")
+        except FormatError as error:
+            raise ValueError(f"cannot save this {record.kind}, as the file would not open: {error}") from error
+
+    native.write(target, record, check)

@@ -8,19 +8,19 @@ WORDS_COMPARED = 200_000
 
 def typed_key(wv: Any, text: str) -> Any:
     """The key that the text spells, as it is, as an integer or once prepared. Otherwise the text."""
-    if wv.has_index_for(text):
+    if text in wv.key_to_index:
         return text
     if text.removeprefix("-").isdecimal() and len(text) < 20 and int(text) in wv.key_to_index:
         return int(text)
-    tokens = wv.preparation(text) if wv.preparation else []
-    return tokens[0] if len(tokens) == 1 else text
+    key = wv.prepared_key(text)
+    return key if key in wv.key_to_index else text
 
 
 def near_spellings(wv: Any, word: str, count: int = 3) -> list[str]:
     cased = [
         form
         for form in (word.lower(), word.capitalize(), word.upper(), "_".join(word.split()))
-        if wv.has_index_for(form)
+        if form in wv.key_to_index
     ]
     known = [key for key in wv.index_to_key[:WORDS_COMPARED] if isinstance(key, str) and abs(len(key) - len(word)) <= 2]
     matches = difflib.get_close_matches(word.lower(), known, 4 * count, 0.7) if len(word) < 100 else []

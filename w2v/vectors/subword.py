@@ -2,8 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +11,38 @@ from w2v.training.settings import SettingError, checked
 from w2v.training.weights import new_matrix, with_random_rows
 from w2v.vectors import search
 from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors.layout import Layout, take_rows
 from w2v.vectors.pooling import pool
 from w2v.vectors.quantized import halved, quantize
-from w2v.vectors.saveable import function_name
+from w2v.vectors.saveable import Saveable, function_name
+from w2v.vectors.store import GROWTH
 
 FIRST_BUCKET_NUMBER = 1 << 32  # fresh rows are numbered from here for buckets, and from 0 for words
 BLOCK_WORDS = 1 << 16
+LOOKUP_WORDS = 16  # a lookup computes this many neighbouring rows, which costs little more than one
 WORD_WORTH = 20  # in pruning, a word counts for about as many buckets as it has
+
+
+class NgramTable(NamedTuple):
+    """The stored buckets and their rows. The pair is replaced as a whole, so that no thread sees half of a change."""
+
+    buckets: np.ndarray | None
+    rows: np.ndarray
+
+
+class WordMeans:
+    """The matrix `vectors`, or what is needed to compute it as it would have been when this object was made.
+
+    Computing it takes most of the time to open a large model, and lookups can do without it.
+    """
+
+    def __init__(self, words: list[Any] | None, own_rows: np.ndarray | None, matrix: np.ndarray | None = None) -> None:
+        self.words = words
+        """The word of each row; None if a program assigned the matrix."""
+        self.own_rows = own_rows
+        self.matrix = matrix
+        self.blocks: dict[int, np.ndarray] = {}
+        """What lookups have computed, by its first row."""
 
 
 class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
@@ -27,8 +51,7 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
     Only the buckets that some word uses are stored. The others still have their initial row, which is computed on use.
     """
 
-    _transient = (*KeyedVectors._transient, "_lookups_left")
-    _lookups_left = 0  # falls with each lookup, until computing all the vectors has become the cheaper way
+    _transient = (*KeyedVectors._transient, "_ngrams", "_word_means")
 
     pruned = False
     """Instead, the buckets that are not stored are left out of means."""
@@ -45,38 +68,82 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         self.bucket = checked("bucket", bucket) if self.max_n else 0
         self.vectors_vocab: np.ndarray = np.zeros((count, vector_size), dtype)
         """The words' own rows. `vectors` holds their means with the n-grams."""
-        self.stored_buckets: np.ndarray | None = np.zeros(0, np.int32)
-        """The bucket of each row of `stored_ngrams`, in rising order; None if that has them all."""
-        self.stored_ngrams: np.ndarray = np.zeros((0, vector_size), np.float32)
+        self.set_ngrams(np.zeros(0, np.int32), np.zeros((0, vector_size), np.float32))
         self.ngram_seed: int | None = 0
         """None if the initial rows are zeros."""
         self.ngram_encoding = "utf-8"
         self.vectors_vocab_lockf = np.ones(1, np.float32)
         self.vectors_ngrams_lockf = np.ones(1, np.float32)
 
-    @cached_property
-    def vectors(self) -> np.ndarray:  # type: ignore[override]
-        """Computed on first use: it takes most of the time to open a large model, and lookups can do without it."""
-        if self.vectors_vocab.shape != (len(self), self.vector_size):
-            raise ValueError(f"vectors_vocab has the shape {self.vectors_vocab.shape}, but there are {len(self)} words")
-        vectors = np.empty(self.vectors_vocab.shape, np.float32)
-        for start in range(0, len(self), BLOCK_WORDS):
-            rows = slice(start, start + BLOCK_WORDS)
-            vectors[rows] = self._means(self.index_to_key[rows], self.vectors_vocab[rows])
-        return vectors
+    @property
+    def vectors(self) -> np.ndarray:
+        """Each word's mean of its own row and its n-grams' rows. It is computed on first use."""
+        means = self._word_means
+        if means.matrix is None:
+            assert means.words is not None and means.own_rows is not None
+            own_rows = means.own_rows
+            layout = self._layout_of("vectors_vocab")
+            if layout.order.keys == means.words:
+                own_rows = layout.in_old_order(own_rows)
+            matrix = np.empty(own_rows.shape, np.float32)
+            for start in range(0, len(matrix), BLOCK_WORDS):
+                rows = slice(start, start + BLOCK_WORDS)
+                matrix[rows] = self._means(means.words[rows], own_rows[rows])
+            with GROWTH:
+                if means.matrix is None:
+                    means.matrix = matrix
+                    means.blocks = {}
+        return means.matrix
+
+    @vectors.setter
+    def vectors(self, matrix: np.ndarray) -> None:
+        self._word_means = WordMeans(None, None, matrix)
+
+    @property
+    def stored_buckets(self) -> np.ndarray | None:
+        """The bucket of each row of `stored_ngrams`, in rising order; None if that has them all."""
+        return self._ngrams.buckets
+
+    @stored_buckets.setter
+    def stored_buckets(self, buckets: np.ndarray | None) -> None:
+        self.set_ngrams(buckets, self.stored_ngrams)
+
+    @property
+    def stored_ngrams(self) -> np.ndarray:
+        """The rows of the buckets that are stored."""
+        return self._ngrams.rows
+
+    @stored_ngrams.setter
+    def stored_ngrams(self, rows: np.ndarray) -> None:
+        self.set_ngrams(self.stored_buckets, rows)
+
+    def set_ngrams(self, buckets: np.ndarray | None, rows: np.ndarray) -> None:
+        """Replace `stored_buckets` and `stored_ngrams` in one step.
+
+        Parameters
+        ----------
+        buckets : ndarray or None
+            The bucket of each row, in rising order; None if there is a row for every bucket.
+        rows : ndarray
+            The buckets' vectors.
+        """
+        self._ngrams = NgramTable(buckets, rows)
 
     @property
     def vectors_ngrams(self) -> np.ndarray:
         """One row for each bucket. Asking for it stores them all from then on."""
         if self.pruned:
             raise ValueError("a pruned model has rows for some buckets only; see stored_buckets and stored_ngrams")
-        if self.stored_buckets is not None:
-            self.vectors_ngrams = self.bucket_rows(np.arange(self.bucket))
-        return self.stored_ngrams
+        with GROWTH:
+            if self.stored_buckets is not None:
+                self.set_ngrams(None, self.bucket_rows(np.arange(self.bucket)))
+            return self.stored_ngrams
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, rows: np.ndarray) -> None:
-        self.stored_ngrams, self.stored_buckets = rows, None
+        if np.shape(rows)[1:] != self.stored_ngrams.shape[1:]:
+            _ = self.vectors  # while the old rows are there to compute it from
+        self.set_ngrams(None, rows)
 
     @property
     def buckets_word(self) -> list[np.ndarray]:
@@ -89,12 +156,11 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         buckets, offsets = ngram_buckets(words, self.min_n, self.max_n, self.bucket, self.ngram_encoding, self.splitter)
         if not self.pruned:
             return buckets, offsets
-        kept = self._places(buckets) >= 0
+        kept = self._places(buckets, self.stored_buckets) >= 0
         return buckets[kept], np.append(0, np.cumsum(kept))[offsets]
 
-    def _places(self, buckets: np.ndarray) -> np.ndarray:
-        """Each bucket's row in `stored_ngrams`, or -1."""
-        stored = self.stored_buckets
+    def _places(self, buckets: np.ndarray, stored: np.ndarray | None) -> np.ndarray:
+        """Each bucket's place among those that are stored, or -1."""
         if stored is None or not len(stored):
             return buckets if stored is None else np.full(len(buckets), -1, np.int32)
         if len(buckets) > self.bucket // 64:
@@ -106,28 +172,34 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
 
     def bucket_rows(self, buckets: np.ndarray) -> np.ndarray:
         """A copy of these buckets' rows, stored or not."""
-        places = self._places(buckets)
-        if self.stored_buckets is None or (places >= 0).all():
-            return self.stored_ngrams[places]
-        rows = new_matrix(len(buckets) * (self.ngram_seed is None), self.vector_size)
-        if self.ngram_seed is not None:
-            rows = with_random_rows(rows, buckets.astype(np.int64) + FIRST_BUCKET_NUMBER, self.ngram_seed)
-        rows[places >= 0] = self.stored_ngrams[places[places >= 0]]
+        stored, table = self._ngrams
+        places = self._places(buckets, stored)
+        if stored is None or (places >= 0).all():
+            return table[places]
+        if self.ngram_seed is None:
+            rows = new_matrix(len(buckets), table.shape[1])
+        else:
+            numbers = buckets.astype(np.int64) + FIRST_BUCKET_NUMBER
+            rows = with_random_rows(new_matrix(0, table.shape[1]), numbers, self.ngram_seed)
+        rows[places >= 0] = table[places[places >= 0]]
         return rows
 
     def ngram_rows(self, words: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """Store the buckets that the words use. Returns their rows, and the offsets at which each word's start."""
         buckets, offsets = self._buckets_of(words)
-        if self.stored_buckets is not None and len(new := buckets[self._places(buckets) < 0]):
-            every = np.sort(np.concatenate([self.stored_buckets, new]))
-            every = every[np.diff(every, prepend=-1) > 0]
-            self.stored_ngrams, self.stored_buckets = self.bucket_rows(every), every
-        return self._places(buckets), offsets
+        with GROWTH:
+            stored = self.stored_buckets
+            if stored is not None and len(new := buckets[self._places(buckets, stored) < 0]):
+                every = np.sort(np.concatenate([stored, new]))
+                every = every[np.diff(every, prepend=-1) > 0]
+                self.set_ngrams(every, self.bucket_rows(every))
+            return self._places(buckets, self.stored_buckets), offsets
 
     def _ngram_sums(self, words: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The sum of each word's n-gram rows, and how many they are."""
         buckets, offsets = self._buckets_of(words)
-        table, places = self.stored_ngrams, self._places(buckets)
+        stored, table = self._ngrams
+        places = self._places(buckets, stored)
         if places.min(initial=0) < 0:
             distinct, places = np.unique(buckets, return_inverse=True)
             table = self.bucket_rows(distinct)
@@ -139,56 +211,147 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
 
     def adjust_vectors(self) -> None:
         """Have `vectors` follow changes to `vectors_vocab` and the n-grams."""
-        vars(self).pop("vectors", None)
+        with GROWTH:
+            rows = self._layout_of("vectors_vocab").sources(self.vectors_vocab, self.index_to_key)
+            own_rows = self.vectors_vocab if rows is None else take_rows(self.vectors_vocab, rows)
+            words = self._order.keys if self._order.keys == self.index_to_key else list(self.index_to_key)
+            self._word_means = WordMeans(words, own_rows)
+            self._revision = object()
+            if rows is None and words is self._order.keys:  # training has changed the values, and not the order
+                self._layouts = self._layouts | {"vectors_vocab": Layout(self._order, own_rows)}
 
     def recalc_char_ngram_buckets(self) -> None:
         """gensim programs call this to refresh its cache. Here `buckets_word` is always current."""
 
-    def _append_keys(self, keys: Sequence[Any]) -> None:
-        self.vectors = self.vectors  # while they can still be computed
-        super()._append_keys(keys)
+    def _arrays_by_key(self) -> dict[str, np.ndarray]:
+        return super()._arrays_by_key() | {"vectors_vocab": self.vectors_vocab}
 
-    def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        """A word gets the own row that makes its mean the given vector, so that training goes on from there."""
-        sums, sizes = self._ngram_sums([self.index_to_key[row] for row in rows.tolist()])
-        super()._set_rows(rows, vectors)
-        self.vectors_vocab = self._with_room(self.vectors_vocab)
-        self.vectors_vocab[rows] = vectors * (sizes + 1) - sums
+    def _has_rows_for(self, n_keys: int) -> bool:
+        means = self._word_means
+        shape = n_keys, self.vector_size
+        if self.vectors_vocab.shape != shape or self.stored_ngrams.shape[1] != self.vector_size:
+            return False
+        if means.matrix is None:
+            return means.own_rows is not None and means.own_rows.shape == shape
+        return not isinstance(means.matrix, list) and means.matrix.shape == shape
 
-    def resize_vectors(self, seed: int = 0) -> None:
-        known = self.vectors_vocab[: len(self)]
+    def _note_order(self) -> None:
+        super()._note_order()
+        means = self._word_means
+        if means.words is None and means.matrix is not None and len(means.matrix) == len(self):
+            self._word_means = WordMeans(self._order.keys, None, means.matrix)
+
+    def _reconcile(self) -> None:
+        """A matrix that the program assigned says what the words' vectors are. Any other is computed again."""
+        means = self._word_means
+        if isinstance(self.vectors_vocab, list):
+            self.vectors_vocab = np.asarray(self.vectors_vocab)
+        width = self.vectors_vocab.shape[1]
+        assigned = means.words is None
+        if self.stored_ngrams.shape[1] != width and not len(self.stored_ngrams):
+            self.stored_ngrams = np.zeros((0, width), np.float32)
+        if self.stored_ngrams.shape[1] != width or (assigned and np.shape(self.vectors)[1:] != (width,)):
+            raise ValueError(
+                f"vectors, vectors_vocab and vectors_ngrams have {np.shape(self.vectors)[-1]}, {width} and "
+                f"{self.stored_ngrams.shape[1]} dimensions; give all three the same, or keep just the words' vectors "
+                "with KeyedVectors.from_arrays(wv.index_to_key, wv.vectors)"
+            )
+        if assigned:
+            self._reconcile_with_assigned_vectors()
+            return
+        self._reconcile_keys(max(len(self), len(self.vectors_vocab), len(self._order.keys)))
+        rows = self._layout_of("vectors_vocab").sources(self.vectors_vocab, self.index_to_key)
+        if rows is not None and (rows < 0).any():
+            raise ValueError(
+                f"the key {self.index_to_key[rows.argmin()]!r} has no vector; "
+                "give vectors a row for each key, or call resize_vectors() for random ones"
+            )
+        for name, array in self._arrays_by_key().items():
+            self._follow(name, array)
+        self.vector_size = width
+        if means.words != self.index_to_key or not self._has_rows_for(len(self)):
+            self._word_means = WordMeans(list(self.index_to_key), self.vectors_vocab)
+
+    def _reconcile_with_assigned_vectors(self) -> None:
+        """Words that are new get the own rows that make their means the assigned vectors."""
+        own_rows = self.vectors_vocab
+        super()._reconcile()
+        if self.vectors_vocab is own_rows:
+            return
+        old_rows = self._layout_of("vectors_vocab").order.rows
+        new = [row for row, word in enumerate(self.index_to_key) if word not in old_rows and word is not None]
+        if new:
+            self.vectors_vocab[new] = self._own_rows([self.index_to_key[row] for row in new], self.vectors[new])
+
+    def _own_rows(self, words: Sequence[Any], vectors: np.ndarray) -> np.ndarray:
+        """The own rows that make the words' means these vectors, so that training goes on from there."""
+        sums, sizes = self._ngram_sums(words)
+        return vectors * (sizes + 1) - sums
+
+    def _append_rows(self, keys: Sequence[Any], vectors: np.ndarray) -> None:
+        own_rows = self._own_rows(keys, vectors).astype(self.vectors_vocab.dtype)
+        super()._append_rows(keys, vectors)
+        self.vectors_vocab = np.concatenate([self.vectors_vocab, own_rows])
+
+    def _append_random_rows(self, keys: Sequence[Any], seed: int) -> None:
         if not len(self.stored_ngrams):
             self.ngram_seed = seed
-        self.vectors_vocab = with_random_rows(known, np.arange(len(known), len(self)), seed)
-        self.allocate_vecattrs()
-        self.adjust_vectors()
-        self.ngram_rows(self.index_to_key[len(known) :])
+        self.ngram_rows(keys)
+        self.vectors_vocab = with_random_rows(self.vectors_vocab, np.arange(len(self), len(self) + len(keys)), seed)
+        self._word_means = WordMeans([*self.index_to_key, *keys], self.vectors_vocab)
 
-    def _reorder(self, order: np.ndarray) -> None:
-        self.vectors = self.vectors
-        super()._reorder(order)
-        self.vectors_vocab = self.vectors_vocab[order]
+    def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        words = [self.index_to_key[row] for row in rows.tolist()]
+        own_rows = self._own_rows(words, vectors)
+        old_words = self._layout_of("vectors_vocab").order.keys
+        if any(old_words[row : row + 1] not in ([word], [None]) for row, word in zip(rows, words, strict=True)):
+            self.settle()
+        super()._set_rows(rows, vectors)
+        self.vectors_vocab = self._with_room(self.vectors_vocab)
+        self.vectors_vocab[rows] = own_rows
+        self._layout_of("vectors_vocab").note_change(self.vectors_vocab, rows)
+
+    def resize_vectors(self, seed: int = 0) -> None:
+        with GROWTH:
+            if not len(self.stored_ngrams):
+                self.ngram_seed = seed
+            rows = self._layout_of("vectors_vocab").sources(self.vectors_vocab, self.index_to_key)
+            self.vectors_vocab = self._with_row_for_each_key(self.vectors_vocab, rows, seed)
+            self._word_means = WordMeans(list(self.index_to_key), self.vectors_vocab)
+            self._follow_listed_keys()
+            if rows is not None:
+                self.ngram_rows([self.index_to_key[row] for row in np.flatnonzero(rows < 0).tolist()])
 
     def __contains__(self, key: Any) -> bool:
-        return self.has_index_for(key) or (self.bucket > 0 and isinstance(key, str))
+        return (self.bucket > 0 and isinstance(key, str)) or self.has_index_for(key)
 
     def _vectors_at(self, rows: list[int]) -> np.ndarray:
-        if "vectors" in vars(self):
-            return self.vectors[rows]
-        return self._means([self.index_to_key[row] for row in rows], self.vectors_vocab[rows])
+        means = self._word_means
+        if means.matrix is not None:
+            return means.matrix[rows]
+        assert means.words is not None and means.own_rows is not None
+        return self._means([means.words[row] for row in rows], means.own_rows[rows])
 
     def _vector_of(self, key: Any) -> np.ndarray:
-        if not self.has_index_for(key) and key in self:
-            return self._means([key])[0]
-        if "vectors" not in vars(self) and self._lookups_left + len(self) // 16 > 0:
-            self._lookups_left -= 1
-            return self._vectors_at([self.get_index(key)])[0]
-        return super()._vector_of(key)
+        row = self.get_index(key, -1 if key in self else None)
+        if row < 0:
+            return self._means([self.prepared_key(key)])[0]
+        means = self._word_means
+        if means.matrix is not None:
+            return means.matrix[row]
+        assert means.words is not None and means.own_rows is not None
+        start = row - row % LOOKUP_WORDS
+        block = means.blocks.get(start)
+        if block is None:
+            rows = slice(start, start + LOOKUP_WORDS)
+            block = self._means(means.words[rows], means.own_rows[rows])
+            means.blocks[start] = block
+        return block[row - start]
 
-    def vectors_of(self, keys: Sequence[Any]) -> np.ndarray:
-        found = super().vectors_of(keys)
-        if unknown := [i for i, key in enumerate(keys) if key not in self.key_to_index]:
-            found[unknown] = self._means([keys[i] for i in unknown])
+    def _vectors_of_tokens(self, tokens: Sequence[Any]) -> np.ndarray:
+        found = super()._vectors_of_tokens(tokens)
+        if unknown := [i for i, token in enumerate(tokens) if token not in self.key_to_index]:
+            found[unknown] = self._means([tokens[i] for i in unknown])
         return found
 
     def get_vector(self, word: Any, norm: bool = False) -> np.ndarray:
@@ -197,7 +360,11 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
 
     def get_sentence_vector(self, sentence: Sequence[str] | str) -> np.ndarray:
         """The mean of the words' unit vectors, leaving out those that are zero."""
-        vectors = search.unit(self.vectors_of(sentence.split() if isinstance(sentence, str) else sentence))
+        if isinstance(sentence, str):
+            tokenize = self.preparation or str.split
+            vectors = search.unit(self.vectors_of(tokenize(sentence), prepare=False))
+        else:
+            vectors = search.unit(self.vectors_of(sentence))
         kept = np.flatnonzero(vectors.any(axis=1))
         return pool(vectors, kept, np.array([0, len(kept)]), "mean")[0]
 
@@ -206,7 +373,10 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
 
         The words that stay keep their vectors.
         """
-        cutoff, (buckets, offsets) = checked("cutoff", cutoff), self._buckets_of(self.index_to_key)
+        return self.settled()._pruned(checked("cutoff", cutoff))
+
+    def _pruned(self, cutoff: int) -> "FastTextKeyedVectors":
+        buckets, offsets = self._buckets_of(self.index_to_key)
         counts = self.expandos.get("count", np.ones(len(self)))
         distinct, places = np.unique(buckets, return_inverse=True)
         # A bucket that serves one word adds nothing to that word's own row, so its commonest word does not count.
@@ -214,14 +384,17 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         np.maximum.at(most, places, each)
         uses = np.concatenate([counts * WORD_WORTH, np.bincount(places, each, len(distinct)) - most])
         kept = np.sort(np.argsort(-uses, kind="stable")[: cutoff or None])
-        words, small = kept[kept < len(self)], copy.copy(self)
-        vars(small).pop("key_to_index", None)
-        small.index_to_key, small.vectors = [self.index_to_key[row] for row in words.tolist()], self.vectors[words]
-        small.expandos = {attr: values[words] for attr, values in self.expandos.items()}
-        small.stored_buckets, small.pruned = distinct[kept[len(words) :] - len(self)], True
-        small.stored_ngrams, small.vectors_vocab = self.bucket_rows(small.stored_buckets), small.vectors.copy()
-        small.vectors_lockf = small.vectors_vocab_lockf = np.ones(1, np.float32)
-        small._set_rows(np.arange(len(words)), small.vectors)
+        words = kept[kept < len(self)]
+        kept_buckets = distinct[kept[len(words) :] - len(self)]
+        small = copy.copy(self)
+        small.expandos = dict(self.expandos)
+        small.vectors_lockf = np.ones(1, np.float32)
+        small.vectors_vocab_lockf = np.ones(1, np.float32)
+        small._reorder(words)
+        small.set_ngrams(kept_buckets, self.bucket_rows(kept_buckets))
+        small.pruned = True
+        small.vectors_vocab = small._own_rows(small.index_to_key, small.vectors).astype(small.vectors.dtype)
+        small._note_order()
         return small
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True) -> "FastTextKeyedVectors":
@@ -229,30 +402,48 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         small = self.prune(cutoff)
         rows: Any = quantize(np.concatenate([small.vectors_vocab, small.stored_ngrams]), dsub, norms)
         small.vectors_vocab, small.stored_ngrams = rows[: len(small)], rows[len(small) :]
+        small._note_order()
         small.adjust_vectors()
         return small
 
     def _halved(self) -> "FastTextKeyedVectors":
-        small = copy.copy(self)
-        small.index_to_key, small.key_to_index, small.expandos = (
-            list(self.index_to_key),
-            dict(self.key_to_index),
-            copy.deepcopy(self.expandos),
-        )
-        small.vectors_vocab, small.stored_ngrams = halved(self.vectors_vocab), halved(self.stored_ngrams)
+        wv = self.settled()
+        small = copy.copy(wv)
+        small.index_to_key = list(wv.index_to_key)
+        small.key_to_index = dict(wv.key_to_index)
+        small.expandos = copy.deepcopy(wv.expandos)
+        small.vectors_vocab = halved(wv.vectors_vocab)
+        small.stored_ngrams = halved(wv.stored_ngrams)
+        small._note_order()
         small.adjust_vectors()
         return small
 
-    def _to_state(self) -> dict[str, Any]:
-        state = super()._to_state() | ({"splitter": function_name(self.splitter)} if self.splitter else {})
+    def _settled_state(self) -> dict[str, Any]:
+        state = super()._settled_state()
+        state["stored_buckets"], state["stored_ngrams"] = self._ngrams
+        if self.splitter:
+            state["splitter"] = function_name(self.splitter)
         if (isinstance(self.vectors_vocab, np.ndarray) and self.vectors_vocab.itemsize > 2) or self.splitter:
-            return state | {"vectors": self.vectors}
-        return {name: value for name, value in state.items() if name != "vectors"}
+            state["vectors"] = self.vectors
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Files and older pickles have the n-grams and `vectors` as plain attributes."""
+        state = dict(state)
+        if "_ngrams" not in state:
+            state["_ngrams"] = NgramTable(state.pop("stored_buckets", None), state.pop("stored_ngrams"))
+            matrix = state.pop("vectors", None)
+            if matrix is None:
+                state["_word_means"] = WordMeans(list(state["index_to_key"]), state["vectors_vocab"])
+            else:
+                state["_word_means"] = WordMeans(None, None, matrix)
+        super().__setstate__(state)
 
     def _from_state(self, state: dict[str, Any]) -> None:
         blank = FastTextKeyedVectors(state["vector_size"], state["min_n"], 0, 0)
-        del blank.key_to_index, blank.vectors
-        vars(self).update(vars(blank) | {"stored_buckets": None} | state)
+        defaults = Saveable._to_state(blank)
+        del defaults["key_to_index"]
+        self.__setstate__(defaults | state)
         stored, bucket = self.stored_buckets, checked("bucket", self.bucket)
         shapes = self.vectors_vocab.shape, self.stored_ngrams.shape
         if shapes != ((len(self), self.vector_size), (bucket if stored is None else len(stored), self.vector_size)):
@@ -260,7 +451,5 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         if stored is not None and (np.diff(stored, prepend=-1, append=bucket) <= 0).any():
             raise ValueError("the stored buckets are not in order")
         checked("max_n", self.max_n)
-        if state.get("vectors") is None:
-            self.adjust_vectors()
-        else:
-            super()._from_state(state)
+        if not self._has_rows_for(len(self)):
+            raise ValueError(f"{len(self)} keys of dimension {self.vector_size} come with {self.vectors.shape} vectors")

@@ -3,10 +3,23 @@
 import html
 from typing import Any
 
+from w2v.text.words import visible
+
 SETTINGS = (
     *("window", "negative", "hs", "epochs", "alpha", "lr", "sample", "ns_exponent", "min_count", "word_ngrams", "loss"),
     *("position_weights", "clusters", "pretrained", "threshold", "recall", "seed"),
 )
+
+
+def _steps(preparation: Any) -> list[str]:
+    """The options that are on, with the lengths of those that are lists."""
+    options = dict(vars(preparation))
+    options.pop("label_prefix", None)
+    options["stop_words"] = len(preparation.stop_words)
+    options["phrases"] = sum(len(layer.phrases) for layer in preparation.phrases)
+    if not options.pop("tokenize"):
+        options = {"phrases": options["phrases"]}
+    return [f"{name}={value}" for name, value in options.items() if value]
 
 
 def summary(model: Any) -> dict[str, Any]:
@@ -28,9 +41,7 @@ def summary(model: Any) -> dict[str, Any]:
                 f"{wv.min_n} to {wv.max_n} characters, {len(wv.stored_ngrams):,} of {wv.bucket:,} buckets"
             )
         if wv.preparation:
-            facts["preparation"] = [
-                f"{k}={len(v) if k == 'stop_words' else v}" for k, v in vars(wv.preparation).items() if v
-            ]
+            facts["preparation"] = _steps(wv.preparation)
     for name, attribute in {"labels": "labels_", "documents": "dv", "phrases": "phrasegrams", "keys": "keys"}.items():
         if attribute in vars(model):
             facts[name] = len(getattr(model, attribute))
@@ -47,7 +58,9 @@ def summary(model: Any) -> dict[str, Any]:
 
 
 def as_text(fact: Any) -> str:
-    return ", ".join(map(str, fact)) if isinstance(fact, list) else f"{fact:,}" if type(fact) is int else str(fact)
+    if isinstance(fact, list):
+        return ", ".join(map(visible, fact))
+    return f"{fact:,}" if type(fact) is int else visible(fact)
 
 
 def as_html(model: Any) -> str:
