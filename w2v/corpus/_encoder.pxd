@@ -37,6 +37,7 @@ cdef class Encoder:
     cdef readonly bint ends_earlier  # a line ended before the first token, so the end belongs to an earlier block
     cdef list objects
     cdef dict object_numbers
+    cdef dict escaped           # the bytes of strings with surrogate escapes, which waiting keys point into
     cdef int64_t era            # how often it was cleared; for a helper, the era that its translation is for
     cdef object translation     # for a helper: the ids that its own have in the encoder that absorbs it
 
@@ -49,6 +50,7 @@ cdef class Encoder:
     cdef inline int push(self, Key key) except -1 nogil
     cdef inline void end_sentence(self) noexcept nogil
     cdef int reserve(self, Py_ssize_t more) except -1
+    cdef bytes escaped_bytes(self, token)
     cdef inline Key describe(self, token, bint remember) except *
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
     cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil

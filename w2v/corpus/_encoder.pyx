@@ -92,6 +92,7 @@ cdef class Encoder:
 
     def __cinit__(self):
         self.buffer, self.objects, self.object_numbers, self.translation = bytearray(), [], {}, bytearray()
+        self.escaped = {}
         self.rehash(1024)
 
     def __dealloc__(self):
@@ -218,10 +219,21 @@ cdef class Encoder:
                 at += at < size and text[length] == 32
             self.flush()
 
+    cdef bytes escaped_bytes(self, token):
+        """The bytes that `keys` would decode to this string with surrogates, or None if there are none."""
+        try:
+            raw = token.encode("utf-8", "surrogateescape")
+        except UnicodeEncodeError:
+            return None
+        if len(raw) >= OBJECT or raw.decode("utf-8", "surrogateescape") != token:
+            return None
+        return self.escaped.setdefault(token, raw)
+
     cdef inline Key describe(self, token, bint remember) except *:
         cdef Py_ssize_t length
         cdef const char* text
         cdef uint64_t head
+        cdef bytes raw
         try:
             if isinstance(token, str):
                 text = PyUnicode_AsUTF8AndSize(token, &length)
@@ -230,8 +242,15 @@ cdef class Encoder:
                     return Key(text, head, hash_of(text, head, length), length, 0)
             elif type(token) is int or isinstance(token, np.integer):
                 return integer_key(token if type(token) is int else operator.index(token))
-        except (UnicodeEncodeError, OverflowError):
-            pass  # lone surrogates and huge integers are kept as objects
+        except UnicodeEncodeError:
+            raw = self.escaped_bytes(token)
+            if raw is not None:  # other lone surrogates are kept as objects
+                text = raw
+                length = len(raw)
+                head = head_of(text, length)
+                return Key(text, head, hash_of(text, head, length), length, 0)
+        except OverflowError:
+            pass  # so are huge integers
         head = self.object_numbers.get(token, len(self.objects))
         if remember and head == <uint64_t>len(self.objects):
             self.object_numbers[token] = head
@@ -358,10 +377,11 @@ cdef class Encoder:
         """Forget all keys and tokens."""
         self.take()
         self.n_keys, self.arena_size, self.objects, self.object_numbers, self.era = 0, 0, [], {}, self.era + 1
+        self.escaped = {}
         self.rehash(self.mask + 1)
 
     def keys(self, const int64_t[::1] ids):
-        """The token that each id stands for."""
+        """The token that each id stands for. Bytes that are not UTF-8 become surrogate escapes."""
         cdef Entry* entry
         cdef int64_t number
         keys = []
@@ -374,7 +394,7 @@ cdef class Encoder:
             elif entry.length == OBJECT:
                 keys.append(self.objects[entry.head])
             else:
-                keys.append(PyUnicode_DecodeUTF8(self.arena + entry.start, entry.length, NULL))
+                keys.append(PyUnicode_DecodeUTF8(self.arena + entry.start, entry.length, "surrogateescape"))
         return keys
 
     def find(self, keys):

@@ -101,7 +101,6 @@ cdef class Features:
         return 0
 
     cdef int end_line(self, Line* line, Py_ssize_t start) except -1 nogil:
-        self.add_token(line, <const uint8_t*>b"</s>", 4)
         cdef int32_t* hashes = <int32_t*>line.hashes.data
         cdef Py_ssize_t i, j, count = line.hashes.size // 4
         cdef uint64_t value
@@ -121,10 +120,11 @@ cdef class Features:
         return 0
 
     def of(self, bytes lines not None):
-        """The ids of all the lines, each of which ends with LF, and the bounds of each line's."""
+        """The ids of all the lines, and the bounds of each line's. Each LF is the word </s>; the last may be absent."""
         cdef const uint8_t* text = lines
         cdef Py_ssize_t at = 0, start, size = len(lines), opening = 0
         cdef Line line = Line(Pile(NULL, 0, 0), Pile(NULL, 0, 0), Pile(NULL, 0, 0))
+        cdef bint line_feed
         cdef Pile bounds = Pile(NULL, 0, 0)
         if self.dictionary is None:
             raise ValueError("these features have no dictionary")
@@ -137,7 +137,10 @@ cdef class Features:
                         at += 1
                     if at > start:
                         self.add_token(&line, text + start, min(at - start, 1 << 30))
-                    if at < size and text[at] == 10:
+                    line_feed = at < size and text[at] == 10
+                    if line_feed:
+                        self.add_token(&line, <const uint8_t*>b"</s>", 4)
+                    if line_feed or at + 1 >= size:
                         self.end_line(&line, opening)
                         opening = line.ids.size // 4
                         (<int64_t*>room_for(&bounds, 8))[0] = opening

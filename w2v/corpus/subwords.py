@@ -1,5 +1,6 @@
 """Words as bags of hashed pieces: character n-grams (Bojanowski et al. 2017), or whatever a user's splitter gives."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,16 +10,20 @@ from w2v.corpus._ngrams import hash_ngrams, hash_pieces
 
 END_OF_LINE = "</s>"  # fastText's word for a line break, which has no n-grams
 Splitter = Callable[[str], Iterable[str]]
+# In text that is not UTF-8, fastText counts stray continuation bytes as part of the character before them.
+_CHARACTER = re.compile(r".[\udc80-\udcbf]*", re.DOTALL)
 
 
 def character_ngrams(word: str, min_n: int, max_n: int) -> list[str]:
     """The n-grams that `ngram_buckets` hashes, in its order."""
-    wrapped = f"<{word}>" * (word != END_OF_LINE)
+    if word == END_OF_LINE:
+        return []
+    characters = _CHARACTER.findall(f"<{word}>")
     return [
-        wrapped[start : start + n]
-        for start in range(len(wrapped))
-        for n in range(max(min_n, 1), min(max_n, len(wrapped) - start) + 1)
-        if n > 1 or 0 < start < len(wrapped) - 1
+        "".join(characters[start : start + n])
+        for start in range(len(characters))
+        for n in range(max(min_n, 1), min(max_n, len(characters) - start) + 1)
+        if n > 1 or 0 < start < len(characters) - 1
     ]
 
 
