@@ -207,7 +207,7 @@ def test_labelled_text_as_people_keep_it(name, lines, options, ending, tmp_path)
 def test_any_table_reads_back(tmp_path_factory, rows, delimiter):
     with open(path := tmp_path_factory.getbasetemp() / "any.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter).writerows([("label", "text"), *rows])
-    data = w2v.read_labelled(path, delimiter=delimiter)
+    data = w2v.read_labelled(path, delimiter=delimiter, quoted=True)
     assert len(data) == len(rows)
     assert contents(data) == [(label, " ".join(text.split())) for label, text in rows if text.strip()]
 
@@ -217,10 +217,11 @@ def test_any_table_reads_back(tmp_path_factory, rows, delimiter):
     [
         ("a.txt", "__label__a x\n\ny\n", {}, "line 3: no token starts"),
         ("a.txt", "0 ~ x\n1 y\n", {"label_separator": "~"}, "line 2: expected a label"),
-        ("a.csv", "text;label\nx;y\n", {}, "line 1: expected one column named 'text'.*delimiter"),
+        ("a.csv", "body,label\nx,y\n", {}, "column named 'text'"),
         ("a.csv", "text,label\nx,y\nx, y,z\n", {}, "line 3: 3 cells"),
         ("a.csv", 'text,label\n"x\ny",a\nx,\n', {}, "line 4: the label is empty"),
-        ("a.tsv", 'text\tlabel\n"x y\ta\nz\tb\n', {}, "line 2: badly quoted.*no-quotes"),
+        ("a.jsonl", '{"text": "x", "label": {"a": 1}}\n', {}, "line 1: a label is a string or a number"),
+        ("a.jsonl", '{"text": "x", "label": "a"}\n{"text": "y", "label": null}\n', {}, "line 2: the label is empty"),
     ],
 )
 def test_unclear_files_are_refused(name, content, options, message, tmp_path):

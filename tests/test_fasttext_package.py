@@ -82,7 +82,9 @@ def pair(labelled_file, tmp_path_factory):
 
 
 def test_the_whole_interface_is_there(pair):
-    assert {name for name in dir(pair[1]) if not name.startswith("_")} - {"f", "set_args"} <= set(dir(pair[0]))
+    assert {name for name in dir(pair[1]) if not name.startswith("_")} <= set(dir(pair[0]))
+    for mine, original in (pair[0].f, pair[1].f), (pair[0].f.getArgs(), pair[1].f.getArgs()):
+        assert {name for name in dir(original) if not name.startswith("_")} <= set(dir(mine))
     assert ours.tokenize("a b\tc\n\nd\0e\xa0f") == theirs.tokenize("a b\tc\n\nd\0e\xa0f")
     assert pair[0].get_line(ODD) == pair[1].get_line(ODD)
     assert pair[0].get_labels(include_freq=True)[1].tolist() == pair[1].get_labels(include_freq=True)[1].tolist()

@@ -1,12 +1,14 @@
 """w2v fasttext: the command line of the original program, with its output formats."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import click
 
 from w2v.cli import common
 
+AS_BYTES = "surrogateescape"  # under this handler, words that are not UTF-8 are printed as they were read
 _VALUES = {
     int: "minCount minCountLabel wordNgrams bucket minn maxn lrUpdateRate dim ws epoch neg thread seed verbose "
     "autotune-predictions autotune-duration cutoff dsub",
@@ -50,7 +52,7 @@ def _load(path: str) -> Any:
 
 
 def _print(lines: Iterable[str]) -> None:
-    click.echo("".join(line + "\n" for line in lines).encode(errors="surrogateescape"), nl=False)
+    click.echo("".join(line + "\n" for line in lines).encode(errors=AS_BYTES), nl=False)
 
 
 def _numbers(vector: Any) -> str:
@@ -59,20 +61,23 @@ def _numbers(vector: Any) -> str:
 
 def _input_lines(path: str = "-") -> Iterator[list[str]]:
     """In batches, each as soon as it has come."""
-    from w2v.corpus.text import read_line_blocks
+    from w2v.corpus.lines import as_text, read_byte_lines
 
-    return (block.decode().split("\n")[:-1] for block in read_line_blocks(path))
+    return (as_text(block).split("\n")[:-1] for block in read_byte_lines(path))
 
 
-def _input_words() -> Iterator[str]:
-    from w2v.fasttext import tokenize
+def _input_words() -> Iterator[list[str]]:
+    """In batches too. Here `</s>` is a word like any other."""
+    from w2v.corpus.lines import as_text
+    from w2v.records import read_line_blocks
 
-    return (word for lines in _input_lines() for line in lines for word in tokenize(line))
+    for block in read_line_blocks("-", raw=True):
+        yield [as_text(word) for word in block.split()]
 
 
 def _train(output: str, saveOutput: bool | None, **given: Any) -> None:
     from w2v import fasttext as library
-    from w2v.fasttext.training import SUPERVISED, UNSUPERVISED
+    from w2v.fasttext.arguments import SUPERVISED, UNSUPERVISED
     from w2v.formats.word2vec import write_vectors
 
     name = click.get_current_context().command.name
@@ -117,7 +122,8 @@ def _test(model: Any, file: str, k: int, threshold: float) -> None:
 def _predict(model: Any, file: str, k: int, threshold: float) -> None:
     layout = "{} {:g}" if click.get_current_context().command.name == "predict-prob" else "{}"
     for lines in _input_lines(file):
-        _print(" ".join(map(layout.format, *row)) for row in zip(*model.predict(lines, k, threshold), strict=True))
+        answers = zip(*model.predict(lines, k, threshold, AS_BYTES), strict=True)
+        _print(" ".join(map(layout.format, *answer)) for answer in answers)
 
 
 for _name, _function, _help in (
@@ -134,10 +140,7 @@ for _name, _function, _help in (
 @model_argument
 def print_word_vectors(model: Any) -> None:
     """Print the vector of each word on standard input."""
-    from w2v.fasttext import tokenize
-
-    for lines in _input_lines():
-        words = tokenize(" ".join(lines))
+    for words in _input_words():
         _print(f"{word} {_numbers(row)}" for word, row in zip(words, model.inner.wv.vectors_of(words), strict=True))
 
 
@@ -145,7 +148,14 @@ def print_word_vectors(model: Any) -> None:
 @model_argument
 def print_sentence_vectors(model: Any) -> None:
     """Print the vector of each line on standard input."""
-    for lines in _input_lines():
+    from w2v.models import Classifier
+    from w2v.records import read_lines
+
+    if isinstance(model.inner, Classifier):
+        batches = _input_lines()
+    else:  # for word vectors, `</s>` does not end a line
+        batches = ([line] for line in read_lines("-", line_ends="lf", raw=True))
+    for lines in batches:
         _print(_numbers(model.get_sentence_vector(line)) for line in lines)
 
 
@@ -154,7 +164,7 @@ def print_sentence_vectors(model: Any) -> None:
 @click.argument("word")
 def print_ngrams(model: Any, word: str) -> None:
     """Print the word's own row and its n-grams'."""
-    pieces, places = model.get_subwords(word)[0], model._bucket_places
+    pieces, places = model.get_subwords(word, AS_BYTES)[0], model._bucket_places
     for i, piece in enumerate(pieces):
         row = model.get_word_id(word) if i == 0 and word in model else model.get_subword_id(piece)
         if row < len(model.words) or places is None or row in places:
@@ -163,7 +173,7 @@ def print_ngrams(model: Any, word: str) -> None:
 
 def _converse(prompt: str, size: int, answer: Any) -> None:
     click.echo(prompt, nl=False)
-    for words in zip(*[_input_words()] * size, strict=False):
+    for words in zip(*[chain.from_iterable(_input_words())] * size, strict=False):
         _print(f"{word} {score:g}" for score, word in answer(*words))
         click.echo(prompt, nl=False)
 
@@ -173,7 +183,7 @@ def _converse(prompt: str, size: int, answer: Any) -> None:
 @click.argument("k", default=10)
 def nn(model: Any, k: int) -> None:
     """Print the K nearest neighbours of each word on standard input."""
-    _converse("Query word? ", 1, lambda word: model.get_nearest_neighbors(word, k))
+    _converse("Query word? ", 1, lambda word: model.get_nearest_neighbors(word, k, AS_BYTES))
 
 
 @fasttext.command()
@@ -183,7 +193,7 @@ def analogies(path: str, k: int) -> None:
     """Print the K words nearest to A - B + C, for each three words on standard input."""
     click.echo(f"Loading model {path}")
     model = _load(path)
-    _converse("Query triplet (A - B + C)? ", 3, lambda *words: model.get_analogies(*words, k))
+    _converse("Query triplet (A - B + C)? ", 3, lambda *words: model.get_analogies(*words, k, AS_BYTES))
 
 
 @fasttext.command()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.fasttext.FastText import _FastText
+from w2v.fasttext.model import _FastText
 from w2v.files import reading, writing
 
 DOWNLOADS = "https://dl.fbaipublicfiles.com/fasttext/vectors-crawl"

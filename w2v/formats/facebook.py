@@ -52,6 +52,8 @@ class File:
     inputs: Any
     outputs: Any
     encoding: str = "utf-8"
+    prepared: bool = False
+    """Whether this classifier prepares its texts, which a file cannot record."""
 
 
 def recognises(start: bytes) -> bool:
@@ -162,8 +164,8 @@ def reverse_nodes(rows: Any) -> Any:
 
 
 def as_sample(threshold: float) -> float:
-    """For fastText a threshold of 1 or more keeps every word, where for gensim it is a count."""
-    return 0 if threshold >= 1 else threshold
+    """For fastText a threshold of 1 or more keeps every word, where for gensim it is a count. So does one under 0."""
+    return threshold if 0 < threshold < 1 else 0
 
 
 def model_state(file: File) -> Saved:
@@ -180,6 +182,7 @@ def model_state(file: File) -> Saved:
         state |= {"word_counts_": file.counts[:n], "label_counts_": file.counts[n:], "n_tokens_": file.n_tokens}
         state |= {"inputs_": file.inputs, "outputs_": outputs, "buckets_": file.buckets}
         state |= {"pruned_": file.buckets is not None, "fitted_": hashing | {"loss": args.loss, "label_prefix": prefix}}
+        state["unused_arguments"] = {"ws": args.ws, "lrUpdateRate": args.lrUpdateRate, "t": args.t}
         return Saved("Classifier", state)
     vectors = {"vector_size": args.dim, "index_to_key": file.words, "expandos": {"count": file.counts[:n]}, **hashing}
     vectors |= {"vectors_vocab": select(file.inputs, slice(n)), "ngram_encoding": file.encoding}
@@ -228,12 +231,28 @@ def _write_matrix(stream: IO[bytes], matrix: Any) -> None:
         _write_centroids(stream, norms.reshape(1, -1, 1), 1)
 
 
+def _shape(matrix: Any) -> tuple[int, ...]:
+    return (len(matrix.state["codes"]), matrix.state["dim"]) if isinstance(matrix, Saved) else tuple(matrix.shape)
+
+
 def write(target: PathLike | IO[bytes], file: File) -> None:
     entries = [key.encode(file.encoding, "surrogateescape") for key in file.words + file.labels]
     if bad := [entry for entry in entries if b"\0" in entry]:
         raise ValueError(f"the key {bad[0]!r} cannot be written to a fastText file, where a zero byte ends a key")
     if file.buckets is not None and not isinstance(file.inputs, Saved):
         raise ValueError("fastText opens a pruned model only if it is quantised; quantise it, or save it as .w2v")
+    if file.prepared:
+        raise ValueError(
+            "fastText's files cannot hold the preparation that this classifier applies to its texts; "
+            "save it as .w2v, or set its preparation to None and prepare the texts yourself"
+        )
+    if isinstance(file.outputs, Saved) and not isinstance(file.inputs, Saved):
+        raise ValueError("fastText's files have quantised output rows only with quantised input rows; save as .w2v")
+    n_inputs = len(file.words) + (file.args.bucket if file.buckets is None else len(file.buckets))
+    n_outputs = len(file.labels if file.args.model == "sup" else file.words)
+    shapes = _shape(file.inputs), _shape(file.outputs)
+    if shapes != ((n_inputs, file.args.dim), (n_outputs, file.args.dim)) or len(file.counts) != len(entries):
+        raise ValueError(f"matrices of the shapes {shapes} do not fit the model's words, counts, buckets and labels")
     numbers: dict[Any, Any] = {name: number for table in (LOSSES, MODELS) for number, name in table.items()}
     n, pruned = len(file.words), -1 if file.buckets is None else len(file.buckets)
     with writing(target) as stream:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from w2v.corpus.lines import as_bytes
 from w2v.formats import facebook
 from w2v.models.classifier import Classifier
 from w2v.models.word2vec import Word2Vec
 from w2v.training import huffman
-from w2v.training.settings import Settings
+from w2v.training.settings import LIMITS, Settings
 from w2v.vectors.quantized import CENTROIDS, Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 
@@ -46,19 +47,23 @@ def _with_all_buckets(stored: Quantized, n_words: int, buckets: np.ndarray, coun
 
 
 def _classifier_file(model: Classifier) -> facebook.File:
-    model._check_fitted()
+    model._predictor()
     fitted, inputs, n = model.fitted_, model.inputs_, len(model.words_)
+    unused = model.unused_arguments or {"ws": 5, "lrUpdateRate": 100, "t": 1e-4}
     args = facebook.Arguments(
-        *(
-            inputs.shape[1],
-            5,
-            model.epochs,
-            int(model.min_count),
-            model.negative,
-            fitted["word_ngrams"],
-            fitted["loss"],
-        ),
-        *("sup", fitted["bucket"], fitted["min_n"], fitted["max_n"], 100, 1e-4),
+        dim=inputs.shape[1],
+        ws=int(unused["ws"]),
+        epoch=int(model.epochs),
+        minCount=int(model.min_count),
+        neg=int(model.negative),
+        wordNgrams=fitted["word_ngrams"],
+        loss=fitted["loss"],
+        model="sup",
+        bucket=fitted["bucket"],
+        minn=fitted["min_n"],
+        maxn=fitted["max_n"],
+        lrUpdateRate=int(unused["lrUpdateRate"]),
+        t=unused["t"],
     )
     if model.buckets_ is not None and not model.pruned_:
         quantised = isinstance(inputs, Quantized)
@@ -68,7 +73,7 @@ def _classifier_file(model: Classifier) -> facebook.File:
             else _InputRows(model.wv, args.bucket)
         )
     labels, outputs = [f"{fitted['label_prefix']}{label}" for label in model.labels_], _plain(model.outputs_)
-    if bad := [label for label in labels if len(label.encode(errors="replace").split()) != 1]:
+    if bad := [label for label in labels if len(as_bytes(label).split()) != 1]:
         raise ValueError(f"fastText's files cannot have the label {bad[0]!r}, which holds a space; save as .w2v")
     return facebook.File(
         args,
@@ -79,6 +84,7 @@ def _classifier_file(model: Classifier) -> facebook.File:
         model.buckets_ if model.pruned_ else None,
         _plain(inputs),
         facebook.reverse_nodes(outputs) if args.loss == "hs" else outputs,
+        prepared=model.preparation is not None,
     )
 
 
@@ -114,10 +120,23 @@ def as_file(model: Any) -> facebook.File:
             outputs = Quantized(
                 dim, np.zeros((len(wv), 1), np.uint8), np.zeros((1, CENTROIDS, dim), np.float32)
             )._record()
-    settings = Settings(sg=1) if model is wv else Settings.of(model)
-    sizes = dim, settings.window, settings.epochs, int(getattr(model, "min_count", 5)), settings.negative or 5, 1
-    kinds = "hs" if settings.hs else "ns", "sg" if settings.sg else "cbow"
-    args = facebook.Arguments._make([*sizes, *kinds, wv.bucket, wv.min_n, wv.max_n, 100, settings.sample])
+    # Not checked as settings are: a model from a fastText file may have 0 epochs, and must be written again.
+    settings = Settings(sg=1) if model is wv else model
+    args = facebook.Arguments(
+        dim=dim,
+        ws=int(LIMITS["window"][1] if settings.window == "all" else settings.window),
+        epoch=int(settings.epochs),
+        minCount=5 if model is wv else int(model.min_count),
+        neg=int(settings.negative or 5),
+        wordNgrams=1,
+        loss="hs" if settings.hs else "ns",
+        model="sg" if settings.sg else "cbow",
+        bucket=wv.bucket,
+        minn=wv.min_n,
+        maxn=wv.max_n,
+        lrUpdateRate=100,
+        t=float(settings.sample),
+    )
     total = int(getattr(model, "corpus_total_words", 0) or counts.sum())
     buckets = wv.stored_buckets if wv.pruned else None
     return facebook.File(args, wv.index_to_key, [], counts, total, buckets, inputs, outputs, wv.ngram_encoding)

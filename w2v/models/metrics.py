@@ -55,6 +55,12 @@ class Scores:
         )
         return chances[order], right[order], int(true.sum())
 
+    def score_vs_true(self, label: Any) -> tuple[np.ndarray, np.ndarray]:
+        """A label's probabilities in rising order, and 1 where a text has it. One that was not given it scores -1."""
+        chances, right, true = self.of_label(label)
+        missed = np.ones(true - right.sum())
+        return np.concatenate([-missed, chances]), np.concatenate([missed, right])
+
     def curve(self, label: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Precision and recall as the threshold falls, until the recall is full; and last the point (1, 0)."""
         chances, right, true = self.of_label(label)

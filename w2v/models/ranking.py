@@ -13,16 +13,26 @@ class Ranker:
     """`like_fasttext` brings the original's quirks: a stepped sigmoid, a bonus on each probability, and its ties."""
 
     def __init__(self, loss: str, outputs: np.ndarray, counts: np.ndarray) -> None:
-        self.loss, self.outputs, n = loss, np.require(outputs, np.float32, ["C", "A"]), len(counts)
-        if len(self.outputs) != n:
-            raise ValueError(f"there are {n} labels but {len(self.outputs)} output rows")
-        if loss == "hs":
+        n = len(counts)
+        if len(outputs) != n:
+            raise ValueError(f"there are {n} labels but {len(outputs)} output rows")
+        self.loss = "softmax" if loss == "hs" and n == 1 else loss  # a tree of one label has no node
+        self.weights = outputs
+        if self.loss == "hs":
             links, self.children = huffman.build_tree(counts), np.zeros((n - 1, 2), np.int32)
             self.children.ravel()[links[links >= 0]] = np.concatenate([~np.arange(n), np.arange(n - 1)])[links >= 0]
 
+    @property
+    def outputs(self) -> np.ndarray:
+        """The weights as the loops need them. Any copy is made anew, so that edits to the weights show."""
+        weights = self.weights
+        if weights.dtype == np.float32 and weights.flags.c_contiguous and weights.flags.aligned:
+            return weights
+        return np.array(weights, np.float32, order="C")
+
     def probabilities(self, hidden: np.ndarray, like_fasttext: bool = False) -> np.ndarray:
         if self.loss == "hs":
-            labels, chances = self.best(hidden, len(self.outputs), 0.0)
+            labels, chances = self.best(hidden, len(self.weights), 0.0)
             return np.take_along_axis(chances, labels.argsort(axis=1), axis=1)
         scores = hidden @ self.outputs.T
         if self.loss == "softmax":
@@ -39,14 +49,14 @@ class Ranker:
         self, hidden: np.ndarray, k: int, threshold: float, like_fasttext: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each row, k labels and their probabilities, best first. Those under the threshold are -1."""
-        best, bonus = Best(len(hidden), min(k, len(self.outputs))), FASTTEXT_BONUS * like_fasttext
+        best, bonus = Best(len(hidden), min(k, len(self.weights))), FASTTEXT_BONUS * like_fasttext
         if self.loss == "hs":
             best_leaves(hidden, self.outputs, self.children, threshold + bonus, bonus, best.scores, best.rows)
             return best.ranked()
         chances, ties = self.probabilities(hidden, like_fasttext), like_fasttext and self.loss != "softmax"
         best.offer(chances[:, ::-1] if ties else chances)
         labels, chances = best.ranked()
-        labels = len(self.outputs) - 1 - labels if ties else labels
+        labels = len(self.weights) - 1 - labels if ties else labels
         if threshold > 0 or ties:
             labels[~(chances >= threshold)] = -1
         return labels, chances + np.float32(bonus)

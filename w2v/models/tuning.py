@@ -115,11 +115,11 @@ def _shrink(model: Classifier, data: Any, size: int, progress: Progress) -> bool
     dim, labels = model.dim, len(model.labels_)
     outputs = labels > 512  # with fewer, their centroids would take more room than they save
     fixed = 1024 * (dim + 1) * (1 + outputs) + labels * (dim // 2 + 2 if outputs else 4 * dim) + 256
-    fixed += sum(len(f"{model.label_prefix}{label}".encode()) + 10 for label in model.labels_)
+    fixed += sum(len(f"{model.label_prefix}{label}".encode(errors="surrogateescape")) + 10 for label in model.labels_)
     cutoff = (size - fixed) // ((dim + 1) // 2 + 19)
     while cutoff >= 256:
         model.prune(cutoff)
-        words = sum(len(word.encode()) + 2 for word in model.words_)
+        words = sum(len(word.encode(errors="surrogateescape")) + 2 for word in model.words_)
         if fixed + words + len(model.inputs_) * ((dim + 1) // 2 + 9) <= size:
             model.train(data, progress=progress).quantize(outputs=outputs)
             return True
