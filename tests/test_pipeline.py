@@ -57,9 +57,8 @@ def test_a_weight_counts_pairs_as_copies_would(rows):
 
 def test_a_weight_stays_with_its_document_through_preparation():
     corpus = w2v.Weighted(prepare(["One cat. Two cats.", "...", "A dog"]), [3, 100, 2])
-    assert counts(w2v.train(corpus, "random", min_count=1, verbose=False)) == dict(
-        one=3, cat=3, two=3, cats=3, a=2, dog=2
-    )
+    expected = {"one": 3, "cat": 3, "two": 3, "cats": 3, "a": 2, "dog": 2}
+    assert counts(w2v.train(corpus, "random", min_count=1, verbose=False)) == expected
 
 
 @pytest.fixture
@@ -138,12 +137,12 @@ def test_lsa_folds_in_through_phrases_and_keeps_names(raw):
 def test_init_lends_its_pipeline_and_subwords(run, raw, tmp_path):
     small = "--epochs", 1, "--threads", 1
     run("train", raw, "--prepare", "--phrases", "--subwords", "--max-n", 4, "--dim", 8, *small, "-o", "a.w2v")
-    write(tmp_path / "frozen.txt", ["Lady Grey", "Lord w7"])
+    write(tmp_path / "frozen.txt", ["Lady Grey", "W7 W1"])
     run("train", raw, "--init", "a.w2v", "--freeze", "frozen.txt", *small, "-o", "b.w2v")
     old, new = w2v.load("a.w2v").wv, w2v.load("b.w2v").wv
     assert set(new.index_to_key) == set(old.index_to_key)
     assert (new.preparation, new.max_n) == (old.preparation, 4)
-    np.testing.assert_allclose(new[["lady_grey", "lord", "w7"]], old[["lady_grey", "lord", "w7"]], atol=1e-6)
+    np.testing.assert_allclose(new[["lady_grey", "w1", "w7"]], old[["lady_grey", "w1", "w7"]], atol=1e-6)
     assert "stem=True" in run("train", raw, "--init", "a.w2v", "--stem", "-o", "c.w2v", fails=True)
 
 

@@ -14,7 +14,7 @@ from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.shares import share_of
 from w2v.corpus.spool import Collector, Rare
 from w2v.files import PathLike, is_path, name_of
-from w2v.records.lines import list_files, read_blocks, whole_lines
+from w2v.records import Reading, is_structured, list_files, read_corpus_blocks
 from w2v.threads import available_cores, map_in_order
 
 if TYPE_CHECKING:
@@ -131,38 +131,50 @@ def encodes_itself(source: object) -> TypeGuard[Source]:
 
 
 class TextFiles(Source):
-    """Text with a sentence on each line: files, folders, compressed files, URLs, or `-` for standard input."""
+    """Files with a sentence on each line, and white space between its tokens.
 
-    def __init__(self, paths: PathLike | Iterable[PathLike], encoding: str = "utf-8") -> None:
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files, folders, compressed files, URLs, or `-` for standard input.
+    encoding : str, default "utf-8"
+        Of the files.
+    input_format : str, optional
+        By default a table or JSON Lines gives a line for each record's text. "text" reads any file as plain lines.
+    """
+
+    input_format: str | None = None
+
+    def __init__(
+        self, paths: PathLike | Iterable[PathLike], encoding: str = "utf-8", input_format: str | None = None
+    ) -> None:
         if not is_path(paths) and not isinstance(paths, Iterable):
             raise TypeError(f"a corpus file is named by a path, not by {paths!r:.60}")
         self.files = list_files([paths] if isinstance(paths, str | os.PathLike) else paths)
         self.encoding = encoding
+        self.input_format = input_format
         self.share = 0, 1
         """Which of how many processes this is, if each reads a part."""
-        self._held: list[bytes] | None = None
-
-    def hold(self) -> None:
-        """Keep the text in memory, so that a pipe can be read twice."""
-        self._held = list(self.blocks())
 
     def blocks(self) -> Iterator[bytes]:
-        if self._held is not None and self.share[1] > 1:
-            return islice(whole_lines(self._held), self.share[0], None, self.share[1])
-        if self._held is not None:
-            return iter(self._held)
         return chain.from_iterable(map(self._file_blocks, self.files))
 
     def _file_blocks(self, file: str) -> Iterator[bytes]:
         rank, ranks = self.share
-        blocks = share_of(file, self.encoding, rank, ranks) if ranks > 1 else read_blocks(file, self.encoding)
+        reading = Reading(encoding=self.encoding, input_format=self.input_format)
+        if ranks == 1:
+            blocks = read_corpus_blocks(file, reading)
+        elif is_structured(file, reading):
+            blocks = islice(read_corpus_blocks(file, reading), rank, None, ranks)
+        else:
+            blocks = share_of(file, self.encoding, rank, ranks)
         return without_item_separators(blocks, name_of(file))
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
         return scan(self.blocks(), threads, rare)
 
     def fingerprint(self) -> object:
-        return file_stamps(self.files), self.encoding, self.share
+        return file_stamps(self.files), self.encoding, self.input_format, self.share
 
     def shard(self, rank: int, ranks: int) -> "TextFiles":
         part = copy.copy(self)

@@ -1,6 +1,5 @@
 """A corpus that is encoded once and saved, and opening whatever a user names as a corpus."""
 
-import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,10 +13,9 @@ from w2v.corpus.readers import LineSentence
 from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of, shard_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.weighted import Weighted
-from w2v.files import FormatError, PathLike, is_path, is_plain_file, is_remote, is_special, names_files
+from w2v.files import FormatError, PathLike, is_path, is_plain_file, names_files
 from w2v.formats import native
-from w2v.records import Reading, column_values, format_of, is_column, is_frame, read_texts
-from w2v.records.lines import read_lines
+from w2v.records import Reading, column_values, format_of, is_column, is_frame, is_structured, read_texts
 from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation
 from w2v.text.prepared import PreparedText, check_same_tokens, prepare_files
@@ -112,9 +110,10 @@ def open_corpus(
         return paths
     text = TextFiles(paths, encoding)
     if options.get("input_format") == "text":
+        text.input_format = "text"
         is_raw = len(options) > 1
     else:
-        is_raw = bool(options) or any(_holds_records(file, encoding) for file in text.files)
+        is_raw = bool(options) or any(map(is_structured, text.files))
     saved = _saved_corpus(text.files)
     if saved is not None and (prepare or options):
         raise ValueError(f"{text.files[0]} is encoded already; give the options for its text to `w2v encode`")
@@ -123,18 +122,6 @@ def open_corpus(
             options.setdefault("sentences", False)
         return prepare_files(text.files, encoding=encoding, **options)
     return text if saved is None else saved
-
-
-def _holds_records(path: str, encoding: str) -> bool:
-    """A .tsv file may as well be tokens with tabs between them, so it counts only if it names a column of texts."""
-    file_format = format_of(path)
-    if file_format != "tsv":
-        return file_format != "text"
-    if is_special(path) and not is_remote(path):
-        return False  # a pipe cannot be read twice
-    header = next(filter(str.strip, read_lines(path, encoding)), "")
-    cells = [cell.strip().strip('"').casefold() for cell in header.split("\t")]
-    return "text" in cells
 
 
 def _saved_corpus(files: list[str]) -> EncodedCorpus | None:
@@ -156,12 +143,12 @@ def open_held_out(paths: PathLike | Iterable[PathLike], corpus: object, encoding
     if saved is not None:
         return saved
     if isinstance(corpus, TextFiles) and _formats(files) == _formats(corpus.files):
-        return TextFiles(files, encoding)
+        return TextFiles(files, encoding, corpus.input_format)
     if not isinstance(corpus, PreparedText):
         return open_corpus(files, encoding)
     if _formats(files) == _formats(corpus.files):
         return PreparedText(corpus.preparation, files, corpus.reading)
-    if any(_holds_records(file, encoding) for file in files):
+    if any(map(is_structured, files)):
         return open_corpus(files, encoding, prepare=True, text_column=corpus.reading.text_column)
     return TextFiles(files, encoding)
 
@@ -211,7 +198,7 @@ def as_documents(documents: Any, preparation: Preparation | None) -> Any:
         return with_preparation(documents, preparation and replace(preparation, **_EVERY_DOCUMENT))
     texts = documents
     if is_path(documents) or is_frame(documents):
-        is_raw = is_frame(documents) or _holds_records(os.fspath(documents), "utf-8")
+        is_raw = is_frame(documents) or is_structured(documents)
         texts = read_texts(documents, Reading() if is_raw else Reading(input_format="text"))
     elif is_column(documents):
         texts = ["" if value is None else value for value in column_values(documents)]
@@ -257,12 +244,19 @@ def with_preparation(source: Any, preparation: Preparation | None, *, fresh: boo
         return with_preparation(source.corpus, preparation)
     if preparation.tokenize and encodes_itself(source):
         if isinstance(source, TextFiles):
-            return prepare_files(source.files, preparation, encoding=source.encoding, input_format="text")
+            return prepare_files(source.files, preparation, encoding=source.encoding, input_format=_format_of(source))
         if isinstance(source, PreparedText):
             return source.following(preparation)
         if isinstance(source, LineSentence):
             return _prepared_lines(source, preparation)
     return _with_remaining_phrases(source, preparation)
+
+
+def _format_of(text: TextFiles) -> str | None:
+    """Tokens between tabs must not be taken for a table once they are prepared."""
+    if text.input_format is None and not any(map(is_structured, text.files)):
+        return "text"
+    return text.input_format
 
 
 def _starts_with(whole: Preparation, start: Preparation) -> bool:
