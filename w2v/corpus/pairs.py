@@ -86,7 +86,7 @@ class PairCounts:
         words = ids[tokens & ~END]
         ends = tokens >= END
         positions = np.flatnonzero((words < 0) | (words >= self.n_connectors))
-        sentences = (np.cumsum(ends) - ends)[positions]
+        sentences: np.ndarray = (np.cumsum(ends) - ends)[positions]
         known = words[positions] >= 0
         return positions[1:][known[1:] & known[:-1] & (sentences[1:] == sentences[:-1])]
 
