@@ -9,6 +9,8 @@ from w2v.records.errors import RecordError, Remedy
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells. A blank line has none."""
+MAX_QUOTED_LINES = 100_000
+"""How far to look in a TSV file for the quote that closes a cell."""
 NO_QUOTES = Remedy("if quotes are just text in this file", "quoted", False)
 _INSIDE_QUOTES = re.compile(r'[^"]*(?:""[^"]*)*')
 """Matches up to the first quote that is not doubled."""
@@ -48,7 +50,7 @@ def _unquoted(cell: str) -> str:
 class _TabbedRows:
     """Reads both kinds of TSV file: those that quote as CSV does, and those in which a quote is just text.
 
-    A line that has a cell for each column is a row, unless quotes tie it to a line that could not be one.
+    Quotes join lines into one row only if the first or the last of them has too few cells to be a row itself.
     """
 
     def __init__(self, lines: Iterable[str], first_line: int, width: int, name: str) -> None:
@@ -70,7 +72,7 @@ class _TabbedRows:
         """Return the lines of the next row if it is quoted as in CSV, and otherwise none."""
         lines: list[str] = []
         inside = False
-        while (line := self._peek(len(lines))) is not None:
+        while len(lines) < MAX_QUOTED_LINES and (line := self._peek(len(lines))) is not None:
             lines.append(line)
             for cell in line.rstrip(" ").split("\t"):
                 if not inside and not cell.startswith('"'):
@@ -96,8 +98,7 @@ class _TabbedRows:
             last = self.line + len(lines) - 1
             problem = f"{self.name}, line {self.line}: a quote opens here and closes on line {last}"
             raise RecordError(problem, Remedy("if these lines are one text", "quoted", True), NO_QUOTES)
-        filled = [line for line in lines if line.strip(" ")]
-        if len(lines) > 1 and all(line.count("\t") + 1 >= self.width for line in filled):
+        if len(lines) > 1 and min(lines[0].count("\t"), lines[-1].count("\t")) + 1 >= self.width:
             return None
         return cells, len(lines)
 

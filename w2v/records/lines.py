@@ -94,7 +94,7 @@ def _decoded(
         text = text.removesuffix(held_return)
         if not raw and "\0" in text:
             counter.add(text[: text.index("\0")].encode())
-            problem = f"{name}, line {counter.line}: holds a zero byte, so it is binary or UTF-16"
+            problem = f"{name}, line {counter.line}: holds a zero byte, so it is binary, damaged or UTF-16"
             raise _encoding_error(problem, encoding)
         if unicode_spaces:
             for space in _OTHER_SPACES:
@@ -104,12 +104,12 @@ def _decoded(
         counter.add(piece)
 
 
-def _between_tokens(pieces: Iterable[bytes], name: str, counter: _LineCounter) -> Iterator[bytes]:
+def _between_tokens(pieces: Iterable[bytes], name: str, counter: _LineCounter, long_tokens: bool) -> Iterator[bytes]:
     """Cut the pieces anew, so that no token is split between two."""
     rest = b""
     for piece in pieces:
         space = _SPACE.search(piece)
-        if len(rest) + (space.start() if space else len(piece)) > MAX_TOKEN_BYTES:
+        if not long_tokens and len(rest) + (space.start() if space else len(piece)) > MAX_TOKEN_BYTES:
             raise FormatError(f"{name}, line {counter.line}: a token is over 1 MiB long; put spaces between the words")
         if not space:
             rest += piece
@@ -149,6 +149,7 @@ def read_blocks(
     *,
     line_ends: LineEnds = "any",
     raw: bool = False,
+    long_tokens: bool = False,
 ) -> Iterator[bytes]:
     """Yield a whole file as UTF-8, in blocks that end between tokens. The last one ends with a line break.
 
@@ -165,13 +166,15 @@ def read_blocks(
         has no LF.
     raw
         Whether zero bytes, and bytes that are not valid in the encoding, pass through instead of being refused.
+    long_tokens
+        Whether tokens over 1 MiB pass, as they do with `raw`. In a corpus they mean that spaces are missing.
     """
     name = name_of(source)
     counter = _LineCounter(line_ends)
     last = b"\n"
     with reading(source) as stream:
         pieces = _decoded(stream, name, encoding, unicode_spaces, raw, counter)
-        for block in _with_line_ends(_between_tokens(pieces, name, counter), line_ends):
+        for block in _with_line_ends(_between_tokens(pieces, name, counter, raw or long_tokens), line_ends):
             if not _SPACE.match(block[-1:]):  # only the file's last token can end so
                 block += b"\n"
             last = block[-1:]
@@ -192,10 +195,15 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def read_line_blocks(
-    source: File, encoding: str | None = None, *, line_ends: LineEnds = "any", raw: bool = False
+    source: File,
+    encoding: str | None = None,
+    *,
+    line_ends: LineEnds = "any",
+    raw: bool = False,
+    long_tokens: bool = False,
 ) -> Iterator[bytes]:
     """Yield blocks of whole lines, each ending with LF however the file ends it. See `read_blocks`."""
-    for block in whole_lines(read_blocks(source, encoding, line_ends=line_ends, raw=raw)):
+    for block in whole_lines(read_blocks(source, encoding, line_ends=line_ends, raw=raw, long_tokens=long_tokens)):
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 

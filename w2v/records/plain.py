@@ -14,12 +14,13 @@ _COLUMN_NAME = re.compile(r'"?[\w.:-]*"?')
 
 def refuse_records(start: bytes, name: str) -> None:
     """Raise if what would be read as plain text starts like JSON Lines, or with a header such as `id,text`."""
-    first_line = re.split("[\r\n]", start[:4096].decode(errors="ignore"), maxsplit=1)[0]
+    first_line, *rest = re.split("[\r\n]", start[:4096].decode(errors="ignore"), maxsplit=1)
     cells = re.split("[,;\t|]", first_line.strip().lower())
+    names_columns = {"text", '"text"'} & set(cells) and all(map(_COLUMN_NAME.fullmatch, cells))
     if format_of_content(start, Reading()) == "jsonl":
         looks = "JSON Lines"
         file_format = "jsonl"
-    elif len(cells) > 1 and {"text", '"text"'} & set(cells) and all(map(_COLUMN_NAME.fullmatch, cells)):
+    elif names_columns and (len(cells) > 1 or any(rest)):
         looks = "the header of a table"
         file_format = "tsv" if "\t" in first_line else "csv"
     else:

@@ -181,7 +181,7 @@ def read_rated_pairs(
         if len(row.cells) <= max(first, second, rating_place) or (rating_column is None and len(row.cells) > width):
             raise _bad_row(row)
         rating = _number(row.cells[rating_place])
-        if rating is None:
+        if rating is None or not row.cells[first] or not row.cells[second]:
             raise _bad_row(row)
         pairs.append(RatedPair(row.cells[first], row.cells[second], rating))
     return pairs

@@ -30,8 +30,9 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
         yield from columnar.file_batches(source, file_format, wanted, others)
         return
 
-    line_ends = options.line_ends if file_format == "text" else "auto"
-    raw_blocks = read_line_blocks(source, options.encoding, line_ends=line_ends)
+    has_columns = file_format != "text"
+    line_ends = "auto" if has_columns else options.line_ends
+    raw_blocks = read_line_blocks(source, options.encoding, line_ends=line_ends, long_tokens=has_columns)
     start = next(raw_blocks, b"")
     if not stated and options.documents == "line":
         file_format = format_of_content(start, options)  # a pipe could not be looked at before
