@@ -223,3 +223,17 @@ def test_shell_completion(run, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", line)
         monkeypatch.setenv("COMP_CWORD", str(line.count(" ")))
         assert run().strip() == offered
+
+
+def test_evaluation_prepares_its_words_as_the_model_did(tmp_path):
+    texts = ["walking dogs chase running cats"] * 20
+    model = w2v.Word2Vec(w2v.text.prepare(texts, stem=True), vector_size=4, epochs=1, sample=0, workers=1)
+    (tmp_path / "p.txt").write_text("Dogs cats 9\nwalking running 8\n")
+    (tmp_path / "q.txt").write_text(": a\ndogs walking cats running\ndog dogs cat cats\n")
+    analogies, _, pairs = w2v.evaluate(model, tmp_path / "q.txt", tmp_path / "p.txt")
+    assert (analogies.known, analogies.total, pairs.known) == (1, 2, 2)
+
+
+def test_json_escapes_a_key_that_is_not_unicode(ask):
+    KeyedVectors.from_arrays(["tea", "caf\udce9"], np.ones((2, 2), "f4")).save("odd.w2v")
+    assert json.loads(ask("similar", "odd.w2v", "tea", "--json"))["neighbours"][0]["word"] == "caf\udce9"

@@ -250,9 +250,9 @@ def print_json(value: Any) -> None:
     """One line. JSON has no NaN, so that is null."""
     import json
 
-    click.echo(
-        json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), ensure_ascii=False)
-    )
+    plain = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+    line = json.dumps(plain, ensure_ascii=False)
+    click.echo(line.encode(errors="backslashreplace").decode())  # which writes a lone surrogate as JSON does
 
 
 def check_output(output: str, inputs: Iterable[str | None]) -> Any:

@@ -101,7 +101,7 @@ def read_sessions(path: PathLike, options: Reading, encoding: str | None, is_key
     options = options_for(path, options)
     lines = read_texts(path, options) if _has_text_column(path, options, encoding) else read_lines(path, encoding)
     for line in lines:
-        items = []
+        items: list[str] = []
         for token in line.split():
             if _SEPARATORS.search(token) and not is_key(token):
                 items += filter(None, _SEPARATORS.split(token))

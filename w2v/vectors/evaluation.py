@@ -3,7 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from w2v.records import read_lines
 from w2v.records.ratings import read_rated_pairs
 from w2v.vectors import search
 
+Prepare = Callable[[str], str]
+"""Turns a word as it is written into the key to look for, as `KeyedVectors.prepared_key` does."""
 logger = logging.getLogger(__name__)
 
 
@@ -50,6 +52,15 @@ def _answers(vectors: np.ndarray, names: list[str], asked: np.ndarray, by_cosmul
     ]
 
 
+def _question(line: str, case_insensitive: bool, prepare: Prepare) -> tuple[str, ...]:
+    """Return the words of an analogy as keys, unless preparing would make one of two, as stemming can."""
+    written = tuple(_fold(line, case_insensitive).split())
+    if prepare is str:
+        return written
+    prepared = tuple(_fold(prepare(word), case_insensitive) for word in line.split())
+    return prepared if len(set(prepared)) == len(set(written)) else written
+
+
 def analogy_sections(
     keys: Sequence[Any],
     vectors: np.ndarray,
@@ -57,11 +68,12 @@ def analogy_sections(
     case_insensitive: bool,
     cosmul: bool,
     encoding: str | None = None,
+    prepare: Prepare = str,
 ) -> list[Section]:
     names, rows = _folded(keys, case_insensitive)
     sections, questions = list[Section](), []
     for number, line in _lines(path, encoding):
-        words = tuple(_fold(line, case_insensitive).split())
+        words = _question(line, case_insensitive, prepare)
         if line.lstrip().startswith((": ", ":\t")):
             sections.append(Section(line.lstrip()[2:].strip(), [], [], []))
         elif not sections or len(words) != 4:
@@ -81,12 +93,20 @@ def analogy_sections(
 
 
 def analogies(
-    keys: Sequence[Any], vectors: np.ndarray, path: PathLike, case_insensitive: bool, count_unknown: bool, cosmul: bool
+    keys: Sequence[Any],
+    vectors: np.ndarray,
+    path: PathLike,
+    case_insensitive: bool,
+    count_unknown: bool,
+    cosmul: bool,
+    prepare: Prepare = str,
 ) -> tuple[float, list[dict[str, Any]]]:
     """As gensim reports them: the accuracy, and the right and wrong questions of each section, then of all."""
     sections: list[dict[str, Any]] = [
         {"section": title, "correct": right, "incorrect": missed if count_unknown else wrong}
-        for title, right, wrong, missed in analogy_sections(keys, vectors, path, case_insensitive, cosmul)
+        for title, right, wrong, missed in analogy_sections(
+            keys, vectors, path, case_insensitive, cosmul, None, prepare
+        )
     ]
     total = {kind: [words for section in sections for words in section[kind]] for kind in ("correct", "incorrect")}
     accuracy = len(total["correct"]) / max(len(total["correct"]) + len(total["incorrect"]), 1)
@@ -102,12 +122,13 @@ def rated_pairs(
     encoding: str | None,
     case_insensitive: bool,
     rating_column: str | int | None = None,
+    prepare: Prepare = str,
 ) -> list[tuple[float, float | None]]:
     """Return each pair's rating, and its cosine if both words are known. `read_rated_pairs` reads the file."""
     _, rows = _folded(keys, case_insensitive)
     rated = read_rated_pairs(path, delimiter, encoding, rating_column)
     ratings = [pair.rating for pair in rated]
-    pairs = [[rows.get(_fold(word, case_insensitive), -1) for word in (pair.first, pair.second)] for pair in rated]
+    pairs = [[rows.get(_fold(prepare(word), case_insensitive), -1) for word in pair[:2]] for pair in rated]
     sides = (
         search.unit(vectors[np.array(pairs, np.int64).reshape(-1, 2)]) if len(keys) else np.zeros((len(pairs), 2, 1))
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,8 @@ def _ranks(values: list[float]) -> np.ndarray:
 
 def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | None) -> Iterator[Score]:
     keys, name = wv.index_to_key[:first], Path(name_of(path)).stem
-    sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False, encoding)
+    prepare = cache(wv.prepared_key) if wv.preparation else str
+    sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False, encoding, prepare)
     sizes = np.array([[len(part) for part in section[1:]] for section in sections])
     if not sizes.any():
         raise FormatError(f"{name_of(path)} has no questions")
@@ -72,7 +74,9 @@ def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | Non
 
 
 def _similarity(wv: KeyedVectors, path: PathLike, rating_column: str | int | None, encoding: str | None) -> Score:
-    pairs = evaluation.rated_pairs(wv.index_to_key, wv.vectors, path, None, encoding, True, rating_column)
+    pairs = evaluation.rated_pairs(
+        wv.index_to_key, wv.vectors, path, None, encoding, True, rating_column, wv.prepared_key
+    )
     if not pairs:
         raise FormatError(f"{name_of(path)} has no line of two words and a number")
     known = [(rating, cosine) for rating, cosine in pairs if cosine is not None]
@@ -153,7 +157,7 @@ def evaluate(
     reading = Reading(
         "line", text_column, delimiter, quoted, encoding or "utf-8", header=header, input_format=input_format
     )
-    wv = getattr(vectors, "wv", vectors)
+    wv = getattr(vectors, "wv", vectors).settled()
     if k < 1 or first < 1:
         raise ValueError("k and first must be at least 1")
     scores = [score for path in _paths(analogies) for score in _analogies(wv, path, first, encoding)]
