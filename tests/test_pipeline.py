@@ -211,6 +211,8 @@ def test_baskets_with_commas(tmp_path):
     assert counts(vocabulary(baskets)) == {"sku1": 10, "sku2": 10, "sku3": 10}
     with pytest.raises(ValueError, match="some items hold spaces"):
         vocabulary(write(tmp_path / "b.txt", ["whole milk, tea, rolls"] * 50))
+    with pytest.raises(ValueError, match="commas but no spaces"):
+        vocabulary(write(tmp_path / "c.txt", ["sku1,sku2"] * 5))
 
 
 @given(

@@ -19,6 +19,7 @@ def without_item_separators(blocks: Iterator[bytes], name: str) -> Iterator[byte
     first = next(blocks, None)
     if first is None:
         return
+    _refuse_unspaced(first[:SAMPLE_BYTES], name)
     mark = _separator(first[:SAMPLE_BYTES], name)
     if mark is None:
         yield from chain([first], blocks)
@@ -26,6 +27,20 @@ def without_item_separators(blocks: Iterator[bytes], name: str) -> Iterator[byte
     separator = re.compile(mark + rb"(?=\s)")
     for block in chain([first], blocks):
         yield separator.sub(b"", block)
+
+
+def _refuse_unspaced(sample: bytes, name: str) -> None:
+    """Raise if the lines are like `sku1,sku2`, which would make each basket one token."""
+    if b" " in sample or b"\t" in sample:
+        return
+    lines = sample.split()
+    lists = [line for line in lines if b"," in line.strip(b",")]
+    if len(lists) >= max(len(lines) / 2, FEWEST_MARKS):
+        example = lists[0].decode(errors="replace")
+        raise RecordError(
+            f"{name}: lines such as {example[:40]!r} have commas but no spaces, so each would be one token; "
+            "put a space after each comma"
+        )
 
 
 def _separator(sample: bytes, name: str) -> bytes | None:
