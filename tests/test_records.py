@@ -213,7 +213,7 @@ def test_every_command_reads_the_same_records(ask, write, name, tmp_path):
     content, labelled_flags = FILES[name]
     write(name, content)
     write("plain.txt", "\n".join(TEXTS))
-    labelled = f"{name} {labelled_flags}"
+    labelled = f"./{name} {labelled_flags}"
     unlabelled = labelled.replace("--label-column 2", "")
 
     assert first_cells(ask(f"classify predict c.w2v {unlabelled}")) == LABELS

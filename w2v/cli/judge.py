@@ -1,5 +1,6 @@
 """w2v evaluate, tune and align"""
 
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -23,7 +24,18 @@ def _tasks(flags: dict[str, Any]) -> dict[str, Any]:
         raise click.UsageError("give --analogies, --similarity or --next-item")
     if tasks["rating_column"] and not tasks["similarity"]:
         raise click.UsageError("--rating-column needs --similarity")
-    return tasks | {name: flags[name] for name in common.TABLE}
+    return tasks
+
+
+def _session_options(path: str | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags of tune's corpus that describe its held-out sessions too, if those are a table."""
+    from w2v.records import Reading
+    from w2v.records.lists import options_for
+
+    if not path:
+        return {}
+    options = asdict(options_for(path, Reading(**{name: flags[name] for name in common.TABLE})))
+    return {name: options[name] for name in common.TABLE}
 
 
 def _cells(score: Any) -> list[str]:
@@ -49,7 +61,7 @@ def evaluate(sources: tuple[str, ...], shared: bool, as_json: bool, **flags: Any
     if shared:
         keys = shared_keys(models)
         models = [model.vectors_for_all(keys) for model in models]
-    results = [judging.evaluate(model, **tasks, encoding=flags["encoding"]) for model in models]
+    results = [judging.evaluate(model, **tasks, **flags) for model in models]
     if as_json:
         for source, scores in zip(sources, results, strict=True):
             common.print_json({"model": source, "mean": judging.mean_score(scores), "scores": list(map(vars, scores))})
@@ -81,7 +93,9 @@ def tune(
     from w2v.models import KeyedVectors, recipes, saving, vector_tuning
     from w2v.vectors import judging
 
-    tasks, (source, inputs) = _tasks(flags), preparing.open_text(corpus, flags)
+    tasks = _tasks(flags)
+    tasks |= _session_options(tasks["next_item"], flags)
+    source, inputs = preparing.open_text(corpus, flags)
     target = common.check_output(output, [*inputs, *tasks["analogies"], *tasks["similarity"], tasks["next_item"]])
     judging.evaluate(KeyedVectors.from_arrays([""], np.ones((1, 1), np.float32)), **tasks)  # a bad file fails now
     fixed = train.given_settings(flags)

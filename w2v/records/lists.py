@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
-from w2v.files import PathLike, name_of
+from w2v.files import PathLike, is_special, name_of
 from w2v.records.batches import number_of, places_named
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.formats import format_of
-from w2v.records.layout import HEADER, NO_HEADER
+from w2v.records.layout import HEADER, MAX_TITLE_LINES, NO_HEADER
 from w2v.records.lines import read_lines
 from w2v.records.options import Reading
 from w2v.records.reader import read_records, read_texts
@@ -87,10 +88,10 @@ def _has_text_column(path: PathLike, options: Reading, encoding: str | None) -> 
     file_format = format_of(path, options)
     if file_format not in ("csv", "tsv"):
         return file_format != "text"
-    if options.text_column is not None:
-        return True
-    first_line = next(filter(str.strip, read_lines(path, encoding)), "")
-    return bool(places_named("text", re.split('[,;\t|"]', first_line)))
+    if options.text_column is not None or path == "-" or is_special(path):  # a pipe cannot be looked at first
+        return options.text_column is not None
+    first_lines = islice(read_lines(path, encoding), MAX_TITLE_LINES)
+    return any(places_named("text", re.split('[,;\t|"]', line)) for line in first_lines)
 
 
 def read_sessions(path: PathLike, options: Reading, encoding: str | None, is_key: IsKey) -> Iterator[list[str]]:
@@ -98,8 +99,10 @@ def read_sessions(path: PathLike, options: Reading, encoding: str | None, is_key
 
     White space separates items. So do commas and semicolons, except in a token for which `is_key` is true.
     """
-    options = options_for(path, options)
-    lines = read_texts(path, options) if _has_text_column(path, options, encoding) else read_lines(path, encoding)
+    if _has_text_column(path, options, encoding):
+        lines = read_texts(path, options)
+    else:
+        lines = (line.replace(options.delimiter or " ", " ") for line in read_lines(path, encoding))
     for line in lines:
         items: list[str] = []
         for token in line.split():
