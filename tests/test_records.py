@@ -175,6 +175,13 @@ def test_a_long_cell_in_another_column(write):
     assert list(read_texts(write("a.csv", f"image,text\n{image},pear\n"))) == ["pear"]
 
 
+def test_parquet_in_a_pipe_is_named_as_the_cause():
+    content = FILES["a.parquet"][0]
+    with pytest.raises(RecordError, match=r"Parquet data.*input_format='parquet'"):
+        list(read_texts(io.BytesIO(content)))
+    assert list(read_texts(io.BytesIO(content), Reading(input_format="parquet"))) == TEXTS
+
+
 def test_places_and_other_columns(write):
     path = write("a.csv", 'Title\n\nid,text\n1,"a\nb"\n\n2,c\n,\n')
     (batch,) = read_records(path, others=True)

@@ -13,7 +13,8 @@ import numpy as np
 
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.options import LineEnds
+from w2v.records.formats import format_of_content
+from w2v.records.options import LineEnds, Reading
 
 File = PathLike | IO[Any]
 BLOCK_BYTES = 1 << 20
@@ -64,10 +65,15 @@ class _LineCounter:
         return 1 + self.feeds + self.lone_returns
 
 
-def _encoding_error(problem: str, encoding: str | None) -> RecordError:
+def _not_text(place: str, problem: str, data: bytes | str, encoding: str | None) -> RecordError:
+    """Return the error for data that cannot be decoded, which may be because it has another format."""
+    file_format = format_of_content(data, Reading()) if isinstance(data, bytes) else "text"
+    if file_format in ("parquet", "arrow"):
+        remedies = [Remedy("to read its records", "input_format", file_format)] if encoding else []
+        return RecordError(f"{place}: this is {file_format.title()} data, and not text", *remedies)
     if encoding is None:
-        return RecordError(f"{problem}; save it as UTF-8 text")
-    return RecordError(problem, Remedy("to name the file's encoding", "encoding"))
+        return RecordError(f"{place}: {problem}; save it as UTF-8 text")
+    return RecordError(f"{place}: {problem}", Remedy("to name the file's encoding", "encoding"))
 
 
 def _decoded(
@@ -89,13 +95,13 @@ def _decoded(
             if isinstance(error, UnicodeDecodeError):
                 counter.add(held_return.encode() + error.object[: error.start])
             reason = error.reason if isinstance(error, UnicodeDecodeError) else error
-            raise _encoding_error(f"{name}, line {counter.line}: not valid {codec} ({reason})", encoding) from None
+            raise _not_text(f"{name}, line {counter.line}", f"not valid {codec} ({reason})", data, encoding) from None
         held_return = "\r" if text.endswith("\r") and not ended else ""
         text = text.removesuffix(held_return)
         if not raw and "\0" in text:
             counter.add(text[: text.index("\0")].encode())
-            problem = f"{name}, line {counter.line}: holds a zero byte, so it is binary, damaged or UTF-16"
-            raise _encoding_error(problem, encoding)
+            problem = "holds a zero byte, so it is binary, damaged or UTF-16"
+            raise _not_text(f"{name}, line {counter.line}", problem, data, encoding)
         if unicode_spaces:
             for space in _OTHER_SPACES:
                 text = text.replace(space, " ") if space in text else text
