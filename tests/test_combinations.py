@@ -101,7 +101,7 @@ def write_lines(path, lines):
 
 def make_source(case, sentences, folder):
     """The corpus as a user would give it, before phrases and weights."""
-    lines = [as_raw_text(words) if case.prepare else " ".join(words) for words in sentences]
+    lines = [as_raw_text(words) if case.prepare else " ".join(map(str, words)) for words in sentences]
     items = lines if case.prepare else [list(words) for words in sentences]
     if case.source == "csv":
         given = folder / "a.csv"
@@ -195,6 +195,10 @@ def test_what_holds_for_every_combination(seed, tmp_path, monkeypatch):
     if case.encode == "saved":
         source.save(tmp_path / "corpus.w2v")
         source = w2v.load(tmp_path / "corpus.w2v")
+    if case.weights and case.model in ("glove", "ppmi-svd", "lsa", "brown"):
+        with pytest.raises(ValueError, match="no weighted sentences"):
+            train(case, source)
+        return
     model = train(case, source)
 
     expected = expected_counts(case, tokens)

@@ -61,7 +61,7 @@ def test_readers_beside_training_see_each_word_its_own_vector(model, sentences):
     def check_views(*_):
         views = [*old_views, model.wv[keys], model.syn1neg, model.output_vectors.vectors]
         for view, start in zip(views, starts * 2, strict=True):
-            assert np.abs(view - start).max() < 0.02
+            assert np.abs(view - start).max() < 0.005
 
     def read():
         while not finished.is_set():
@@ -70,7 +70,7 @@ def test_readers_beside_training_see_each_word_its_own_vector(model, sentences):
             assert model.held_out_loss(sentences[:100]) == pytest.approx(loss, rel=0.02)
             check_views()
 
-    run = {"total_words": 1, "epochs": 4, "start_alpha": 1e-5, "end_alpha": 1e-5}
+    run = {"total_words": 1, "epochs": 4, "start_alpha": 1e-6, "end_alpha": 1e-6}
     with ThreadPoolExecutor(2) as pool:
         tasks = [pool.submit(read) for _ in range(2)]
         try:

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import TextFiles
+from w2v.corpus.sources import names_of
 from w2v.corpus.vocabulary import select_words
 from w2v.counts import rows
 from w2v.counts.labelled import LabelledArray
-from w2v.files import is_path
+from w2v.models.corpora import as_source
 from w2v.threads import available_cores
 from w2v.training.settings import LIMITS, checked
 
@@ -24,8 +24,8 @@ def _tokens(given: Iterable[Any]) -> list[Any]:
     return list(given)
 
 
-def _read(corpus: Any, min_count: int, vocabulary: Iterable[Any] | None) -> tuple[Corpus, np.ndarray, list[Any]]:
-    encoded, bounds = encode_documents(TextFiles(corpus) if is_path(corpus) else corpus, available_cores())
+def _read(source: Any, min_count: int, vocabulary: Iterable[Any] | None) -> tuple[Corpus, np.ndarray, list[Any]]:
+    encoded, bounds = encode_documents(source, available_cores())
     if vocabulary is not None:
         return encoded, bounds, list(dict.fromkeys(_tokens(vocabulary)))
     encoded.check_floor(checked("min_count", min_count))
@@ -52,10 +52,11 @@ def term_document(
 
     The columns are labelled with `names`, a prepared corpus's names, or their numbers.
     """
-    encoded, bounds, keys = _read(corpus, min_count, vocabulary)
+    source = as_source(corpus, keep_documents=True)
+    encoded, bounds, keys = _read(source, min_count, vocabulary)
     counts = rows.stacked(rows.document_rows(encoded, bounds, keys, available_cores()), len(keys), np.int64)
     return LabelledArray(
-        counts.T, keys, (getattr(corpus, "names", None) or range(len(bounds) - 1)) if names is None else list(names)
+        counts.T, keys, (names_of(source) or range(len(bounds) - 1)) if names is None else list(names)
     )
 
 
@@ -75,7 +76,7 @@ def cooccurrence(
     if once_per_sentence and (window != "all" or weighting != "flat"):
         raise ValueError('once_per_sentence needs window="all", and no weighting')
     reach = int(LIMITS["window"][1]) if window == "all" else checked("window", window)
-    (encoded, bounds, keys), threads = _read(corpus, min_count, vocabulary), available_cores()
+    (encoded, bounds, keys), threads = _read(as_source(corpus), min_count, vocabulary), available_cores()
     if once_per_sentence:
         present = rows.stacked(rows.document_rows(encoded, bounds, keys, threads), len(keys), np.int64).sign()
         upper = sparse.triu(present.T @ present, 1)

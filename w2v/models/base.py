@@ -23,6 +23,8 @@ class VectorModel(Saveable):
     wv: KeyedVectors
     vector_size: Any
     epochs = 1
+    _keeps_documents = False
+    """Whether a record of a table stays one document, and is not split into sentences."""
 
     def __init__(
         self,
@@ -40,7 +42,7 @@ class VectorModel(Saveable):
                 setattr(self, name, checked(name, value))
         self.wv, self.corpus_total_words = KeyedVectors(self.vector_size or 0), 0
         if corpus is not None or corpus_file is not None:
-            self._learn(as_source(corpus, corpus_file), None)
+            self._learn(as_source(corpus, corpus_file, keep_documents=self._keeps_documents), None)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}>"

@@ -42,6 +42,8 @@ class LSA(VectorModel, kind="LSA"):
     """The left singular vectors. `wv` has them times the `singular_values`."""
     singular_values: np.ndarray
 
+    _keeps_documents = True
+
     def __init__(
         self,
         corpus: Any = None,

@@ -12,6 +12,7 @@ from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
 from w2v.corpus.sources import LastRead, TextFiles, encode
 from w2v.corpus.spool import Rare, Spool
 from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
+from w2v.corpus.weighted import arranged
 from w2v.files import PathLike
 from w2v.models.base import VectorModel
 from w2v.models.corpora import as_source, with_preparation
@@ -125,7 +126,8 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
 
     def _held_out(self, corpus: Any) -> Examples:
         source = with_preparation(as_source(corpus), self.wv.preparation)
-        return self._examples(encode(self._pairs(source), self._threads))
+        pairs = encode(self._pairs(source), self._threads)
+        return self._examples(pairs if pairs.weights is None else arranged(pairs, [self.seed]))
 
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a pair. The model does not change."""

@@ -17,9 +17,18 @@ from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentenc
 from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
+from w2v.corpus.weighted import arranged
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.models import prediction
-from w2v.models.corpora import EncodedCorpus, as_documents, as_source, open_corpus, prepared_keys, with_preparation
+from w2v.models.corpora import (
+    EncodedCorpus,
+    as_corpus,
+    as_documents,
+    as_source,
+    open_corpus,
+    prepared_keys,
+    with_preparation,
+)
 from w2v.models.fitting import Oversight, Run, Trainable, logged_progress
 from w2v.models.loading import load
 from w2v.models.passes import CorpusPasses
@@ -63,7 +72,7 @@ def _refuse(arguments: Mapping[str, Any]) -> None:
 def _one_source(iterable: Any, file: Any) -> Any:
     if (iterable is None) == (file is None):
         raise TypeError("give the corpus either as an iterable of token lists or as corpus_file")
-    return iterable if file is None else open_corpus(file)
+    return as_corpus(iterable) if file is None else open_corpus(file)
 
 
 def initial_vectors(init: Any) -> KeyedVectors | None:
@@ -259,7 +268,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             self.syn1 = new_matrix(len(rows), self.vector_size)
 
     def _snapshot(self: Model) -> Model:
-        """A shallow copy whose rows agree with its keys. Calls that only read use it, and so never assign to this one."""
+        """A shallow copy whose rows agree with its keys. Calls that only read use it, and leave this one alone."""
         model = object.__new__(type(self))
         vars(model).update(vars(self))
         model.wv = copy.copy(self.wv)
@@ -638,7 +647,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         return EncodedCorpus.of(with_preparation(as_source(corpus), self.wv.preparation), thread_count(self.workers))
 
     def _held_out(self, corpus: Any) -> Any:
-        return self._encoded_held_out(corpus).corpus
+        held_out = self._encoded_held_out(corpus).corpus
+        return held_out if held_out.weights is None else arranged(held_out, [Settings.of(self).seed])
 
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a prediction on a path or any other corpus. The model does not change."""
