@@ -55,9 +55,7 @@ def term_document(
     source = as_source(corpus, keep_documents=True)
     encoded, bounds, keys = _read(source, min_count, vocabulary)
     counts = rows.stacked(rows.document_rows(encoded, bounds, keys, available_cores()), len(keys), np.int64)
-    return LabelledArray(
-        counts.T, keys, (names_of(source) or range(len(bounds) - 1)) if names is None else list(names)
-    )
+    return LabelledArray(counts.T, keys, (names_of(source) or range(len(bounds) - 1)) if names is None else list(names))
 
 
 def cooccurrence(

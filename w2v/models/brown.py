@@ -9,8 +9,8 @@ from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.files import PathLike
 from w2v.formats import word2vec
 from w2v.models.base import VectorModel
-from w2v.models.word_rows import old_rows
 from w2v.training.crew import Progress
+from w2v.vectors.layout import source_rows
 
 
 class Brown(VectorModel, kind="Brown"):
@@ -33,8 +33,8 @@ class Brown(VectorModel, kind="Brown"):
 
         A word that was added to `wv` later has none.
         """
-        keys = self.wv.index_to_key
-        rows = old_rows(self.terms, keys).tolist()
+        keys = self.wv.settled().index_to_key
+        rows = source_rows(self.terms, keys).tolist()
         return {key: self.bits[row] for key, row in zip(keys, rows, strict=True) if row >= 0}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -59,12 +59,13 @@ class Brown(VectorModel, kind="Brown"):
 
     def save_paths(self, path: PathLike | IO[bytes]) -> None:
         """A line for each word: its path, the word and its count, with tabs between them."""
+        wv = self.wv.settled()
         paths = self.paths
-        if missing := [key for key in self.wv.index_to_key if key not in paths]:
+        if missing := [key for key in wv.index_to_key if key not in paths]:
             raise ValueError(
                 f"{missing[0]!r} was added to wv after clustering and has no path; remove it, or cluster again"
             )
-        counts = self.wv.expandos.get("count", np.zeros(len(paths), np.int64))
+        counts = wv.expandos.get("count", np.zeros(len(paths), np.int64))
         word2vec.write_paths(path, list(paths.values()), list(paths), counts.tolist())
 
 

@@ -16,6 +16,7 @@ from w2v.formats import facebook
 from w2v.formats.models import read_content
 from w2v.models.facebook_files import as_file
 from w2v.models.loading import load
+from w2v.models.rollback import Backup
 from w2v.models.word2vec import Word2Vec, initial_vectors
 from w2v.training.network import Matrix, Network
 from w2v.training.weights import new_matrix
@@ -143,16 +144,19 @@ class FastText(Word2Vec, kind="FastText"):
         other = initial_vectors(init)
         wv = self.wv
         if isinstance(other, FastTextKeyedVectors) and _hashing(other) == _hashing(wv):
-            wv.stored_buckets = other.stored_buckets
-            wv.stored_ngrams = new_matrix(len(other.stored_ngrams), self.vector_size, np.asarray(other.stored_ngrams))
+            rows = new_matrix(len(other.stored_ngrams), self.vector_size, np.asarray(other.stored_ngrams))
+            wv.set_ngrams(other.stored_buckets, rows)
             wv.ngram_seed = other.ngram_seed
             wv.ngram_encoding = other.ngram_encoding
             wv.ngram_rows(wv.index_to_key)
             wv.adjust_vectors()
         super()._start_from(init)
 
-    def _input_weights(self) -> list[object]:
-        return [self.wv.vectors_vocab, self.wv.stored_ngrams]
+    def _backup(self) -> Backup:
+        wv = self.wv
+        if not isinstance(wv, FastTextKeyedVectors):  # training will refuse them
+            return super()._backup()
+        return Backup([self, wv, wv._word_means], [wv.vectors_vocab, wv.stored_ngrams, *self._own_weights().values()])
 
     def _weights_changed(self) -> None:
         self.wv.adjust_vectors()
@@ -163,7 +167,7 @@ class FastText(Word2Vec, kind="FastText"):
 
         Only the kernel writes into the arrays of `wv`, so a snapshot can be measured beside other readers.
         """
-        self._follow_keys()
+        self._settle()
         wv = self.wv
         rows, offsets = wv.ngram_rows(wv.index_to_key)
         own_locks = Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv))

@@ -134,8 +134,8 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         if not len(self.wv):
             raise NothingToLearnError("this model has no vectors; give its constructor a corpus of pairs")
         snapshot = copy.copy(self)
-        snapshot.wv = copy.copy(self.wv)
-        snapshot.output_vectors = copy.copy(self.output_vectors)
+        snapshot.wv = self.wv.settled()
+        snapshot.output_vectors = self.output_vectors.settled()
         return snapshot._mean_loss(snapshot._held_out(corpus))
 
     @contextmanager

@@ -33,7 +33,7 @@ from w2v.models.fitting import Oversight, Run, Trainable, logged_progress
 from w2v.models.loading import load
 from w2v.models.passes import CorpusPasses
 from w2v.models.rollback import Backup
-from w2v.models.word_rows import RowOrder, old_rows, take_rows, take_tree
+from w2v.models.word_rows import RowOrder, take_outputs, take_tree
 from w2v.text.advice import advise_preparation
 from w2v.threads import thread_count
 from w2v.training import huffman
@@ -43,6 +43,7 @@ from w2v.training.ranks import Ranks
 from w2v.training.settings import SettingError, Settings, checked
 from w2v.training.weights import check_fits, new_matrix
 from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors.layout import source_rows
 from w2v.vectors.subword import FastTextKeyedVectors
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
@@ -80,7 +81,7 @@ def initial_vectors(init: Any) -> KeyedVectors | None:
     vectors = getattr(init, "wv", init)
     if init is not None and not isinstance(vectors, KeyedVectors):
         raise SettingError("init", f"needs vectors: a path, KeyedVectors or a model; not {init!r:.60}")
-    return vectors
+    return None if vectors is None else vectors.settled()
 
 
 class Word2Vec(Trainable, kind="Word2Vec"):
@@ -219,7 +220,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         """Each word's vector as a context, over the rows of `syn1neg`. If structured, the keys are (word, offset)."""
         if not self.negative:
             raise ValueError("only a model that is trained with negative sampling has output vectors")
-        model = self._snapshot()
+        model = self._in_order()
         keys = list(model.wv.index_to_key)
         if self.structured:
             offsets = self._offsets()
@@ -238,7 +239,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         before = self._row_order
         if keys == before.keys:
             return
-        rows = old_rows(before.keys, keys)
+        rows = source_rows(before.keys, keys)
         rows_per_word = Settings.of(self).spread
         outputs = vars(self).get("syn1neg")
         if outputs is None:
@@ -250,7 +251,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
                     f"syn1neg has {len(outputs):,} rows, which fit neither the {len(keys):,} words of wv nor the "
                     f"{len(before.keys):,} before; assign rows in the order of wv.index_to_key"
                 )
-            self.syn1neg = take_rows(outputs, rows, rows_per_word)
+            self.syn1neg = take_outputs(outputs, rows, rows_per_word)
         if self.hs:
             self._follow_keys_in_tree(rows, len(before.keys))
         self._note_row_order()
@@ -271,23 +272,29 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         """A shallow copy whose rows agree with its keys. Calls that only read use it, and leave this one alone."""
         model = object.__new__(type(self))
         vars(model).update(vars(self))
-        model.wv = copy.copy(self.wv)
+        model.wv = copy.copy(self.wv.settled())
         model.history = [dict(epoch) for epoch in self.history]
         model._follow_keys()
         return model
 
-    def _check_vectors(self) -> None:
-        """Refuse to train a `wv` that the user has replaced or narrowed so that it no longer fits."""
+    def _in_order(self: Model) -> Model:
+        """This model if its keys are as they were, which is quicker to tell than a snapshot is to make."""
+        return self if self.wv.index_to_key == self._row_order.keys else self._snapshot()
+
+    def _settle(self) -> None:
+        """Make all rows agree with the keys, for the kernel. A `wv` of another class or width is refused."""
         if not isinstance(self.wv, KeyedVectors) or isinstance(self.wv, FastTextKeyedVectors) != self._has_subwords:
             raise ValueError(
                 f"{type(self).__name__} cannot train a wv that is {type(self.wv).__name__}; "
                 "to start from those vectors, pass them to a new model as init="
             )
+        self.wv.settle()
         if self.wv.vector_size != self.vector_size:
             raise ValueError(
                 f"wv has {self.wv.vector_size} dimensions, but training needs the model's {self.vector_size}; "
                 f"to train on, make a new model with init=model.wv and vector_size={self.wv.vector_size}"
             )
+        self._follow_keys()
 
     def _source(self, iterable: Any, file: Any, fresh: bool = False) -> Any:
         source = with_preparation(_one_source(iterable, file), self.wv.preparation, fresh=fresh)
@@ -414,8 +421,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         if update and not len(self.wv):
             raise RuntimeError("there is no vocabulary to update; call build_vocab without update=True first")
         if update:
-            self._check_vectors()
-            self._follow_keys()
+            self._settle()
         start = initial_vectors(self._init)
         given = start.index_to_key if start is not None and not update else []
         ids = encoder.find(self.wv.index_to_key if update else given)
@@ -463,14 +469,12 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         check_fits((known + len(new)) * (1 + settings.hs + bool(settings.negative) * settings.spread), self.vector_size)
         if not update:
             self._clear()
-        wv._append_keys(new)
+        wv.add_keys(new, settings.seed)
         old_counts = wv.expandos.get("count", np.zeros(len(wv), np.int64))
-        counts = wv.expandos["count"] = old_counts.astype(np.result_type(old_counts, more_counts))
+        counts = old_counts.astype(np.result_type(old_counts, more_counts))
         counts[[wv.key_to_index[key] for key in keys] if update else slice(None)] += more_counts
-        for name in "vectors_lockf", "vectors_vocab_lockf":
-            if len(locks := getattr(wv, name, ())) == known > 1:
-                setattr(wv, name, np.pad(locks, (0, len(new)), constant_values=1))
-        wv.resize_vectors(settings.seed)
+        wv.expandos["count"] = counts
+        wv.settle()
         if self.hs and len(wv):
             self.tree = huffman.build_tree(counts) if self.tree is None else huffman.grow_tree(self.tree, counts)
         for name in ["syn1"] * settings.hs + ["syn1neg"] * bool(settings.negative):
@@ -480,7 +484,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self._note_row_order()
 
     def _clear(self) -> None:
-        if len(self.wv):
+        if len(self.wv) or self.wv.vector_size != self.vector_size:
             fresh = vars(self._new_vectors())
             vars(self.wv).update(fresh, vectors_lockf=np.ones(1, np.float32))
         self.tree, self.epochs_done, self.history = None, 0, []
@@ -488,7 +492,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             vars(self).pop(name, None)
 
     def _start_from(self, init: Any) -> None:
-        vectors = getattr(init, "wv", init)
+        vectors = getattr(init, "wv", init).settled()
         keys = [key for key in vectors.index_to_key if key in self.wv.key_to_index]
         self.wv.add_vectors(keys, vectors[keys], replace=True)
         if isinstance(init, Word2Vec) and init.negative and self.negative and self._offsets() == init._offsets():
@@ -584,12 +588,11 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self._require_vocabulary()
         if epochs is None or (total_examples is None and total_words is None):
             raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
-        self._check_vectors()
         asked = {"validation": validation, "patience": patience, "checkpoint": checkpoint, "resume": resume or None}
         options = {name: value for name, value in asked.items() if value is not None}
         options["progress"] = progress or logged_progress(report_delay)
 
-        backup = Backup([self, self.wv], self._weights())
+        backup = self._backup()
         epochs_before = self.epochs_done
         try:
             self.epochs = checked("epochs", epochs)
@@ -607,13 +610,13 @@ class Word2Vec(Trainable, kind="Word2Vec"):
                     self._weights_changed()
             raise
 
-    def _weights(self) -> list[object]:
-        """The arrays that training changes in place."""
-        own = [vars(self).get(name) for name in ("syn1neg", "syn1", "position_vectors")]
-        return [*own, *self._input_weights()]
+    def _backup(self) -> Backup:
+        """Of everything that training changes."""
+        return Backup([self, self.wv], [self.wv.vectors, *self._own_weights().values()])
 
-    def _input_weights(self) -> list[object]:
-        return [self.wv.vectors]
+    def _own_weights(self) -> dict[str, np.ndarray]:
+        """The trained arrays that are not part of `wv`, by their names."""
+        return {name: vars(self)[name] for name in ("syn1neg", "syn1", "position_vectors") if name in vars(self)}
 
     def _weights_changed(self) -> None:
         """Drop whatever was computed from the weights."""
@@ -628,6 +631,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     def _run(self, source: Any, callbacks: list[Any], options: dict[str, Any]) -> tuple[int, int]:
         """Train with the model's settings. `options` are fields of `Oversight`, which replace the constructor's."""
         self._require_vocabulary()
+        self._settle()
         settings = Settings.of(self)
         if is_one_shot(self._oversight.validation):  # it must serve later calls too
             self._oversight = replace(self._oversight, validation=self._encoded_held_out(self._oversight.validation))
@@ -635,7 +639,6 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         if oversight.validation is not None:
             oversight = replace(oversight, validation=self._held_out(oversight.validation))
         self._oversight = replace(self._oversight, checkpoint=None, resume=False)  # a checkpoint belongs to one run
-        self._follow_keys()
         passes = CorpusPasses(source, settings, self._last_read, Rare(math.inf, self.wv.index_to_key), bool(callbacks))
         totals = Run(self, passes, oversight, callbacks, self._ranks)()
         self._note_row_order()  # a mapped matrix has given way to a copy
@@ -653,7 +656,6 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a prediction on a path or any other corpus. The model does not change."""
         self._require_vocabulary()
-        self._check_vectors()
         return self._snapshot()._mean_loss(self._held_out(corpus))
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None) -> KeyedVectors:
@@ -674,16 +676,14 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         if retrain is None:
             return small.wv.quantize(dsub, cutoff, norms)
         checked("dsub", dsub)
-        self._check_vectors()
         whole = small.wv
         shares = Matrix(whole, "vectors", vars(whole).get("vectors_lockf", 1)).locks(len(whole))
         small.wv = whole.prune(cutoff)
         if shares is not None:
             small.wv.vectors_lockf = shares[whole._rows_of(small.wv.index_to_key)]
         small._follow_keys()
-        for name in "syn1neg", "syn1", "position_vectors":
-            if name in vars(small):
-                setattr(small, name, np.array(vars(small)[name]))
+        for name, weights in small._own_weights().items():
+            setattr(small, name, np.array(weights))
         small._oversight = Oversight()
         small._last_read = LastRead()
         small._run(small._source(self._encoded_held_out(retrain), None), [], {})
@@ -706,7 +706,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
 
     @contextmanager
     def _network(self) -> Iterator[Network]:
-        self._follow_keys()  # a callback may have changed them
+        self._settle()  # a callback may have edited the vectors
         yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
 
     def get_latest_training_loss(self) -> float:
@@ -730,8 +730,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         if not self.negative or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
         self._refuse_offsets("predict_output_word")
-        model = self._snapshot()
-        wv = self.wv
+        model = self._in_order()
+        wv = model.wv
         if not isinstance(context_words_list, str):
             context_words_list = prepared_keys(context_words_list, wv.preparation, wv.key_to_index)
         [context] = as_documents([context_words_list], wv.preparation)
@@ -758,14 +758,14 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         total_sentences, chunksize, queue_factor, report_delay
             Accepted for programs written for gensim; they size buffers and queues that w2v does not have.
         """
-        if not self.hs or self.tree is None:
+        if not self.hs:
             raise RuntimeError("score needs a model that was trained with hs=1")
         self._refuse_offsets("score")
-        model = self._snapshot()
-        model._require_vocabulary()
-        assert model.tree is not None
+        model = self._in_order()
+        if model.tree is None:
+            raise RuntimeError("score needs a vocabulary that was built with hs=1")
         documents = as_documents(sentences, self.wv.preparation)
-        return prediction.score(documents, self.wv, model.syn1, model.tree, Settings.of(self))
+        return prediction.score(documents, model.wv, model.syn1, model.tree, Settings.of(self))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Bytes for each part of the model. A word costs about 150 in its string, list entry and dict entry."""
@@ -782,7 +782,12 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         self.wv.init_sims(replace)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self._snapshot()) | {"wv": self.wv, "callbacks": (), "_oversight": Oversight(), "_ranks": None}
+        state = vars(self._snapshot()) | {
+            "wv": self.wv.settled(),
+            "callbacks": (),
+            "_oversight": Oversight(),
+            "_ranks": None,
+        }
         del state["_row_order"]
         return state
 
@@ -795,7 +800,6 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             raise ValueError("init, freeze and trim_rule take effect in build_vocab; call that before saving")
         if not isinstance(self.wv, KeyedVectors):
             raise TypeError(f"cannot save a model whose wv is {self.wv!r:.60}; it must be w2v's KeyedVectors")
-        checked("vector_size", self.vector_size)
         return super(Word2Vec, self._snapshot())._to_state()
 
     def _from_state(self, state: dict[str, Any]) -> None:

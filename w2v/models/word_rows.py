@@ -7,6 +7,7 @@ import numpy as np
 
 from w2v.training import huffman
 from w2v.training.weights import new_matrix
+from w2v.vectors.layout import take_rows
 
 
 class RowOrder:
@@ -21,27 +22,11 @@ class RowOrder:
         return self._outputs is not None and self._outputs() is outputs
 
 
-def old_rows(old_keys: list[Any], new_keys: list[Any]) -> np.ndarray:
-    """The row that each of the new keys had among the old, or -1.
-
-    If no key has moved and there are as many as before, those that differ were renamed, and keep their rows.
-    """
-    row_of = {key: row for row, key in enumerate(old_keys)}
-    rows = np.array([row_of.pop(key, -1) for key in new_keys], np.int64)
-    in_place = np.arange(len(new_keys))
-    if len(old_keys) == len(new_keys) and ((rows == in_place) | (rows < 0)).all():
-        return in_place
-    return rows
-
-
-def take_rows(matrix: np.ndarray, rows: np.ndarray, rows_per_word: int = 1) -> np.ndarray:
-    """A new matrix with the rows of these words, and zeros for each -1."""
-    width = matrix.shape[1]
-    taken = new_matrix(len(rows) * rows_per_word, width)
-    known = rows >= 0
-    by_word = np.asarray(matrix).reshape(-1, rows_per_word, width)
-    taken.reshape(-1, rows_per_word, width)[known] = by_word[rows[known]]
-    return taken
+def take_outputs(outputs: np.ndarray, rows: np.ndarray, rows_per_word: int) -> np.ndarray:
+    """A new matrix with the output rows of these words, and zeros for each -1."""
+    width = outputs.shape[1]
+    by_word = take_rows(np.asarray(outputs).reshape(-1, rows_per_word, width), rows)
+    return new_matrix(len(rows) * rows_per_word, width, by_word.reshape(-1, width))
 
 
 def take_tree(
@@ -51,8 +36,9 @@ def take_tree(
 
     Each node that still parts two words keeps its row. `counts` is in the order of `rows`.
     """
-    known = np.flatnonzero(rows >= 0)
-    order = np.concatenate([known, np.flatnonzero(rows < 0)])
+    distinct, first_places = np.unique(rows, return_index=True)  # a key that is listed twice needs a second leaf
+    known = first_places[distinct >= 0]
+    order = np.concatenate([known, np.setdiff1d(np.arange(len(rows)), known)])
     pruned, kept_nodes = _prune_tree(tree, rows[known])
     grown = huffman.grow_tree(pruned, counts[order])
     reordered = grown.copy()

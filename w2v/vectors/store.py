@@ -513,9 +513,6 @@ class VectorStore:
         self._note_order()
 
     def sort_by_descending_frequency(self) -> None:
-        if hasattr(self, "vectors_lockf"):
-            raise ValueError("these vectors belong to a model, whose rows must keep their order; sort a copy, "
-                             "from vectors_for_all(wv.index_to_key, copy_vecattrs=True)")  # fmt: skip
         if len(self):
             self.settle()
             self._reorder(np.argsort(-self.expandos["count"], kind="stable"))
