@@ -10,18 +10,36 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from w2v.corpus.spool import Spool
-from w2v.counts.rows import Batch
+from w2v.counts.rows import Batch, stacked
 from w2v.threads import map_in_order
 from w2v.training import kernel
 from w2v.training.weights import aligned_zeros, check_fits, padded_width, with_random_rows
 
 GROUPS = 32
+MOST_WORDS_FOR_UNSEEN = 500
+UNSEEN_COUNT = 1.0
 CELL = np.dtype([("row", np.int32), ("column", np.int32), ("log_count", np.float32)])
 
 
 def dealt(n_words: int) -> np.ndarray:
     """The words in the order of their groups. Rows and columns must come in this order."""
     return np.argsort(np.arange(n_words) % GROUPS, kind="stable")
+
+
+def with_unseen_pairs(rows: Iterable[Batch], n_words: int) -> Iterable[Batch]:
+    """For a small vocabulary, the rows with the smallest count, or at most 1, in place of each 0.
+
+    GloVe fits only the pairs that occur. Among a few words those may all have about the same count, which the biases
+    explain, and then nothing but the pairs that never occur tells the words apart.
+    """
+    if n_words > MOST_WORDS_FOR_UNSEEN:
+        return rows
+    counts = stacked(rows, n_words, np.float32).toarray()
+    if not counts.any():
+        return []
+    counts[counts == 0] = min(UNSEEN_COUNT, counts[counts > 0].min())
+    columns = np.tile(np.arange(n_words, dtype=np.int32), n_words)
+    return [(counts.ravel(), columns, np.arange(n_words + 1) * n_words)]
 
 
 class Blocks:

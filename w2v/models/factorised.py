@@ -79,9 +79,7 @@ class LSA(VectorModel, kind="LSA"):
         self.projection, self.singular_values, _ = _factors(self._weighted(counts), self.vector_size, self.seed, advice)
         self._keep(words, self.projection * self.singular_values, source)
         self.terms = list(words.keys)
-        self.dv = KeyedVectors.from_arrays(
-            list(names_of(source) or range(len(bounds) - 1)), self._project(counts)
-        )
+        self.dv = KeyedVectors.from_arrays(list(names_of(source) or range(len(bounds) - 1)), self._project(counts))
 
     def _project(self, counts: Any) -> np.ndarray:
         from w2v.counts.svd import multiply

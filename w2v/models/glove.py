@@ -46,7 +46,8 @@ class GloVe(VectorModel, kind="GloVe"):
         kept = rows.as_words(
             corpus, [words.keys[i] for i in order], subsampling(words.counts, self.sample)[order], self.seed
         )
-        blocks = glove.Blocks(rows.neighbour_rows(kept, n, weights, weights, threads, itself=True), n, threads)
+        counted = rows.neighbour_rows(kept, n, weights, weights, threads, itself=True)
+        blocks = glove.Blocks(glove.with_unseen_pairs(counted, n), n, threads)
         if not len(blocks.cells):
             raise NothingToLearnError("no sentence has two words that are frequent enough; lower the minimum count")
         fit = glove.Fit(blocks, n, self.vector_size, self.seed)
