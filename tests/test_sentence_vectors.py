@@ -76,3 +76,8 @@ def test_texts_go_through_the_whole_preparation(wv):
     assert transformer.transform([["lady", "grey"]]).tolist() == [[0, 0, 1]]
     wv.preparation = Preparation(tokenize=False, phrases=PHRASES)
     assert transformer.transform(["lady grey", "Grey!"]).tolist() == [[0, 0, 1], [0, 1, 0]]
+
+
+def test_edited_vectors_are_read_as_they_now_are(wv):
+    wv.vectors = wv.vectors[:, :2]
+    assert SentenceVectors(wv, weighting="sif").fit(["lady"]).get_feature_names_out().tolist() == ["w2v0", "w2v1"]

@@ -78,7 +78,7 @@ def suffix_of(path: PathLike) -> str:
     return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
 
 
-def _compressor(path: PathLike) -> Callable[[IO[bytes], str], Any]:
+def _compressor(path: PathLike) -> Callable[..., Any]:
     """The function that wraps a stream, given its mode, in the compression that the path's suffix names."""
     suffix = _lowercase_name(path).suffix
     if suffix == ".gz":

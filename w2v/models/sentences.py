@@ -18,6 +18,7 @@ from w2v.models import recipes
 from w2v.models.estimator import Estimator, not_fitted
 from w2v.models.loading import load_vectors
 from w2v.records import column_texts, column_values, is_column, is_frame
+from w2v.text.preparation import Preparation
 from w2v.text.prepared import prepare
 from w2v.text.words import split_words
 from w2v.training.settings import SettingError
@@ -135,7 +136,7 @@ class SentenceVectors(Estimator):
         """Each text as chunks, and what gives a chunk's words. Text repeats, so each distinct chunk is done once."""
         strings = sum(isinstance(text, str) for text in texts)
         preparation = self.wv_.preparation
-        if not strings and preparation and preparation.phrases:
+        if not strings and isinstance(preparation, Preparation) and preparation.phrases:
             return (preparation.join(list(tokens)) for tokens in texts), _alone
         if not strings:
             return texts, _alone
@@ -143,6 +144,8 @@ class SentenceVectors(Estimator):
             raise TypeError("the sentences must be all strings or all token lists; fill in any that are missing")
         if preparation is None:
             return map(str.split, texts), self._words_of_chunk
+        if not isinstance(preparation, Preparation):  # the user's own function
+            return map(preparation, texts), _alone
         if not preparation.tokenize:
             return map(preparation, texts), self._words_of_chunk
         if preparation.phrases:  # these span chunks
@@ -183,11 +186,14 @@ class SentenceVectors(Estimator):
         return self.sif_weight / (self.sif_weight + shares)
 
     def _means(self, words: list[Any], ids: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        return pool(self.wv_.vectors_of(words) * self._weights(words).astype(np.float32)[:, None], ids, bounds, "mean")
+        rows = self.wv_.vectors_of(words, prepare=False)  # stemming a stem would change it
+        weights = self._weights(words).astype(np.float32)
+        return pool(rows * weights[:, None], ids, bounds, "mean")
 
     def _learn(self, texts: list[Any]) -> None:
         given = load_vectors(self.vectors) if is_path(self.vectors) else self.vectors
-        self.wv_ = self._trained(texts).wv if given is None else getattr(given, "wv", given)
+        wv = self._trained(texts).wv if given is None else getattr(given, "wv", given)
+        self.wv_ = wv.settled()
         self.component_ = np.zeros(self.wv_.vector_size, np.float32)
         self.n_documents_ = len(texts)
         self.frequencies_ = {}
