@@ -50,7 +50,8 @@ cdef class Encoder:
     cdef inline int push(self, Key key) except -1 nogil
     cdef inline void end_sentence(self) noexcept nogil
     cdef int reserve(self, Py_ssize_t more) except -1
-    cdef bytes escaped_bytes(self, token)
+    cdef Key describe_escaped(self, token, bint remember) except *
+    cdef Key describe_object(self, token, bint remember) except *
     cdef inline Key describe(self, token, bint remember) except *
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
     cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil

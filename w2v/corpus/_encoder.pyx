@@ -219,21 +219,31 @@ cdef class Encoder:
                 at += at < size and text[length] == 32
             self.flush()
 
-    cdef bytes escaped_bytes(self, token):
-        """The bytes that `keys` would decode to this string with surrogates, or None if there are none."""
+    cdef Key describe_escaped(self, token, bint remember) except *:
+        """A string with surrogate escapes is the bytes that `keys` decodes to it. Other surrogates make an object."""
+        cdef bytes raw
+        cdef uint64_t head
         try:
             raw = token.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:
-            return None
+            return self.describe_object(token, remember)
         if len(raw) >= OBJECT or raw.decode("utf-8", "surrogateescape") != token:
-            return None
-        return self.escaped.setdefault(token, raw)
+            return self.describe_object(token, remember)
+        raw = self.escaped.setdefault(token, raw)
+        head = head_of(raw, len(raw))
+        return Key(raw, head, hash_of(raw, head, len(raw)), len(raw), 0)
+
+    cdef Key describe_object(self, token, bint remember) except *:
+        cdef uint64_t head = self.object_numbers.get(token, len(self.objects))
+        if remember and head == <uint64_t>len(self.objects):
+            self.object_numbers[token] = head
+            self.objects.append(token)
+        return Key(NULL, head, hash_of(NULL, head, OBJECT), OBJECT, 0)
 
     cdef inline Key describe(self, token, bint remember) except *:
         cdef Py_ssize_t length
         cdef const char* text
         cdef uint64_t head
-        cdef bytes raw
         try:
             if isinstance(token, str):
                 text = PyUnicode_AsUTF8AndSize(token, &length)
@@ -242,20 +252,11 @@ cdef class Encoder:
                     return Key(text, head, hash_of(text, head, length), length, 0)
             elif type(token) is int or isinstance(token, np.integer):
                 return integer_key(token if type(token) is int else operator.index(token))
-        except UnicodeEncodeError:
-            raw = self.escaped_bytes(token)
-            if raw is not None:  # other lone surrogates are kept as objects
-                text = raw
-                length = len(raw)
-                head = head_of(text, length)
-                return Key(text, head, hash_of(text, head, length), length, 0)
-        except OverflowError:
-            pass  # so are huge integers
-        head = self.object_numbers.get(token, len(self.objects))
-        if remember and head == <uint64_t>len(self.objects):
-            self.object_numbers[token] = head
-            self.objects.append(token)
-        return Key(NULL, head, hash_of(NULL, head, OBJECT), OBJECT, 0)
+        except (UnicodeEncodeError, OverflowError):
+            pass  # huge integers are kept as objects
+        if isinstance(token, str):
+            return self.describe_escaped(token, remember)
+        return self.describe_object(token, remember)
 
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1:
         """The ids, or -1, of up to BATCH keys from `start`. Returns how many."""

@@ -10,6 +10,9 @@ from w2v._simd cimport prefetch
 from w2v.corpus._encoder cimport Encoder
 from w2v.corpus._ngrams cimport hash_whole, hash_word
 
+cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
+cdef object frombuffer = np.frombuffer  # looked up once, since a call may be for one short text
+
 cdef struct Pile:
     char* data
     size_t size, room   # in bytes
@@ -33,7 +36,7 @@ cdef inline int push(Pile* pile, int32_t value) except -1 nogil:
 
 
 cdef object as_array(Pile* pile, dtype):
-    return np.frombuffer(bytearray(pile.data[:pile.size]) if pile.size else bytearray(), dtype)
+    return frombuffer(bytearray(pile.data[:pile.size]) if pile.size else bytearray(), dtype)
 
 
 cdef inline bint is_space(uint8_t byte) noexcept nogil:
@@ -147,7 +150,7 @@ cdef class Features:
                         bounds.size += 8
                     at += 1
             line.ids.size = 4 * opening
-            return as_array(&line.ids, np.int32), as_array(&bounds, np.int64)
+            return as_array(&line.ids, INT32), as_array(&bounds, INT64)
         finally:
             free(line.ids.data)
             free(line.hashes.data)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from w2v.files import PathLike
 from w2v.records import read_line_blocks
 
+_SLASH = ord("/")  # bytes are searched several times faster for a number than for bytes
 _END_OF_LINE_TOKEN = re.compile(rb"</s>(?<![^\s\0]</s>)(?![^\s\0])")
 
 
@@ -27,7 +28,7 @@ def as_text(text: str | bytes) -> str:
 
 def break_at_end_tokens(text: bytes) -> bytes:
     """Turn each token `</s>` into the line break that fastText takes it for."""
-    return _END_OF_LINE_TOKEN.sub(b"\n", text) if b"</s>" in text else text
+    return _END_OF_LINE_TOKEN.sub(b"\n", text) if _SLASH in text else text
 
 
 def read_byte_lines(path: PathLike) -> Iterator[bytes]:

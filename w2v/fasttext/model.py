@@ -324,8 +324,8 @@ class _FastText:
     ) -> tuple[list[str], np.ndarray]:
         predictor = self._classifier._predictor()
         labels, probabilities = predictor.best(first_line(text) or b" ", predictor.checked_k(k), threshold, True)
-        found = labels[labels >= 0]
-        return self._label_names(found, on_unicode_error).tolist(), probabilities[0, : len(found)]
+        found = [self.labels[label] for label in labels[0].tolist() if label >= 0]
+        return decoded(found, on_unicode_error), probabilities[0, : len(found)]
 
     def _predict_lines(
         self, blocks: Iterable[bytes], k: int, threshold: float, on_unicode_error: str

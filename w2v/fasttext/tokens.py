@@ -6,6 +6,7 @@ from w2v.corpus.lines import as_bytes, as_text, break_at_end_tokens
 from w2v.corpus.subwords import END_OF_LINE
 
 Text = str | bytes
+_LINE_FEED = ord("\n")
 _TOKEN = re.compile(r"[^ \t-\r\0]+|\n")
 
 
@@ -23,7 +24,7 @@ def first_line(text: Text) -> bytes:
 def one_line(text: Text) -> bytes:
     """Return the text with a line break after it. One inside it is an error."""
     line = as_bytes(text)
-    if b"\n" in line:
+    if _LINE_FEED in line:
         raise ValueError("predict processes one line at a time (remove '\\n')")
     return line + b"\n"
 

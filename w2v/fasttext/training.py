@@ -111,7 +111,7 @@ def _train_classifier(args: dict[str, Any], given: Collection[str]) -> _FastText
         if args["autotuneValidationFile"]:
             held_out = read_like_fasttext(args["autotuneValidationFile"], args["label"])
             goal = args["autotuneModelSize"] or None, args["autotuneMetric"], args["autotunePredictions"]
-            fixed = [_FOR_CLASSIFIER.get(name) for name in given]
+            fixed = [_FOR_CLASSIFIER[name] for name in given if name in _FOR_CLASSIFIER]
             tuned: Classifier = autotune(model, data, held_out, args["autotuneDuration"], *goal, fixed).model
             return tuned
         data = model._start(data, fewest_labels=1)

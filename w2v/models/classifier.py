@@ -1,7 +1,6 @@
 """fastText's text classifier (Joulin et al. 2017), with scikit-learn's conventions."""
 
 import copy
-import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +18,7 @@ from w2v.models.estimator import Estimator, not_fitted
 from w2v.models.fitting import Oversight, Run, Trainable
 from w2v.models.loading import load_vectors
 from w2v.models.passes import Passes
-from w2v.models.predictor import Predictor
+from w2v.models.predictor import Predictor, Weights
 from w2v.records import format_of, is_frame
 from w2v.threads import map_in_order, thread_count
 from w2v.training import huffman
@@ -37,7 +36,6 @@ T = TypeVar("T")
 BATCH_BYTES, BATCH_SCORES = 1 << 16, 1 << 18
 _SETTING_NAMES = {"vector_size": "dim", "alpha": "lr", "workers": "threads"}
 _NOT_FITTED = "this Classifier has not been trained; call fit first"
-# In the order of Predictor's fields, which end with the preparation.
 _FITTED = (
     "words_",
     "word_counts_",
@@ -49,7 +47,12 @@ _FITTED = (
     "pruned_",
     "fitted_",
 )
-_get_fitted = operator.itemgetter(*_FITTED)
+
+
+def _own_copy(weights: Weights) -> np.ndarray:
+    """Return the weights in new memory that can be trained."""
+    n_rows, dim = weights.shape
+    return new_matrix(n_rows, dim, np.asarray(weights))
 
 
 class Classifier(Estimator, Trainable, kind="Classifier"):
@@ -211,12 +214,11 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         state = vars(self)  # read once, since another thread may replace all of it
         if "fitted_" not in state:
             raise not_fitted(_NOT_FITTED)
-        parts = (*_get_fitted(state), state.get("preparation"))
-        last_parts, predictor = state.get("_last_predictor", ((), None))
-        if predictor is None or not all(map(operator.is_, parts, last_parts)):
-            predictor = Predictor(*parts)
-            state["_last_predictor"] = parts, predictor
-        predictor.check()
+        predictor: Predictor | None = state.get("_last_predictor")
+        if predictor is None or not predictor.describes(state):
+            predictor = Predictor.of(state.copy())
+            predictor.check()
+            state["_last_predictor"] = predictor
         return predictor
 
     def _become(self, other: "Classifier") -> None:
@@ -470,8 +472,8 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             held_out = draft._examples(draft._prepared(draft._labelled(oversight.validation)))
             oversight = replace(oversight, validation=held_out)
         if draft.buckets_ is None or draft.pruned_:  # otherwise making room for new buckets has copied it
-            draft.inputs_ = new_matrix(*draft.inputs_.shape, np.asarray(draft.inputs_))
-        draft.outputs_ = new_matrix(*draft.outputs_.shape, np.asarray(draft.outputs_))
+            draft.inputs_ = _own_copy(draft.inputs_)
+        draft.outputs_ = _own_copy(draft.outputs_)
         draft.history = list(draft.history)
         try:
             self._become(draft)
@@ -555,15 +557,11 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         true = numbers[data.label_ids]
         sizes = np.diff(np.append(0, np.cumsum(true >= 0))[data.bounds])
         texts = (sizes > 0) | (not data.only_labelled)
-        if like_fasttext:  # it also passes over a line in which it knows no word
-            texts &= self._has_features(predictor, data)
+        if like_fasttext and not predictor.has_end_of_line:  # it also passes over a line in which it knows no word
+            bounds = self._map(predictor, lambda lines: predictor.hidden(lines)[1], data.blocks)
+            texts &= np.concatenate([np.diff(part) for part in bounds]) > 0
             true[~np.repeat(texts, np.diff(data.bounds))] = -1
         return metrics.compare(names, true[true >= 0], np.cumsum([0, *sizes[texts]]), labels[texts], chances[texts])
-
-    def _has_features(self, predictor: Predictor, data: Labelled) -> np.ndarray:
-        if END_OF_LINE in predictor.words:
-            return np.ones(len(data), bool)
-        return np.concatenate(self._map(predictor, lambda lines: np.diff(predictor.hidden(lines)[1]) > 0, data.blocks))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return how often the likeliest label is right: the accuracy or, with several labels a text, precision at 1.

@@ -10,6 +10,7 @@ import numpy as np
 from w2v.corpus._encoder import from_keys
 from w2v.corpus._features import Features
 from w2v.corpus.labelled import LABEL_PREFIX, prepare_lines
+from w2v.corpus.subwords import END_OF_LINE
 from w2v.models.ranking import Ranker
 from w2v.training.settings import checked
 from w2v.vectors.pooling import pool
@@ -38,6 +39,39 @@ class Predictor:
     pruned: bool
     settings: dict[str, Any]
     preparation: Callable[[str], list[str]] | None
+
+    @classmethod
+    def of(cls, attributes: dict[str, Any]) -> "Predictor":
+        """Take the parts from a classifier's attributes."""
+        return cls(
+            words=attributes["words_"],
+            word_counts=attributes["word_counts_"],
+            labels=attributes["labels_"],
+            label_counts=attributes["label_counts_"],
+            inputs=attributes["inputs_"],
+            outputs=attributes["outputs_"],
+            buckets=attributes["buckets_"],
+            pruned=attributes["pruned_"],
+            settings=attributes["fitted_"],
+            preparation=attributes.get("preparation"),
+        )
+
+    def describes(self, attributes: dict[str, Any]) -> bool:
+        """Return whether a classifier still has these very attributes, and its lists their lengths."""
+        return (
+            attributes["inputs_"] is self.inputs
+            and attributes["outputs_"] is self.outputs
+            and attributes["words_"] is self.words
+            and attributes["word_counts_"] is self.word_counts
+            and attributes["labels_"] is self.labels
+            and attributes["label_counts_"] is self.label_counts
+            and attributes["buckets_"] is self.buckets
+            and attributes["pruned_"] is self.pruned
+            and attributes["fitted_"] is self.settings
+            and attributes.get("preparation") is self.preparation
+            and len(self.words) == len(self.word_counts)
+            and len(self.labels) == len(self.label_counts)
+        )
 
     def check(self) -> None:
         """Raise `ValueError` unless the words, the labels and the matrices fit together."""
@@ -151,10 +185,18 @@ class Predictor:
             raise ValueError(f"k needs to be 1 or higher, or -1 for all labels, not {k}")
         return len(self.labels) if k == -1 else k
 
+    @cached_property
+    def has_end_of_line(self) -> bool:
+        return END_OF_LINE in self.words
+
+    def knows_line_ends(self, lines: bytes) -> bool:
+        """Return whether each of the lines has at least one row, that of its end."""
+        return self.has_end_of_line and lines.endswith(b"\n")
+
     def best(self, lines: bytes, k: int, threshold: float, like_fasttext: bool) -> tuple[np.ndarray, np.ndarray]:
         """Return each line's k likeliest labels, or -1 in place of those under the threshold, and the probabilities."""
         hidden, bounds = self.hidden(lines)
         labels, probabilities = self.ranker.best(hidden, k, threshold, like_fasttext)
-        if like_fasttext:  # it gives no label to a line in which it knows nothing
+        if like_fasttext and not self.knows_line_ends(lines):  # it gives no label to a line in which it knows nothing
             labels[bounds[1:] == bounds[:-1]] = -1
         return labels, probabilities

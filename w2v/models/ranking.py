@@ -18,6 +18,7 @@ class Ranker:
             raise ValueError(f"there are {n} labels but {len(outputs)} output rows")
         self.loss = "softmax" if loss == "hs" and n == 1 else loss  # a tree of one label has no node
         self.weights = outputs
+        self.usable = outputs.dtype == np.float32 and outputs.flags.c_contiguous and outputs.flags.aligned
         if self.loss == "hs":
             links, self.children = huffman.build_tree(counts), np.zeros((n - 1, 2), np.int32)
             self.children.ravel()[links[links >= 0]] = np.concatenate([~np.arange(n), np.arange(n - 1)])[links >= 0]
@@ -25,10 +26,7 @@ class Ranker:
     @property
     def outputs(self) -> np.ndarray:
         """The weights as the loops need them. Any copy is made anew, so that edits to the weights show."""
-        weights = self.weights
-        if weights.dtype == np.float32 and weights.flags.c_contiguous and weights.flags.aligned:
-            return weights
-        return np.array(weights, np.float32, order="C")
+        return self.weights if self.usable else np.array(self.weights, np.float32, order="C")
 
     def probabilities(self, hidden: np.ndarray, like_fasttext: bool = False) -> np.ndarray:
         if self.loss == "hs":

@@ -139,7 +139,7 @@ def autotune(
 ) -> Search:
     """Search from an unfitted classifier's settings, leaving those named in `fixed`. With `size`, it is quantised.
 
-    `train` and `validation` are paths, (texts, labels) tuples, or what `read_labelled` returns.
+    `train` and `validation` are paths, frames, (texts, labels) tuples, or what `read_labelled` returns.
     """
     train, validation, measure = (
         model._labelled(train),
@@ -147,6 +147,9 @@ def autotune(
         _metric(metric, model.label_prefix),
     )
     limit, held = None if size is None else parse_size(size), {*fixed, *["dim"] * (model.pretrained is not None)}
+    unknown = held - model.get_params().keys()
+    if unknown:
+        raise ValueError(f"fixed is a list of the classifier's arguments, and {min(unknown)!r} is none")
     space = {
         name: span
         for name, span in CLASSIFIER_SPACE.items()
