@@ -142,7 +142,7 @@ def test_rows_added_by_hand(kind):
     wv = trees(kind)
     wv.key_to_index["fir"] = 4
     wv.index_to_key.append("fir")
-    with pytest.raises(ValueError, match="'fir'.*resize_vectors"):
+    with pytest.raises(ValueError, match=r"'fir'.*resize_vectors"):
         reopened(wv)
     wv.vectors = np.vstack([wv.vectors, np.ones((1, 4), np.float32)])
     loaded = reopened(wv)
