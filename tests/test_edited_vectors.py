@@ -167,6 +167,16 @@ def test_narrowed_vectors_are_saved(kind):
     assert loaded["yew"].tolist() == original["yew"][:2].tolist()
 
 
+def test_vectors_that_gensim_saved_after_an_edit_open(tmp_path):
+    theirs = pytest.importorskip("gensim.models").KeyedVectors(4)
+    theirs.add_vectors(TREES, np.eye(4))
+    theirs.index_to_key = ["elm", "yew"]
+    theirs.vectors = theirs.vectors[:, 1:]
+    theirs.save(str(tmp_path / "a.kv"))
+    ours = w2v.load(tmp_path / "a.kv")
+    assert ours.vectors.tolist() == theirs[["elm", "yew"]].tolist()
+
+
 def test_save_refuses_what_load_would(tmp_path):
     path = tmp_path / "a.w2v"
     path.write_bytes(b"old")
@@ -216,6 +226,25 @@ def test_lookups_and_copies_use_the_preparation(kind):
     assert all(other.get_index("Elm") == 1 for other in copies)
     wv.preparation = Preparation(sentences=False, stop_words=["the"])
     assert Embedding(wv).tokenizer(["The Yew, the oak"]).tolist() == [[3, 0]]
+
+
+def test_lookups_join_phrases():
+    wv = KeyedVectors.from_arrays(["lady", "grey", "lady_grey"], np.eye(3))
+    wv.preparation = Preparation(sentences=False, phrases=[("_", [], [["lady", "grey"]])])
+    assert wv["Lady Grey"].tolist() == wv["lady_grey"].tolist()
+    assert wv.most_similar("Lady Grey") == wv.most_similar("lady_grey")
+
+
+@pytest.mark.parametrize("model_class", [w2v.Word2Vec, w2v.FastText])
+def test_sorting_a_model_keeps_each_word_its_rows(model_class):
+    model = model_class([TREES[::-1] + TREES[:2]] * 20, vector_size=4, sorted_vocab=0, sample=0, workers=1)
+    before = model.wv[TREES]
+    outputs = model.output_vectors[TREES]
+    model.wv.sort_by_descending_frequency()
+    loaded = reopened(model)
+    assert loaded.wv.index_to_key == ["elm", "oak", "yew", "ash"]
+    assert loaded.wv[TREES].tolist() == before.tolist()
+    assert loaded.output_vectors[TREES].tolist() == outputs.tolist()
 
 
 @pytest.fixture

@@ -81,3 +81,12 @@ def test_exports_take_keys_that_were_not_utf8(tmp_path):
     for name in "a.txt", "logs/metadata.tsv", "a.html":
         assert "udce9" in (tmp_path / name).read_text("utf-8")
     assert wv._repr_html_().encode()
+
+
+def test_an_encoding_takes_effect_or_is_refused(tmp_path):
+    path = pytest.importorskip("gensim.test.utils").datapath("cp852_fasttext.bin")
+    assert "který" in w2v.load(path, encoding="cp852").wv.key_to_index
+    numbered(["oak"]).save(tmp_path / "a.w2v")
+    for arguments in {"encoding": "cp852"}, {"unicode_errors": "replace"}:
+        with pytest.raises(ValueError, match="leave out"):
+            w2v.load(tmp_path / "a.w2v", **arguments)

@@ -1,10 +1,11 @@
 """Opening any file that w2v can read."""
 
+import codecs
 import io
 from typing import IO, Any
 
 from w2v.files import FormatError, PathLike, is_plain_file, name_of, reading
-from w2v.formats import models
+from w2v.formats import facebook, models
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.saveable import Saveable
 
@@ -30,7 +31,18 @@ def load(
 ) -> Any:
     """Whatever the file holds, told from its content: a model, phrases, or KeyedVectors.
 
-    `mmap` applies to models, and the other arguments to word2vec and GloVe files.
+    Parameters
+    ----------
+    path : path
+        The file.
+    mmap : {None, "r", "r+", "c"}
+        How to map a model's weights. word2vec and GloVe files have to be parsed, and are read in any case.
+    limit : int, optional
+        Read only this many first vectors of a word2vec or GloVe file.
+    encoding : str, default "utf-8"
+        Of the words in a word2vec, GloVe or fastText file.
+    unicode_errors : str, default "strict"
+        What to do with a key of a word2vec or GloVe file that is not valid in the encoding, as in `bytes.decode`.
     """
     with reading(path) as stream:
         start = stream.read(models.SIGNATURE_BYTES)
@@ -41,7 +53,14 @@ def load(
             )
         if limit:
             raise ValueError(f"{name_of(path)} is a whole model, and limit applies only to files of vectors")
-        return Saveable.load(source, mmap)
+        if unicode_errors not in ("strict", "surrogateescape"):
+            raise ValueError(f"{name_of(path)} is a whole model, whose words are kept; leave out unicode_errors")
+        if codecs.lookup(encoding).name == "utf-8":
+            return Saveable.load(source, mmap)
+        if not facebook.recognises(start):
+            raise ValueError(f"the words of {name_of(path)} are already text; leave out the encoding")
+        file = facebook.parse(models.read_content(source, mmap), name_of(path), encoding)
+        return Saveable._restore(facebook.model_state(file), name_of(path))
 
 
 def load_vectors(path: PathLike, mmap: str | None = None) -> KeyedVectors:

@@ -100,7 +100,7 @@ class Layout:
         if len(array) != n_keys:
             return True
         if self.marks is None:
-            return not isinstance(array, np.ndarray) or is_mapped(array)
+            return not isinstance(array, np.ndarray) or (is_mapped(array) and array.flags.c_contiguous)
         now = first_numbers(array)[moved]
         before = self.marks[moved]
         if before.dtype.kind == "O":

@@ -298,7 +298,9 @@ class Queries(VectorStore):
         keys = wv.index_to_key[:restrict_vocab]
         vectors = wv.vectors[: len(keys)]
         by_cosmul = similarity_function != "most_similar"
-        return evaluation.analogies(keys, vectors, analogies, case_insensitive, dummy4unknown, by_cosmul)
+        return evaluation.analogies(
+            keys, vectors, analogies, case_insensitive, dummy4unknown, by_cosmul, prepare=wv.prepared_key
+        )
 
     def evaluate_word_pairs(
         self,
@@ -311,5 +313,7 @@ class Queries(VectorStore):
     ) -> tuple[Any, Any, float]:
         wv = self._row_for_each_key()
         keys = wv.index_to_key[:restrict_vocab]
-        rated = evaluation.rated_pairs(keys, wv.vectors, pairs, delimiter, encoding, case_insensitive)
+        rated = evaluation.rated_pairs(
+            keys, wv.vectors, pairs, delimiter, encoding, case_insensitive, prepare=wv.prepared_key
+        )
         return evaluation.word_pairs(rated, dummy4unknown, name_of(pairs))

@@ -64,8 +64,9 @@ class VectorStore:
         """Besides `vectors`, the arrays that have a row for each key."""
         arrays = {f"expandos.{attr}": np.asanyarray(values) for attr, values in self.expandos.items()}
         for name in LOCK_NAMES:
-            if np.size(self.__dict__.get(name)) > 1:
-                arrays[name] = np.asarray(self.__dict__[name])
+            locks = np.asarray(self.__dict__.get(name, 1))
+            if locks.size > 1:
+                arrays[name] = locks
         return arrays
 
     def _note_order(self) -> None:
@@ -513,6 +514,8 @@ class VectorStore:
         self._note_order()
 
     def sort_by_descending_frequency(self) -> None:
+        """Put the keys in the order of their counts. A model's other rows follow them."""
         if len(self):
+            counts = self.settled().expandos["count"]
             self.settle()
-            self._reorder(np.argsort(-self.expandos["count"], kind="stable"))
+            self._reorder(np.argsort(-counts, kind="stable"))
