@@ -119,7 +119,7 @@ class _FastText:
         return Binding(self)
 
     def _as_file(self) -> facebook.File:
-        file = as_file(self.inner)
+        file = as_file(self.inner._in_order() if isinstance(self.inner, FastText) else self.inner)
         recorded = {name: value for name, value in (self.given or {}).items() if name in _ONLY_RECORDED}
         return replace(file, args=file.args._replace(**recorded))
 
