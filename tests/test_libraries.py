@@ -1,5 +1,6 @@
 """What we assume of click, smart_open, the compressors, the system, and the lowest versions that we declare."""
 
+import ast
 import bz2
 import gzip
 import http.server
@@ -73,6 +74,13 @@ def test_a_damaged_corpus_is_one_line(run, text_file, suffix):
 @pytest.mark.parametrize("group", ["classify", "fasttext"])
 def test_a_group_alone_prints_its_help(run, group):
     assert run(group) == run(group, "--help")
+
+
+def test_no_option_has_a_flag_value():
+    """click 8.3.0 to 8.3.2 give that value even when the flag is absent, and no other test runs on them."""
+    for path in (ROOT / "w2v" / "cli").rglob("*.py"):
+        calls = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)]
+        assert "flag_value" not in [keyword.arg for call in calls for keyword in call.keywords], path
 
 
 @pytest.mark.parametrize("suffix", CODECS)
