@@ -269,6 +269,9 @@ def test_readers_see_whole_vectors_while_keys_are_added(kind, quick_switches):
                 for key, _ in wv.most_similar("oak", topn=1000) + wv.most_similar_batch(["oak"], 1000)[0]:
                     wv.get_vecattr(key, "count")
                 reopened(wv)
+                wv.prune()
+                wv.save_word2vec_format(io.BytesIO())
+                wv.export(io.BytesIO(), "numpy")
         except Exception as error:
             failures.append(error)
 

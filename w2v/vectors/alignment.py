@@ -51,8 +51,8 @@ def align(source: Any, target: Any, anchors: Iterable[Any] | None = None, first:
 
     By default the anchors are the `first` most frequent words that the two share.
     """
-    source = _vectors_of(source)
-    target = _vectors_of(target)
+    source = _vectors_of(source).snapshot()
+    target = _vectors_of(target).snapshot()
     rotation = _rotation(source, target, shared_keys([source, target], first) if anchors is None else list(anchors))
     expandos = {name: values.copy() for name, values in source.expandos.items()}
     return source._derived(list(source.index_to_key), np.asarray(source.vectors, np.float32) @ rotation, expandos)

@@ -40,7 +40,7 @@ class ApproximateIndex(Saveable, kind="ApproximateIndex"):
     """The share of the ten true neighbours that it finds, on up to 1,000 rows that did not set the width."""
 
     def __init__(self, vectors: Any, recall: float = 0.95) -> None:
-        wv = getattr(vectors, "wv", vectors).settled()
+        wv = getattr(vectors, "wv", vectors).snapshot()
         if not 0 < recall <= 1 or len(wv) < 2:
             raise ValueError("an index needs two vectors or more, and a recall over 0 and at most 1")
         self.keys = list(wv.index_to_key)

@@ -35,7 +35,7 @@ class Tokenizer:
         vocabulary = getattr(vocabulary, "wv", vocabulary)
         if isinstance(vocabulary, KeyedVectors):
             self.preparation = vocabulary.preparation
-            vocabulary = vocabulary.settled()
+            vocabulary = vocabulary.snapshot()
         self.words = list(getattr(vocabulary, "index_to_key", vocabulary))
         self.lower = self.preparation is None if lower is None else lower
         self.words += [special for special in (PAD, UNKNOWN) if special not in self.words]
@@ -93,7 +93,7 @@ class Embedding:
     def __init__(self, table: Any, padding_idx: int | None = None) -> None:
         table, self.tokenizer = getattr(table, "wv", table), None
         if isinstance(table, KeyedVectors):
-            table = table.settled()
+            table = table.snapshot()
             self.tokenizer = Tokenizer(table)
             padding_idx = self.tokenizer.pad_id if padding_idx is None else padding_idx
             table = np.pad(np.asarray(table.vectors), ((0, len(self.tokenizer) - len(table)), (0, 0)))

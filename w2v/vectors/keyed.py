@@ -15,7 +15,6 @@ from w2v.vectors.layout import KeyOrder, take_rows
 from w2v.vectors.quantized import halved, quantize
 from w2v.vectors.queries import Queries
 from w2v.vectors.saveable import Saveable
-from w2v.vectors.store import GROWTH
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +110,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         sort_attr: str = "count",
     ) -> None:
         """Write the vectors, by descending `sort_attr` if the keys have it, and to `fvocab` that attribute."""
-        wv = self.settled()
+        wv = self.snapshot()
         values = wv.expandos.get(sort_attr)
         if values is None and fvocab is not None:
             raise ValueError(f"cannot write a vocabulary file, because the keys have no attribute {sort_attr!r}")
@@ -174,7 +173,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
 
     def prune(self, cutoff: int = 0) -> "KeyedVectors":
         """A copy with only that many first keys, or for 0 all."""
-        wv = self.settled()
+        wv = self.snapshot()
         rows = slice(checked("cutoff", cutoff) or None)
         expandos = {attr: values[rows].copy() for attr, values in wv.expandos.items()}
         return wv._derived(wv.index_to_key[rows], np.array(wv.vectors[rows]), expandos)
@@ -199,7 +198,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
     def to_pandas(self) -> Any:
         """A DataFrame with the keys as its index."""
         pandas = require("pandas", "export")
-        wv = self.settled()
+        wv = self.snapshot()
         # pandas keeps strings in Arrow, which holds only valid UTF-8.
         dtype = None if all(map(exports.is_valid_text, wv.index_to_key)) else object
         index = pandas.Index(wv.index_to_key, dtype=dtype, name="key", tupleize_cols=False)
@@ -207,7 +206,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
 
     def to_spacy(self, language: str = "en") -> Any:
         """A blank spaCy pipeline with a copy of these vectors."""
-        wv = self.settled()
+        wv = self.snapshot()
         nlp = require("spacy", "spacy").blank(language)
         numbers = [nlp.vocab.strings.add(name) for name in exports.text_keys(wv.index_to_key)]
         nlp.vocab.vectors = require("spacy.vectors", "spacy").Vectors(
@@ -225,7 +224,7 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         }
         if consumer not in writers:
             raise ValueError(f"vectors are exported for one of {', '.join(writers)}, not {consumer!r}")
-        wv = self.settled()
+        wv = self.snapshot()
         writers[consumer](target, wv.index_to_key, wv.vectors)
 
     def to_torch(self, mode: str | None = None, freeze: bool = True) -> Any:
@@ -237,18 +236,10 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         return layer.to_torch(freeze)
 
     def _to_state(self) -> dict[str, Any]:
-        with GROWTH:
-            return self.settled()._settled_state()
+        return self.snapshot()._snapshot_state()
 
-    def _settled_state(self) -> dict[str, Any]:
-        """The list and the dicts are copied, since another thread may add keys while they are being written."""
-        state = Saveable._to_state(self)
-        state["index_to_key"] = list(self.index_to_key)
-        state["expandos"] = dict(self.expandos)
-        key_to_index = state.pop("key_to_index", None)
-        if key_to_index is not None and (len(key_to_index) != len(self) or None in self.index_to_key):
-            state["key_to_index"] = dict(key_to_index)
-        return state
+    def _snapshot_state(self) -> dict[str, Any]:
+        return Saveable._to_state(self)
 
     def _from_state(self, state: dict[str, Any]) -> None:
         super()._from_state(state)

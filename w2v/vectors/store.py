@@ -65,7 +65,8 @@ class VectorStore:
         arrays = {f"expandos.{attr}": np.asanyarray(values) for attr, values in self.expandos.items()}
         for name in LOCK_NAMES:
             locks = np.asarray(self.__dict__.get(name, 1))
-            if locks.size > 1:
+            # Locks of any other length are left for training to refuse.
+            if locks.size > 1 and len(locks) in (len(self), len(self._order.keys)):
                 arrays[name] = locks
         return arrays
 
@@ -137,6 +138,18 @@ class VectorStore:
             settled._note_order()
             return settled
 
+    def snapshot(self: V) -> V:
+        """Like `settled`, but always a copy, which keeps its keys while another thread adds some. It shares rows."""
+        with GROWTH:
+            settled = self.settled()
+            snapshot = copy.copy(settled)
+            snapshot.index_to_key = list(settled.index_to_key)
+            snapshot.expandos = dict(settled.expandos)
+            key_to_index = snapshot.__dict__.pop("key_to_index", None)  # it is built again if it is used
+            if key_to_index is not None and (len(key_to_index) != len(settled) or None in settled.index_to_key):
+                snapshot.key_to_index = dict(key_to_index)
+            return snapshot
+
     def settle(self) -> None:
         """Become what `settled` returns. Training calls this first."""
         with GROWTH:
@@ -176,7 +189,7 @@ class VectorStore:
             if not 0 <= row < n_rows:
                 raise ValueError(
                     f"the key {key!r} has the row {row}, but there are {n_rows} vectors; "
-                    "give vectors a row for each key, or call resize_vectors() for random ones"
+                    "each key needs a row, so add one to vectors, or call resize_vectors() for a random one"
                 )
             kept.append(key)
             rows.append(row)

@@ -264,7 +264,7 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         if rows is not None and (rows < 0).any():
             raise ValueError(
                 f"the key {self.index_to_key[rows.argmin()]!r} has no vector; "
-                "give vectors a row for each key, or call resize_vectors() for random ones"
+                "each key needs a row, so add one to vectors, or call resize_vectors() for a random one"
             )
         for name, array in self._arrays_by_key().items():
             self._follow(name, array)
@@ -373,7 +373,7 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
 
         The words that stay keep their vectors.
         """
-        return self.settled()._pruned(checked("cutoff", cutoff))
+        return self.snapshot()._pruned(checked("cutoff", cutoff))
 
     def _pruned(self, cutoff: int) -> "FastTextKeyedVectors":
         buckets, offsets = self._buckets_of(self.index_to_key)
@@ -407,19 +407,16 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         return small
 
     def _halved(self) -> "FastTextKeyedVectors":
-        wv = self.settled()
-        small = copy.copy(wv)
-        small.index_to_key = list(wv.index_to_key)
-        small.key_to_index = dict(wv.key_to_index)
-        small.expandos = copy.deepcopy(wv.expandos)
-        small.vectors_vocab = halved(wv.vectors_vocab)
-        small.stored_ngrams = halved(wv.stored_ngrams)
+        small = self.snapshot()
+        small.expandos = copy.deepcopy(small.expandos)
+        small.vectors_vocab = halved(small.vectors_vocab)
+        small.stored_ngrams = halved(small.stored_ngrams)
         small._note_order()
         small.adjust_vectors()
         return small
 
-    def _settled_state(self) -> dict[str, Any]:
-        state = super()._settled_state()
+    def _snapshot_state(self) -> dict[str, Any]:
+        state = super()._snapshot_state()
         state["stored_buckets"], state["stored_ngrams"] = self._ngrams
         if self.splitter:
             state["splitter"] = function_name(self.splitter)
