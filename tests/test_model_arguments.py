@@ -209,3 +209,16 @@ def test_other_models_on_eight_words(kind):
     corpus = [[f"{topic}{i}" for i in random.integers(4, size=6)] for topic in "ab" * 15]
     wv = kind(corpus).wv
     assert all(wv.most_similar(key, topn=1)[0][0][0] == key[0] for key in wv.index_to_key)
+
+
+@pytest.mark.parametrize("settings", [{"sg": 1, "structured": True}, {"position_weights": True}])
+def test_a_window_with_rows_for_each_offset_cannot_shrink(settings, sentences):
+    model = Word2Vec(sentences[:200], window=3, **settings, **SMALL)
+    model.window = 2
+    with pytest.raises(ValueError, match="window cannot change"):
+        model.train(sentences, total_words=1, epochs=1)
+
+
+def test_random_vectors_of_prepared_words():
+    model = w2v.RandomVectors(w2v.text.prepare(["The King."]), min_count=1)
+    assert np.array_equal(model.vectors_of(["KING", "Queen"]), [model.wv["king"], model.vectors_of(["queen"])[0]])

@@ -9,6 +9,7 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.models.base import VectorModel
+from w2v.models.corpora import prepared_keys
 from w2v.training.crew import Progress
 from w2v.training.weights import new_matrix, with_random_rows
 
@@ -41,12 +42,16 @@ class RandomVectors(VectorModel, kind="RandomVectors"):
         super().__init__(corpus, **common)
 
     def vectors_of(self, words: Iterable[Any]) -> np.ndarray:
-        """Of any words, whether the corpus had them or not."""
+        """Of any words, whether the corpus had them or not. They go through its preparation."""
         if isinstance(words, str):
             raise TypeError(f"expected a list of words, not the string {words!r:.60}")
+        words = prepared_keys(words, self.wv.preparation, self.wv.key_to_index)
+        return self._rows_for(words)
+
+    def _rows_for(self, words: Iterable[Any]) -> np.ndarray:
         digests = (hashlib.blake2b(str(word).encode(errors="surrogatepass"), digest_size=8).digest() for word in words)
         rows = with_random_rows(new_matrix(0, self.vector_size), np.frombuffer(b"".join(digests), "<i8"), self.seed)
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     def _vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
-        return self.vectors_of(words.keys)
+        return self._rows_for(words.keys)

@@ -87,7 +87,7 @@ class FastText(Word2Vec, kind="FastText"):
         init: Any = None,
         **more: Any,
     ) -> None:
-        """`more` is any other argument of Word2Vec. The n-gram settings that are left out are `init`'s, if it has any."""
+        """`more` is any other argument of Word2Vec. N-gram settings that are left out are taken from `init`."""
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams must be 1: word n-grams belong to w2v.Classifier")
         self.word_ngrams = word_ngrams

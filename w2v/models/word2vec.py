@@ -295,6 +295,22 @@ class Word2Vec(Trainable, kind="Word2Vec"):
                 f"to train on, make a new model with init=model.wv and vector_size={self.wv.vector_size}"
             )
         self._follow_keys()
+        self._check_offsets()
+
+    def _check_offsets(self) -> None:
+        """Rows that belong to places in the window would serve other places if the window changed."""
+        settings = Settings.of(self)
+        needed = {}
+        if self.structured:
+            needed["syn1neg"] = len(self.wv) * settings.spread
+        if self.position_weights:
+            needed["position_vectors"] = 2 * settings.window + 1
+        for name, weights in self._own_weights().items():
+            if name in needed and len(weights) != needed[name]:
+                raise ValueError(
+                    f"{name} has {len(weights):,} rows, but window={self.window} needs {needed[name]:,}; "
+                    "this model's window cannot change once its vocabulary is built"
+                )
 
     def _source(self, iterable: Any, file: Any, fresh: bool = False) -> Any:
         source = with_preparation(_one_source(iterable, file), self.wv.preparation, fresh=fresh)
@@ -640,8 +656,10 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             oversight = replace(oversight, validation=self._held_out(oversight.validation))
         self._oversight = replace(self._oversight, checkpoint=None, resume=False)  # a checkpoint belongs to one run
         passes = CorpusPasses(source, settings, self._last_read, Rare(math.inf, self.wv.index_to_key), bool(callbacks))
-        totals = Run(self, passes, oversight, callbacks, self._ranks)()
-        self._note_row_order()  # a mapped matrix has given way to a copy
+        try:
+            totals = Run(self, passes, oversight, callbacks, self._ranks)()
+        finally:  # a mapped matrix has given way to a copy
+            self._row_order = RowOrder(self._row_order.keys, vars(self).get("syn1neg"))
         self.train_count += 1
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals

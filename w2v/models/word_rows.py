@@ -52,7 +52,7 @@ def _prune_tree(tree: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.nda
     branch_in_use = np.zeros((n_words - 1, 2), bool)
     for _, nodes, branches in huffman.climb(tree, words):
         branch_in_use[nodes, branches] = True
-    is_kept = branch_in_use.all(axis=1)
+    is_kept = branch_in_use[:, 0] & branch_in_use[:, 1]
     kept_nodes = np.flatnonzero(is_kept)
     new_numbers = np.cumsum(is_kept) - 1
 
