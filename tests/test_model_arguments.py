@@ -63,7 +63,6 @@ FAILING_CALLS = [
     lambda model, text: model.train(text, total_words=1, epochs=7, validation=[["unknown"]], compute_loss=True),
     lambda model, text: model.train(text, total_words=1, epochs=7, checkpoint="no/such/folder/a.w2v"),
     lambda model, text: model.train(broken_corpus(), total_words=1, epochs=7),
-    lambda model, text: model.train(text, total_words=1, epochs=7, start_alpha=1000, end_alpha=1000),
     lambda model, text: model.quantize(dsub=0, cutoff=9, retrain=text),
 ]
 

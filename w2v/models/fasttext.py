@@ -16,7 +16,6 @@ from w2v.formats import facebook
 from w2v.formats.models import read_content
 from w2v.models.facebook_files import as_file
 from w2v.models.loading import load
-from w2v.models.rollback import Backup
 from w2v.models.word2vec import Word2Vec, initial_vectors
 from w2v.training.network import Matrix, Network
 from w2v.training.weights import new_matrix
@@ -152,15 +151,6 @@ class FastText(Word2Vec, kind="FastText"):
             wv.adjust_vectors()
         super()._start_from(init)
 
-    def _backup(self) -> Backup:
-        wv = self.wv
-        if not isinstance(wv, FastTextKeyedVectors):  # training will refuse them
-            return super()._backup()
-        return Backup([self, wv, wv._word_means], [wv.vectors_vocab, wv.stored_ngrams, *self._own_weights().values()])
-
-    def _weights_changed(self) -> None:
-        self.wv.adjust_vectors()
-
     @contextmanager
     def _network(self) -> Iterator[Network]:
         """A frozen word trains as one locked row, so that the n-grams it shares with other words stay free.
@@ -243,7 +233,11 @@ def save_facebook_model(
     model: Any, path: PathLike | IO[bytes], encoding: str = "utf-8", lr_update_rate: int = 100, word_ngrams: int = 1
 ) -> None:
     """Write a FastText model, its vectors or a Classifier for fastText to open: a `.bin`, or if quantised an `.ftz`."""
-    file = as_file(model._snapshot() if isinstance(model, Word2Vec) else model)
+    if isinstance(model, Word2Vec):
+        model = model._snapshot()
+    elif isinstance(model, FastTextKeyedVectors):
+        model = model.settled()
+    file = as_file(model)
     if [word.encode(encoding, "surrogateescape") for word in file.words] != [
         word.encode(file.encoding, "surrogateescape") for word in file.words
     ]:

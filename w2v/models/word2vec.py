@@ -37,7 +37,7 @@ from w2v.models.word_rows import RowOrder, take_outputs, take_tree
 from w2v.text.advice import advise_preparation
 from w2v.threads import thread_count
 from w2v.training import huffman
-from w2v.training.crew import DivergenceError, Progress
+from w2v.training.crew import Progress
 from w2v.training.network import Matrix, Network
 from w2v.training.ranks import Ranks
 from w2v.training.settings import SettingError, Settings, checked
@@ -288,7 +288,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
                 f"{type(self).__name__} cannot train a wv that is {type(self.wv).__name__}; "
                 "to start from those vectors, pass them to a new model as init="
             )
-        self.wv.settle()
+        if not self.wv._is_unedited() or len(self.wv.key_to_index) != len(self.wv):
+            self.wv.settle()  # which goes through the whole dict, too slow for every call of train
         if self.wv.vector_size != self.vector_size:
             raise ValueError(
                 f"wv has {self.wv.vector_size} dimensions, but training needs the model's {self.vector_size}; "
@@ -389,11 +390,19 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         """Undo a change of vocabulary that fails. Such changes make new arrays, so no weights need a backup."""
-        backup = Backup([self, self.wv])
+        wv = self.wv
+        backup = Backup(self, wv)
+        keys = wv.index_to_key
+        key_to_index = wv.key_to_index
+        n_keys = len(keys)
+        wv.expandos = dict(wv.expandos)
         try:
             yield
         except BaseException:
             backup.restore()
+            for key in keys[n_keys:]:  # new keys are appended to the very list and dict
+                key_to_index.pop(key, None)
+            del keys[n_keys:]
             raise
 
     def _count(self, source: Any, update: bool = False, every_token: object = False) -> tuple[np.ndarray, Any]:
@@ -490,7 +499,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         counts = old_counts.astype(np.result_type(old_counts, more_counts))
         counts[[wv.key_to_index[key] for key in keys] if update else slice(None)] += more_counts
         wv.expandos["count"] = counts
-        wv.settle()
+        wv._note_order()
         if self.hs and len(wv):
             self.tree = huffman.build_tree(counts) if self.tree is None else huffman.grow_tree(self.tree, counts)
         for name in ["syn1"] * settings.hs + ["syn1neg"] * bool(settings.negative):
@@ -560,8 +569,8 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     ) -> tuple[int, int]:
         """Train on a corpus. Words outside the vocabulary are passed over.
 
-        A call that is refused, diverges or fails in its first epoch leaves the model as it was. Ctrl-C, or an error
-        in a later epoch, keeps what has been learnt.
+        A call that is refused leaves the model as it was. Once training has begun, Ctrl-C or an exception from the
+        corpus or a callback keeps what has been learnt.
 
         Parameters
         ----------
@@ -606,9 +615,16 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")
         asked = {"validation": validation, "patience": patience, "checkpoint": checkpoint, "resume": resume or None}
         options = {name: value for name, value in asked.items() if value is not None}
-        options["progress"] = progress or logged_progress(report_delay)
+        report = progress or logged_progress(report_delay)
+        has_started = False
 
-        backup = self._backup()
+        def note_progress(epochs_done: float, tokens: int) -> None:
+            nonlocal has_started
+            has_started = True
+            report(epochs_done, tokens)
+
+        options["progress"] = note_progress
+        backup = Backup(self, self.wv)
         epochs_before = self.epochs_done
         try:
             self.epochs = checked("epochs", epochs)
@@ -619,23 +635,14 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             if compute_loss is not None:
                 self.compute_loss = checked("compute_loss", compute_loss)
             return self._run(source, list(self.callbacks if callbacks is None else callbacks), options)
-        except Exception as error:
-            if isinstance(error, DivergenceError) or self.epochs_done == epochs_before:
+        except Exception:
+            if not has_started and self.epochs_done == epochs_before:
                 backup.restore()
-                if not backup.has_weights:
-                    self._weights_changed()
             raise
-
-    def _backup(self) -> Backup:
-        """Of everything that training changes."""
-        return Backup([self, self.wv], [self.wv.vectors, *self._own_weights().values()])
 
     def _own_weights(self) -> dict[str, np.ndarray]:
         """The trained arrays that are not part of `wv`, by their names."""
         return {name: vars(self)[name] for name in ("syn1neg", "syn1", "position_vectors") if name in vars(self)}
-
-    def _weights_changed(self) -> None:
-        """Drop whatever was computed from the weights."""
 
     def _require_vocabulary(self) -> None:
         if not len(self.wv):
@@ -659,7 +666,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         try:
             totals = Run(self, passes, oversight, callbacks, self._ranks)()
         finally:  # a mapped matrix has given way to a copy
-            self._row_order = RowOrder(self._row_order.keys, vars(self).get("syn1neg"))
+            self._row_order.note_outputs(vars(self).get("syn1neg"))
         self.train_count += 1
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
@@ -725,7 +732,10 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     @contextmanager
     def _network(self) -> Iterator[Network]:
         self._settle()  # a callback may have edited the vectors
-        yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
+        try:
+            yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
+        finally:
+            self.wv._revision = object()  # an approximate index must compare the rows again
 
     def get_latest_training_loss(self) -> float:
         """The total so far in the latest call of `train`, if `compute_loss` was set."""

@@ -15,6 +15,9 @@ class RowOrder:
 
     def __init__(self, keys: list[Any], outputs: object = None) -> None:
         self.keys = list(keys)
+        self.note_outputs(outputs)
+
+    def note_outputs(self, outputs: object) -> None:
         self._outputs = weakref.ref(outputs) if isinstance(outputs, np.ndarray) else None
 
     def describes(self, outputs: object) -> bool:
