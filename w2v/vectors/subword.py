@@ -333,7 +333,9 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         return self._means([means.words[row] for row in rows], means.own_rows[rows])
 
     def _vector_of(self, key: Any) -> np.ndarray:
-        row = self.get_index(key, -1 if key in self else None)
+        row = self.key_to_index.get(key)
+        if row is None:
+            row = self.get_index(key, -1 if key in self else None)
         if row < 0:
             return self._means([self.prepared_key(key)])[0]
         means = self._word_means
