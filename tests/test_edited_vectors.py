@@ -128,6 +128,16 @@ def test_counts_that_are_set_after_an_edit_stay(kind):
     assert reopened(wv).expandos["count"].tolist() == [10, 20, 30, 7]
 
 
+def test_locks_follow_their_keys(kind):
+    wv = trees(kind)
+    wv.freeze(["yew"])
+    wv = reopened(wv)
+    for name in "vectors", "index_to_key", "key_to_index":
+        edit(wv, name, ["yew", "elm"], in_place=False)
+    wv.add_vectors(["fir"], np.ones((1, 4)))
+    assert reopened(wv).vectors_lockf.tolist() == [0, 1, 1]
+
+
 def test_renamed_keys_keep_their_rows():
     wv = trees("plain")
     wv.index_to_key = [key.upper() for key in TREES]

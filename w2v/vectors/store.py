@@ -3,12 +3,13 @@
 import copy
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from w2v.text.preparation import Preparation
 from w2v.training.weights import with_random_rows
 from w2v.vectors import search
 from w2v.vectors.layout import KeyOrder, Layout, source_rows, take_rows
@@ -28,9 +29,10 @@ class VectorStore:
     Whatever needs them to agree calls `settled` or `settle`.
     """
 
-    preparation: Callable[[str], list[str]] | None = None
+    preparation: Preparation | None = None
     """How raw text became these keys, if w2v prepared it. Lookups apply it to a string that is not a key."""
 
+    _order = KeyOrder(())  # until vectors that are being loaded have noted theirs
     _key_types: tuple[Hashable, frozenset[type]] = None, frozenset()
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: None = None) -> None:
