@@ -10,7 +10,7 @@ from w2v.corpus import sources
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.readers import LineSentence
-from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of, shard_of
+from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.weighted import Weighted
 from w2v.files import FormatError, PathLike, is_path, is_plain_file, names_files
@@ -319,6 +319,3 @@ def encode(corpus: Any, min_count: int = 0, **options: Any) -> EncodedCorpus:
     """
     source = as_source(corpus, **options)
     return EncodedCorpus.of(source, available_cores(), Rare(min_count))
-
-
-share_of = shard_of
