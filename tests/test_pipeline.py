@@ -203,7 +203,7 @@ def test_records_train_alike_from_every_door(run, tmp_path):
     assert w2v.counts.term_document("d.jsonl").shape[1] == len(w2v.LSA("d.jsonl", vector_size=2).dv) == len(RAW)
     model = w2v.train("d.csv", "cbow", text_column="body", validation="d.csv", **QUICK)
     assert counts(model) == expected
-    assert model.held_out_loss("d.jsonl") == pytest.approx(model.history[-1]["held_out_loss"])
+    assert model.held_out_loss("d.jsonl") == pytest.approx(model.history[-1]["validation_loss"])
 
 
 def test_baskets_with_commas(tmp_path):

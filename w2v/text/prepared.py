@@ -54,6 +54,13 @@ class PreparedText(Source):
         """Which of how many processes this is, if each takes a part."""
         self._latest = _Pass()  # shared with the copies of this source, which read it on its behalf
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_preparation" not in state:  # pickled when these were plain attributes
+            state["_preparation"] = state.pop("preparation")
+            state["_latest"] = _Pass(state.pop("report"), state.pop("names"))
+            state["chosen"] = STEP_OPTIONS
+        self.__dict__.update(state)
+
     @property
     def preparation(self) -> Preparation:
         return self._preparation
@@ -68,7 +75,7 @@ class PreparedText(Source):
 
     def following(self, preparation: Preparation) -> "PreparedText":
         """A new source of the same documents, under a model's preparation and the options that the user gave."""
-        own = vars(self.preparation)
+        own = vars(replace(self.preparation))  # with the fields that an old pickle lacks
         changed = replace(preparation, **{name: own[name] for name in self.chosen - {"phrases"}})
         check_same_tokens(changed, preparation)
         source = copy.copy(self)
