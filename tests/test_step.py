@@ -60,9 +60,33 @@ def test_extreme_scores_still_get_their_gradient(build):
     inputs, outputs, rows, target, weight = tile = random_tile(16, 0, scale=300.0)
     gradient = target - weight * ((outputs[rows] * inputs).sum(axis=2) > 0)
 
-    input_change, _, total = run_step(build, inputs, outputs, target, weight, 1.0, 0)
+    input_change, _, total = run_step(build, inputs, outputs, target, weight, 0.01, 0)
 
-    np.testing.assert_allclose(input_change, gradient.T @ outputs, rtol=1e-4, atol=1e-2)
+    np.testing.assert_allclose(input_change, 0.01 * gradient.T @ outputs, rtol=1e-4, atol=1e-3)
+    assert total == pytest.approx(loss(*tile), rel=1e-4)
+
+
+@pytest.mark.parametrize("n_own", [0, 3])
+@pytest.mark.parametrize("dim", [7, 100])
+def test_a_step_that_would_overshoot_is_shortened_to_polyaks_length(build, dim, n_own):
+    inputs, outputs, rows, target, weight = random_tile(dim, n_own, scale=5.0)
+    scores = (outputs[rows] * inputs).sum(axis=2)
+    errors = target - weight * np.exp(-np.logaddexp(0, -scores))
+    input_gradient = (errors[..., None] * outputs[rows]).sum(axis=0)
+    output_gradient = np.zeros_like(outputs)
+    np.add.at(output_gradient, rows, errors[..., None] * inputs)
+    length = np.maximum(-errors * scores, 0).sum() / ((input_gradient**2).sum() + (output_gradient**2).sum())
+
+    input_change, output_change, _ = run_step(build, inputs, outputs, target, weight, 10.0, n_own)
+
+    np.testing.assert_allclose(input_change, length * input_gradient, rtol=0.01, atol=1e-3)
+    np.testing.assert_allclose(output_change, length * output_gradient, rtol=0.01, atol=1e-3)
+
+
+def test_a_rate_of_zero_only_measures(build):
+    inputs, outputs, _, target, weight = tile = random_tile(20, 0)
+    input_change, output_change, total = run_step(build, inputs, outputs, target, weight, 0.0, 0)
+    assert max(np.abs(input_change).max(), np.abs(output_change).max()) < 1e-6
     assert total == pytest.approx(loss(*tile), rel=1e-4)
 
 
@@ -75,9 +99,9 @@ def test_softmax_step_matches_numpy(build, dim, scale):
     target = weight * np.random.default_rng(0).random((8, 4))
     target /= np.maximum(target.sum(axis=0), 1e-9)
     logs = outputs @ inputs.T - np.logaddexp.reduce((outputs @ inputs.T)[:7])
-    gradient = 0.1 * (target - weight * np.exp(np.minimum(logs, 0)))
+    gradient = 0.03 * (target - weight * np.exp(np.minimum(logs, 0)))
 
-    input_change, output_change, total = run_step(build, inputs, outputs, target, weight, 0.1, 0, True)
+    input_change, output_change, total = run_step(build, inputs, outputs, target, weight, 0.03, 0, True)
 
     np.testing.assert_allclose(input_change, gradient.T @ outputs, atol=5e-5 * scale)
     np.testing.assert_allclose(output_change, gradient @ inputs, atol=5e-5 * scale)

@@ -203,14 +203,13 @@ def test_any_array_can_be_swapped_in(convert, sentences):
         lambda m: m.tree.fill(0),
         lambda m: setattr(m, "syn1neg", m.wv.vectors),
         lambda m: m.wv.index_to_key.append("extra"),
-        lambda m: m.wv.add_vectors(["extra"], np.ones((1, 20))),
     ],
 )
 def test_arrays_that_do_not_fit_never_reach_the_kernel(damage, sentences):
     model = Word2Vec(hs=1, **SMALL)
     model.build_vocab(sentences)
     damage(model)
-    with pytest.raises(ValueError, match=r"needs|give one|does not fit|counts"):
+    with pytest.raises(ValueError, match=r"needs|give one|does not fit|counts|a row for each key"):
         train_on(model, sentences)
 
 

@@ -13,7 +13,7 @@ from w2v.files import PathLike, check_writable
 from w2v.formats import native
 from w2v.threads import thread_count
 from w2v.training.ranks import Ranks
-from w2v.vectors.saveable import Saveable
+from w2v.vectors.saveable import Saveable, write_record
 
 if TYPE_CHECKING:
     from w2v.models.fitting import Oversight, Trainable
@@ -113,6 +113,6 @@ class Checkpoints:
         if not self.ranks or self.ranks.first:
             record = self.model._record()
             record.state["checkpoint_state"] = run | {"signature": self.signature, "finished": finished}
-            native.write(self.path, record)
+            write_record(self.path, record)
         self.written_at = time.monotonic()
         self.cost = max(self.ranks.gather([self.written_at - started])) if self.ranks else self.written_at - started

@@ -12,13 +12,16 @@ from typing import Any
 from w2v.files import PathLike
 from w2v.models.checkpoints import Checkpoints, copy_weights, restore_weights
 from w2v.models.passes import Passes
-from w2v.training.crew import Epoch, Progress
+from w2v.training.crew import DivergenceError, Epoch, Progress
 from w2v.training.network import Network
 from w2v.training.ranks import Ranks
 from w2v.training.settings import Settings, checked
 from w2v.training.trainer import Trainer
 from w2v.vectors.saveable import Saveable
 
+UNSETTLED_LOSS = 1.5  # times an untrained model's
+RUINED_LOSS = 4
+RECKLESS_RATE = 1  # at a lower one, a high loss comes from where the weights started
 logger = logging.getLogger("w2v.models.word2vec")
 
 
@@ -95,6 +98,7 @@ class Run:
         self.totals = {"kept": 0, "tokens": 0, "predictions": 0.0}
         self.best: dict[str, Any] = {"loss": math.inf, "index": -1, "weights": None}
         self.seconds = 0.0
+        self.untrained_loss = math.inf
 
     def notify(self, event: str) -> None:
         for callback in self.callbacks:
@@ -120,14 +124,13 @@ class Run:
 
     def stretch(self, trainer: Trainer) -> bool:
         """Train on one reading of the data. False if something else must look at the model before training goes on."""
-        with trainer.crew(self.passes.for_epoch(self.epoch)) as crew:
+        with trainer.crew(self.passes.for_epoch(self.epoch), self.epoch.number) as crew:
             team = self.ranks.team(trainer, crew) if self.ranks else crew
             while True:
                 started, deadline = time.monotonic(), self.checkpoints.deadline if self.checkpoints else math.inf
                 ended = team.advance(self.epoch, self.oversight.progress, deadline)
                 self.seconds += time.monotonic() - started
                 if ended:
-                    trainer.check_loss(self.epoch.mean_loss)
                     self.record(trainer.settings)
                 if not ended or self.finished or self.callbacks or self.oversight.validation is not None:
                     return False
@@ -151,6 +154,25 @@ class Run:
                 self.epoch, self.totals, self.best = Epoch(**state["epoch"]), state["totals"], state["best"]
         self.notify("on_train_begin")
 
+    def check_last_loss(self) -> None:
+        """A rate that is far too high can ruin the weights without overflowing them.
+
+        Only the last epoch is judged, since a run can start wildly and end well.
+        """
+        loss = self.model.history[-1]["loss"] if self.model.history else None
+        if loss is None or loss <= UNSETTLED_LOSS * self.untrained_loss:
+            return
+        rate = self.model._settings().alpha
+        if rate > RECKLESS_RATE and loss > RUINED_LOSS * self.untrained_loss:
+            raise DivergenceError(rate)
+        logger.warning(
+            "the last epoch's loss is %.3g, where an untrained model's is about %.3g; "
+            "lower the learning rate, %g, or train for more epochs",
+            loss,
+            self.untrained_loss,
+            rate,
+        )
+
     def __call__(self) -> tuple[int, int]:
         """Returns the tokens trained on and the tokens read."""
         self.start()
@@ -163,6 +185,7 @@ class Run:
                 while self.stretch(trainer):
                     pass
             trainer.check_finite()
+            self.untrained_loss = trainer.untrained_loss()
             if not self.epoch.turn:
                 if self.oversight.validation is not None:
                     self.validate()
@@ -173,6 +196,8 @@ class Run:
                 )
         if self.best["weights"] is not None:
             restore_weights(self.model, self.best["weights"])
+        else:
+            self.check_last_loss()
         if not self.totals["predictions"]:
             warnings.warn(
                 "nothing was trained: no sentence had two words left after dropping rare words and subsampling; "

@@ -1,11 +1,11 @@
 """The data of each epoch."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary
 from w2v.corpus.spool import Rare
-from w2v.corpus.weighted import arranged
 from w2v.threads import thread_count
 from w2v.training.crew import Epoch
 from w2v.training.settings import Settings
@@ -28,13 +28,12 @@ class Passes:
 
 
 class CorpusPasses(Passes):
-    """A source, read again each epoch if it may have changed, and dealt out anew if it is shuffled or weighted."""
+    """A source, read again each epoch if it may have changed, and dealt out anew by the trainer if shuffled or weighted."""
 
     def __init__(self, source: Any, settings: Settings, last_read: LastRead, rare: Rare, with_callbacks: bool) -> None:
         self.source, self.settings, self.last_read, self.rare = source, settings, last_read, rare
         self.rereads = may_vary(source, with_callbacks)
-        self.deals = bool(settings.shuffle)
-        self.varies = self.rereads or self.deals
+        self.varies = self.rereads or bool(settings.shuffle)
         self.corpus: Corpus | None = None
         self.number: int | None = None
 
@@ -44,8 +43,14 @@ class CorpusPasses(Passes):
             self.corpus = self.last_read.read(self.source, threads, self.rare)
             self.last_read.forget()
         elif again:
-            encoder, self.corpus = self.corpus.encoder, None  # one epoch's tokens at a time
+            encoder = self.corpus.encoder
+            # An iterator may not start afresh, and its last pass then serves again. Other tokens are let go first.
+            last_pass = self.corpus if isinstance(self.source, Iterator) else None
+            self.corpus = None
             self.corpus = encode(self.source, threads, encoder, self.rare)
+            if last_pass is not None and not len(self.corpus.tokens):
+                self.corpus = last_pass
+                self.rereads = False
         return self.corpus
 
     def first(self) -> list[Any]:
@@ -60,7 +65,6 @@ class CorpusPasses(Passes):
                     f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
                     "pass a list, the generator itself, or an object whose __iter__ starts afresh"
                 )
-            self.deals |= corpus.weights is not None
-            self.varies |= self.deals
-            self.data = arranged(corpus, [self.settings.seed, epoch.number]) if self.deals else corpus
+            self.varies |= corpus.weights is not None
+            self.data = corpus
         return self.data

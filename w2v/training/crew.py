@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect_right
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -93,41 +94,80 @@ class Crew:
         return epoch
 
     def _run(self, epoch: Epoch, end: int, rates: tuple[float, float], progress: Progress | None, until: float) -> None:
-        build, plan, epoch.tokens = self._build, self.plan, self.plan.feed.n_tokens
-        key = (plan.settings.seed * 0x9E3779B97F4A7C15 + epoch.number * 0xD1B54A32D192ED03) % 2**64
-        if self._order is None or self._order[0] != key:
-            self._order = key, shuffled_chunks(plan.turns, plan.chunk_size, key)
+        """Take the turns from the epoch's next up to `end`. Over the whole epoch, the rate goes between `rates`."""
+        plan = self.plan
+        epoch.tokens = plan.feed.n_tokens
         if not 0 <= epoch.turn <= end:
             raise ValueError(f"an epoch of {plan.turns} turns cannot go on from turn {epoch.turn}")
-        control = aligned_zeros(build.control_size, np.int64)
-        control[build.cursor_at] = epoch.turn
-        leg = Leg(self._order[1], control, key, epoch.turn, end, *rates)
-        ends = [table.end for table in plan.tables if table is not None]
-        for matrix_end in ends:
+
+        def report(turn: int) -> None:
+            if progress:
+                progress(epoch.index + turn / plan.turns, epoch.tokens)
+
+        while epoch.turn < end:
+            part = bisect_right(plan.part_turns, epoch.turn) - 1
+            first, stop = plan.part_turns[part : part + 2]
+            key = (plan.settings.seed * 0x9E3779B97F4A7C15 + epoch.number * 0xD1B54A32D192ED03 + part) % 2**64
+            leg = Leg(
+                order=self._take_part(part, key),
+                control=aligned_zeros(self._build.control_size, np.int64),
+                key=key,
+                start=epoch.turn - first,
+                end=min(end, stop) - first,
+                first_rate=float(np.interp(first, [0, plan.turns], rates)),
+                last_rate=float(np.interp(stop, [0, plan.turns], rates)),
+            )
+            epoch.turn = first + self._run_leg(leg, first, report, until)
+            self._collect_totals(epoch)
+            if time.monotonic() >= until:
+                break
+            if epoch.turn < end:
+                report(epoch.turn)
+
+    def _take_part(self, part: int, key: int) -> np.ndarray:
+        """Hand the workers a part of the epoch, and return the order of its chunks."""
+        if self._order is None or self._order[0] != key:
+            data = self.plan.feed.part(part)
+            for worker in self._workers:
+                worker.take_part(data)
+            turns = self.plan.part_turns[part + 1] - self.plan.part_turns[part]
+            self._order = key, shuffled_chunks(turns, self.plan.chunk_size, key)
+        return self._order[1]
+
+    def _run_leg(self, leg: Leg, first_turn: int, report: Callable[[int], None], until: float) -> int:
+        """Run the workers until the leg ends or the time is up. Returns the leg's next turn."""
+        build = self._build
+        control = leg.control
+        control[build.cursor_at] = leg.start
+        matrix_ends = [table.end for table in self.plan.tables if table is not None]
+        for matrix_end in matrix_ends:
             matrix_end.copy_in()
+
         runs = []
         try:
             for thread in range(self.threads):
-                if plan.turns_per_round:
+                if self.plan.turns_per_round:
                     runs.append(self._pool.submit(build.run_in_rounds, self._workers, leg, thread, self.threads))
                 else:
                     runs.append(self._pool.submit(self._workers[thread].run_freely, leg))
             while wait(runs, timeout=0.1).not_done:
                 control[build.pause_at] = time.monotonic() >= until
-                if progress:
-                    progress(epoch.index + min(int(control[build.cursor_at]), end) / max(plan.turns, 1), epoch.tokens)
+                report(first_turn + min(int(control[build.cursor_at]), leg.end))
         finally:
             control[build.stop_at] = 1
             wait(runs)
-            if any(rates):
-                for matrix_end in ends:
+            if leg.first_rate or leg.last_rate:
+                for matrix_end in matrix_ends:
                     matrix_end.copy_out()
+
         for run in runs:
             run.result()
-        epoch.turn = min(int(control[build.cursor_at]), end)
+        return min(int(control[build.cursor_at]), leg.end)
+
+    def _collect_totals(self, epoch: Epoch) -> None:
         for worker in self._workers:
             if worker.diverged:
-                raise DivergenceError(plan.settings.alpha)
+                raise DivergenceError(self.plan.settings.alpha)
             for name in TOTALS:
                 setattr(epoch, name, getattr(epoch, name) + getattr(worker, name))
                 setattr(worker, name, 0)

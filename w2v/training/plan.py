@@ -1,6 +1,8 @@
 """What the kernel's workers are told."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import ClassVar
 
 import numpy as np
@@ -37,6 +39,8 @@ class Table:
     damped: bool
     """Whether even two workers' changes are not simply added. One all but solves a node at the top of the words'
     Huffman tree within a chunk, so the sum would overshoot, and the swings would grow until the weights ran away."""
+    steadied: int
+    """How many of the most used rows two workers keep from swinging to and fro."""
     places: np.ndarray
     hot_rows: np.ndarray
     due: np.ndarray
@@ -45,7 +49,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Leg:
-    """The turns from `start` to `end` of an epoch, whose rate goes from `first_rate` to `last_rate`."""
+    """The turns from `start` to `end` of a part of an epoch, whose rate goes from `first_rate` to `last_rate`."""
 
     order: np.ndarray
     control: np.ndarray
@@ -76,9 +80,15 @@ class Plan:
     position_rate: ClassVar[float] = 0.02
     """Relative to the rate. Every prediction moves the position weights, and at the full rate they would jitter."""
 
+    @cached_property
+    def part_turns(self) -> list[int]:
+        """The turn at which each part of the epoch starts, and the one at which the last ends."""
+        chunks = [-(-size // self.chunk_size) for size in self.feed.part_sizes]
+        return [0, *accumulate(chunks)]
+
     @property
     def turns(self) -> int:
-        return -(-self.feed.size // self.chunk_size)
+        return self.part_turns[-1]
 
     @property
     def measure_every(self) -> int:

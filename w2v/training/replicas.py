@@ -1,9 +1,4 @@
-"""How workers go through an epoch: which rows each has a private replica of, and how often they are merged.
-
-Cores that write to the same row keep taking it from each other's caches, and frequent words make up most of a corpus.
-Two workers add their changes whenever they are due: at worst they correct an error twice, which does not make it grow.
-With more it would, so they meet in rounds, where changes that agree can be told from those that should add up.
-"""
+"""Which rows each worker has a private replica of, and when each is due to be merged."""
 
 from dataclasses import dataclass
 
@@ -12,17 +7,8 @@ import numpy as np
 BUDGET_BYTES = 24 << 20  # for one worker's replicas, and their copies as last merged
 LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks or rounds
 
-# Two workers.
-USES_PER_MERGE = 0.25, 8  # the fewest and the most
-MERGES = 1000
-LEAST_USES = 32  # a row used less would not repay being copied in and out
 BUSY_USES = 24
-
-# More workers. Combining their changes slows a row's learning, which only a much used row can afford.
-USES_PER_ROUND = 24
-LEAST_MERGES = 100
-TURNS_PER_ROUND = 2
-ROUNDS, CLAIMING_ROUNDS = 1300, 4000  # chunks are short enough for a run to have this many
+STEADIED = 256
 
 
 @dataclass(frozen=True)
@@ -35,22 +21,6 @@ class Placement:
     """How many replicas are merged after every 2 ** level chunks."""
     busy: int
     """How many are used BUSY_USES times in each chunk."""
-
-
-def typical(uses: np.ndarray) -> float:
-    """Half of all uses are of words that are used more than this."""
-    ranked = np.sort(uses)
-    return float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
-
-
-def pace(uses: np.ndarray, size: int, epochs: int) -> tuple[float, float]:
-    """The uses between a row's merges, and the longest chunk that allows it, given each word's uses in an epoch.
-
-    A worker learns of the other's progress late, which must be a small part of a typical word's whole training.
-    """
-    middle = max(typical(uses), 1)
-    uses_per_merge = float(np.clip(middle * epochs / MERGES, *USES_PER_MERGE))
-    return uses_per_merge, uses_per_merge / 2 * size / middle
 
 
 def schedule(uses: np.ndarray, turns: float, uses_per_merge: float, levels: int = LEVELS) -> np.ndarray:

@@ -1,24 +1,27 @@
 """Lends a network's weights to the kernel, and plans the work on them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
-from w2v.threads import thread_count
 from w2v.training import huffman, kernel, replicas, sampling
 from w2v.training.crew import Crew, DivergenceError
 from w2v.training.feeds import Examples, Feed, feed_of
 from w2v.training.network import Matrix, Network
 from w2v.training.plan import MatrixEnd, Plan, Table
 from w2v.training.settings import Settings
+from w2v.training.sharing import Pace, Sharing, choose_pace, choose_sharing, count_workers
 from w2v.training.weights import padded_width
 
-TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
-LOSS_OF_DIVERGENCE = 4  # times an untrained model's
-EXAMPLES_PER_MERGE = 64  # where each example uses every output row
-Layout = tuple[int, int, list[replicas.Placement]]
+
+class Layout(NamedTuple):
+    sharing: Sharing
+    pace: Pace
+    placements: list[replicas.Placement]
 
 
 class Trainer:
@@ -41,16 +44,18 @@ class Trainer:
             if not (float(matrix.array.min(initial=0)) > -1e15 and float(matrix.array.max(initial=0)) < 1e15):
                 raise DivergenceError(self.settings.alpha)
 
-    def check_loss(self, mean_loss: float | None) -> None:
-        """Weights can swing wildly, and ruin the vectors, long before they overflow."""
-        settings, n = self.settings, len(self.network.counts)
-        decisions = (
-            n
-            if settings.every_output == "ova"
-            else settings.negative + 1 + np.log2(n) * (settings.hs or not settings.negative)
-        )
-        if (mean_loss or 0) > LOSS_OF_DIVERGENCE * decisions * np.log(2):
-            raise DivergenceError(settings.alpha)
+    def untrained_loss(self) -> float:
+        """The loss of one prediction when every score is 0."""
+        settings = self.settings
+        n_targets = len(self.network.counts)
+        if settings.every_output == "ova":
+            return n_targets * math.log(2)
+        loss = 0.0
+        if settings.negative:
+            loss += (1 + settings.negative) * math.log(2)
+        if settings.hs or settings.every_output == "softmax":
+            loss += math.log(2 * n_targets)  # a Huffman code is on average at most one bit longer than the shortest
+        return loss
 
     def uses(self, feed: Feed) -> list[np.ndarray]:
         """How often an epoch is expected to touch each row of each matrix."""
@@ -70,78 +75,60 @@ class Trainer:
         return [feed.weight * uses for uses in (feed.input_uses, ngrams, outputs, nodes, positions + targets.sum())]
 
     def _layout(self, feed: Feed, workers: int) -> Layout:
-        """The size of a chunk, each worker's turns in a round, and the replicas of each matrix."""
-        settings, (fewest, most) = self.settings, feed.chunk_sizes
-        chunk = float(EXAMPLES_PER_MERGE if settings.every_output else most)
-        if self.legs > 1:
-            chunk = min(chunk, feed.size / (4 * workers * self.legs))
-        uses_per_merge, longest = replicas.pace(feed.target_uses, feed.size, settings.epochs)
-        longest = chunk if settings.every_output else min(chunk, longest / feed.weight)
-        share, least, turns = feed.size * settings.epochs / workers, np.inf, 0
-        # On a small vocabulary replicas swing, which does not harm the vectors but adds to the loss.
-        swinging = (
-            settings.compute_loss and settings.sg and replicas.typical(feed.target_uses) > feed.target_uses.sum() / 3000
-        )
-        if self.measuring:
-            chunk = most
-        elif workers == 1:
-            least, uses_per_merge = replicas.LEAST_USES * self.legs, 4000
-        elif settings.reproducible:
-            chunk, turns = min(longest, share / replicas.CLAIMING_ROUNDS), 1
-        elif workers == 2 and not swinging:
-            chunk, least = longest, replicas.LEAST_USES * self.legs
-        elif workers > 2 and not swinging and not feed.pools:
-            turns, uses_per_merge = replicas.TURNS_PER_ROUND, replicas.USES_PER_ROUND * workers
-            chunk, least = (
-                min(chunk, share / replicas.ROUNDS) / turns,
-                uses_per_merge * max(replicas.LEAST_MERGES / settings.epochs, self.legs),
-            )
-        chunk = max(int(chunk), fewest)
-        rounds, room = feed.size / (chunk * (turns * workers or 1)), replicas.BUDGET_BYTES // (8 * self._width)
-        return chunk, turns, replicas.place_rows(self.uses(feed), rounds, uses_per_merge, least, room)
-
-    def _workers(self, feed: Feed) -> int:
-        """A reproducible run has as many as were asked for, even if they must take turns on fewer cores."""
-        settings, scores = self.settings, bool(self.settings.every_output) * feed.size * len(self._draws)
-        workers = settings.workers if settings.reproducible and settings.workers > 0 else thread_count(settings.workers)
-        # A classifier's changes may not be damped, which only two workers can do without. More must share the output
-        # rows, and gain nothing if most of the work is on those.
-        if feed.pools and (settings.reproducible or scores > 4 * feed.n_tokens):
-            workers = min(workers, 2)
-        return max(min(workers, -(-(feed.n_tokens + scores) // TOKENS_PER_THREAD)), 1)
+        sharing = Sharing.READING if self.measuring else choose_sharing(self.settings, feed, workers)
+        pace = choose_pace(sharing, self.settings, feed, workers, self.legs)
+        rounds = feed.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
+        room = replicas.BUDGET_BYTES // (8 * self._width)
+        placements = replicas.place_rows(self.uses(feed), rounds, pace.uses_per_merge, pace.least_uses, room)
+        return Layout(sharing, pace, placements)
 
     @contextmanager
-    def crew(self, data: Corpus | Examples) -> Iterator[Crew]:
-        settings, network = self.settings, self.network
+    def crew(self, data: Corpus | Examples, epoch_number: int = 0) -> Iterator[Crew]:
+        """Workers for this data. If it is shuffled or weighted, they have the order of that one epoch."""
+        settings = self.settings
+        network = self.network
         network.check(settings)
         if self._feed is None or not self._feed.follow(data):
-            self._feed, self._layouts = feed_of(data, network, settings), {}
-        workers = self._workers(self._feed)
+            self._feed = feed_of(data, network, settings)
+            self._layouts = {}
+        feed = self._feed
+        feed.deal([settings.seed, epoch_number])
+
+        workers = count_workers(settings, feed)
         if workers not in self._layouts:
-            self._layouts[workers] = self._layout(self._feed, workers)
-        (chunk, turns, placements), claiming = self._layouts[workers], bool(settings.reproducible) and workers > 1
-        claiming &= not self.measuring
-        damped = None if self._feed.pools else network.nodes
+            self._layouts[workers] = self._layout(feed, workers)
+        layout = self._layouts[workers]
+        claiming = layout.sharing is Sharing.CLAIMING
+
         with ExitStack() as lent:
 
             def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
                 rows = matrix.read() if self.measuring else lent.enter_context(matrix.lend())
                 return Table(
-                    rows, MatrixEnd(rows, self._width), matrix.locks(len(rows)), matrix is damped, **vars(placement)
+                    rows,
+                    MatrixEnd(rows, self._width),
+                    matrix.locks(len(rows)),
+                    damped=matrix is network.nodes and not feed.pools,
+                    # A classifier with few labels moves its rows along one line, where noise would look like swings.
+                    steadied=0 if feed.pools else replicas.STEADIED,
+                    **vars(placement),
                 )
 
+            ngram_places = None
+            if network.ngrams and not claiming:
+                ngram_places = layout.placements[1].places[network.ngram_rows]
             plan = Plan(
                 settings,
-                self._feed,
-                [lend(m, p) if m else None for m, p in zip(network.matrices, placements, strict=True)],
+                feed,
+                [lend(m, p) if m else None for m, p in zip(network.matrices, layout.placements, strict=True)],
                 workers,
                 self._width,
-                chunk,
+                layout.pace.chunk_size,
                 n_targets=len(network.counts),
                 alias=self._alias,
                 links=None if network.tree is None else network.tree.copy(),
-                ngram_places=placements[1].places[network.ngram_rows] if network.ngrams and not claiming else None,
-                turns_per_round=turns,
+                ngram_places=ngram_places,
+                turns_per_round=layout.pace.chunks_per_round,
                 claiming=claiming,
             )
             yield lent.enter_context(Crew(plan, workers))

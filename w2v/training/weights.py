@@ -1,10 +1,10 @@
 """Making weight matrices."""
 
-import os
 from typing import Any
 
 import numpy as np
 
+from w2v.threads import available_memory
 from w2v.training._native import fill_random
 
 ALIGNMENT = 64
@@ -22,11 +22,12 @@ def padded_width(dim: int, lanes: int) -> int:
 def check_fits(
     rows: int, dim: int, advice: str = "lower the dimension or the number of buckets, or raise the minimum count"
 ) -> None:
-    """Refuse weights that are larger than the machine's memory, before the system kills the process for them."""
-    if hasattr(os, "sysconf") and 4 * rows * dim > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+    """Refuse weights that are larger than the memory that may be used, before the system kills the process for them."""
+    needed = 4 * rows * dim
+    if needed > available_memory():
         raise MemoryError(
-            f"{rows:,} rows of {dim:,} weights need {4 * rows * dim / 1e9:,.1f} GB, and this machine has "
-            f"{memory / 1e9:,.1f} GB; {advice}"
+            f"{rows:,} rows of {dim:,} weights need {needed / 1e9:,.1f} GB, and this process may use "
+            f"{available_memory() / 1e9:,.1f} GB; {advice}"
         )
 
 

@@ -5,7 +5,6 @@ from libc.string cimport memcpy, memmove, memset
 
 cdef enum:
     MERGE_AHEAD = 8
-    STEADIED = 256
 
 # A weight matrix as one worker sees it. Workers have replicas of the most used rows, and share the rest without
 # locks. For a result that timing cannot change, they instead claim a replica of each row that they use, for one round.
@@ -28,8 +27,9 @@ cdef struct Table:
     bint damped
     # Running freely:
     int n_averaged              # the first replicas, which publish half of their change
+    int n_steadied              # the first replicas, whose swings are stilled
     vec* merged                 # each replica as it was after its last merge; NULL for a worker that is alone
-    vec* earlier                # the change that it then had, for the first STEADIED
+    vec* earlier                # the change that it then had, for the first `n_steadied`
 
 
 cdef inline vec* row_at(const Table* table, int32_t place) noexcept nogil:
@@ -131,7 +131,7 @@ cdef void merge(Table* table, int count) noexcept nogil:
         fetch(shared_row(table, min(replica + MERGE_AHEAD, count - 1)), width)
         shared = shared_row(table, replica)
         share = splat(0.5 if replica < table.n_averaged else 1)
-        if table.n_averaged <= replica < STEADIED:
+        if table.n_averaged <= replica < table.n_steadied:
             steady(own, merged, table.earlier + replica * width, width)
         for k in range(width):
             shared[k] = merged[k] = own[k] = shared[k] + share * (own[k] - merged[k])

@@ -12,6 +12,7 @@ cdef enum:
     CELLS = BLOCK * ROWS
     SPAN = 3                        # vectors of a row updated together: with ROWS, as many as the registers allow
     WANTED = 256
+    FAR_WRONG = 6                   # a score this far on the wrong side may be the mark of an earlier overshoot
     DEFAULT_WIDTH = (100 + LANES - 1) // LANES
 
 # Rows are not padded, so a row's last vector runs on into the next row. The step masks those lanes in the inputs:
@@ -179,20 +180,25 @@ cdef inline int cell_vectors(const Tile* tile) noexcept nogil:
     return (tile.n_outputs * ROWS + LANES - 1) // LANES
 
 
-cdef inline void differentiate(Tile* tile) noexcept nogil:
+cdef inline float differentiate(Tile* tile) noexcept nogil:
+    """Turn the scores into gradients. Returns 0 or, if some score is far wrong, how wrong they all are together."""
     cdef vec* target = <vec*>tile.target
     cdef vec* weight = <vec*>tile.weight
     cdef vec* cells = <vec*>tile.gradient
-    cdef vec rate = splat(tile.rate), squares = splat(0), x, probability
+    cdef vec rate = splat(tile.rate), squares = splat(0), wrong = splat(0), worst = splat(0), x, probability, error
     cdef int k
     for k in range(cell_vectors(tile)):
         x = cells[k]
         probability = sigmoid(x)
         squares += x * x
-        cells[k] = rate * (target[k] - weight[k] * probability)
+        error = target[k] - weight[k] * probability
+        cells[k] = rate * error
+        wrong -= lesser(error * x, splat(0))
+        worst = lesser(error * x + splat(FAR_WRONG) * weight[k], worst)
         if tile.track_loss:
             tile.loss += weight[k] * softplus(x, probability) - target[k] * x
     tile.squared_scores += squares
+    return lane_sum(wrong) if lane_sum(worst) else 0
 
 
 cdef inline vec per_input(vec x) noexcept nogil:
@@ -215,7 +221,8 @@ cdef void clip_gradients(Tile* tile) noexcept nogil:
         cells[k] *= total
 
 
-cdef void differentiate_softmax(Tile* tile) noexcept nogil:
+cdef float differentiate_softmax(Tile* tile) noexcept nogil:
+    """Like `differentiate`. An input is as wrong as its target's score is behind the best."""
     cdef vec* target = <vec*>tile.target
     cdef vec* weight = <vec*>tile.weight
     cdef vec* cells = <vec*>tile.gradient
@@ -231,6 +238,7 @@ cdef void differentiate_softmax(Tile* tile) noexcept nogil:
         loss += target[k] * (most - cells[k])
         cells[k] = weight[k] * exp_of_minus(most - cells[k])
         total += cells[k]
+    cdef float wrong = lane_sum(loss) if lane_sum(greater(loss - splat(FAR_WRONG), splat(0))) else 0
     total = per_input(total)
     for lane in range(ROWS):
         (<float*>&loss)[lane] += logf(sums[lane] or 1)
@@ -240,6 +248,43 @@ cdef void differentiate_softmax(Tile* tile) noexcept nogil:
     tile.squared_scores += loss * loss + most * most
     if tile.track_loss:
         tile.loss += loss
+    return wrong
+
+
+cdef float squared_step(const Tile* tile) noexcept nogil:
+    """The squared length of all the changes that `update` is about to make, if an output's own rows were one."""
+    cdef vec inputs[ROWS]
+    cdef vec changes[ROWS]
+    cdef vec squares = splat(0), mask, change, g
+    cdef const float* gradient = <const float*>tile.gradient
+    cdef Py_ssize_t k, o, r
+    for k in range(tile.width):
+        mask = tile.mask if k == tile.width - 1 else splat(1)
+        for r in range(ROWS):
+            inputs[r], changes[r] = tile.inputs[r][k] * mask, splat(0)
+        for o in range(tile.n_outputs):
+            change = splat(0)
+            for r in range(ROWS):
+                g = splat(gradient[o * ROWS + r])
+                changes[r] += g * (tile.own[o * ROWS + r] if o < tile.n_own else tile.outputs[o])[k]
+                change += g * inputs[r]
+            squares += change * change
+        for r in range(ROWS):
+            squares += changes[r] * changes[r] * mask
+    return lane_sum(squares)
+
+
+cdef void shorten_step(Tile* tile, float wrong) noexcept nogil:
+    """Stop the step where the wrong scores reach 0 on average, as Polyak's step size does.
+
+    Past four times that length a step makes its rows longer, so that the next overshoots by more, and the weights run
+    away. A step within it makes them shorter. At the usual rates a step is far shorter anyway, and stays as it is.
+    """
+    cdef float share = tile.rate * wrong / (squared_step(tile) + <float>1e-30)
+    cdef int k
+    if share < 1:
+        for k in range(cell_vectors(tile)):
+            (<vec*>tile.gradient)[k] *= splat(share)
 
 
 cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec* inputs, bint gather,
@@ -332,13 +377,12 @@ cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
     tile.n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
     tile.fetch_rate = 1 + tile.n_wanted // <unsigned int>(tile.n_outputs // BLOCK + 2 * width // SPAN + 1)
     score(tile, width)
-    if tile.softmax:
-        differentiate_softmax(tile)
-    else:
-        differentiate(tile)
+    cdef float wrong = differentiate_softmax(tile) if tile.softmax else differentiate(tile)
     if tile.most_error:
         clip_gradients(tile)
     if tile.rate:
+        if wrong:
+            shorten_step(tile, wrong)
         update(tile, width)
     tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
 

@@ -36,7 +36,7 @@ cdef class Worker:
 
     cdef State* s
     cdef Table* tables[TABLES]
-    cdef object plan
+    cdef object plan, part
     cdef list memory
     cdef int levels, chunk_size, measure_every
     cdef float step_load
@@ -85,7 +85,8 @@ cdef class Worker:
         table.strides[2], table.end_place = table.strides[1], ~source.end.first_row
         if not self.plan.turns_per_round and self.plan.workers > 1:
             table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
-            table.earlier = <vec*>self.allocate(min(table.n_hot, STEADIED), table.width * sizeof(vec))
+            table.n_steadied = min(table.n_hot, source.steadied)
+            table.earlier = <vec*>self.allocate(table.n_steadied, table.width * sizeof(vec))
         table.locks = <float*>address(source.locks)
         table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
         table.due, table.damped = <int32_t*>address(source.due), source.damped
@@ -108,10 +109,7 @@ cdef class Worker:
 
     cdef read_examples(self, feed):
         cdef State* s = self.s
-        s.architecture, s.examples.size, s.examples.stride = LABELLED, feed.size, feed.stride
-        s.examples.rows, s.examples.row_bounds = <int32_t*>address(feed.rows), <int64_t*>address(feed.row_bounds)
-        s.examples.labels = <int32_t*>address(feed.labels)
-        s.examples.label_bounds = <int64_t*>address(feed.label_bounds)
+        s.architecture = LABELLED
         self.allocate_ones(feed.largest_bag)
         for i in range(ROWS):
             s.bags[i] = self.allocate_bags(1, feed.largest_bag)
@@ -119,7 +117,7 @@ cdef class Worker:
     cdef read_windows(self, feed, settings):
         cdef State* s = self.s
         s.architecture = STRUCTURED if settings.structured else SKIPGRAM if settings.sg else CBOW
-        s.corpus = Corpus(<uint32_t*>address(feed.tokens), <int32_t*>address(feed.lookup), feed.size, 0)
+        s.corpus.lookup = <int32_t*>address(feed.lookup)
         s.mean, s.window, s.shrink_windows = settings.cbow_mean, settings.window, settings.shrink_windows
         s.chunk.left, s.chunk.right = settings.context != "right", settings.context != "left"
         s.chunk.reach, s.stride = feed.reach, feed.stride
@@ -142,6 +140,18 @@ cdef class Worker:
             s.input_rows[i] = <vec**>self.allocate(positions, sizeof(vec*)) if s.pooled or not i else s.input_rows[0]
             if s.pooled:
                 s.bags[i] = self.allocate_bags(s.ring, feed.largest_bag)
+
+    def take_part(self, part):
+        """Train on these tokens or examples from now on."""
+        cdef State* s = self.s
+        self.part = part
+        if s.architecture == LABELLED:
+            s.examples.size, s.examples.stride = len(part), part.stride
+            s.examples.rows, s.examples.row_bounds = <int32_t*>address(part.rows), <int64_t*>address(part.row_bounds)
+            s.examples.labels = <int32_t*>address(part.labels)
+            s.examples.label_bounds = <int64_t*>address(part.label_bounds)
+        else:
+            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part), len(part)
 
     cdef allocate_ones(self, Py_ssize_t count):
         self.memory.append(np.ones(count + 1, np.float32))
@@ -169,7 +179,7 @@ cdef class Worker:
         cdef int64_t start = leg.order[turn] * self.chunk_size, example
         cdef int count
         s.stop, s.pairs, s.corpus.key = &leg.control[STOP], 0, leg.key
-        s.tile.rate = leg.first_rate + (leg.last_rate - leg.first_rate) * turn / leg.turns
+        s.tile.rate = leg.first_rate + (leg.last_rate - leg.first_rate) * (turn + 0.5) / leg.turns
         s.tile.track_loss = turn % self.measure_every == self.measure_every // 2
         # A step is a small batch, so the higher the rate, the less it may hold.
         s.targets_per_step = <int>min(max(self.step_load / (s.tile.rate + 1e-9), 1), MAX_TARGETS)

@@ -1,0 +1,78 @@
+"""A run that gensim or fastText finishes is finished here too, as well, on any number of threads."""
+
+import logging
+
+import numpy as np
+import pytest
+
+import w2v
+
+every_thread_count = pytest.mark.parametrize("threads", [1, 2, 8])
+
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    monkeypatch.setattr("w2v.threads.available_cores", lambda: 64)
+
+
+@pytest.fixture(scope="module")
+def two_word_texts():
+    """Five labels, of which a quarter are drawn at random, so that the best possible accuracy is 0.8."""
+    random = np.random.default_rng(0)
+    topics = random.integers(5, size=40_000)
+    words = 20 * topics[:, None] + random.integers(20, size=(40_000, 2))
+    labels = np.where(random.random(40_000) < 0.25, random.integers(5, size=40_000), topics)
+    return [f"w{first} w{second}" for first, second in words.tolist()], labels
+
+
+@every_thread_count
+@pytest.mark.parametrize("loss", ["softmax", "hs", "ns", "ova"])
+def test_a_classifier_bears_the_rate_of_fasttexts_tutorial(loss, threads, two_word_texts):
+    model = w2v.Classifier(lr=1, loss=loss, dim=20, threads=threads).fit(*two_word_texts)
+    assert model.score(*two_word_texts) > 0.79
+
+
+@every_thread_count
+def test_one_vs_all_bears_that_rate_with_hundreds_of_labels(threads):
+    random = np.random.default_rng(0)
+    labels = (300 ** random.random(6000)).astype(int)
+    texts = [f"about{label} w{random.integers(50)} w{random.integers(50)}" for label in labels]
+    model = w2v.Classifier(lr=1, loss="ova", dim=32, epochs=10, threads=threads).fit(texts, labels)
+    assert model.score(texts, labels) > 0.95
+
+
+def test_two_threads_learn_two_labels_as_quickly_as_one():
+    """In an undertrained model the output row is still growing, so its length shows how far training has come."""
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=7000)
+    words = (5000 ** random.random((7000, 18))).astype(int)
+    words[:, 0] = 10_000 + 2 * random.integers(40, size=7000) + labels
+    texts = [" ".join(map(str, row)) for row in words.tolist()]
+
+    def length(threads):
+        model = w2v.Classifier(loss="hs", dim=16, epochs=2, threads=threads).fit(texts, labels)
+        return np.linalg.norm(model.outputs_)
+
+    assert length(2) == pytest.approx(length(1), rel=0.1)
+
+
+@every_thread_count
+@pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0}, {"sg": 1, "hs": 1, "negative": 0}], ids=str)
+def test_word_vectors_bear_thirty_times_the_usual_rate(settings, threads, sentences, purity):
+    model = w2v.Word2Vec(sentences * 4, vector_size=20, sample=0, alpha=0.75, epochs=2, workers=threads, **settings)
+    assert purity(model.wv) > 0.95
+
+
+def test_a_run_that_starts_badly_is_not_stopped(sentences, purity):
+    model = w2v.Word2Vec(sg=1, sample=0, vector_size=12, workers=1)
+    model.build_vocab(sentences)
+    model.wv.vectors[:], model.syn1neg[:] = np.random.default_rng(0).normal(0, 9, (2, 96, 12))
+    model.train(sentences, total_examples=1, epochs=20, start_alpha=1e-5, end_alpha=0.05)
+    assert model.history[0]["loss"] > 4 * 6 * np.log(2)
+    assert purity(model.wv) > 0.95
+
+
+def test_a_rate_too_high_to_learn_anything_is_named(sentences, caplog):
+    with caplog.at_level(logging.WARNING):
+        w2v.Word2Vec(sentences, sg=1, sample=0, vector_size=12, alpha=1, min_alpha=1, epochs=1)
+    assert "lower the learning rate, 1," in caplog.text
