@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2v import LineSentence, TextFiles, Word2Vec
+from w2v import LineSentence, Phrases, TextFiles, Word2Vec
 from w2v.corpus import sources
 from w2v.corpus.sources import encode, scan
 from w2v.corpus.vocabulary import select_words
@@ -157,6 +157,23 @@ def test_an_iterator_that_restarts_itself_is_a_reiterable(sentences):
     walks = Restarting([sentences] * 3)
     Word2Vec(walks, **SMALL)
     assert walks.done == 3
+
+
+@pytest.mark.parametrize("wrap", [lambda corpus: corpus, lambda corpus: Phrases()[corpus]], ids=["alone", "phrased"])
+def test_an_iterator_that_does_not_restart_serves_every_epoch(wrap, sentences):
+    class Once:
+        def __init__(self):
+            self.lines = iter(sentences)
+
+        def __iter__(self):
+            self.started = True
+            return self
+
+        def __next__(self):
+            return next(self.lines)
+
+    expected = Word2Vec(sentences, **SMALL | {"workers": 1})
+    assert np.array_equal(Word2Vec(wrap(Once()), **SMALL | {"workers": 1}).wv.vectors, expected.wv.vectors)
 
 
 def test_a_reiterable_that_runs_dry_is_an_error(sentences):

@@ -1,6 +1,7 @@
 """Files, token lists and integer arrays, each turned into the encoded corpus."""
 
 import copy
+import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -262,12 +263,20 @@ def encode(source: Any, threads: int, encoder: Encoder | None = None, rare: Rare
     return collector.corpus(collector.encoder.add_sentences(source, None, collector.collect))
 
 
-def is_one_shot(source: object) -> bool:
-    """An iterator is used up by one pass, unless its own __iter__ method starts it afresh."""
+def may_restart(source: object) -> bool:
+    """True for an iterator whose class has an `__iter__` of its own, written in Python, which may start it afresh.
+
+    Only trying can tell: it is iterated again for each pass, and its last pass serves if that yields nothing.
+    """
     if not isinstance(source, Iterator):
         return False
-    restart = getattr(type(source).__iter__, "__code__", None)  # only methods written in Python have code
-    return restart is None or not restart.co_names  # `return self` uses no names
+    restart = type(source).__iter__
+    return inspect.isfunction(restart) and restart is not Iterator.__iter__
+
+
+def is_one_shot(source: object) -> bool:
+    """True for a generator, a file or any other iterator that one pass certainly uses up."""
+    return isinstance(source, Iterator) and not may_restart(source)
 
 
 def may_vary(source: object, with_callbacks: bool) -> bool:
@@ -279,8 +288,16 @@ def may_vary(source: object, with_callbacks: bool) -> bool:
     return with_callbacks or not (type(source) in (list, tuple) or isinstance(source, np.ndarray))
 
 
+def inner_may_vary(source: object, with_callbacks: bool) -> bool:
+    """`may_vary` for a corpus inside a source, which reads any iterator just once."""
+    return not isinstance(source, Iterator) and may_vary(source, with_callbacks)
+
+
 def fingerprint_of(source: object) -> object:
-    return source.fingerprint() if encodes_itself(source) else source if is_one_shot(source) else None
+    """`Source.fingerprint` for any corpus. An iterator is its own."""
+    if encodes_itself(source):
+        return source.fingerprint()
+    return source if isinstance(source, Iterator) else None
 
 
 class LastRead:
@@ -296,6 +313,10 @@ class LastRead:
     def read(self, source: Any, threads: int, rare: Rare | None = None) -> Corpus:
         fingerprint = fingerprint_of(source)
         if self._corpus is not None and fingerprint is not None and fingerprint == self._fingerprint:
+            if may_restart(source):
+                again = encode(source, threads, rare=rare)
+                if len(again.tokens):
+                    self._corpus = again
             return self._corpus
         self.forget()
         corpus = encode(source, threads, rare=rare)

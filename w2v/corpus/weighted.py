@@ -9,7 +9,15 @@ import numpy as np
 
 from w2v.corpus.documents import encode_records
 from w2v.corpus.encoded import Corpus, batches, covered
-from w2v.corpus.sources import EncodedShard, Source, fingerprint_of, may_vary, names_of, preparation_of, reads_own_shard
+from w2v.corpus.sources import (
+    EncodedShard,
+    Source,
+    fingerprint_of,
+    inner_may_vary,
+    names_of,
+    preparation_of,
+    reads_own_shard,
+)
 from w2v.corpus.spool import Rare, Spool
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.records.lines import read_lines
@@ -60,7 +68,7 @@ class Weighted(Source):
         return None if inner is None else (inner, self.weights.tobytes())
 
     def may_vary(self, with_callbacks: bool) -> bool:
-        return may_vary(self.sentences, with_callbacks)
+        return inner_may_vary(self.sentences, with_callbacks)
 
     def reads_own_shard(self) -> bool:
         return reads_own_shard(self.sentences)

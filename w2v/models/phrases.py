@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.joining import Joiner
 from w2v.corpus.pairs import LOW_BITS, PairCounts, spellings
-from w2v.corpus.sources import Source, encode, is_one_shot
+from w2v.corpus.sources import Source, encode
 from w2v.text.phrased import Phrased
 from w2v.threads import available_cores
 from w2v.vectors.saveable import Saveable, function_name, named_function
@@ -76,6 +76,26 @@ class PhrasedCorpus(Phrased):
         return self.obj[self.corpus[index]]
 
 
+class _Peeked(Iterator[Any]):
+    """An iterator whose first item has been looked at. It starts afresh if the original does."""
+
+    def __init__(self, original: Iterator[Any]) -> None:
+        self.original = original
+        self.rest = iter(original)
+        try:
+            self.first = [next(self.rest)]
+        except StopIteration:
+            self.first = []
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self.first:
+            self.rest = iter(self.original)
+        return self
+
+    def __next__(self) -> Any:
+        return self.first.pop() if self.first else next(self.rest)
+
+
 class _Transformation(Saveable):
     threshold: float
     min_count: int
@@ -112,8 +132,11 @@ class _Transformation(Saveable):
             return PhrasedCorpus(self, sentence)
         if isinstance(sentence, str):
             raise TypeError(f"{sentence!r:.60} is a string, not a list of tokens; tokenise it first")
-        first = sentence[:1] if type(sentence) is list else list(islice(sentence, 1))
-        sentence = chain(first, sentence) if type(sentence) is not list and is_one_shot(sentence) else sentence
+        if isinstance(sentence, Iterator):
+            sentence = _Peeked(sentence)
+            first = list(sentence.first)
+        else:
+            first = sentence[:1] if type(sentence) is list else list(islice(sentence, 1))
         if first and not isinstance(first[0], str):
             return PhrasedCorpus(self, sentence)
         return self.joiner().matcher.join(sentence)

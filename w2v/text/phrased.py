@@ -76,7 +76,7 @@ class Phrased(Source):
         return None if inner is None else (inner, self.joiners())
 
     def may_vary(self, with_callbacks: bool) -> bool:
-        return sources.may_vary(self.corpus, with_callbacks)
+        return sources.inner_may_vary(self.corpus, with_callbacks)
 
     def reads_own_shard(self) -> bool:
         return sources.reads_own_shard(self.corpus)
