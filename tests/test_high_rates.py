@@ -49,11 +49,11 @@ def test_two_threads_learn_two_labels_as_quickly_as_one():
     words[:, 0] = 10_000 + 2 * random.integers(40, size=7000) + labels
     texts = [" ".join(map(str, row)) for row in words.tolist()]
 
-    def length(threads):
-        model = w2v.Classifier(loss="hs", dim=16, epochs=2, threads=threads).fit(texts, labels)
-        return np.linalg.norm(model.outputs_)
+    def mean_length(threads):
+        models = [w2v.Classifier(loss="hs", dim=16, epochs=3, threads=threads, seed=seed) for seed in range(8)]
+        return np.mean([np.linalg.norm(model.fit(texts, labels).outputs_) for model in models])
 
-    assert length(2) == pytest.approx(length(1), rel=0.1)
+    assert mean_length(2) == pytest.approx(mean_length(1), rel=0.05)
 
 
 @every_thread_count

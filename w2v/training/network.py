@@ -48,7 +48,7 @@ class Matrix:
         """
         array = self.array
         if not (isinstance(array, np.ndarray) and array.flags.writeable and array.dtype.kind == "f"):
-            array = new_matrix(*array.shape, start_with=np.asarray(array))
+            array = new_matrix(len(array), array.shape[1], np.asarray(array))
             setattr(self.owner, self.name, array)
         rows = self.read()
         try:
