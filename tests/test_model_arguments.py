@@ -221,3 +221,13 @@ def test_a_window_with_rows_for_each_offset_cannot_shrink(settings, sentences):
 def test_random_vectors_of_prepared_words():
     model = w2v.RandomVectors(w2v.text.prepare(["The King."]), min_count=1)
     assert np.array_equal(model.vectors_of(["KING", "Queen"]), [model.wv["king"], model.vectors_of(["queen"])[0]])
+
+
+def test_pairs_train_and_are_measured_by_their_weights():
+    pairs = [["unknown", "x"], ["a", "x"], ["a", "y"], ["b", "x"], ["b", "y"]]
+    model = w2v.PairModel(w2v.Weighted(pairs, [1, 900, 100, 100, 900]), negative=2, **SMALL)
+    scores = model.wv[["a", "b"]] @ model.output_vectors[["x", "y"]].T
+    assert scores[0, 0] - scores[0, 1] > 1
+    assert scores[1, 1] - scores[1, 0] > 1
+    likely = model.held_out_loss(w2v.Weighted(pairs, [1, 500, 0, 0, 500]))
+    assert likely < model.held_out_loss(w2v.Weighted(pairs, [1, 0, 500, 500, 0])) - 0.5

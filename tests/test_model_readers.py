@@ -100,3 +100,16 @@ def test_a_pair_model_is_measured_from_many_threads(sentences):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(model.held_out_loss, [pairs] * 16)) == {model.held_out_loss(pairs)}
     assert saved(model) == before
+
+
+def test_reading_a_pair_model_while_it_trains_leaves_the_result_the_same(sentences):
+    pairs = [words[:2] for words in sentences]
+    model = PairModel(**SETTINGS)
+    views = []
+
+    def read(*_):
+        views.append(model.wv.vectors)
+        assert np.isfinite(model.held_out_loss(pairs))
+
+    model._learn(pairs, read)
+    assert np.array_equal(views[0], PairModel(pairs, **SETTINGS).wv.vectors)

@@ -12,7 +12,6 @@ from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
 from w2v.corpus.sources import LastRead, TextFiles, encode
 from w2v.corpus.spool import Rare, Spool
 from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
-from w2v.corpus.weighted import arranged
 from w2v.files import PathLike
 from w2v.models.base import VectorModel
 from w2v.models.corpora import as_source, with_preparation
@@ -112,22 +111,28 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         Run(self, passes, Oversight(**options))()
 
     def _examples(self, corpus: Corpus) -> Examples:
-        """The pairs whose item and context are both known."""
-        sides, spools = (self.wv, self.output_vectors), (Spool(np.int32), Spool(np.int32))
-        lookups = [word_lookup(corpus, side.index_to_key, np.ones(len(side))) for side in sides]
-        for _, ids in _ids(corpus):
-            found = [lookup[column] for lookup, column in zip(lookups, ids.T, strict=True)]
-            for spool, side in zip(spools, found, strict=True):
-                spool.append(side[np.minimum(found[0][:, 1], found[1][:, 1]) >= 0, 0])
-        if not spools[0].size:
+        """The pairs whose item and context are both known, with their weights."""
+        item_lookup = word_lookup(corpus, self.wv.index_to_key, np.ones(len(self.wv)))
+        context_lookup = word_lookup(corpus, self.output_vectors.index_to_key, np.ones(len(self.output_vectors)))
+        items = Spool(np.int32)
+        contexts = Spool(np.int32)
+        weights = Spool(np.float64)
+        for part, ids in _ids(corpus):
+            item = item_lookup[ids[:, 0]]
+            context = context_lookup[ids[:, 1]]
+            is_known = (item[:, 1] >= 0) & (context[:, 1] >= 0)
+            items.append(item[is_known, 0])
+            contexts.append(context[is_known, 0])
+            if corpus.weights is not None:
+                weights.append(corpus.weights[part][is_known])
+        if not items.size:
             raise NothingToLearnError("no pair has both a known item and a known context; lower the minimum count")
-        bounds = np.arange(spools[0].size + 1)
-        return Examples(spools[0].array(), bounds, spools[1].array(), bounds)
+        bounds = np.arange(items.size + 1)
+        return Examples(items.array(), bounds, contexts.array(), bounds, weights.array() if weights.size else None)
 
     def _held_out(self, corpus: Any) -> Examples:
         source = with_preparation(as_source(corpus), self.wv.preparation)
-        pairs = encode(self._pairs(source), self._threads)
-        return self._examples(pairs if pairs.weights is None else arranged(pairs, [self.seed]))
+        return self._examples(encode(self._pairs(source), self._threads))
 
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a pair. The model does not change."""

@@ -17,7 +17,6 @@ from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentenc
 from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
 from w2v.corpus.spool import Rare
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
-from w2v.corpus.weighted import arranged
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.models import prediction
 from w2v.models.corpora import (
@@ -675,8 +674,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         return EncodedCorpus.of(with_preparation(as_source(corpus), self.wv.preparation), thread_count(self.workers))
 
     def _held_out(self, corpus: Any) -> Any:
-        held_out = self._encoded_held_out(corpus).corpus
-        return held_out if held_out.weights is None else arranged(held_out, [Settings.of(self).seed])
+        return self._encoded_held_out(corpus).corpus
 
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a prediction on a path or any other corpus. The model does not change."""
