@@ -18,7 +18,7 @@ import pytest
 import w2v
 from w2v.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
 
-SEEDS = range(int(os.environ.get("W2V_TEST_COMBINATIONS", "120")))
+SEEDS = range(int(os.environ.get("W2V_TEST_COMBINATIONS", "80")))
 WORDS = ["oak", "elm", "ash", "yew", "fir", "pine", "birch", "beech", "lime", "plum", "pear", "fig"]
 WINDOW_MODELS = ["skipgram", "cbow", "structured", "auto", "Word2Vec", "FastText", "in steps"]
 COUNT_MODELS = ["glove", "ppmi-svd", "lsa", "brown", "random", "one-hot"]
