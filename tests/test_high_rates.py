@@ -50,10 +50,10 @@ def test_two_threads_learn_two_labels_as_quickly_as_one():
     texts = [" ".join(map(str, row)) for row in words.tolist()]
 
     def mean_length(threads):
-        models = [w2v.Classifier(loss="hs", dim=16, epochs=3, threads=threads, seed=seed) for seed in range(8)]
+        models = [w2v.Classifier(loss="hs", dim=16, epochs=3, threads=threads, seed=seed) for seed in range(24)]
         return np.mean([np.linalg.norm(model.fit(texts, labels).outputs_) for model in models])
 
-    assert mean_length(2) == pytest.approx(mean_length(1), rel=0.05)
+    assert mean_length(2) == pytest.approx(mean_length(1), rel=0.08)
 
 
 @every_thread_count

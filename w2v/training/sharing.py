@@ -100,7 +100,13 @@ def choose_sharing(settings: Settings, feed: Feed, workers: int) -> Sharing:
 def _typical(uses: np.ndarray) -> float:
     """Half of all uses are of words that are used more than this."""
     ranked = np.sort(uses)
-    return float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
+    return max(float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)]), 1)
+
+
+def _uses_per_merge(typical_uses: float, epochs: int) -> float:
+    """A worker learns of the other's progress late, which must be a small part of a typical word's whole training."""
+    uses = typical_uses * epochs / MERGES_OF_A_TYPICAL_WORD
+    return min(max(uses, FEWEST_USES_PER_MERGE), MOST_USES_PER_MERGE)
 
 
 def choose_pace(sharing: Sharing, settings: Settings, feed: Feed, workers: int, restarts: int) -> Pace:
@@ -142,11 +148,11 @@ def choose_pace(sharing: Sharing, settings: Settings, feed: Feed, workers: int, 
         least_uses = uses_per_round * max(LEAST_MERGES / settings.epochs, restarts)
         return Pace(chunk_size, CHUNKS_PER_ROUND, least_uses, uses_per_round)
 
-    # A worker learns of the others' progress late, which must be a small part of a typical word's whole training.
-    typical_uses = max(_typical(feed.target_uses), 1)
-    uses_per_merge = typical_uses * settings.epochs / MERGES_OF_A_TYPICAL_WORD
-    uses_per_merge = min(max(uses_per_merge, FEWEST_USES_PER_MERGE), MOST_USES_PER_MERGE)
+    typical_uses = _typical(feed.target_uses)
+    uses_per_merge = _uses_per_merge(typical_uses, settings.epochs)
     timely_chunk = math.inf if settings.every_output else uses_per_merge / 2 * feed.size / typical_uses / feed.weight
     if sharing is Sharing.CLAIMING:
         return Pace(chunk_within(min(timely_chunk, work_of_a_worker / CLAIMING_ROUNDS)), chunks_per_round=1)
+    if feed.pools:  # a classifier's words are used far less than its labels
+        uses_per_merge = min(uses_per_merge, _uses_per_merge(feed.weight * _typical(feed.input_uses), settings.epochs))
     return Pace(chunk_within(timely_chunk), least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
