@@ -209,8 +209,9 @@ def test_metadata_routing(model):
         asking = clone(model).set_score_request(sample_weight=True)
         noisy = [*LABELS[:-1], "tree"]
         weights = np.append(np.ones(39), 0)
-        scores = cross_val_score(make_pipeline(asking), TEXTS, noisy, cv=2, params={"sample_weight": weights})
+        scores = cross_val_score(asking, TEXTS, noisy, cv=2, params={"sample_weight": weights})
         assert scores.tolist() == [1, 1]
+        assert make_pipeline(clone(asking)).fit(TEXTS, LABELS).score(TEXTS, noisy, sample_weight=weights) == 1
     saved(asking.fit(TEXTS, LABELS))
 
 

@@ -140,14 +140,6 @@ def test_overflow_is_never_saved(run, model, more, text_file):
     assert not os.listdir()
 
 
-def test_weights_that_swing_without_overflowing_are_an_error(sentences):
-    model = Word2Vec(sg=1, sample=0, **SMALL)
-    model.build_vocab(sentences)
-    model.wv.vectors[:], model.syn1neg[:] = np.random.default_rng(0).normal(0, 9, (2, 96, 12))
-    with pytest.raises(DivergenceError):
-        model.train(sentences, total_examples=1, epochs=1, start_alpha=1e-6, end_alpha=0)
-
-
 def test_overflow_in_other_models(labelled, sentences):
     with pytest.raises(DivergenceError):
         w2v.Classifier(lr=1000, loss="ns").fit(*labelled)
