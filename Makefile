@@ -3,7 +3,8 @@ BIN := .venv/bin
 COMPILED := $(shell find w2v -name '*.pyx' -o -name '*.pxi' -o -name '*.pxd' -o -name '*.h')
 SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html')
 
-KERNEL_TESTS := step expected_gradient training corpus vector_files model_files phrases classifier embedding counts search
+KERNEL_TESTS := step expected_gradient training corpus vector_files model_files phrases classifier embedding counts search \
+	weights_in_place
 test_file = $(or $(shell find tests -name 'test_$(1).py'),$(error no folder of tests holds test_$(1).py))
 
 # Python was not built with AddressSanitizer, so its library is loaded first, with C++'s for the exceptions of
