@@ -39,12 +39,12 @@ extensions = [
     Extension(
         ".".join(path.with_suffix("").parts),
         [path.as_posix()],
-        include_dirs=["w2v"],
-        depends=["w2v/simd.h"],
+        include_dirs=["w2v/kernels"],
+        depends=["w2v/kernels/simd.h"],
         extra_compile_args=FLAGS + X86_BUILDS.get(path.stem, []) + SANITIZER_FLAGS,
         extra_link_args=SANITIZER_FLAGS,
     )
-    for path in sorted(Path("w2v").rglob("*.pyx"), key=lambda path: ("kernel" not in path.parts, path))
+    for path in sorted(Path("w2v").rglob("*.pyx"), key=lambda path: ("kernels" not in path.parts, path))
     if is_x86 or path.stem not in X86_BUILDS
 ]
 directives = {

@@ -14,7 +14,7 @@ from race import matching_rate
 from timing import HEADER, duel
 
 import w2v
-from w2v.training import kernel
+from w2v import kernels
 
 TOPICS = 20
 USUAL = {"tokens": 1_000_000, "words": 30_000, "line": 20, "form": "file", "build": None, "kind": "Word2Vec"}
@@ -23,7 +23,7 @@ CHANGES = [
     *({"tokens": 50_000, "words": 2000}, {"words": 100}, {"line": 2}, {"line": 1_000_000}),
     *({"vector_size": 16}, {"vector_size": 512}, {"hs": 1, "negative": 0}, {"kind": "FastText"}),
     *({"form": "lists"}, {"form": "array"}),
-    *({"build": build} for build in kernel.available_builds()[:-1]),
+    *({"build": build} for build in kernels.available_builds()[:-1]),
 ]
 LARGE = [{"tokens": 6_000_000, "words": 3_000_000, "min_count": 1}, {"tokens": 170_000_000, "words": 1_000_000}]
 
@@ -48,7 +48,7 @@ def training(changes, folder, rounds):
     for change in changes:
         settings = USUAL | change
         walks = planted(*(settings.pop(name) for name in ("tokens", "words", "line")))
-        form, kind, kernel.build = settings.pop("form"), settings.pop("kind"), kernel.load(settings.pop("build"))
+        form, kind, kernels.build = settings.pop("form"), settings.pop("kind"), kernels.load(settings.pop("build"))
         if form == "file":
             with open(f"{folder}/corpus.txt", "w") as file:
                 file.writelines(" ".join(map(str, walk.tolist())) + "\n" for walk in walks)
@@ -63,7 +63,7 @@ def training(changes, folder, rounds):
             theirs = partial(getattr(gensim.models, kind), **corpora[1], sg=sg, **settings)
             work = ", ".join([name, *(f"{key}={value}" for key, value in change.items())])
             yield duel(work, "gensim", 2, ours, theirs, rounds, purity)
-    kernel.build = kernel.load()
+    kernels.build = kernels.load()
 
 
 def main():

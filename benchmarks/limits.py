@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 import w2v
-from w2v.training import kernel
+from w2v import kernels
 
 PROBES = """
 #include "simd.h"
@@ -48,7 +48,7 @@ def probe(lanes, width, folder):
     probes, long, waits = ctypes.CDLL(f"{folder}/probes.so"), ctypes.c_long, {}
     peak = 12e8 * lanes / fastest(probes.multiply, long(10**8), ctypes.c_float(0.5))
     for megabytes in 10, 60, 270:
-        rows = w2v.training.weights.aligned_zeros(megabytes * 250_000, np.float32)
+        rows = w2v.kernels.matrices.aligned_zeros(megabytes * 250_000, np.float32)
         order = np.random.default_rng(0).integers(len(rows) // width, size=5_000_000, dtype=np.int32)
         waits[megabytes] = 200 * fastest(
             probes.touch, rows.ctypes, long(width // lanes), order.ctypes, long(len(order))
@@ -59,7 +59,7 @@ def probe(lanes, width, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    corpus, lanes = w2v.encode(parser.parse_args().corpus), kernel.build.lanes
+    corpus, lanes = w2v.encode(parser.parse_args().corpus), kernels.build.lanes
     with tempfile.TemporaryDirectory() as folder:
         peak, waits = probe(lanes, -(-100 // lanes) * lanes, folder)
     print(f"One core: {peak / 1e9:.0f} G multiply-adds/s; a random row of {' / '.join(map(str, waits))} MB:", end=" ")

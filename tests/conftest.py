@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from w2v import kernels
 from w2v.cli import main
-from w2v.training import kernel
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=kernel.available_builds())
+@pytest.fixture(params=kernels.available_builds())
 def build(request, monkeypatch):
     """Each kernel build that this CPU can run, made the one in use."""
-    monkeypatch.setattr(kernel, "build", kernel.load(request.param))
-    return kernel.build
+    monkeypatch.setattr(kernels, "build", kernels.load(request.param))
+    return kernels.build
 
 
 @pytest.fixture(scope="session")

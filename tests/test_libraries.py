@@ -115,7 +115,7 @@ def test_a_gzip_header_holds_no_name_or_time(wv, tmp_path):
 )
 def test_an_impossible_output_is_refused_before_the_work(run, text_file, monkeypatch, output, missing, advice):
     monkeypatch.setitem(sys.modules, missing, None)
-    monkeypatch.setattr("w2v.models.recipes.train", None)
+    monkeypatch.setattr("w2v.workflows.train.train", None)
     assert_one_error_line(run("train", text_file, "-o", output, fails=True), advice)
     assert not os.listdir()
 

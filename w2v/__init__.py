@@ -6,20 +6,20 @@ from typing import Any
 __version__ = "0.1.0"
 _HOMES = {
     "corpus.contexts": "contexts dependency_pairs read_conllu",
-    "corpus.labelled": "read_labelled",
+    "corpus.labelled_texts": "read_labelled",
     "corpus.weighted": "Weighted",
     "models": "LSA ApproximateIndex Brown Classifier Contextual ContextualAverage DependencyModel "
     "EncodedCorpus FastText FrozenPhrases GloVe KeyedVectors LineSentence OneHot PairModel Phrases PpmiSvd "
     "RandomVectors TextFiles Word2Vec load",
-    "models.corpora": "encode",
-    "models.recipes": "train",
-    "models.sentences": "SentenceVectors",
-    "models.tuning": "autotune",
-    "models.vector_tuning": "tune",
+    "corpus.opening": "encode",
+    "workflows.train": "train",
+    "workflows.sentence_vectors": "SentenceVectors",
+    "workflows.autotune": "autotune",
+    "workflows.tune": "tune",
     "plots": "plot plot_loss",
-    "vectors.alignment": "align neighbour_overlap shifts",
+    "evaluation.alignment": "align neighbour_overlap shifts",
     "vectors.embedding": "Embedding EmbeddingBag Tokenizer",
-    "vectors.judging": "evaluate mean_score",
+    "evaluation.scores": "evaluate mean_score",
 }
 _MODULES = "counts", "fasttext", "models", "text", "utils"
 _NAMES = {name: home for home, names in _HOMES.items() for name in names.split()}

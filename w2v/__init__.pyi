@@ -1,8 +1,11 @@
 # What __init__.py imports on first use.
 from w2v import counts, fasttext, models, text, utils
 from w2v.corpus.contexts import contexts, dependency_pairs, read_conllu
-from w2v.corpus.labelled import read_labelled
+from w2v.corpus.labelled_texts import read_labelled
+from w2v.corpus.opening import encode
 from w2v.corpus.weighted import Weighted
+from w2v.evaluation.alignment import align, neighbour_overlap, shifts
+from w2v.evaluation.scores import evaluate, mean_score
 from w2v.models import (
     LSA,
     ApproximateIndex,
@@ -26,15 +29,12 @@ from w2v.models import (
     Word2Vec,
     load,
 )
-from w2v.models.corpora import encode
-from w2v.models.recipes import train
-from w2v.models.sentences import SentenceVectors
-from w2v.models.tuning import autotune
-from w2v.models.vector_tuning import tune
 from w2v.plots import plot, plot_loss
-from w2v.vectors.alignment import align, neighbour_overlap, shifts
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
-from w2v.vectors.judging import evaluate, mean_score
+from w2v.workflows.autotune import autotune
+from w2v.workflows.sentence_vectors import SentenceVectors
+from w2v.workflows.train import train
+from w2v.workflows.tune import tune
 
 __version__: str
 __all__ = [

@@ -166,9 +166,9 @@ def embed(
 
     from w2v.files import writing
     from w2v.formats.word2vec import number_lines
-    from w2v.models.sentences import SentenceVectors
     from w2v.records import list_files, read_texts
     from w2v.records.lists import options_for
+    from w2v.workflows.sentence_vectors import SentenceVectors
 
     arguments = arguments or ("-",)
     files = list(filter(_names_file, arguments))

@@ -63,9 +63,11 @@ def _load(path: str) -> Any:
 @common.quiet_option
 def train(file: str, output: str, autotune: float | None, size: str | None, quiet: bool, **flags: Any) -> None:
     """Learn from labelled text. OUT is a .w2v file, or fastText's format if it ends in .bin or .ftz."""
-    from w2v.corpus.labelled import read_labelled
-    from w2v.models import Classifier, saving, tuning
+    from w2v.corpus.labelled_texts import read_labelled
+    from w2v.models import Classifier
     from w2v.progress import progress_bar
+    from w2v.workflows import autotune as tuning
+    from w2v.workflows import output_formats as saving
 
     reading = common.take_flags(flags, READING) | {"label_prefix": flags["label_prefix"]}
     oversight = {name: flags.pop(name) for name in ("validation", "patience", "checkpoint", "resume")}
@@ -105,7 +107,7 @@ def train(file: str, output: str, autotune: float | None, size: str | None, quie
 @common.json_option
 def test(source: str, file: str, k: int, threshold: float, as_json: bool, **reading: Any) -> None:
     """Print the precision and recall, of each label and of all."""
-    from w2v.corpus.labelled import read_labelled
+    from w2v.corpus.labelled_texts import read_labelled
 
     model = _load(source)
     data = read_labelled(file, label_prefix=model.label_prefix or "__label__", **common.take_flags(reading, READING))

@@ -196,7 +196,7 @@ def mapping(path: str) -> str | None:
 
 
 def open_vectors(path: str) -> Any:
-    from w2v.models.loading import load_vectors
+    from w2v.vectors.loading import load_vectors
 
     return load_vectors(path, mapping(path))
 
@@ -278,7 +278,7 @@ def check_output(output: str, inputs: Iterable[str | None]) -> Any:
 @contextmanager
 def naming_flags() -> Iterator[None]:
     """Report a bad setting under the name of its flag."""
-    from w2v.training.settings import SettingError
+    from w2v.settings import SettingError
 
     try:
         yield

@@ -33,7 +33,8 @@ def convert(
 
     IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin.
     """
-    from w2v.models import load, saving
+    from w2v.models import load
+    from w2v.workflows import output_formats as saving
 
     target = common.check_output(output, [source])
     try:

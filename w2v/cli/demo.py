@@ -43,8 +43,8 @@ def _save(folder: str) -> None:
 @click.option("--save", metavar="FOLDER", help="Only write that text: raw, tokenised, and labelled by package.")
 def demo(words: tuple[str, ...], save: str | None) -> None:
     """Train on the documentation of Python's library, and print the neighbours of some WORDS."""
-    from w2v.models.recipes import train
     from w2v.utils import simple_preprocess
+    from w2v.workflows.train import train
 
     if save:
         _save(save)

@@ -61,14 +61,14 @@ def _numbers(vector: Any) -> str:
 
 def _input_lines(path: str = "-") -> Iterator[list[str]]:
     """In batches, each as soon as it has come."""
-    from w2v.corpus.lines import as_text, read_byte_lines
+    from w2v.corpus.fasttext_lines import as_text, read_byte_lines
 
     return (as_text(block).split("\n")[:-1] for block in read_byte_lines(path))
 
 
 def _input_words() -> Iterator[list[str]]:
     """In batches too. Here `</s>` is a word like any other."""
-    from w2v.corpus.lines import as_text
+    from w2v.corpus.fasttext_lines import as_text
     from w2v.records import read_line_blocks
 
     for block in read_line_blocks("-", raw=True):

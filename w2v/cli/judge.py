@@ -52,8 +52,8 @@ def _cells(score: Any) -> list[str]:
 @common.json_option
 def evaluate(sources: tuple[str, ...], shared: bool, as_json: bool, **flags: Any) -> None:
     """Score models side by side, times 100, with 95% intervals and the share of the items that each knows."""
-    from w2v.vectors import judging
-    from w2v.vectors.alignment import shared_keys
+    from w2v.evaluation import scores as judging
+    from w2v.evaluation.alignment import shared_keys
 
     tasks, models = _tasks(flags), list(map(common.open_vectors, sources))
     if not tasks["next_item"]:
@@ -90,8 +90,11 @@ def tune(
     """Search the settings not given for the best mean score, and write that model: by default, skipgram."""
     import numpy as np
 
-    from w2v.models import KeyedVectors, recipes, saving, vector_tuning
-    from w2v.vectors import judging
+    from w2v.evaluation import scores as judging
+    from w2v.models import KeyedVectors
+    from w2v.workflows import output_formats as saving
+    from w2v.workflows import train as recipes
+    from w2v.workflows import tune as vector_tuning
 
     tasks = _tasks(flags)
     tasks |= _session_options(tasks["next_item"], flags)
@@ -130,8 +133,8 @@ def align(
     old: str, new: str, output: str | None, reruns: tuple[str, ...], top: int, k: int, first: int, as_json: bool
 ) -> None:
     """Rotate OLD onto NEW, and list the words that moved most; with --rerun, most beyond their noise."""
-    from w2v.models import saving
-    from w2v.vectors import alignment
+    from w2v.evaluation import alignment
+    from w2v.workflows import output_formats as saving
 
     target = output and common.check_output(output, [old, new, *reruns])
     source, goal, *others = map(common.open_vectors, (old, new, *reruns))

@@ -16,7 +16,7 @@ THRESHOLDS = {"default": 10.0, "npmi": 0.5}
 
 def _sparing_labels(joiner: "Joiner") -> "Joiner":
     """Return the joiner less its phrases that hold a label, which joining would turn into another label."""
-    from w2v.corpus.labelled import LABEL_PREFIX
+    from w2v.corpus.labelled_texts import LABEL_PREFIX
 
     found = joiner.phrase_pass
     kept = [words for words in found.phrases if not any(word.startswith(LABEL_PREFIX) for word in words)]
@@ -48,8 +48,8 @@ def phrases(
     **flags: Any,
 ) -> None:
     """Rewrite a corpus with its frequent pairs joined, as in new_york. The output is UTF-8, a line a record."""
+    from w2v.corpus.collecting import Rare
     from w2v.corpus.sources import scan
-    from w2v.corpus.spool import Rare
     from w2v.files import writing
     from w2v.models import Phrases
     from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS

@@ -59,7 +59,7 @@ def open_text(
     paths: tuple[str, ...], flags: dict[str, Any], keep_documents: bool = False
 ) -> tuple["Source", list[str]]:
     """The corpus that the flags describe, and all the files that it reads. Takes its flags out of the dict."""
-    from w2v.models.corpora import open_corpus
+    from w2v.corpus.opening import open_corpus
     from w2v.records import list_files
 
     options, named = take_text_options(flags)
@@ -101,10 +101,10 @@ def prepare(
     """
     from dataclasses import replace
 
+    from w2v.corpus.prepared import PreparedText, prepare_files
     from w2v.files import writing
     from w2v.records import list_files
     from w2v.text.labels import LabelledLines
-    from w2v.text.prepared import PreparedText, prepare_files
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")
@@ -141,7 +141,7 @@ def prepare(
 @common.quiet_option
 def encode(corpus: tuple[str, ...], output: str, min_count: int, quiet: bool, **flags: Any) -> None:
     """Read text once, into a file that `w2v train` takes in its place."""
-    from w2v.models import corpora
+    from w2v.corpus import opening as corpora
 
     source, inputs = open_text(corpus, flags)
     target, encoded = common.check_output(output, inputs), corpora.encode(source, min_count)

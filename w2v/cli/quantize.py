@@ -17,7 +17,8 @@ from w2v.cli import common
 @click.option("--outputs", is_flag=True, help="Quantise a classifier's output rows too.")
 def quantize(source: str, output: str, **flags: Any) -> None:
     """Shrink a classifier or word vectors by product quantisation. OUT is a .w2v or an .ftz file."""
-    from w2v.models import Classifier, KeyedVectors, Word2Vec, load, saving
+    from w2v.models import Classifier, KeyedVectors, Word2Vec, load
+    from w2v.workflows import output_formats as saving
 
     target, model = common.check_output(output, [source, flags["retrain"]]), load(source)
     if not isinstance(model, Classifier) and flags.pop("outputs"):

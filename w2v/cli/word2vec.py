@@ -39,8 +39,9 @@ def word2vec(
 ) -> None:
     """Train with the original word2vec program's flags, defaults and output files."""
     from w2v.corpus.vocabulary import require_words
-    from w2v.models import TextFiles, Word2Vec, original
-    from w2v.models.reporting import reporting
+    from w2v.models import TextFiles, Word2Vec
+    from w2v.workflows import word2vec_program as original
+    from w2v.workflows.reporting import reporting
 
     if not output and not save_vocab:
         raise click.UsageError("give -output, -save-vocab or both")

@@ -12,8 +12,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy
 
-from w2v._bits cimport end_bit, id_of
-from w2v._simd cimport prefetch
+from w2v.kernels._bits cimport end_bit, id_of
+from w2v.kernels._simd cimport prefetch
 
 
 cdef extern from "Python.h":

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, memcpy
 
-from w2v._simd cimport prefetch
+from w2v.kernels._simd cimport prefetch
 from w2v.corpus._encoder cimport Encoder
 from w2v.corpus._ngrams cimport hash_whole, hash_word
 

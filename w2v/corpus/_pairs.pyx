@@ -10,7 +10,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2v._bits cimport end_bit, id_of
+from w2v.kernels._bits cimport end_bit, id_of
 from w2v.corpus._encoder cimport BATCH, Encoder, as_tuple
 
 cdef struct Walk:

@@ -7,9 +7,9 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._pairs import Matcher
+from w2v.corpus.collecting import Spool
 from w2v.corpus.encoded import END, Corpus, covered
-from w2v.corpus.pairs import phrase_codes
-from w2v.corpus.spool import Spool
+from w2v.corpus.phrase_counts import phrase_codes
 from w2v.records.lines import whole_lines
 
 PART_TOKENS = 1 << 20

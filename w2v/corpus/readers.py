@@ -7,9 +7,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.sources import Source, file_stamps, scan
-from w2v.corpus.spool import Rare
 from w2v.files import PathLike, is_path
 from w2v.records.lines import list_files, read_blocks
 

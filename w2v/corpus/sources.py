@@ -11,9 +11,9 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.baskets import without_item_separators
+from w2v.corpus.collecting import Collector, Rare
 from w2v.corpus.encoded import END, Corpus
-from w2v.corpus.shares import share_of
-from w2v.corpus.spool import Collector, Rare
+from w2v.corpus.shards import share_of
 from w2v.files import PathLike, is_path, name_of
 from w2v.records import Reading, is_structured, list_files, read_corpus_blocks
 from w2v.threads import available_cores, map_in_order

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from w2v.corpus.collecting import Rare, Spool
 from w2v.corpus.documents import encode_records
 from w2v.corpus.encoded import Corpus, batches, covered
 from w2v.corpus.sources import (
@@ -18,7 +19,6 @@ from w2v.corpus.sources import (
     preparation_of,
     reads_own_shard,
 )
-from w2v.corpus.spool import Rare, Spool
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.records.lines import read_lines
 

@@ -5,8 +5,8 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from w2v._bits cimport end_bit, id_of, lowest_bit, random_at
-from w2v._simd cimport prefetch
+from w2v.kernels._bits cimport end_bit, id_of, lowest_bit, random_at
+from w2v.kernels._simd cimport prefetch
 
 cdef enum:
     AHEAD = 8

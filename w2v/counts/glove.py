@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from w2v.corpus.spool import Spool
+from w2v import kernels
+from w2v.corpus.collecting import Spool
 from w2v.counts.rows import Batch, stacked
+from w2v.kernels.matrices import aligned_zeros, check_fits, padded_width, with_random_rows
 from w2v.threads import map_in_order
-from w2v.training import kernel
-from w2v.training.weights import aligned_zeros, check_fits, padded_width, with_random_rows
 
 GROUPS = 32
 MOST_WORDS_FOR_UNSEEN = 500
@@ -73,7 +73,7 @@ def _numbered(rows: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
 
 class Fit:
     def __init__(self, blocks: Blocks, n_words: int, dim: int, seed: int) -> None:
-        width = padded_width(dim, kernel.build.lanes)
+        width = padded_width(dim, kernels.build.lanes)
         check_fits(4 * n_words, width)
         self.blocks, self.dim, self.random = blocks, dim, np.random.default_rng(seed)
         self.rows = aligned_zeros(4 * n_words * width, np.float32).reshape(2, n_words, 2 * width)
@@ -87,7 +87,7 @@ class Fit:
         def fit(block: int) -> float:
             cells = (self.blocks.cells[stretch] for stretch in self.blocks.stretches[block])
             return sum(
-                kernel.build.fit_cells(some, self.rows, self.biases, np.log(x_max), power, rate) for some in cells
+                kernels.build.fit_cells(some, self.rows, self.biases, np.log(x_max), power, rate) for some in cells
             )
 
         columns = self.random.permutation(GROUPS)

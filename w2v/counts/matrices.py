@@ -9,13 +9,13 @@ from scipy import sparse
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.opening import as_source
 from w2v.corpus.sources import names_of
 from w2v.corpus.vocabulary import select_words
 from w2v.counts import rows
-from w2v.counts.labelled import LabelledArray
-from w2v.models.corpora import as_source
+from w2v.counts.labelled_array import LabelledArray
+from w2v.settings import LIMITS, checked
 from w2v.threads import available_cores
-from w2v.training.settings import LIMITS, checked
 
 
 def _tokens(given: Iterable[Any]) -> list[Any]:

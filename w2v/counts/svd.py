@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from w2v.vectors.pooling import pool
+from w2v.kernels.pooling import pool
 
 EXACT_SIDE = 1000
 EXTRA_COLUMNS = 12

@@ -4,7 +4,7 @@ from enum import Enum
 from types import SimpleNamespace
 from typing import Any
 
-from w2v.corpus.labelled import LABEL_PREFIX
+from w2v.corpus.labelled_texts import LABEL_PREFIX
 
 
 class _Constant(Enum):

@@ -7,7 +7,7 @@ import numpy as np
 from w2v.fasttext.arguments import Args, loss_name, model_name
 from w2v.fasttext.tokens import Text, decoded, first_line, tokenize
 from w2v.files import PathLike
-from w2v.models.metrics import Scores
+from w2v.models.classifier.metrics import Scores
 
 if TYPE_CHECKING:
     from w2v.fasttext.model import _FastText

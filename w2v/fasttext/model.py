@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from w2v.corpus._ngrams import hash_pieces
-from w2v.corpus.labelled import Labelled, read_like_fasttext, scan_lines, text_blocks
-from w2v.corpus.lines import as_bytes, as_text, read_byte_lines
+from w2v.corpus.fasttext_lines import as_bytes, as_text, read_byte_lines
+from w2v.corpus.labelled_texts import Labelled, read_like_fasttext, scan_lines, text_blocks
 from w2v.corpus.subwords import END_OF_LINE, character_ngrams
 from w2v.fasttext.arguments import MODEL_ATTRIBUTES, UNSUPERVISED, Args, loss_name, model_name
 from w2v.fasttext.binding import Binding, Meter
 from w2v.fasttext.tokens import Text, decoded, first_line, one_line, tokenize
 from w2v.files import PathLike, is_path, name_of, suffix_of
 from w2v.formats import facebook
+from w2v.formats.saveable import Saveable
 from w2v.models import Classifier, FastText
+from w2v.models.classifier.metrics import Scores
 from w2v.models.facebook_files import as_file
-from w2v.models.metrics import Scores
 from w2v.threads import thread_count
 from w2v.vectors import search
 from w2v.vectors.quantized import Quantized
-from w2v.vectors.saveable import Saveable
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 _MODEL_NAMES = {"cbow": model_name.cbow, "sg": model_name.skipgram, "sup": model_name.supervised}

@@ -2,7 +2,7 @@
 
 import re
 
-from w2v.corpus.lines import as_bytes, as_text, break_at_end_tokens
+from w2v.corpus.fasttext_lines import as_bytes, as_text, break_at_end_tokens
 from w2v.corpus.subwords import END_OF_LINE
 
 Text = str | bytes

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
-from w2v.corpus.labelled import read_like_fasttext, scan_lines
-from w2v.corpus.lines import read_byte_lines
+from w2v.corpus.fasttext_lines import read_byte_lines
+from w2v.corpus.labelled_texts import read_like_fasttext, scan_lines
 from w2v.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD
 from w2v.fasttext.arguments import AUTOTUNE, SUPERVISED, UNSUPERVISED, loss_name
 from w2v.fasttext.model import _FastText, opening
 from w2v.files import is_path
 from w2v.formats.facebook import as_sample
 from w2v.models import Classifier, FastText
-from w2v.models.fitting import Oversight
-from w2v.models.loading import load
-from w2v.models.tuning import autotune
 from w2v.progress import progress_bar
+from w2v.settings import LIMITS, SettingError
 from w2v.threads import thread_count
-from w2v.training.settings import LIMITS, SettingError
+from w2v.training.run import Oversight
+from w2v.vectors.loading import load
+from w2v.workflows.autotune import autotune
 
 _ALIASES = {"min_count": "minCount", "word_ngrams": "wordNgrams", "lr_update_rate": "lrUpdateRate"}
 _ALIASES |= {"label_prefix": "label", "pretrained_vectors": "pretrainedVectors"}

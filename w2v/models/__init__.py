@@ -1,21 +1,21 @@
 """What users hold, under gensim's import paths."""
 
+from w2v.corpus.opening import EncodedCorpus
 from w2v.corpus.sources import TextFiles
 from w2v.models import callbacks
 from w2v.models.baselines import OneHot, RandomVectors
 from w2v.models.brown import Brown
-from w2v.models.classifier import Classifier
+from w2v.models.classifier.classifier import Classifier
 from w2v.models.contextual import Contextual, ContextualAverage
-from w2v.models.corpora import EncodedCorpus
 from w2v.models.factorised import LSA, PpmiSvd
 from w2v.models.fasttext import FastText
 from w2v.models.glove import GloVe
 from w2v.models.keyedvectors import KeyedVectors
-from w2v.models.loading import load
-from w2v.models.pairs import DependencyModel, PairModel
+from w2v.models.pair_model import DependencyModel, PairModel
 from w2v.models.phrases import FrozenPhrases, Phrases
 from w2v.models.word2vec import LineSentence, Word2Vec
 from w2v.vectors.approximate import ApproximateIndex
+from w2v.vectors.loading import load
 
 __all__ = [
     "LSA",

@@ -11,11 +11,11 @@ from w2v.corpus.encoded import Corpus, batches
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.extras import require
 from w2v.files import PathLike
+from w2v.kernels.pooling import pool
 from w2v.models.base import VectorModel
+from w2v.settings import SettingError
 from w2v.text.words import split_words
-from w2v.training.crew import Progress
-from w2v.training.settings import SettingError
-from w2v.vectors.pooling import pool
+from w2v.training.workers import Progress
 
 BATCH_PIECES, BATCH_TEXTS, USUAL_WINDOW = 1024, 128, 512
 

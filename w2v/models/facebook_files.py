@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.lines import as_bytes
+from w2v.corpus.fasttext_lines import as_bytes
 from w2v.formats import facebook
-from w2v.models.classifier import Classifier
+from w2v.models.classifier.classifier import Classifier
 from w2v.models.word2vec import Word2Vec
+from w2v.settings import LIMITS, Settings
 from w2v.training import huffman
-from w2v.training.settings import LIMITS, Settings
 from w2v.vectors.quantized import CENTROIDS, Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 

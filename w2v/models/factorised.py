@@ -6,13 +6,13 @@ import numpy as np
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.opening import as_documents
 from w2v.corpus.sources import names_of
 from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.models.base import VectorModel
-from w2v.models.corpora import as_documents
-from w2v.training.crew import Progress
-from w2v.training.sampling import keep_probabilities
-from w2v.training.settings import SettingError
+from w2v.settings import SettingError
+from w2v.training.negatives import keep_probabilities
+from w2v.training.workers import Progress
 from w2v.vectors.keyed import KeyedVectors
 
 USUAL_SIZE = 100
@@ -64,7 +64,7 @@ class LSA(VectorModel, kind="LSA"):
         return rows.stacked(rows.document_rows(corpus, bounds, keys, self._threads), len(keys), np.float32).T
 
     def _weighted(self, counts: Any) -> Any:
-        from w2v.counts.weights import weighted_terms
+        from w2v.counts.weightings import weighted_terms
 
         return weighted_terms(counts, self.idf, self.tf, 10, self.normalize)
 

@@ -14,12 +14,12 @@ from w2v.corpus.vocabulary import TrimRule
 from w2v.files import PathLike, is_path, name_of
 from w2v.formats import facebook
 from w2v.formats.models import read_content
+from w2v.formats.saveable import function_name
+from w2v.kernels.matrices import new_matrix
 from w2v.models.facebook_files import as_file
-from w2v.models.loading import load
 from w2v.models.word2vec import Word2Vec, initial_vectors
 from w2v.training.network import Matrix, Network
-from w2v.training.weights import new_matrix
-from w2v.vectors.saveable import function_name
+from w2v.vectors.loading import load
 from w2v.vectors.subword import FastTextKeyedVectors
 
 

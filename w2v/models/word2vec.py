@@ -12,14 +12,9 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from w2v.corpus._encoder import from_keys
+from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import whole_if_possible
-from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
-from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
-from w2v.corpus.spool import Rare
-from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
-from w2v.files import FormatError, PathLike, is_path, name_of
-from w2v.models import prediction
-from w2v.models.corpora import (
+from w2v.corpus.opening import (
     EncodedCorpus,
     as_corpus,
     as_documents,
@@ -28,21 +23,26 @@ from w2v.models.corpora import (
     prepared_keys,
     with_preparation,
 )
-from w2v.models.fitting import Oversight, Run, Trainable, logged_progress
-from w2v.models.loading import load
-from w2v.models.passes import CorpusPasses
-from w2v.models.rollback import Backup
-from w2v.models.word_rows import RowOrder, take_outputs, take_tree
+from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
+from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
+from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
+from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.kernels.matrices import check_fits, new_matrix
+from w2v.rollback import Backup
+from w2v.settings import SettingError, Settings, checked
 from w2v.text.advice import advise_preparation
 from w2v.threads import thread_count
 from w2v.training import huffman
-from w2v.training.crew import Progress
+from w2v.training import likelihood as prediction
+from w2v.training.mpi import Ranks
 from w2v.training.network import Matrix, Network
-from w2v.training.ranks import Ranks
-from w2v.training.settings import SettingError, Settings, checked
-from w2v.training.weights import check_fits, new_matrix
+from w2v.training.output_rows import RowOrder, take_outputs, take_tree
+from w2v.training.passes import CorpusPasses
+from w2v.training.run import Oversight, Run, Trainable, logged_progress
+from w2v.training.workers import Progress
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.layout import source_rows
+from w2v.vectors.loading import load
 from w2v.vectors.subword import FastTextKeyedVectors
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from w2v.kernels.matrices import new_matrix
+from w2v.settings import Settings
 from w2v.training import huffman
-from w2v.training.settings import Settings
-from w2v.training.weights import new_matrix
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from w2v.training.feeds import Feed
+from w2v.kernels.matrices import aligned_zeros
+from w2v.settings import Settings
+from w2v.training.epoch_data import Feed
 from w2v.training.replicas import LEVELS
-from w2v.training.settings import Settings
-from w2v.training.weights import aligned_zeros
 
 
 class MatrixEnd:

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.settings import Settings
 from w2v.threads import thread_count
-from w2v.training.feeds import Feed
-from w2v.training.settings import Settings
+from w2v.training.epoch_data import Feed
 
 TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row

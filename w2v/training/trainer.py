@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2v import kernels
 from w2v.corpus.encoded import Corpus
-from w2v.training import huffman, kernel, replicas, sampling
-from w2v.training.crew import Crew, DivergenceError
-from w2v.training.feeds import Examples, Feed, feed_of
+from w2v.kernels.matrices import padded_width
+from w2v.settings import Settings
+from w2v.training import huffman, replicas
+from w2v.training import negatives as sampling
+from w2v.training.epoch_data import Examples, Feed, feed_of
 from w2v.training.network import Matrix, Network
 from w2v.training.plan import MatrixEnd, Plan, Table
-from w2v.training.settings import Settings
 from w2v.training.sharing import Pace, Sharing, choose_pace, choose_sharing, count_workers
-from w2v.training.weights import padded_width
+from w2v.training.workers import Crew, DivergenceError
 
 
 class Layout(NamedTuple):
@@ -33,7 +35,7 @@ class Trainer:
         network.check(settings)
         self.measuring = measuring
         self.settings, self.network, self.legs = settings, network, legs
-        self._width = padded_width(settings.vector_size, kernel.build.lanes)
+        self._width = padded_width(settings.vector_size, kernels.build.lanes)
         self._draws = sampling.negative_probabilities(network.counts, settings.ns_exponent)
         self._alias = sampling.alias_table(self._draws) if settings.negative else None
         self._feed: Feed | None = None

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport expf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from w2v._heaps cimport replace_worst
+from w2v.kernels._heaps cimport replace_worst
 
 cdef enum:
     STRIDE = 128    # scores tested together

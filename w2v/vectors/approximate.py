@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from w2v.extras import require
+from w2v.formats.saveable import Saveable
 from w2v.formats.usearch_graph import CONNECTIVITY, check_graph
 from w2v.threads import available_cores
 from w2v.vectors import search
-from w2v.vectors.saveable import Saveable
 
 if TYPE_CHECKING:
     from w2v.vectors.store import VectorStore

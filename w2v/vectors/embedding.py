@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from w2v.extras import require
+from w2v.kernels import pooling
 from w2v.text.words import split_words
-from w2v.vectors import pooling
 from w2v.vectors.keyed import KeyedVectors
 
 PAD, UNKNOWN = "<pad>", "<unk>"

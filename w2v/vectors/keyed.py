@@ -10,11 +10,11 @@ import numpy as np
 from w2v.extras import require
 from w2v.files import PathLike, name_of, writing
 from w2v.formats import exports, word2vec
-from w2v.training.settings import checked
+from w2v.formats.saveable import Saveable
+from w2v.settings import checked
 from w2v.vectors.layout import KeyOrder, take_rows
 from w2v.vectors.quantized import halved, quantize
 from w2v.vectors.queries import Queries
-from w2v.vectors.saveable import Saveable
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from w2v import kernels
+from w2v.formats.saveable import Saveable
+from w2v.settings import checked
 from w2v.threads import available_cores, map_in_order
-from w2v.training import kernel
-from w2v.training.settings import checked
 from w2v.vectors._loops import decode
-from w2v.vectors.saveable import Saveable
 
 CENTROIDS, ROUNDS, SAMPLE = 256, 25, 1 << 16
 
@@ -71,7 +71,7 @@ def halved(matrix: Any) -> np.ndarray:
 
 def _nearest(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     padded = np.pad(points, ((0, 0), (0, -points.shape[1] % 64))) if points.shape[1] % 64 else points
-    return kernel.build.nearest_centroids(np.ascontiguousarray(padded), centroids)[: points.shape[1]]
+    return kernels.build.nearest_centroids(np.ascontiguousarray(padded), centroids)[: points.shape[1]]
 
 
 def _cluster(points: np.ndarray, seed: int, zero_first: bool) -> tuple[np.ndarray, np.ndarray]:

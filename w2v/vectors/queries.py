@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from w2v.files import PathLike, name_of
-from w2v.vectors import evaluation, search
+from w2v.vectors import search
+from w2v.vectors import word_benchmarks as evaluation
 from w2v.vectors.approximate import ApproximateIndex
 from w2v.vectors.store import INTEGERS, VectorStore
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from w2v import kernels
 from w2v.threads import available_cores, in_parts, map_in_order
-from w2v.training import kernel
 from w2v.vectors._loops import keep_best, keep_best_analogies, sort_best
 
 BLOCK_ROWS = 4096
@@ -38,14 +38,14 @@ def cosines(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
     if query.shape != vectors.shape[1:]:
         raise ValueError(f"the query has the shape {query.shape}, but the vectors have {vectors.shape[1]} dimensions")
     query, scores = np.ascontiguousarray(unit(query), np.float32), np.empty(len(vectors), np.float32)
-    if len(query) < kernel.build.lanes:
+    if len(query) < kernels.build.lanes:
         scores[:] = unit(vectors) @ query
     elif isinstance(vectors, np.ndarray) and vectors.dtype == np.float32 and vectors.flags.c_contiguous:
         parts = vectors.nbytes // BYTES_PER_THREAD
-        in_parts(lambda rows: kernel.build.cosines(vectors[rows], query, scores[rows]), len(vectors), parts)
+        in_parts(lambda rows: kernels.build.cosines(vectors[rows], query, scores[rows]), len(vectors), parts)
     else:
         for start, block in _blocks(vectors):
-            kernel.build.cosines(block, query, scores[start : start + len(block)])
+            kernels.build.cosines(block, query, scores[start : start + len(block)])
     return scores
 
 
@@ -92,7 +92,7 @@ def nearest(
 
     def scan(part: slice) -> None:
         for start, block in _blocks(vectors, among):
-            kernel.build.offer_cosines(queries[part], block, (best.scores[part], best.rows[part], start))
+            kernels.build.offer_cosines(queries[part], block, (best.scores[part], best.rows[part], start))
 
     threads = available_cores() if len(queries) * size * queries.shape[1] > 1 << 24 else 1
     step = max(-(-len(queries) // (threads * -(-len(queries) // (threads * BLOCK_QUERIES)) or 1)), 1)
@@ -113,7 +113,7 @@ def neighbour_graph(vectors: Any, k: int) -> tuple[np.ndarray, np.ndarray]:
     def meet(pair: tuple[slice, slice]) -> None:
         (a, b), (queries, rows) = pair, (np.ascontiguousarray(vectors[part], np.float32) for part in pair)
         mirrored = None if a == b else (best.scores[b], best.rows[b], a.start)
-        kernel.build.offer_cosines(unit(queries), rows, (best.scores[a], best.rows[a], b.start), mirrored)
+        kernels.build.offer_cosines(unit(queries), rows, (best.scores[a], best.rows[a], b.start), mirrored)
 
     for turn in range(len(blocks)):
         pairs = [(a, blocks[j]) for i, a in enumerate(blocks) if i <= (j := (turn - i) % len(blocks))]

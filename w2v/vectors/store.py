@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from w2v.kernels.matrices import with_random_rows
 from w2v.text.preparation import Preparation
-from w2v.training.weights import with_random_rows
 from w2v.vectors import search
 from w2v.vectors.layout import KeyOrder, Layout, source_rows, take_rows
 

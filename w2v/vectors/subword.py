@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2v.corpus.subwords import Splitter, ngram_buckets
-from w2v.training.settings import SettingError, checked
-from w2v.training.weights import new_matrix, with_random_rows
+from w2v.formats.saveable import Saveable, function_name
+from w2v.kernels.matrices import new_matrix, with_random_rows
+from w2v.kernels.pooling import pool
+from w2v.settings import SettingError, checked
 from w2v.vectors import search
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.layout import Layout, take_rows
-from w2v.vectors.pooling import pool
 from w2v.vectors.quantized import halved, quantize
-from w2v.vectors.saveable import Saveable, function_name
 from w2v.vectors.store import GROWTH
 
 FIRST_BUCKET_NUMBER = 1 << 32  # fresh rows are numbered from here for buckets, and from 0 for words

@@ -1,0 +1,47 @@
+"""Making weight matrices."""
+
+from typing import Any
+
+import numpy as np
+
+from w2v.kernels._support import fill_random
+from w2v.threads import available_memory
+
+ALIGNMENT = 64
+
+
+def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+    memory = np.zeros(size * np.dtype(dtype).itemsize + ALIGNMENT, np.uint8)
+    return np.ndarray((size,), dtype, memory, -memory.ctypes.data % ALIGNMENT)
+
+
+def padded_width(dim: int, lanes: int) -> int:
+    return -(-dim // lanes) * lanes
+
+
+def check_fits(
+    rows: int, dim: int, advice: str = "lower the dimension or the number of buckets, or raise the minimum count"
+) -> None:
+    """Refuse weights that are larger than the memory that may be used, before the system kills the process for them."""
+    needed = 4 * rows * dim
+    if needed > available_memory():
+        raise MemoryError(
+            f"{rows:,} rows of {dim:,} weights need {needed / 1e9:,.1f} GB, and this process may use "
+            f"{available_memory() / 1e9:,.1f} GB; {advice}"
+        )
+
+
+def new_matrix(rows: int, dim: int, start_with: np.ndarray | None = None) -> np.ndarray:
+    """Zeros, after the rows of `start_with`."""
+    check_fits(rows, dim)
+    matrix = aligned_zeros(rows * dim, np.float32).reshape(rows, dim)
+    if start_with is not None and len(start_with):
+        matrix[: len(start_with)] = start_with
+    return matrix
+
+
+def with_random_rows(matrix: np.ndarray, numbers: np.ndarray, seed: int) -> np.ndarray:
+    """`matrix` followed by one fresh row for each number. A fresh row depends only on its number and the seed."""
+    grown = new_matrix(len(matrix) + len(numbers), matrix.shape[1], matrix)
+    fill_random(grown[len(matrix) :], numbers.astype(np.int64), seed)
+    return grown

@@ -1,0 +1,205 @@
+"""The two kinds of data that the kernel reads: windows of a corpus, and listed examples.
+
+The workers take an epoch in parts. There is one part, the data as it is, unless the data is shuffled or weighted.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.corpus.collecting import Spool
+from w2v.corpus.encoded import Corpus, batches, covered
+from w2v.settings import Settings
+from w2v.training import negatives as sampling
+from w2v.training.dealing import Dealing
+from w2v.training.network import Network
+
+BATCH_SIZE = 1 << 20
+
+
+def stride_through(size: int) -> int:
+    """A step that visits each of `size` places once, and spreads neighbouring ones apart. Any multiple fits 63 bits."""
+    golden_section = min(round(0.382 * size), 2**62 // size)
+    return next(stride for stride in itertools.count(golden_section) if math.gcd(stride, size) == 1)
+
+
+def _gather(values: np.ndarray, bounds: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The stretch values[bounds[i]:bounds[i + 1]] of each item in turn, within the memory budget."""
+    starts = bounds[items]
+    stops = bounds[items + 1]
+    gathered = Spool(values.dtype)
+    for batch in batches(stops - starts, BATCH_SIZE):
+        gathered.append(values[covered(starts[batch], stops[batch])])
+    return gathered.array()
+
+
+class Windows:
+    """A corpus, in which each word predicts or is predicted by those around it."""
+
+    labelled = False
+    pools = False
+    chunk_sizes = 128, 4096
+    """The fewest and the most tokens that a worker takes at a time."""
+
+    def __init__(self, corpus: Corpus, network: Network, settings: Settings) -> None:
+        if network.keys is None:
+            raise TypeError("this model learns from labelled examples, not from a corpus")
+        keep = sampling.keep_probabilities(network.counts, settings.sample)
+        self.lookup = sampling.word_lookup(corpus, network.keys, keep)
+        kept = corpus.counts * ((self.lookup[:, 1] + 1.0) / 2**31)
+        self.input_uses = np.bincount(self.lookup[:, 0], kept, network.n_inputs).astype(np.float64)
+        self.target_uses = self.input_uses
+        self.weight = 1 if settings.sg else 0.5  # a CBOW use is one prediction, where skip-gram's is several
+
+        self.ngram_rows = network.ngram_rows
+        if network.ngram_offsets is None:
+            self.ngram_offsets = np.zeros(network.n_inputs + 1, np.int64)
+        else:
+            self.ngram_offsets = network.ngram_offsets
+        self.largest_bag = 1 + int(np.diff(self.ngram_offsets).max())
+
+        self.window = settings.window
+        self.stride = stride_through(settings.window)
+        self._shuffles = bool(settings.shuffle)
+        self._numbering = corpus.encoder, len(corpus.counts)
+        self.follow(corpus)
+
+    def follow(self, corpus: object) -> bool:
+        """Take another corpus's tokens, if its ids mean the same."""
+        if not isinstance(corpus, Corpus) or self._numbering != (corpus.encoder, len(corpus.counts)):
+            return False
+        self._corpus = corpus
+        self.reach = min(self.window, max(corpus.longest - 1, 0))
+        """The widest window that a sentence can fill."""
+        return True
+
+    def deal(self, seed: Sequence[int]) -> None:
+        """Divide the next epoch into parts."""
+        self._dealing = None
+        self.part_sizes = [len(self._corpus.tokens)]
+        if self._shuffles or self._corpus.weights is not None:
+            self._bounds = self._corpus.bounds()
+            lengths = np.diff(self._bounds)
+            dealing = Dealing(lengths, self._corpus.weights, seed)
+            self.part_sizes = [int(dealing.visits_in(part) @ lengths) for part in range(dealing.n_parts)]
+            self._dealing = dealing
+        self.size = sum(self.part_sizes)
+        self.n_tokens = self.size
+
+    def part(self, number: int) -> np.ndarray:
+        """The tokens of one part of the epoch."""
+        if self._dealing is None:
+            return self._corpus.tokens
+        return _gather(self._corpus.tokens, self._bounds, self._dealing.items_in(number))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Example i is the mean of rows[row_bounds[i]:row_bounds[i + 1]], and predicts its stretch of `labels`."""
+
+    rows: np.ndarray
+    row_bounds: np.ndarray
+    labels: np.ndarray
+    label_bounds: np.ndarray
+    weights: np.ndarray | None = None
+    """How often an epoch should train each example; None for once."""
+
+    def __len__(self) -> int:
+        return len(self.row_bounds) - 1
+
+    @property
+    def stride(self) -> int:
+        """The step from one example to the next that is trained."""
+        size = max(len(self), 1)
+        return stride_through(size) % size
+
+    def select(self, items: np.ndarray) -> "Examples":
+        """These examples, in this order, without weights."""
+        return Examples(
+            rows=_gather(self.rows, self.row_bounds, items),
+            row_bounds=np.append(0, np.cumsum(np.diff(self.row_bounds)[items])),
+            labels=_gather(self.labels, self.label_bounds, items),
+            label_bounds=np.append(0, np.cumsum(np.diff(self.label_bounds)[items])),
+        )
+
+
+def _check_bounds(ids: np.ndarray, bounds: np.ndarray, n_examples: int, least: int) -> None:
+    if len(bounds) != n_examples + 1 or bounds[0] or bounds[-1] != len(ids) or (np.diff(bounds) < least).any():
+        raise ValueError("the examples' bounds do not fit their rows and labels")
+
+
+def _uses(ids: np.ndarray, bounds: np.ndarray, weights: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """How often an epoch names each row."""
+    uses = np.zeros(n_rows)
+    lengths = np.diff(bounds)
+    for batch in batches(lengths, 4 * BATCH_SIZE):
+        named = ids[bounds[batch.start] : bounds[batch.stop]]
+        if len(named) and (named.min() < 0 or named.max() >= n_rows):
+            raise ValueError("an example refers to a row that the model does not have")
+        each = None if weights is None else np.repeat(weights[batch], lengths[batch])
+        uses += np.bincount(named, each, n_rows)
+    return uses
+
+
+class Listed:
+    """Examples that are listed one by one: a classifier's texts, or explicit pairs."""
+
+    labelled = True
+    chunk_sizes = 32, 1024
+    """The fewest and the most examples that a worker takes at a time."""
+    weight = 0.5
+
+    def __init__(self, examples: Examples, network: Network, settings: Settings) -> None:
+        self._given = examples
+        examples = Examples(
+            rows=np.ascontiguousarray(examples.rows, np.int32),
+            row_bounds=np.ascontiguousarray(examples.row_bounds, np.int64),
+            labels=np.ascontiguousarray(examples.labels, np.int32),
+            label_bounds=np.ascontiguousarray(examples.label_bounds, np.int64),
+            weights=examples.weights,
+        )
+        fewest_labels = 0 if settings.every_output == "ova" else 1
+        _check_bounds(examples.rows, examples.row_bounds, len(examples), 0)
+        _check_bounds(examples.labels, examples.label_bounds, len(examples), fewest_labels)
+        self._examples = examples
+
+        self.input_uses = _uses(examples.rows, examples.row_bounds, examples.weights, network.n_inputs)
+        self.target_uses = _uses(examples.labels, examples.label_bounds, examples.weights, len(network.counts))
+        self.largest_bag = int(np.diff(examples.row_bounds).max(initial=0))
+        self.pools = self.largest_bag > 1
+        """As in a classifier."""
+
+    def follow(self, examples: object) -> bool:
+        """Whether these are the examples that it already has."""
+        return examples is self._given
+
+    def deal(self, seed: Sequence[int]) -> None:
+        """Divide the next epoch into parts."""
+        self._dealing = None
+        self.part_sizes = [len(self._examples)]
+        self.n_tokens = len(self._examples.rows)
+        if self._examples.weights is not None:
+            dealing = Dealing(np.diff(self._examples.row_bounds), self._examples.weights, seed)
+            self.part_sizes = [int(dealing.visits_in(part).sum()) for part in range(dealing.n_parts)]
+            self.n_tokens = dealing.total_length
+            self._dealing = dealing
+        self.size = sum(self.part_sizes)
+
+    def part(self, number: int) -> Examples:
+        """The examples of one part of the epoch."""
+        if self._dealing is None:
+            return self._examples
+        return self._examples.select(self._dealing.items_in(number))
+
+
+Feed = Windows | Listed
+
+
+def feed_of(data: Corpus | Examples, network: Network, settings: Settings) -> Feed:
+    """The feed for this kind of data."""
+    if isinstance(data, Corpus):
+        return Windows(data, network, settings)
+    return Listed(data, network, settings)
