@@ -3,7 +3,23 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypedDict
+
+Progress = Callable[[float, int], None]
+"""Told now and then how many epochs are done, and how many tokens this one has."""
+
+
+class _EveryEpoch(TypedDict):
+    epoch: int
+    loss: float | None
+
+
+class EpochRecord(_EveryEpoch, total=False):
+    """An entry of a model's `history`: the epoch's number, its mean loss, its last rate and any held-out loss."""
+
+    rate: float
+    validation_loss: float
+
 
 LAYOUT = "{percentage:3.0f}%|{bar}| {rate_fmt}, {remaining} left{postfix}"
 LOSSES = {"loss": "loss", "validation_loss": "held out"}

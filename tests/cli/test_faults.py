@@ -19,7 +19,7 @@ from w2v import FastText, KeyedVectors, Word2Vec
 from w2v.files import FormatError
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.threads import available_cores, thread_count
-from w2v.training.workers import DivergenceError
+from w2v.training.epoch import DivergenceError
 from w2v.workflows import train as recipes
 
 SMALL = {"vector_size": 12, "workers": 1}

@@ -11,7 +11,7 @@ import pytest
 
 import w2v
 from w2v.training import checkpoints
-from w2v.training.workers import Crew
+from w2v.training.workers import WorkerPool
 
 SMALL = {"vector_size": 12, "workers": 1, "epochs": 4}
 
@@ -43,7 +43,7 @@ class Killed(BaseException):
 
 def die_after(monkeypatch, saves):
     """Checkpoints come after each third of an epoch, and the run dies after that many."""
-    save, advance, done = checkpoints.Checkpoints.save, Crew.advance, itertools.count(1)
+    save, advance, done = checkpoints.Checkpoints.save, WorkerPool.advance, itertools.count(1)
 
     def save_and_die(*arguments):
         save(*arguments)
@@ -57,7 +57,7 @@ def die_after(monkeypatch, saves):
 
     monkeypatch.setattr(checkpoints, "WORK_PER_WRITE", 0)
     monkeypatch.setattr(checkpoints.Checkpoints, "save", save_and_die)
-    monkeypatch.setattr(Crew, "advance", advance_a_third)
+    monkeypatch.setattr(WorkerPool, "advance", advance_a_third)
 
 
 @pytest.mark.parametrize("saves", [1, 3, 7])

@@ -8,19 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v import Word2Vec
+from w2v.corpus import subsampling
 from w2v.corpus.subwords import ngram_buckets
 from w2v.models.fasttext import ft_ngram_hashes
-from w2v.training import huffman
-from w2v.training import negatives as sampling
+from w2v.training import huffman, negatives
 
 counts_lists = st.lists(st.integers(1, 10**9) | st.integers(1, 4), min_size=1, max_size=60).map(np.array)
 
 
 def test_keep_probabilities():
-    kept = sampling.keep_probabilities(np.array([9000, 999, 1]), 1e-3)
+    kept = subsampling.keep_probabilities(np.array([9000, 999, 1]), 1e-3)
     np.testing.assert_allclose(kept, [0.034444, 0.110060, 1], atol=1e-6)
-    assert sampling.keep_probabilities(np.array([9000, 1]), 0).tolist() == [1, 1]
-    np.testing.assert_allclose(sampling.keep_probabilities(np.array([2600]), 10), 0.11)
+    assert subsampling.keep_probabilities(np.array([9000, 1]), 0).tolist() == [1, 1]
+    np.testing.assert_allclose(subsampling.keep_probabilities(np.array([2600]), 10), 0.11)
 
 
 @pytest.mark.parametrize("word", ["a", "b", "c"])
@@ -34,7 +34,7 @@ def test_the_kernel_keeps_words_at_their_rate(word):
 
 @given(counts_lists, st.sampled_from([0.75, 0.5, 1, 0, -0.5, -1, 30, -30]))
 def test_the_alias_table_holds_exactly_the_target_probabilities(counts, exponent):
-    table = sampling.alias_table(sampling.negative_probabilities(counts, exponent))
+    table = negatives.alias_table(negatives.negative_probabilities(counts, exponent))
     own = table[:, 0] / 2**32
     implied = (own + np.bincount(table[:, 1], 1 - own, len(counts))) / len(counts)
     weights = counts.astype(float) ** exponent

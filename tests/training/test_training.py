@@ -7,8 +7,8 @@ import pytest
 
 from w2v import FastText, KeyedVectors, Word2Vec, kernels
 from w2v.models.callbacks import CallbackAny2Vec
+from w2v.training.epoch import DivergenceError
 from w2v.training.run import UntrainedWarning
-from w2v.training.workers import DivergenceError
 
 SMALL = {"vector_size": 20, "sample": 0, "workers": 1}
 LOSSES = {"negative": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}

@@ -9,9 +9,9 @@ import numpy as np
 from w2v.corpus._encoder import tally
 from w2v.corpus.collecting import Spool, memory_budget
 from w2v.corpus.encoded import Corpus, batches
+from w2v.corpus.subsampling import word_lookup
 from w2v.counts import _sums
 from w2v.threads import map_in_order
-from w2v.training.negatives import word_lookup
 
 Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The values, columns and bounds of some rows."""

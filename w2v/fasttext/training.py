@@ -14,7 +14,7 @@ from w2v.models import Classifier, FastText
 from w2v.progress import progress_bar
 from w2v.settings import LIMITS, SettingError
 from w2v.threads import thread_count
-from w2v.training.run import Oversight
+from w2v.training.run import RunOptions
 from w2v.vectors.loading import load
 from w2v.workflows.autotune import autotune
 
@@ -119,7 +119,7 @@ def _train_classifier(args: dict[str, Any], given: Collection[str]) -> _FastText
             model._examples(data, store=True)  # which gives the n-grams their rows
             return model
         with progress_bar(model, args["verbose"] < 2) as progress:
-            return model._run(model, data, Oversight(progress))
+            return model._run(model, data, RunOptions(progress))
 
     return _trained(train, args, _FOR_CLASSIFIER)
 

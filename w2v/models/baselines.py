@@ -11,7 +11,7 @@ from w2v.corpus.opening import prepared_keys
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.base import VectorModel
-from w2v.training.workers import Progress
+from w2v.progress import Progress
 
 MAX_ONE_HOT_WORDS = 20_000
 

@@ -9,7 +9,7 @@ from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.files import PathLike
 from w2v.formats import word2vec
 from w2v.models.base import VectorModel
-from w2v.training.workers import Progress
+from w2v.progress import Progress
 from w2v.vectors.layout import source_rows
 
 

@@ -13,9 +13,9 @@ from w2v.extras import require
 from w2v.files import PathLike
 from w2v.kernels.pooling import pool
 from w2v.models.base import VectorModel
+from w2v.progress import Progress
 from w2v.settings import SettingError
 from w2v.text.words import split_words
-from w2v.training.workers import Progress
 
 BATCH_PIECES, BATCH_TEXTS, USUAL_WINDOW = 1024, 128, 512
 

@@ -18,7 +18,7 @@ from w2v.formats.saveable import function_name
 from w2v.kernels.matrices import new_matrix
 from w2v.models.facebook_files import as_file
 from w2v.models.word2vec import Word2Vec, initial_vectors
-from w2v.training.network import Matrix, Network
+from w2v.training.network import Network, Weights, row_locks, writable
 from w2v.vectors.loading import load
 from w2v.vectors.subword import FastTextKeyedVectors
 
@@ -152,7 +152,7 @@ class FastText(Word2Vec, kind="FastText"):
         super()._start_from(init)
 
     @contextmanager
-    def _network(self) -> Iterator[Network]:
+    def lend_network(self, writing: bool) -> Iterator[Network]:
         """A frozen word trains as one locked row, so that the n-grams it shares with other words stay free.
 
         Only the kernel writes into the arrays of `wv`, so a snapshot can be measured beside other readers.
@@ -160,8 +160,8 @@ class FastText(Word2Vec, kind="FastText"):
         self._settle()
         wv = self.wv
         rows, offsets = wv.ngram_rows(wv.index_to_key)
-        own_locks = Matrix(wv, "vectors_vocab", wv.vectors_vocab_lockf).locks(len(wv))
-        shares = Matrix(wv, "vectors", vars(wv).get("vectors_lockf", 1)).locks(len(wv))
+        own_locks = row_locks("vectors_vocab", wv.vectors_vocab_lockf, len(wv))
+        shares = row_locks("vectors", vars(wv).get("vectors_lockf", 1), len(wv))
         frozen = np.zeros(0, np.int64)
         if shares is not None:
             own_locks = shares if own_locks is None else own_locks * shares
@@ -170,14 +170,19 @@ class FastText(Word2Vec, kind="FastText"):
             sizes = np.diff(offsets)
             rows = rows[np.repeat(is_free, sizes)]
             offsets = np.append(0, np.cumsum(sizes * is_free))
-        ngram_locks = Matrix(wv, "vectors_ngrams", wv.vectors_ngrams_lockf).locks(wv.bucket)
+        ngram_locks = row_locks("vectors_ngrams", wv.vectors_ngrams_lockf, wv.bucket)
         if ngram_locks is not None and wv.stored_buckets is not None:
             ngram_locks = ngram_locks[wv.stored_buckets]
 
+        if writing:
+            wv.vectors_vocab = writable(wv.vectors_vocab)
+            wv.stored_ngrams = writable(wv.stored_ngrams)
+
         with self._own_rows(frozen) as owner:
             yield self._network_of(
-                Matrix(owner, "vectors_vocab", 1 if own_locks is None else own_locks),
-                ngrams=Matrix(wv, "stored_ngrams", 1 if ngram_locks is None else ngram_locks) if len(rows) else None,
+                Weights("vectors_vocab", owner.vectors_vocab, own_locks),
+                writing,
+                ngrams=Weights("stored_ngrams", wv.stored_ngrams, ngram_locks) if len(rows) else None,
                 ngram_rows=rows,
                 ngram_offsets=offsets,
             )

@@ -8,7 +8,8 @@ from w2v.corpus.encoded import Corpus
 from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.models.base import VectorModel
 from w2v.models.factorised import subsampling
-from w2v.training.workers import DivergenceError, Progress
+from w2v.progress import Progress
+from w2v.training.epoch import DivergenceError
 
 
 class GloVe(VectorModel, kind="GloVe"):

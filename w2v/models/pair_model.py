@@ -1,7 +1,7 @@
 """Skip-gram on explicit (item, context) pairs (Levy and Goldberg 2014)."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,17 +12,19 @@ from w2v.corpus.contexts import dependency_pairs
 from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
 from w2v.corpus.opening import as_source, with_preparation
 from w2v.corpus.sources import LastRead, TextFiles, encode
+from w2v.corpus.subsampling import word_lookup
 from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
 from w2v.files import PathLike
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.base import VectorModel
+from w2v.progress import Progress
 from w2v.settings import Settings
+from w2v.training.epoch import Epoch
 from w2v.training.epoch_data import Examples
-from w2v.training.negatives import word_lookup
-from w2v.training.network import Matrix, Network
+from w2v.training.network import Network, Weights, writable
 from w2v.training.passes import CorpusPasses
-from w2v.training.run import Oversight, Run, Trainable
-from w2v.training.workers import Epoch, Progress
+from w2v.training.run import Run, RunOptions
+from w2v.training.trainable import Trainable, measure_loss
 from w2v.vectors.keyed import KeyedVectors
 
 
@@ -36,15 +38,26 @@ def _ids(corpus: Corpus) -> Iterator[tuple[slice, np.ndarray]]:
     return ((part, pairs[part] & ~END) for part in batches(np.broadcast_to(1, len(pairs)), 1 << 20))
 
 
-class _PairPasses(CorpusPasses):
-    model: "PairModel"
-    latest: tuple[Corpus, Examples] | None = None
+class _PairPasses:
+    """The pairs of each epoch, as examples."""
 
-    def for_epoch(self, epoch: Epoch) -> Any:
-        corpus = super().for_epoch(epoch)
-        if self.latest is None or self.latest[0] is not corpus:
-            self.latest = corpus, self.model._examples(corpus)
-        return self.latest[1]
+    def __init__(self, corpora: CorpusPasses, examples_of: Callable[[Corpus], Examples]) -> None:
+        self._corpora = corpora
+        self._examples_of = examples_of
+        self._latest: tuple[Corpus, Examples] | None = None
+
+    @property
+    def varies(self) -> bool:
+        return self._corpora.varies
+
+    def first(self) -> Corpus:
+        return self._corpora.first()
+
+    def for_epoch(self, epoch: Epoch) -> Examples:
+        corpus = self._corpora.for_epoch(epoch)
+        if self._latest is None or self._latest[0] is not corpus:
+            self._latest = corpus, self._examples_of(corpus)
+        return self._latest[1]
 
 
 class PairModel(VectorModel, Trainable, kind="PairModel"):
@@ -74,7 +87,7 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
     ) -> None:
         self.vector_size, self.negative, self.ns_exponent, self.epochs = vector_size, negative, ns_exponent, epochs
         self.alpha, self.min_alpha, self.reproducible = alpha, min_alpha, reproducible
-        self._oversight = Oversight(None, validation, patience, checkpoint, resume)
+        self._oversight = RunOptions(None, validation, patience, checkpoint, resume)
         self.history, self.epochs_done = [], 0
         Settings.of(self)
         super().__init__(corpus, **common)
@@ -83,8 +96,8 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         return source
 
     def _learn(self, source: Any, progress: Progress | None) -> None:
-        passes = _PairPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
-        passes.model, corpus = self, passes.read(again=False)
+        corpora = CorpusPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
+        corpus = corpora.first()
         corpus.check_floor(self.min_count)
         counts = np.zeros((2, len(corpus.counts)))
         for part, ids in _ids(corpus):
@@ -102,13 +115,10 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
             contexts.keys, new_matrix(len(contexts.keys), self.vector_size), contexts.counts
         )
         self.output_vectors.preparation = self.wv.preparation
-        self.corpus_total_words, options = (
-            len(corpus.tokens) // 2,
-            vars(vars(self).pop("_oversight")) | {"progress": progress},
-        )
-        if options["validation"] is not None:
-            options["validation"] = self._held_out(options["validation"])
-        Run(self, passes, Oversight(**options))()
+        self.corpus_total_words = len(corpus.tokens) // 2
+        options = vars(self).pop("_oversight").overridden_by(progress)
+        held_out = None if options.validation is None else self._held_out(options.validation)
+        Run(self, _PairPasses(corpora, self._examples), options, held_out).train()
 
     def _examples(self, corpus: Corpus) -> Examples:
         """The pairs whose item and context are both known, with their weights."""
@@ -141,13 +151,19 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         snapshot = copy.copy(self)
         snapshot.wv = self.wv.settled()
         snapshot.output_vectors = self.output_vectors.settled()
-        return snapshot._mean_loss(snapshot._held_out(corpus))
+        return measure_loss(snapshot, snapshot._held_out(corpus))
 
     @contextmanager
-    def _network(self) -> Iterator[Network]:
-        outputs = self.output_vectors
+    def lend_network(self, writing: bool) -> Iterator[Network]:
+        contexts = self.output_vectors
+        if writing:
+            self.wv.vectors = writable(self.wv.vectors)
+            contexts.vectors = writable(contexts.vectors)
         yield Network(
-            len(self.wv), outputs.expandos["count"], Matrix(self.wv, "vectors"), Matrix(outputs, "vectors"), None, None
+            len(self.wv),
+            contexts.expandos["count"],
+            words=Weights("wv.vectors", self.wv.vectors),
+            outputs=Weights("output_vectors.vectors", contexts.vectors),
         )
 
 

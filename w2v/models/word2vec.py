@@ -28,6 +28,7 @@ from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparat
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.kernels.matrices import check_fits, new_matrix
+from w2v.progress import Progress
 from w2v.rollback import Backup
 from w2v.settings import SettingError, Settings, checked
 from w2v.text.advice import advise_preparation
@@ -35,11 +36,11 @@ from w2v.threads import thread_count
 from w2v.training import huffman
 from w2v.training import likelihood as prediction
 from w2v.training.mpi import Ranks
-from w2v.training.network import Matrix, Network
+from w2v.training.network import Network, Weights, row_locks, writable
 from w2v.training.output_rows import RowOrder, take_outputs, take_tree
 from w2v.training.passes import CorpusPasses
-from w2v.training.run import Oversight, Run, Trainable, logged_progress
-from w2v.training.workers import Progress
+from w2v.training.run import Run, RunOptions, logged_progress
+from w2v.training.trainable import Trainable, measure_loss
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.layout import source_rows
 from w2v.vectors.loading import load
@@ -155,7 +156,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         _refuse(unknown)
         self.context, self.position_weights, self.structured = context, position_weights, structured
         self.shuffle, self.reproducible, self._ranks = shuffle, reproducible, Ranks() if mpi else None
-        self._oversight = Oversight(None, validation, patience, checkpoint, resume)
+        self._oversight = RunOptions(None, validation, patience, checkpoint, resume)
         self.vector_size, self.window, self.shrink_windows = checked("vector_size", vector_size), window, shrink_windows
         self.sg, self.cbow_mean, self.hs, self.negative, self.ns_exponent = sg, cbow_mean, hs, negative, ns_exponent
         self.alpha, self.min_alpha, self.epochs, self.sample = alpha, min_alpha, epochs, sample or 0
@@ -651,19 +652,18 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             )
 
     def _run(self, source: Any, callbacks: list[Any], options: dict[str, Any]) -> tuple[int, int]:
-        """Train with the model's settings. `options` are fields of `Oversight`, which replace the constructor's."""
+        """Train with the model's settings. `options` are fields of `RunOptions`, which replace the constructor's."""
         self._require_vocabulary()
         self._settle()
         settings = Settings.of(self)
         if is_one_shot(self._oversight.validation):  # it must serve later calls too
             self._oversight = replace(self._oversight, validation=self._encoded_held_out(self._oversight.validation))
         oversight = replace(self._oversight, **options)
-        if oversight.validation is not None:
-            oversight = replace(oversight, validation=self._held_out(oversight.validation))
+        held_out = None if oversight.validation is None else self._held_out(oversight.validation)
         self._oversight = replace(self._oversight, checkpoint=None, resume=False)  # a checkpoint belongs to one run
         passes = CorpusPasses(source, settings, self._last_read, Rare(math.inf, self.wv.index_to_key), bool(callbacks))
         try:
-            totals = Run(self, passes, oversight, callbacks, self._ranks)()
+            totals = Run(self, passes, oversight, held_out, callbacks, self._ranks).train()
         finally:  # a mapped matrix has given way to a copy
             self._row_order.note_outputs(vars(self).get("syn1neg"))
         self.train_count += 1
@@ -679,7 +679,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
     def held_out_loss(self, corpus: Any) -> float:
         """The mean loss of a prediction on a path or any other corpus. The model does not change."""
         self._require_vocabulary()
-        return self._snapshot()._mean_loss(self._held_out(corpus))
+        return measure_loss(self._snapshot(), self._held_out(corpus))
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True, retrain: Any = None) -> KeyedVectors:
         """A copy of the model's vectors that takes a byte for every few numbers. The model does not change.
@@ -700,38 +700,45 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             return small.wv.quantize(dsub, cutoff, norms)
         checked("dsub", dsub)
         whole = small.wv
-        shares = Matrix(whole, "vectors", vars(whole).get("vectors_lockf", 1)).locks(len(whole))
+        shares = row_locks("vectors", vars(whole).get("vectors_lockf", 1), len(whole))
         small.wv = whole.prune(cutoff)
         if shares is not None:
             small.wv.vectors_lockf = shares[whole._rows_of(small.wv.index_to_key)]
         small._follow_keys()
         for name, weights in small._own_weights().items():
             setattr(small, name, np.array(weights))
-        small._oversight = Oversight()
+        small._oversight = RunOptions()
         small._last_read = LastRead()
         small._run(small._source(self._encoded_held_out(retrain), None), [], {})
         return small.wv.quantize(dsub, 0, norms)
 
-    def _network_of(self, words: Matrix, **subwords: Any) -> Network:
+    def _network_of(self, words: Weights, writing: bool, **subwords: Any) -> Network:
+        if writing:
+            for name, rows in self._own_weights().items():
+                setattr(self, name, writable(rows))
+        own = self._own_weights()
         if "count" not in self.wv.expandos:
             raise ValueError("the vectors have no counts; to train on from pretrained vectors, pass them as init=")
         return Network(
             len(self.wv),
             self.wv.expandos["count"],
             words,
-            outputs=Matrix(self, "syn1neg") if self.negative else None,
-            nodes=Matrix(self, "syn1") if self.hs else None,
+            outputs=Weights("syn1neg", own.get("syn1neg")) if self.negative else None,
+            nodes=Weights("syn1", own.get("syn1")) if self.hs else None,
             tree=self.tree if self.hs else None,
             keys=self.wv.index_to_key,
-            positions=Matrix(self, "position_vectors") if self.position_weights else None,
+            positions=Weights("position_vectors", own.get("position_vectors")) if self.position_weights else None,
             **subwords,
         )
 
     @contextmanager
-    def _network(self) -> Iterator[Network]:
+    def lend_network(self, writing: bool) -> Iterator[Network]:
         self._settle()  # a callback may have edited the vectors
+        if writing:
+            self.wv.vectors = writable(self.wv.vectors)
+        locks = row_locks("vectors", getattr(self.wv, "vectors_lockf", 1), len(self.wv))
         try:
-            yield self._network_of(Matrix(self.wv, "vectors", getattr(self.wv, "vectors_lockf", 1)))
+            yield self._network_of(Weights("vectors", self.wv.vectors, locks), writing)
         finally:
             self.wv._revision = object()  # an approximate index must compare the rows again
 
@@ -811,7 +818,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         state = vars(self._snapshot()) | {
             "wv": self.wv.settled(),
             "callbacks": (),
-            "_oversight": Oversight(),
+            "_oversight": RunOptions(),
             "_ranks": None,
         }
         del state["_row_order"]

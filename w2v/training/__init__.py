@@ -1,1 +1,1 @@
-"""Settings, samplers, weights and threads around the kernel."""
+"""A run of training: its epochs and checkpoints, its workers and their schedule, the samplers, and MPI."""

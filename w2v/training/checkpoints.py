@@ -4,7 +4,8 @@ import hashlib
 import logging
 import os
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 
@@ -13,106 +14,144 @@ from w2v.files import PathLike, check_writable
 from w2v.formats import native
 from w2v.formats.saveable import Saveable, write_record
 from w2v.threads import thread_count
+from w2v.training.epoch import Epoch
+from w2v.training.epoch_data import Examples
 from w2v.training.mpi import Ranks
-
-if TYPE_CHECKING:
-    from w2v.training.run import Oversight, Trainable
+from w2v.training.trainable import BestEpoch, CheckpointState, RunTotals, Trainable, copy_weights, restore_weights
 
 SECONDS_WITHIN_AN_EPOCH = 300.0
 WORK_PER_WRITE = 10  # the end of an epoch is passed over until training has taken this many times the last write
+DIGEST_STEP = 1 << 16
+
 logger = logging.getLogger(__name__)
 
 
-def copy_weights(model: "Trainable") -> list[np.ndarray]:
-    with model._network() as network:
-        return [np.array(matrix.array) for matrix in network.matrices if matrix]
-
-
-def restore_weights(model: "Trainable", weights: list[np.ndarray]) -> None:
-    with model._network() as network:
-        for matrix, rows in zip(filter(None, network.matrices), weights, strict=True):
-            with matrix.lend() as array:
-                array[...] = rows
-
-
-def _digest(*parts: Any) -> str:
-    digest, step = hashlib.sha256(), 1 << 16
+def _digest(*parts: Corpus | Examples | np.ndarray | Sequence[object] | None) -> str:
+    """A hash of the parts' content. Checkpoints hold it, so it must stay the same in every release."""
+    digest = hashlib.sha256()
     for part in parts:
+        if part is None:
+            continue
         if isinstance(part, Corpus):
-            digest.update(_digest(part.tokens, part.encoder.keys(np.arange(len(part.counts)))).encode())
-        elif isinstance(part, np.ndarray | list):
-            for start in range(0, len(part), step):
-                piece = part[start : start + step]
+            keys = part.encoder.keys(np.arange(len(part.counts)))
+            digest.update(_digest(part.tokens, keys).encode())
+        elif isinstance(part, Examples):
+            digest.update(_digest(part.rows, part.row_bounds, part.labels, part.label_bounds, part.weights).encode())
+        else:
+            for start in range(0, len(part), DIGEST_STEP):
+                piece = part[start : start + DIGEST_STEP]
                 digest.update(piece.tobytes() if isinstance(piece, np.ndarray) else ascii(piece).encode())
-        elif part is not None:
-            digest.update(_digest(*vars(part).values()).encode())
     return digest.hexdigest()
 
 
+def run_signature(
+    model: Trainable,
+    data: Corpus | Examples,
+    validation: Corpus | Examples | None,
+    patience: int | None,
+    ranks: Ranks | None,
+) -> dict[str, object]:
+    """All that must be the same for a run to go on from another's checkpoint, under the names that messages use."""
+    settings = model.training_settings()
+    digests = [_digest(data, data.weights) if isinstance(data, Corpus) else _digest(data)]
+    signature: dict[str, object] = {"corpus": ranks.gather(digests) if ranks else digests}
+    signature.update(asdict(settings))
+    if not settings.reproducible:
+        signature["workers"] = thread_count(settings.workers)
+    signature["validation data"] = _digest(validation)
+    signature["patience"] = patience
+
+    with model.lend_network(writing=False) as network:
+        network.check(settings)
+        tables = network.tables.values()
+        signature["vocabulary"] = _digest(network.keys, network.counts, network.ngram_rows, network.tree)
+        signature["frozen words"] = _digest(*(weights.locks for weights in tables))
+        signature["starting weights"] = _digest([model.epochs_done], *(np.asarray(weights.rows) for weights in tables))
+    if model.checkpoint_state is not None:  # this model was itself loaded from a checkpoint
+        signature["starting weights"] = model.checkpoint_state["signature"]["starting weights"]
+    return signature
+
+
 class Checkpoints:
-    def __init__(
-        self, path: PathLike, model: "Trainable", data: list[Any], oversight: "Oversight", ranks: Ranks | None
-    ) -> None:
-        self.path, self.model, self.ranks = os.path.expanduser(path), model, ranks
+    """Writes one run's checkpoints to one path, and resumes from it."""
+
+    def __init__(self, path: PathLike, model: Trainable, signature: dict[str, object], ranks: Ranks | None) -> None:
         check_writable(path)
-        settings, digests = model._settings(), [_digest(*data)]
-        self.signature = {"corpus": ranks.gather(digests) if ranks else digests} | vars(settings)
-        self.signature["workers"] = settings.workers if settings.reproducible else thread_count(settings.workers)
-        self.signature |= {"validation data": _digest(oversight.validation), "patience": oversight.patience}
-        with model._network() as network:
-            network.check(settings)
-            self.signature["vocabulary"] = _digest(network.keys, network.counts, network.ngram_rows, network.tree)
-            matrices = list(filter(None, network.matrices))
-            self.signature["frozen words"] = _digest(*(matrix.locks(len(matrix.array)) for matrix in matrices))
-            self.signature["starting weights"] = _digest([model.epochs_done], *(matrix.array for matrix in matrices))
-        if earlier := vars(model).pop("checkpoint_state", None):  # this model was itself loaded from a checkpoint
-            self.signature["starting weights"] = earlier["signature"]["starting weights"]
-        self.written_at, self.cost = time.monotonic(), 0.0
+        self._path = os.path.expanduser(path)
+        self._model = model
+        self._signature = signature
+        self._ranks = ranks
+        self._written_at = time.monotonic()
+        self._seconds_to_write = 0.0
 
     @property
     def deadline(self) -> float:
-        return self.written_at + max(SECONDS_WITHIN_AN_EPOCH, WORK_PER_WRITE * self.cost)
+        """When an epoch that is still going should be paused for a checkpoint."""
+        return self._written_at + max(SECONDS_WITHIN_AN_EPOCH, WORK_PER_WRITE * self._seconds_to_write)
 
     def due(self) -> bool:
-        due = time.monotonic() >= self.written_at + WORK_PER_WRITE * self.cost
-        return self.ranks.any(due) if self.ranks else due
+        """Whether one is worth writing at the end of this epoch."""
+        due = time.monotonic() >= self._written_at + WORK_PER_WRITE * self._seconds_to_write
+        return self._ranks.any(due) if self._ranks else due
 
-    def open(self, resume: bool) -> dict[str, Any] | None:
-        """If resuming, give the model the checkpoint's weights and return the state of its run."""
-        if not os.path.exists(self.path):
-            if self.ranks and len(set(self.ranks.gather([False]))) > 1:
-                raise ValueError(f"this rank cannot see {self.path}; put it where all ranks can read it")
+    def open(self, resume: bool) -> CheckpointState | None:
+        """If resuming, give the model the checkpoint's weights and return the state of its run.
+
+        Raises
+        ------
+        ValueError
+            If the path holds something else, another run, or without `resume` an unfinished run.
+        """
+        exists = os.path.exists(self._path)
+        if self._ranks and len(set(self._ranks.gather([exists]))) > 1:
+            raise ValueError(f"some rank cannot see {self._path}; put it where all ranks can read it")
+        if not exists:
             if resume:
-                logger.warning("there is no checkpoint at %s yet, so training starts from the beginning", self.path)
+                logger.warning("there is no checkpoint at %s yet, so training starts from the beginning", self._path)
             return None
-        if self.ranks:
-            self.ranks.gather([True])
-        with open(self.path, "rb") as file:
-            saved: Any = Saveable.load(self.path) if native.recognises(file.read(16)) else None
-        if not hasattr(saved, "checkpoint_state"):
-            raise ValueError(f"{self.path} exists and is not a checkpoint; name another file")
+
+        saved = self._load()
+        if not isinstance(saved, Trainable) or saved.checkpoint_state is None:
+            raise ValueError(f"{self._path} exists and is not a checkpoint; name another file")
         state = saved.checkpoint_state
         if not resume:
             if not state["finished"]:
-                raise ValueError(f"{self.path} holds an unfinished run; resume it, or delete it to start again")
+                raise ValueError(f"{self._path} holds an unfinished run; resume it, or delete it to start again")
             return None
-        for name, now in self.signature.items():
-            if (before := state["signature"].get(name)) != now:
-                values = f" (from {before} to {now})" if len(str(now)) < 30 else ""
-                raise ValueError(
-                    f"cannot resume {self.path}: the {name} changed{values}; "
-                    "repeat the first run exactly, or delete the checkpoint to start again"
-                )
-        restore_weights(self.model, copy_weights(saved))
-        for name in "history", "epochs_done", "running_training_loss":
-            setattr(self.model, name, getattr(saved, name))
+
+        self._check_same_run(state["signature"])
+        restore_weights(self._model, copy_weights(saved))
+        self._model.history = saved.history
+        self._model.epochs_done = saved.epochs_done
+        self._model.running_training_loss = saved.running_training_loss
         return state
 
-    def save(self, run: dict[str, Any], finished: bool) -> None:
+    def _load(self) -> Saveable | None:
+        with open(self._path, "rb") as file:
+            if not native.recognises(file.read(16)):
+                return None
+        return Saveable.load(self._path)
+
+    def _check_same_run(self, earlier: dict[str, object]) -> None:
+        """A setting that is newer than the checkpoint is not in its signature, and is passed over."""
+        for name, now in self._signature.items():
+            before = earlier.get(name, now)
+            if before != now:
+                values = f" (from {before} to {now})" if len(str(now)) < 30 else ""
+                raise ValueError(
+                    f"cannot resume {self._path}: the {name} changed{values}; "
+                    "repeat the first run exactly, or delete the checkpoint to start again"
+                )
+
+    def save(self, epoch: Epoch, totals: RunTotals, best: BestEpoch, finished: bool) -> None:
+        """Replace the checkpoint. Of several ranks, the first writes it."""
         started = time.monotonic()
-        if not self.ranks or self.ranks.first:
-            record = self.model._record()
-            record.state["checkpoint_state"] = run | {"signature": self.signature, "finished": finished}
-            write_record(self.path, record)
-        self.written_at = time.monotonic()
-        self.cost = max(self.ranks.gather([self.written_at - started])) if self.ranks else self.written_at - started
+        if not self._ranks or self._ranks.first:
+            record = self._model._record()
+            record.state["checkpoint_state"] = CheckpointState(
+                epoch=epoch.to_saved(), totals=totals, best=best, signature=self._signature, finished=finished
+            )
+            write_record(self._path, record)
+        self._written_at = time.monotonic()
+        seconds = [self._written_at - started]
+        self._seconds_to_write = max(self._ranks.gather(seconds) if self._ranks else seconds)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.corpus import subsampling
 from w2v.corpus.collecting import Spool
 from w2v.corpus.encoded import Corpus, batches, covered
 from w2v.settings import Settings
-from w2v.training import negatives as sampling
 from w2v.training.dealing import Dealing
 from w2v.training.network import Network
 
@@ -36,23 +36,23 @@ def _gather(values: np.ndarray, bounds: np.ndarray, items: np.ndarray) -> np.nda
     return gathered.array()
 
 
-class Windows:
+class WindowData:
     """A corpus, in which each word predicts or is predicted by those around it."""
 
-    labelled = False
-    pools = False
+    lists_examples = False
+    is_classifier = False
     chunk_sizes = 128, 4096
     """The fewest and the most tokens that a worker takes at a time."""
 
     def __init__(self, corpus: Corpus, network: Network, settings: Settings) -> None:
         if network.keys is None:
             raise TypeError("this model learns from labelled examples, not from a corpus")
-        keep = sampling.keep_probabilities(network.counts, settings.sample)
-        self.lookup = sampling.word_lookup(corpus, network.keys, keep)
+        keep = subsampling.keep_probabilities(network.counts, settings.sample)
+        self.lookup = subsampling.word_lookup(corpus, network.keys, keep)
         kept = corpus.counts * ((self.lookup[:, 1] + 1.0) / 2**31)
         self.input_uses = np.bincount(self.lookup[:, 0], kept, network.n_inputs).astype(np.float64)
         self.target_uses = self.input_uses
-        self.weight = 1 if settings.sg else 0.5  # a CBOW use is one prediction, where skip-gram's is several
+        self.use_weight = 1 if settings.sg else 0.5  # a CBOW use is one prediction, where skip-gram's is several
 
         self.ngram_rows = network.ngram_rows
         if network.ngram_offsets is None:
@@ -144,13 +144,13 @@ def _uses(ids: np.ndarray, bounds: np.ndarray, weights: np.ndarray | None, n_row
     return uses
 
 
-class Listed:
+class ExampleData:
     """Examples that are listed one by one: a classifier's texts, or explicit pairs."""
 
-    labelled = True
+    lists_examples = True
     chunk_sizes = 32, 1024
     """The fewest and the most examples that a worker takes at a time."""
-    weight = 0.5
+    use_weight = 0.5
 
     def __init__(self, examples: Examples, network: Network, settings: Settings) -> None:
         self._given = examples
@@ -169,8 +169,8 @@ class Listed:
         self.input_uses = _uses(examples.rows, examples.row_bounds, examples.weights, network.n_inputs)
         self.target_uses = _uses(examples.labels, examples.label_bounds, examples.weights, len(network.counts))
         self.largest_bag = int(np.diff(examples.row_bounds).max(initial=0))
-        self.pools = self.largest_bag > 1
-        """As in a classifier."""
+        self.is_classifier = self.largest_bag > 1
+        """Whether an example pools several rows."""
 
     def follow(self, examples: object) -> bool:
         """Whether these are the examples that it already has."""
@@ -195,11 +195,11 @@ class Listed:
         return self._examples.select(self._dealing.items_in(number))
 
 
-Feed = Windows | Listed
+EpochData = WindowData | ExampleData
 
 
-def feed_of(data: Corpus | Examples, network: Network, settings: Settings) -> Feed:
-    """The feed for this kind of data."""
+def epoch_data_of(data: Corpus | Examples, network: Network, settings: Settings) -> EpochData:
+    """What the workers need to know of a corpus or of examples."""
     if isinstance(data, Corpus):
-        return Windows(data, network, settings)
-    return Listed(data, network, settings)
+        return WindowData(data, network, settings)
+    return ExampleData(data, network, settings)

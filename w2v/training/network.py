@@ -1,102 +1,148 @@
 """A model as the trainer sees it. The kernel trusts this, so whatever a user could have changed is checked here."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from w2v.kernels.matrices import new_matrix
 from w2v.settings import Settings
 from w2v.training import huffman
 
+TableName = Literal["words", "ngrams", "outputs", "nodes", "positions"]
+MAX_ROWS = 2**31 - 1
+
+
+def writable(rows: np.ndarray) -> np.ndarray:
+    """A matrix that training can change, for a model to keep in place of `rows`.
+
+    That is `rows` itself, unless they are quantised, of integers, or read-only as a mapped file is. What is no matrix
+    at all is returned too, for `Network.check` to name.
+    """
+    if isinstance(rows, np.ndarray) and rows.flags.writeable and rows.dtype.kind == "f":
+        return rows
+    if np.ndim(rows) != 2:
+        return rows
+    values = np.asarray(rows)
+    return new_matrix(len(values), values.shape[1], values)
+
+
+def row_locks(name: str, lockf: ArrayLike, n_rows: int) -> np.ndarray | None:
+    """The share of its updates that each row takes, or None if all take the whole.
+
+    Parameters
+    ----------
+    name : str
+        The matrix's name for users, whose locks are its `_lockf`.
+    lockf : array-like
+        One share for all rows, or one for each.
+    n_rows : int
+        The rows of the matrix.
+    """
+    locks = np.asarray(lockf, np.float32).ravel()
+    if (locks == 1).all():
+        return None
+    if len(locks) not in (1, n_rows):
+        raise ValueError(f"{name}_lockf has {len(locks)} values; give one, or one for each of {n_rows} rows")
+    return np.broadcast_to(locks, n_rows).copy()
+
 
 @dataclass(frozen=True)
-class Matrix:
-    """Where a model keeps one weight matrix."""
+class Weights:
+    """One weight matrix of a model."""
 
-    owner: object
     name: str
-    lockf: Any = 1
-    """The share of its updates that each row takes, or one share for all."""
+    """What users call it, for messages."""
+    rows: np.ndarray
+    """For training, what `writable` returned."""
+    locks: np.ndarray | None = None
+    """What `row_locks` returned."""
 
-    @property
-    def array(self) -> Any:
-        return getattr(self.owner, self.name, None)
-
-    def check(self, rows: int, dim: int) -> None:
-        shape = getattr(self.array, "shape", None)  # quantised rows have one too
-        if shape is None or len(shape) != 2 or shape[0] < rows or shape[1] != dim:
-            found = "is not an array" if shape is None else f"has the shape {shape}"
+    def check(self, n_rows: int, dim: int) -> None:
+        """Raise unless there are at least that many rows of that dimension."""
+        shape = np.shape(self.rows)
+        if len(shape) != 2 or shape[0] < n_rows or shape[1] != dim:
+            found = f"has the shape {shape}" if shape else "is not an array"
             raise ValueError(
-                f"{self.name} {found}, but training needs ({rows}, {dim}); "
+                f"{self.name} {found}, but training needs ({n_rows}, {dim}); "
                 "add words with build_vocab(..., update=True), and choose the losses before building the vocabulary"
             )
+        if self.locks is not None and len(self.locks) < n_rows:
+            raise ValueError(f"{self.name}_lockf has {len(self.locks)} values; give one for each of {n_rows} rows")
 
     def read(self) -> np.ndarray:
         """The rows as the kernel takes them: the array itself if it is contiguous float32, and otherwise a copy."""
-        return np.require(self.array, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+        return np.require(self.rows, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
     @contextmanager
     def lend(self) -> Iterator[np.ndarray]:
-        """The rows for the kernel to change.
-
-        An array of another type or layout gets the result at the end. One that cannot take it, because it is quantised
-        or read-only as a mapped file is, gives way to a copy.
-        """
-        array = self.array
-        if not (isinstance(array, np.ndarray) and array.flags.writeable and array.dtype.kind == "f"):
-            array = new_matrix(len(array), array.shape[1], np.asarray(array))
-            setattr(self.owner, self.name, array)
+        """The rows for the kernel to change. An array of another type or layout gets the result at the end."""
+        if not isinstance(self.rows, np.ndarray) or not self.rows.flags.writeable:
+            raise ValueError(f"{self.name} is read-only, so it cannot be trained")
         rows = self.read()
         try:
             yield rows
         finally:
-            if not np.may_share_memory(rows, array):
-                array[...] = rows
-
-    def locks(self, rows: int) -> np.ndarray | None:
-        """One factor for each row, or None if they are all 1."""
-        locks = np.asarray(self.lockf, np.float32).ravel()
-        if (locks == 1).all():
-            return None
-        if len(locks) not in (1, rows):
-            raise ValueError(f"{self.name}_lockf has {len(locks)} values; give one, or one for each of {rows} rows")
-        return np.broadcast_to(locks, rows).copy()
+            if not np.may_share_memory(rows, self.rows):
+                self.rows[...] = rows
 
 
 @dataclass(frozen=True)
 class Network:
-    """A part that the settings do not use is None."""
+    """The arrays that a run trains, and what it must know about their rows. A part that is not used is None."""
 
     n_inputs: int
+    """The rows of `words` that are in use."""
     counts: np.ndarray
     """Of the words, contexts or labels that are predicted."""
-    words: Matrix
-    outputs: Matrix | None
-    nodes: Matrix | None
-    tree: np.ndarray | None
-    keys: list[Any] | None = None
+    words: Weights
+    """The input rows."""
+    outputs: Weights | None = None
+    """The rows of what is predicted, for negative sampling, softmax and one-vs-all."""
+    nodes: Weights | None = None
+    """The rows of the nodes of `tree`, for hierarchical softmax."""
+    tree: np.ndarray | None = None
+    keys: Sequence[Hashable] | None = None
     """The words, for a model that learns from windows."""
-    ngrams: Matrix | None = None
+    ngrams: Weights | None = None
+    """More input rows. Word i is pooled with the rows ngram_rows[ngram_offsets[i]:ngram_offsets[i + 1]]."""
     ngram_rows: np.ndarray | None = None
     ngram_offsets: np.ndarray | None = None
-    positions: Matrix | None = None
+    positions: Weights | None = None
+    """CBOW's factors for each offset in the window."""
 
     @property
-    def matrices(self) -> list[Matrix | None]:
-        """In the kernel's order."""
-        return [self.words, self.ngrams, self.outputs, self.nodes, self.positions]
+    def tables(self) -> dict[TableName, Weights]:
+        """The weight matrices that are in use, by name."""
+        every: dict[TableName, Weights | None] = {
+            "words": self.words,
+            "ngrams": self.ngrams,
+            "outputs": self.outputs,
+            "nodes": self.nodes,
+            "positions": self.positions,
+        }
+        return {name: weights for name, weights in every.items() if weights is not None}
 
-    def sizes(self, settings: Settings) -> list[int]:
-        """The rows that each matrix must have."""
-        n, ngrams = len(self.counts), 0 if self.ngram_rows is None else int(self.ngram_rows.max(initial=-1)) + 1
-        sizes = self.n_inputs, ngrams, n * settings.spread, n - 1, 2 * settings.window + 1
-        return [size if matrix else 0 for size, matrix in zip(sizes, self.matrices, strict=True)]
+    def rows_needed(self, settings: Settings) -> dict[TableName, int]:
+        """How many rows each of the `tables` must have."""
+        n_ngram_rows = 0
+        if self.ngram_rows is not None:
+            n_ngram_rows = int(self.ngram_rows.max(initial=-1)) + 1
+        needed: dict[TableName, int] = {
+            "words": self.n_inputs,
+            "ngrams": n_ngram_rows,
+            "outputs": len(self.counts) * settings.spread,
+            "nodes": len(self.counts) - 1,
+            "positions": 2 * settings.window + 1,
+        }
+        return {name: needed[name] for name in self.tables}
 
     def check(self, settings: Settings) -> None:
+        """Raise ValueError if the kernel could not safely train this network with these settings."""
         if self.keys is not None and self.counts.shape != (len(self.keys),):
             raise ValueError(f"there are {len(self.keys)} words but {len(self.counts)} counts")
         if not (np.isfinite(self.counts) & (self.counts >= 0)).all():
@@ -105,12 +151,14 @@ class Network:
             raise ValueError("the Huffman tree does not fit the vocabulary; add words with build_vocab(update=True)")
         if self.ngram_rows is not None and self.ngram_rows.min(initial=0) < 0:
             raise ValueError("an n-gram has a negative row")
-        for matrix, rows in zip(self.matrices, self.sizes(settings), strict=True):
-            if rows >= 2**31:
-                raise ValueError(f"a matrix of {rows:,} rows is past the limit of 2,147,483,647; shrink the vocabulary")
-            if matrix:
-                matrix.check(rows, settings.vector_size)
-        for a, b in itertools.combinations(filter(None, self.matrices), 2):
-            plain = isinstance(a.array, np.ndarray) and isinstance(b.array, np.ndarray)
-            if plain and np.may_share_memory(a.array, b.array):
-                raise ValueError(f"{a.name} and {b.name} share their memory, but training needs a copy of each")
+
+        tables = self.tables
+        for name, n_rows in self.rows_needed(settings).items():
+            if n_rows > MAX_ROWS:
+                raise ValueError(f"a matrix of {n_rows:,} rows is over {MAX_ROWS:,}; shrink the vocabulary")
+            tables[name].check(n_rows, settings.vector_size)
+
+        arrays = [weights for weights in tables.values() if isinstance(weights.rows, np.ndarray)]
+        for first, second in itertools.combinations(arrays, 2):
+            if np.may_share_memory(first.rows, second.rows):
+                raise ValueError(f"{first.name} and {second.name} share memory, but training needs a copy of each")

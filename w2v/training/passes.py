@@ -1,70 +1,113 @@
-"""The data of each epoch."""
+"""What each epoch reads."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Protocol
 
 from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary
 from w2v.settings import Settings
 from w2v.threads import thread_count
-from w2v.training.workers import Epoch
+from w2v.training.epoch import Epoch
+from w2v.training.epoch_data import Examples
 
 
-class Passes:
-    """The same data each time."""
+class Passes(Protocol):
+    """Gives a run the data of each epoch."""
 
-    varies = False
+    @property
+    def varies(self) -> bool:
+        """Whether the next epoch may differ, in its content or in the order of its sentences."""
 
-    def __init__(self, data: Any) -> None:
-        self.data = data
+    def first(self) -> Corpus | Examples:
+        """The data as first read, which tells this run from another."""
 
-    def first(self) -> list[Any]:
-        """What tells this run's data from another's."""
-        return [self.data]
-
-    def for_epoch(self, epoch: Epoch) -> Any:
-        return self.data
+    def for_epoch(self, epoch: Epoch) -> Corpus | Examples:
+        """The data of this epoch."""
 
 
-class CorpusPasses(Passes):
-    """A source, read again each epoch if it may have changed, and dealt out anew by the trainer if shuffled or weighted."""
+class FixedPasses:
+    """The same examples in each epoch."""
 
-    def __init__(self, source: Any, settings: Settings, last_read: LastRead, rare: Rare, with_callbacks: bool) -> None:
-        self.source, self.settings, self.last_read, self.rare = source, settings, last_read, rare
-        self.rereads = may_vary(source, with_callbacks)
-        self.varies = self.rereads or bool(settings.shuffle)
-        self.corpus: Corpus | None = None
-        self.number: int | None = None
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
 
-    def read(self, again: bool) -> Corpus:
-        threads = thread_count(self.settings.workers)
-        if self.corpus is None:
-            self.corpus = self.last_read.read(self.source, threads, self.rare)
-            self.last_read.forget()
-        elif again:
-            encoder = self.corpus.encoder
-            # An iterator may not start afresh, and its last pass then serves again. Other tokens are let go first.
-            last_pass = self.corpus if isinstance(self.source, Iterator) else None
-            self.corpus = None
-            self.corpus = encode(self.source, threads, encoder, self.rare)
-            if last_pass is not None and not len(self.corpus.tokens):
-                self.corpus = last_pass
-                self.rereads = False
-        return self.corpus
+    @property
+    def varies(self) -> bool:
+        """Weighted examples are dealt out anew."""
+        return self._examples.weights is not None
 
-    def first(self) -> list[Any]:
-        return [self.read(again=False), self.read(again=False).weights]
+    def first(self) -> Examples:
+        """The examples."""
+        return self._examples
+
+    def for_epoch(self, epoch: Epoch) -> Examples:
+        """The examples."""
+        return self._examples
+
+
+class CorpusPasses:
+    """A corpus, which is read again for each epoch if it may have changed.
+
+    Parameters
+    ----------
+    source : corpus
+        Anything that `encode` takes.
+    settings : Settings
+        Those of the run.
+    last_read : LastRead
+        May still hold the corpus from counting its words.
+    rare : Rare
+        The tokens that may be dropped if memory runs out.
+    with_callbacks : bool
+        Whether callbacks run between epochs, which could change a list.
+    """
+
+    def __init__(
+        self, source: object, settings: Settings, last_read: LastRead, rare: Rare, with_callbacks: bool
+    ) -> None:
+        self._source = source
+        self._threads = thread_count(settings.workers)
+        self._shuffles = bool(settings.shuffle)
+        self._last_read = last_read
+        self._rare = rare
+        self._rereads = may_vary(source, with_callbacks)
+        self._corpus: Corpus | None = None
+        self._epoch_number: int | None = None
+
+    @property
+    def varies(self) -> bool:
+        """Shuffled and weighted sentences are dealt out anew."""
+        return self._rereads or self._shuffles or self.first().weights is not None
+
+    def first(self) -> Corpus:
+        """The corpus, which is read now if it has not been."""
+        if self._corpus is None:
+            self._corpus = self._last_read.read(self._source, self._threads, self._rare)
+            self._last_read.forget()
+        return self._corpus
 
     def for_epoch(self, epoch: Epoch) -> Corpus:
-        if epoch.number != self.number:
-            self.data = None
-            corpus, self.number = self.read(self.rereads and self.number is not None), epoch.number
-            if not len(corpus.tokens) and (self.rereads or is_one_shot(self.source)) and type(self.source) is not list:
-                raise ValueError(
-                    f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
-                    "pass a list, the generator itself, or an object whose __iter__ starts afresh"
-                )
-            self.varies |= corpus.weights is not None
-            self.data = corpus
-        return self.data
+        """The corpus, read again if this is a new epoch of one that may have changed."""
+        if self._rereads and self._epoch_number not in (None, epoch.number):
+            self._read_again()
+        self._epoch_number = epoch.number
+
+        corpus = self.first()
+        can_be_used_up = (self._rereads or is_one_shot(self._source)) and not isinstance(self._source, list)
+        if can_be_used_up and not len(corpus.tokens):
+            raise ValueError(
+                f"the corpus is empty in epoch {epoch.index + 1}; if an earlier pass used it up, "
+                "pass a list, the generator itself, or an object whose __iter__ starts afresh"
+            )
+        return corpus
+
+    def _read_again(self) -> None:
+        encoder = self.first().encoder
+        # An iterator may not start afresh, and its last pass then serves again. Other tokens are let go first.
+        last_pass = self._corpus if isinstance(self._source, Iterator) else None
+        self._corpus = None
+        self._corpus = encode(self._source, self._threads, encoder, self._rare)
+        if last_pass is not None and not len(self._corpus.tokens):
+            self._corpus = last_pass
+            self._rereads = False

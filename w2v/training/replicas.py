@@ -1,18 +1,22 @@
 """Which rows each worker has a private replica of, and when each is due to be merged."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.training.network import TableName
+from w2v.training.sharing import Pace
+
 BUDGET_BYTES = 24 << 20  # for one worker's replicas, and their copies as last merged
 LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks or rounds
-
 BUSY_USES = 24
-STEADIED = 256
 
 
 @dataclass(frozen=True)
 class Placement:
+    """Where the rows of one matrix lie."""
+
     places: np.ndarray
     """For each row: its replica's number, or ~row if it has none."""
     hot_rows: np.ndarray
@@ -23,26 +27,40 @@ class Placement:
     """How many are used BUSY_USES times in each chunk."""
 
 
-def schedule(uses: np.ndarray, turns: float, uses_per_merge: float, levels: int = LEVELS) -> np.ndarray:
-    """How many of these rows, which come by falling use, are due after every 2 ** level turns."""
-    due = np.searchsorted(-uses, -uses_per_merge * turns / 2.0 ** np.arange(levels), side="right")
+def schedule(uses: np.ndarray, rounds: float, uses_per_merge: float, levels: int = LEVELS) -> np.ndarray:
+    """How many rows are due after every 2 ** level rounds, given their falling uses in an epoch of so many rounds."""
+    least_uses = uses_per_merge * rounds / 2.0 ** np.arange(levels)
+    due = np.searchsorted(-uses, -least_uses, side="right")
     due[-1] = len(uses)
     return due.astype(np.int32)
 
 
-def place_rows(
-    uses: list[np.ndarray], rounds: float, uses_per_merge: float, least: float, room: int
-) -> list[Placement]:
-    """Share out room for that many replicas among several matrices, given how often an epoch uses their rows."""
-    if room < len(every := np.concatenate(uses)) and least < np.inf:
-        least = max(least, np.partition(every, -room - 1)[-room - 1])
-    return [_place(row_uses, least, rounds, uses_per_merge) for row_uses in uses]
+def place_rows(uses: dict[TableName, np.ndarray], rounds: float, pace: Pace, width: int) -> dict[TableName, Placement]:
+    """Share out the room for replicas among several matrices.
+
+    Parameters
+    ----------
+    uses : dict
+        For each matrix, how often an epoch uses each row.
+    rounds : float
+        The chunks or rounds of an epoch, after each of which replicas may be merged.
+    pace : Pace
+        Says which rows deserve a replica, and how often it is merged.
+    width : int
+        The floats in a replica.
+    """
+    room = BUDGET_BYTES // (8 * width)
+    least_uses = pace.least_uses
+    all_uses = np.concatenate(list(uses.values()))
+    if room < len(all_uses) and least_uses < math.inf:
+        least_uses = max(least_uses, np.partition(all_uses, -room - 1)[-room - 1])
+    return {name: _place(row_uses, least_uses, rounds, pace.uses_per_merge) for name, row_uses in uses.items()}
 
 
-def _place(uses: np.ndarray, least: float, turns: float, uses_per_merge: float) -> Placement:
-    hot_rows = np.flatnonzero(uses > least)
+def _place(uses: np.ndarray, least_uses: float, rounds: float, uses_per_merge: float) -> Placement:
+    hot_rows = np.flatnonzero(uses > least_uses)
     hot_rows = hot_rows[np.argsort(-uses[hot_rows], kind="stable")].astype(np.int32)
     places = ~np.arange(len(uses), dtype=np.int32)
     places[hot_rows] = np.arange(len(hot_rows))
-    busy = int(np.count_nonzero(uses[hot_rows] >= BUSY_USES * turns))
-    return Placement(places, hot_rows, schedule(uses[hot_rows], turns, uses_per_merge), busy)
+    busy = int(np.count_nonzero(uses[hot_rows] >= BUSY_USES * rounds))
+    return Placement(places, hot_rows, schedule(uses[hot_rows], rounds, uses_per_merge), busy)

@@ -4,73 +4,95 @@ import logging
 import math
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
+from w2v.corpus.encoded import Corpus
 from w2v.files import PathLike
-from w2v.formats.saveable import Saveable
+from w2v.progress import EpochRecord, Progress
 from w2v.settings import Settings, checked
-from w2v.training.checkpoints import Checkpoints, copy_weights, restore_weights
-from w2v.training.mpi import Ranks
-from w2v.training.network import Network
+from w2v.training.checkpoints import Checkpoints, run_signature
+from w2v.training.epoch import DivergenceError, Epoch
+from w2v.training.epoch_data import Examples
+from w2v.training.mpi import RankPool, Ranks, rounds_per_epoch
 from w2v.training.passes import Passes
+from w2v.training.trainable import BestEpoch, RunTotals, Trainable, copy_weights, measure_loss, restore_weights
 from w2v.training.trainer import Trainer
-from w2v.training.workers import DivergenceError, Epoch, Progress
+
+Model = TypeVar("Model", bound=Trainable)
+ModelSeen = TypeVar("ModelSeen", bound=Trainable, contravariant=True)
 
 UNSETTLED_LOSS = 1.5  # times an untrained model's
 RUINED_LOSS = 4
 RECKLESS_RATE = 1  # at a lower one, a high loss comes from where the weights started
-logger = logging.getLogger("w2v.models.word2vec")
+
+logger = logging.getLogger("w2v.models.word2vec")  # where programs written for gensim look for progress
 
 
 class UntrainedWarning(UserWarning):
     """Training made no prediction, so the vectors are as they were."""
 
 
-class Trainable(Saveable):
-    """A model that the kernel trains."""
+class Callback(Protocol[ModelSeen]):
+    """Is told of a run's stages while the workers rest, as a `CallbackAny2Vec` is."""
 
-    history: list[dict[str, Any]]
-    """For each epoch so far: its number, the mean loss of a prediction, the last rate, and any held-out loss."""
-    epochs_done: int
-    running_training_loss = total_train_time = 0.0
+    def on_train_begin(self, model: ModelSeen, /) -> None:
+        """Before the first epoch."""
 
-    def _settings(self) -> Settings:
-        return Settings.of(self)
+    def on_epoch_begin(self, model: ModelSeen, /) -> None:
+        """Before each epoch, and before its corpus is read."""
 
-    @contextmanager
-    def _network(self) -> Iterator[Network]:
-        raise NotImplementedError
+    def on_epoch_end(self, model: ModelSeen, /) -> None:
+        """After each epoch."""
 
-    def _mean_loss(self, data: Any) -> float:
-        settings = replace(self._settings(), compute_loss=1)
-        with self._network() as network, Trainer(settings, network, measuring=True).crew(data) as crew:
-            loss = crew.measure().mean_loss
-        if loss is None:
-            raise ValueError("the held-out data has nothing that this model could predict; give more, in the same form")
-        return loss
+    def on_train_end(self, model: ModelSeen, /) -> None:
+        """After the last epoch."""
 
 
 @dataclass(frozen=True)
-class Oversight:
-    """What goes on around the training. docs/training.md describes each."""
+class RunOptions:
+    """What goes on around the training, as a user asked for it."""
 
     progress: Progress | None = None
-    validation: Any = None
+    """Told about ten times a second how far the run is."""
+    validation: object = None
+    """Held-out data, in any form that the model takes."""
     patience: int | None = None
+    """Stop after this many epochs without a lower held-out loss, and keep the best weights."""
     checkpoint: PathLike | None = None
+    """Where to save the run now and then."""
     resume: bool = False
+    """Go on from the checkpoint, if it exists."""
 
     def __post_init__(self) -> None:
-        if self.patience is not None and checked("patience", self.patience) and self.validation is None:
-            raise ValueError("early stopping (patience) watches the loss on held-out data; give that as validation")
+        if self.patience is not None:
+            checked("patience", self.patience)
+            if self.validation is None:
+                raise ValueError("early stopping (patience) watches the loss on held-out data; give that as validation")
         if self.resume and not self.checkpoint:
             raise ValueError("resuming needs the checkpoint's path")
 
+    def overridden_by(
+        self,
+        progress: Progress | None = None,
+        validation: object = None,
+        patience: int | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+    ) -> "RunOptions":
+        """These options, with those that are given here in their place."""
+        return RunOptions(
+            progress=progress or self.progress,
+            validation=self.validation if validation is None else validation,
+            patience=self.patience if patience is None else patience,
+            checkpoint=checkpoint or self.checkpoint,
+            resume=resume or self.resume,
+        )
+
 
 def logged_progress(pause: float) -> Progress:
+    """A progress function that writes to the log, with at least `pause` seconds between lines."""
     last = time.monotonic()
 
     def log(epochs: float, _tokens: int) -> None:
@@ -82,128 +104,193 @@ def logged_progress(pause: float) -> Progress:
     return log
 
 
-class Run:
+class Run(Generic[Model]):
+    """One call of `train` or `fit`.
+
+    Parameters
+    ----------
+    model : Trainable
+        Lends its arrays, and gets the history.
+    passes : Passes
+        The data of each epoch.
+    options : RunOptions
+        What goes on around the training.
+    held_out : Corpus or Examples, optional
+        `options.validation`, in the form that the passes have.
+    callbacks : sequence of Callback, optional
+        Told of each stage.
+    ranks : Ranks, optional
+        The MPI job that shares the work.
+    """
+
     def __init__(
         self,
-        model: Trainable,
+        model: Model,
         passes: Passes,
-        oversight: Oversight,
-        callbacks: Sequence[Any] = (),
+        options: RunOptions,
+        held_out: Corpus | Examples | None = None,
+        callbacks: Sequence[Callback[Model]] = (),
         ranks: Ranks | None = None,
     ) -> None:
-        """`oversight.validation` is data in the same form as the passes give."""
-        self.model, self.passes, self.oversight, self.callbacks, self.ranks = model, passes, oversight, callbacks, ranks
-        self.checkpoints: Checkpoints | None = None
-        self.epoch, self.epochs = Epoch(0, model.epochs_done), model._settings().epochs
-        self.totals = {"kept": 0, "tokens": 0, "predictions": 0.0}
-        self.best: dict[str, Any] = {"loss": math.inf, "index": -1, "weights": None}
-        self.seconds = 0.0
-        self.untrained_loss = math.inf
+        self._model = model
+        self._passes = passes
+        self._options = options
+        self._held_out = held_out
+        self._callbacks = callbacks
+        self._ranks = ranks
+        self._checkpoints: Checkpoints | None = None
+        self._n_epochs = model.training_settings().epochs
+        self._epoch = Epoch(index=0, number=model.epochs_done)
+        self._seconds_in_epoch = 0.0
+        self._totals = RunTotals(kept=0, tokens=0, predictions=0.0)
+        self._best = BestEpoch(loss=math.inf, index=-1, weights=None)
+        self._untrained_loss = math.inf
 
-    def notify(self, event: str) -> None:
-        for callback in self.callbacks:
-            getattr(callback, event)(self.model)
+    def train(self) -> tuple[int, int]:
+        """Do the whole run. Returns the tokens trained on and the tokens read."""
+        self._start()
+        while not self._is_finished():
+            if self._is_between_epochs():
+                for callback in self._callbacks:
+                    callback.on_epoch_begin(self._model)
+            self._train_until_pause()
+            if self._is_between_epochs():
+                self._validate()
+                for callback in self._callbacks:
+                    callback.on_epoch_end(self._model)
+            self._save_checkpoint_if_due()
+        self._finish()
+        return int(self._totals["kept"]), int(self._totals["tokens"])
 
-    @property
-    def finished(self) -> bool:
-        waited = self.epoch.index - 1 - self.best["index"]
-        return self.epoch.index >= self.epochs or waited >= (self.oversight.patience or math.inf)
+    def _is_between_epochs(self) -> bool:
+        return self._epoch.position == 0
 
-    def record(self, settings: Settings) -> None:
-        model, epoch, rate = self.model, self.epoch, settings.rate_at(self.epoch.index + 1)
-        self.totals = {name: total + getattr(epoch, name) for name, total in self.totals.items()}
-        model.history.append({"epoch": epoch.number + 1, "loss": epoch.mean_loss, "rate": rate})
-        model.running_training_loss += epoch.loss * settings.compute_loss
-        model.total_train_time += self.seconds
-        logger.info(
-            "EPOCH %d: training on %d raw words (%d effective words) took %.1fs, %.0f effective words/s",
-            *(epoch.index, epoch.tokens, epoch.kept, self.seconds, epoch.kept / max(self.seconds, 1e-9)),
-        )
-        model.epochs_done += 1
-        self.epoch, self.seconds = Epoch(epoch.index + 1, model.epochs_done), 0.0
+    def _is_finished(self) -> bool:
+        if self._epoch.index >= self._n_epochs:
+            return True
+        epochs_since_best = self._epoch.index - 1 - self._best["index"]
+        return self._options.patience is not None and epochs_since_best >= self._options.patience
 
-    def stretch(self, trainer: Trainer) -> bool:
-        """Train on one reading of the data. False if something else must look at the model before training goes on."""
-        with trainer.crew(self.passes.for_epoch(self.epoch), self.epoch.number) as crew:
-            team = self.ranks.team(trainer, crew) if self.ranks else crew
+    def _start(self) -> None:
+        model = self._model
+        options = self._options
+        model.running_training_loss = 0.0
+        if self._held_out is not None:
+            measure_loss(model, self._held_out)  # so that useless data is refused before training
+        if options.checkpoint:
+            signature = run_signature(model, self._passes.first(), self._held_out, options.patience, self._ranks)
+            self._checkpoints = Checkpoints(options.checkpoint, model, signature, self._ranks)
+            state = self._checkpoints.open(options.resume)
+            if state is not None:
+                self._epoch = Epoch.from_saved(state["epoch"])
+                self._totals = state["totals"]
+                self._best = state["best"]
+        model.checkpoint_state = None
+        for callback in self._callbacks:
+            callback.on_train_begin(model)
+
+    def _train_until_pause(self) -> None:
+        """Train until the run ends, or a callback, validation or a checkpoint needs the model whole."""
+        with self._model.lend_network(writing=True) as network:
+            settings = self._model.training_settings()  # a callback may have changed them
+            trainer = Trainer(settings, network, rounds_per_epoch(settings) if self._ranks else 1)
+            must_pause = False
+            while not must_pause:
+                must_pause = self._train_on_one_reading(trainer)
+        trainer.check_finite()
+        self._untrained_loss = trainer.untrained_loss()
+
+    def _train_on_one_reading(self, trainer: Trainer) -> bool:
+        """Train for as many epochs as one reading of the data serves. Returns whether training must then pause."""
+        with trainer.workers(self._passes.for_epoch(self._epoch), self._epoch.number) as workers:
+            pool = RankPool(self._ranks, trainer, workers) if self._ranks else workers
             while True:
-                started, deadline = time.monotonic(), self.checkpoints.deadline if self.checkpoints else math.inf
-                ended = team.advance(self.epoch, self.oversight.progress, deadline)
-                self.seconds += time.monotonic() - started
-                if ended:
-                    self.record(trainer.settings)
-                if not ended or self.finished or self.callbacks or self.oversight.validation is not None:
-                    return False
-                if self.checkpoints and self.checkpoints.due():
-                    return False
-                if self.passes.varies:
+                started = time.monotonic()
+                deadline = self._checkpoints.deadline if self._checkpoints else math.inf
+                epoch_has_ended = pool.advance(self._epoch, self._options.progress, deadline)
+                self._seconds_in_epoch += time.monotonic() - started
+                if not epoch_has_ended:
                     return True
 
-    def validate(self) -> None:
-        loss = self.model.history[-1]["validation_loss"] = self.model._mean_loss(self.oversight.validation)
-        if self.oversight.patience and loss < self.best["loss"]:
-            self.best = {"loss": loss, "index": self.epoch.index - 1, "weights": copy_weights(self.model)}
+                self._record_epoch(trainer.settings)
+                if self._is_finished() or self._callbacks or self._held_out is not None:
+                    return True
+                if self._checkpoints and self._checkpoints.due():
+                    return True
+                if self._passes.varies:
+                    return False
 
-    def start(self) -> None:
-        self.model.running_training_loss = 0.0
-        if self.oversight.validation is not None:
-            self.model._mean_loss(self.oversight.validation)  # so that useless data is refused before training
-        if path := self.oversight.checkpoint:
-            self.checkpoints = Checkpoints(path, self.model, self.passes.first(), self.oversight, self.ranks)
-            if state := self.checkpoints.open(self.oversight.resume):
-                self.epoch, self.totals, self.best = Epoch(**state["epoch"]), state["totals"], state["best"]
-        self.notify("on_train_begin")
+    def _record_epoch(self, settings: Settings) -> None:
+        """Note the epoch that has ended, and make the next the present one."""
+        model = self._model
+        epoch = self._epoch
+        totals = epoch.totals
+        self._totals["kept"] += totals.kept
+        self._totals["tokens"] += epoch.tokens
+        self._totals["predictions"] += totals.predictions
 
-    def check_last_loss(self) -> None:
+        rate = settings.rate_at(epoch.index + 1)
+        model.history.append(EpochRecord(epoch=epoch.number + 1, loss=totals.mean_loss, rate=rate))
+        if settings.compute_loss:
+            model.running_training_loss += totals.loss
+        model.total_train_time += self._seconds_in_epoch
+        model.epochs_done += 1
+        logger.info(
+            "EPOCH %d: training on %d raw words (%d effective words) took %.1fs, %.0f effective words/s",
+            epoch.index,
+            epoch.tokens,
+            totals.kept,
+            self._seconds_in_epoch,
+            totals.kept / max(self._seconds_in_epoch, 1e-9),
+        )
+
+        self._epoch = Epoch(index=epoch.index + 1, number=model.epochs_done)
+        self._seconds_in_epoch = 0.0
+
+    def _validate(self) -> None:
+        if self._held_out is None:
+            return
+        loss = measure_loss(self._model, self._held_out)
+        self._model.history[-1]["validation_loss"] = loss
+        if self._options.patience and loss < self._best["loss"]:
+            self._best = BestEpoch(loss=loss, index=self._epoch.index - 1, weights=copy_weights(self._model))
+
+    def _save_checkpoint_if_due(self) -> None:
+        if self._checkpoints is None:
+            return
+        if not self._is_between_epochs() or self._is_finished() or self._checkpoints.due():
+            self._checkpoints.save(self._epoch, self._totals, self._best, self._is_finished())
+
+    def _finish(self) -> None:
+        if self._best["weights"] is not None:
+            restore_weights(self._model, self._best["weights"])
+        else:
+            self._check_last_loss()
+        if not self._totals["predictions"]:
+            warnings.warn(
+                "nothing was trained: no sentence had two words left after dropping rare words and subsampling; "
+                "give more text, or lower the minimum count or set the sample to 0",
+                UntrainedWarning,
+                stacklevel=4,
+            )
+        for callback in self._callbacks:
+            callback.on_train_end(self._model)
+
+    def _check_last_loss(self) -> None:
         """A rate that is far too high can ruin the weights without overflowing them.
 
         Only the last epoch is judged, since a run can start wildly and end well.
         """
-        loss = self.model.history[-1]["loss"] if self.model.history else None
-        if loss is None or loss <= UNSETTLED_LOSS * self.untrained_loss:
+        loss = self._model.history[-1]["loss"] if self._model.history else None
+        if loss is None or loss <= UNSETTLED_LOSS * self._untrained_loss:
             return
-        rate = self.model._settings().alpha
-        if rate > RECKLESS_RATE and loss > RUINED_LOSS * self.untrained_loss:
+        rate = self._model.training_settings().alpha
+        if rate > RECKLESS_RATE and loss > RUINED_LOSS * self._untrained_loss:
             raise DivergenceError(rate)
         logger.warning(
             "the last epoch's loss is %.3g, where an untrained model's is about %.3g; "
             "lower the learning rate, %g, or train for more epochs",
             loss,
-            self.untrained_loss,
+            self._untrained_loss,
             rate,
         )
-
-    def __call__(self) -> tuple[int, int]:
-        """Returns the tokens trained on and the tokens read."""
-        self.start()
-        while not self.finished:
-            if not self.epoch.turn:
-                self.notify("on_epoch_begin")
-            with self.model._network() as network:
-                settings = self.model._settings()
-                trainer = Trainer(settings, network, self.ranks.rounds(settings) if self.ranks else 1)
-                while self.stretch(trainer):
-                    pass
-            trainer.check_finite()
-            self.untrained_loss = trainer.untrained_loss()
-            if not self.epoch.turn:
-                if self.oversight.validation is not None:
-                    self.validate()
-                self.notify("on_epoch_end")
-            if self.checkpoints and (self.epoch.turn or self.finished or self.checkpoints.due()):
-                self.checkpoints.save(
-                    {"epoch": vars(self.epoch), "totals": self.totals, "best": self.best}, self.finished
-                )
-        if self.best["weights"] is not None:
-            restore_weights(self.model, self.best["weights"])
-        else:
-            self.check_last_loss()
-        if not self.totals["predictions"]:
-            warnings.warn(
-                "nothing was trained: no sentence had two words left after dropping rare words and subsampling; "
-                "give more text, or lower the minimum count or set the sample to 0",
-                UntrainedWarning,
-                stacklevel=3,
-            )
-        self.notify("on_train_end")
-        return int(self.totals["kept"]), int(self.totals["tokens"])

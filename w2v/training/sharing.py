@@ -14,7 +14,7 @@ import numpy as np
 
 from w2v.settings import Settings
 from w2v.threads import thread_count
-from w2v.training.epoch_data import Feed
+from w2v.training.epoch_data import EpochData
 
 TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and then repeats exactly
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row
@@ -66,7 +66,7 @@ class Pace:
     """A replica is due for merging after about this many uses."""
 
 
-def count_workers(settings: Settings, feed: Feed) -> int:
+def count_workers(settings: Settings, data: EpochData) -> int:
     """How many workers the data can keep busy, up to the number asked for.
 
     A reproducible run does not look at the cores: its workers take turns on them if they must.
@@ -75,16 +75,16 @@ def count_workers(settings: Settings, feed: Feed) -> int:
     if settings.reproducible and settings.workers > 0:
         workers = settings.workers
 
-    scores = feed.size * len(feed.target_uses) if settings.every_output else 0
+    scores = data.size * len(data.target_uses) if settings.every_output else 0
     # A classifier's changes may not be damped, which only two workers can do without. More must share the output
     # rows, and gain nothing if most of the work is on those.
-    if feed.pools and (settings.reproducible or scores > 4 * feed.n_tokens):
+    if data.is_classifier and (settings.reproducible or scores > 4 * data.n_tokens):
         workers = min(workers, 2)
-    worthwhile = math.ceil((feed.n_tokens + scores) / TOKENS_PER_THREAD)
+    worthwhile = math.ceil((data.n_tokens + scores) / TOKENS_PER_THREAD)
     return max(min(workers, worthwhile), 1)
 
 
-def choose_sharing(settings: Settings, feed: Feed, workers: int) -> Sharing:
+def choose_sharing(settings: Settings, data: EpochData, workers: int) -> Sharing:
     """The way for this many workers to train. Whether the loss is measured plays no part."""
     if workers == 1:
         return Sharing.ALONE
@@ -92,7 +92,7 @@ def choose_sharing(settings: Settings, feed: Feed, workers: int) -> Sharing:
         return Sharing.CLAIMING
     if workers == 2:
         return Sharing.MERGING
-    if feed.pools:
+    if data.is_classifier:
         return Sharing.HOGWILD
     return Sharing.ROUNDS
 
@@ -109,7 +109,7 @@ def _uses_per_merge(typical_uses: float, epochs: int) -> float:
     return min(max(uses, FEWEST_USES_PER_MERGE), MOST_USES_PER_MERGE)
 
 
-def choose_pace(sharing: Sharing, settings: Settings, feed: Feed, workers: int, restarts: int) -> Pace:
+def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: int, restarts: int) -> Pace:
     """The size of a chunk, and which rows are merged how often.
 
     Parameters
@@ -118,20 +118,20 @@ def choose_pace(sharing: Sharing, settings: Settings, feed: Feed, workers: int, 
         The way in which the workers share the rows.
     settings : Settings
         Those of the run.
-    feed : Feed
+    data : EpochData
         The data of an epoch.
     workers : int
         How many there are.
     restarts : int
         How often they are stopped and started in an epoch, which copies all their replicas.
     """
-    fewest, most = feed.chunk_sizes
+    fewest, most = data.chunk_sizes
     if sharing is Sharing.READING:
         return Pace(most)
 
     largest_chunk = float(EXAMPLES_PER_MERGE if settings.every_output else most)
     if restarts > 1:
-        largest_chunk = min(largest_chunk, feed.size / (4 * workers * restarts))
+        largest_chunk = min(largest_chunk, data.size / (4 * workers * restarts))
 
     def chunk_within(limit: float) -> int:
         return max(int(min(largest_chunk, limit)), fewest)
@@ -141,18 +141,22 @@ def choose_pace(sharing: Sharing, settings: Settings, feed: Feed, workers: int, 
     if sharing is Sharing.HOGWILD:
         return Pace(chunk_within(math.inf))
 
-    work_of_a_worker = feed.size * settings.epochs / workers
+    work_of_a_worker = data.size * settings.epochs / workers
     if sharing is Sharing.ROUNDS:
         chunk_size = chunk_within(min(largest_chunk, work_of_a_worker / ROUNDS) / CHUNKS_PER_ROUND)
         uses_per_round = USES_PER_ROUND * workers
         least_uses = uses_per_round * max(LEAST_MERGES / settings.epochs, restarts)
         return Pace(chunk_size, CHUNKS_PER_ROUND, least_uses, uses_per_round)
 
-    typical_uses = _typical(feed.target_uses)
+    typical_uses = _typical(data.target_uses)
     uses_per_merge = _uses_per_merge(typical_uses, settings.epochs)
-    timely_chunk = math.inf if settings.every_output else uses_per_merge / 2 * feed.size / typical_uses / feed.weight
+    timely_chunk = (
+        math.inf if settings.every_output else uses_per_merge / 2 * data.size / typical_uses / data.use_weight
+    )
     if sharing is Sharing.CLAIMING:
         return Pace(chunk_within(min(timely_chunk, work_of_a_worker / CLAIMING_ROUNDS)), chunks_per_round=1)
-    if feed.pools:  # a classifier's words are used far less than its labels
-        uses_per_merge = min(uses_per_merge, _uses_per_merge(feed.weight * _typical(feed.input_uses), settings.epochs))
+    if data.is_classifier:  # a classifier's words are used far less than its labels
+        uses_per_merge = min(
+            uses_per_merge, _uses_per_merge(data.use_weight * _typical(data.input_uses), settings.epochs)
+        )
     return Pace(chunk_within(timely_chunk), least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)

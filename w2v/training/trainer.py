@@ -1,4 +1,4 @@
-"""Lends a network's weights to the kernel, and plans the work on them."""
+"""Plans the workers' job on a network's weights."""
 
 import math
 from collections.abc import Iterator
@@ -11,39 +11,60 @@ from w2v import kernels
 from w2v.corpus.encoded import Corpus
 from w2v.kernels.matrices import padded_width
 from w2v.settings import Settings
-from w2v.training import huffman, replicas
-from w2v.training import negatives as sampling
-from w2v.training.epoch_data import Examples, Feed, feed_of
-from w2v.training.network import Matrix, Network
+from w2v.training import huffman, negatives
+from w2v.training.epoch import DivergenceError
+from w2v.training.epoch_data import EpochData, Examples, epoch_data_of
+from w2v.training.network import Network, TableName
 from w2v.training.plan import MatrixEnd, Plan, Table
+from w2v.training.replicas import Placement, place_rows
 from w2v.training.sharing import Pace, Sharing, choose_pace, choose_sharing, count_workers
-from w2v.training.workers import Crew, DivergenceError
+from w2v.training.workers import WorkerPool
+
+STEADIED_ROWS = 256
+LARGEST_WEIGHT = 1e15
 
 
 class Layout(NamedTuple):
+    """How some number of workers share the rows."""
+
     sharing: Sharing
     pace: Pace
-    placements: list[replicas.Placement]
+    placements: dict[TableName, Placement]
 
 
 class Trainer:
-    def __init__(self, settings: Settings, network: Network, legs: int = 1, measuring: bool = False) -> None:
-        """`legs` is the number of times that the workers will be stopped and started in an epoch.
+    """Keeps what serves every epoch of a network: the table of negatives, and which rows have replicas.
 
-        A trainer that is `measuring` only reads the weights.
-        """
+    Parameters
+    ----------
+    settings : Settings
+        Those of the run.
+    network : Network
+        The arrays to train.
+    restarts : int, default 1
+        How often the workers will be stopped and started in an epoch.
+    measuring : bool, default False
+        Only read the weights, to measure the loss.
+    """
+
+    def __init__(self, settings: Settings, network: Network, restarts: int = 1, measuring: bool = False) -> None:
         network.check(settings)
-        self.measuring = measuring
-        self.settings, self.network, self.legs = settings, network, legs
+        self.settings = settings
+        self.network = network
+        self.restarts = restarts
+        self._measuring = measuring
         self._width = padded_width(settings.vector_size, kernels.build.lanes)
-        self._draws = sampling.negative_probabilities(network.counts, settings.ns_exponent)
-        self._alias = sampling.alias_table(self._draws) if settings.negative else None
-        self._feed: Feed | None = None
+        self._negative_shares = negatives.negative_probabilities(network.counts, settings.ns_exponent)
+        self._alias = negatives.alias_table(self._negative_shares) if settings.negative else None
+        self._data: EpochData | None = None
         self._layouts: dict[int, Layout] = {}
 
     def check_finite(self) -> None:
-        for matrix in filter(None, self.network.matrices):
-            if not (float(matrix.array.min(initial=0)) > -1e15 and float(matrix.array.max(initial=0)) < 1e15):
+        """Raise DivergenceError if some weight has overflowed, or is about to."""
+        for weights in self.network.tables.values():
+            least = float(weights.rows.min(initial=0))
+            greatest = float(weights.rows.max(initial=0))
+            if not (least > -LARGEST_WEIGHT and greatest < LARGEST_WEIGHT):
                 raise DivergenceError(self.settings.alpha)
 
     def untrained_loss(self) -> float:
@@ -59,78 +80,82 @@ class Trainer:
             loss += math.log(2 * n_targets)  # a Huffman code is on average at most one bit longer than the shortest
         return loss
 
-    def uses(self, feed: Feed) -> list[np.ndarray]:
+    def uses(self, data: EpochData) -> dict[TableName, np.ndarray]:
         """How often an epoch is expected to touch each row of each matrix."""
-        network, settings, targets = self.network, self.settings, feed.target_uses
-        _, ngrams, outputs, nodes, positions = (np.zeros(size) for size in network.sizes(settings))
-        if network.ngram_rows is not None and network.ngram_offsets is not None:
-            each = np.repeat(feed.input_uses, np.diff(network.ngram_offsets))
-            ngrams += np.bincount(network.ngram_rows, each, len(ngrams))
-        if settings.every_output:
-            outputs += feed.size
-        elif network.outputs:
-            drawn = self._draws * targets.sum() * settings.negative / 4
-            outputs += np.repeat(targets + drawn, settings.spread) / settings.spread**0.5
-        if network.nodes and network.tree is not None:
-            for indices, level, _ in huffman.climb(network.tree, np.arange(len(targets))):
-                nodes += np.bincount(level, targets[indices], len(nodes))
-        return [feed.weight * uses for uses in (feed.input_uses, ngrams, outputs, nodes, positions + targets.sum())]
+        network = self.network
+        settings = self.settings
+        n_rows = network.rows_needed(settings)
+        n_predictions = data.target_uses.sum()
+        uses: dict[TableName, np.ndarray] = {"words": data.input_uses}
 
-    def _layout(self, feed: Feed, workers: int) -> Layout:
-        sharing = Sharing.READING if self.measuring else choose_sharing(self.settings, feed, workers)
-        pace = choose_pace(sharing, self.settings, feed, workers, self.legs)
-        rounds = feed.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
-        room = replicas.BUDGET_BYTES // (8 * self._width)
-        placements = replicas.place_rows(self.uses(feed), rounds, pace.uses_per_merge, pace.least_uses, room)
-        return Layout(sharing, pace, placements)
+        if network.ngrams and network.ngram_rows is not None and network.ngram_offsets is not None:
+            uses_of_their_words = np.repeat(data.input_uses, np.diff(network.ngram_offsets))
+            uses["ngrams"] = np.bincount(network.ngram_rows, uses_of_their_words, n_rows["ngrams"])
+        if network.outputs and settings.every_output:
+            uses["outputs"] = np.full(n_rows["outputs"], float(data.size))
+        elif network.outputs:
+            drawn = self._negative_shares * n_predictions * settings.negative / 4  # the inputs of a step share them
+            uses["outputs"] = np.repeat(data.target_uses + drawn, settings.spread) / settings.spread**0.5
+        if network.nodes and network.tree is not None:
+            uses["nodes"] = np.zeros(n_rows["nodes"])
+            for targets, nodes, _ in huffman.climb(network.tree, np.arange(len(data.target_uses))):
+                uses["nodes"] += np.bincount(nodes, data.target_uses[targets], n_rows["nodes"])
+        if network.positions:
+            uses["positions"] = np.full(n_rows["positions"], n_predictions)
+        return {name: data.use_weight * row_uses for name, row_uses in uses.items()}
+
+    def _layout(self, data: EpochData, workers: int) -> Layout:
+        sharing = Sharing.READING if self._measuring else choose_sharing(self.settings, data, workers)
+        pace = choose_pace(sharing, self.settings, data, workers, self.restarts)
+        rounds = data.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
+        return Layout(sharing, pace, place_rows(self.uses(data), rounds, pace, self._width))
+
+    def _epoch_data(self, given: Corpus | Examples, epoch_number: int) -> EpochData:
+        if self._data is None or not self._data.follow(given):
+            self._data = epoch_data_of(given, self.network, self.settings)
+            self._layouts = {}
+        self._data.deal([self.settings.seed, epoch_number])
+        return self._data
 
     @contextmanager
-    def crew(self, data: Corpus | Examples, epoch_number: int = 0) -> Iterator[Crew]:
+    def workers(self, given: Corpus | Examples, epoch_number: int = 0) -> Iterator[WorkerPool]:
         """Workers for this data. If it is shuffled or weighted, they have the order of that one epoch."""
-        settings = self.settings
         network = self.network
-        network.check(settings)
-        if self._feed is None or not self._feed.follow(data):
-            self._feed = feed_of(data, network, settings)
-            self._layouts = {}
-        feed = self._feed
-        feed.deal([settings.seed, epoch_number])
+        network.check(self.settings)
+        data = self._epoch_data(given, epoch_number)
+        n_workers = count_workers(self.settings, data)
+        if n_workers not in self._layouts:
+            self._layouts[n_workers] = self._layout(data, n_workers)
+        layout = self._layouts[n_workers]
 
-        workers = count_workers(settings, feed)
-        if workers not in self._layouts:
-            self._layouts[workers] = self._layout(feed, workers)
-        layout = self._layouts[workers]
-        claiming = layout.sharing is Sharing.CLAIMING
+        ngram_places = None
+        if network.ngrams and layout.sharing is not Sharing.CLAIMING:
+            ngram_places = layout.placements["ngrams"].places[network.ngram_rows]
 
         with ExitStack() as lent:
-
-            def lend(matrix: Matrix, placement: replicas.Placement) -> Table:
-                rows = matrix.read() if self.measuring else lent.enter_context(matrix.lend())
-                return Table(
+            tables = {}
+            for name, weights in network.tables.items():
+                rows = weights.read() if self._measuring else lent.enter_context(weights.lend())
+                tables[name] = Table(
                     rows,
                     MatrixEnd(rows, self._width),
-                    matrix.locks(len(rows)),
-                    damped=matrix is network.nodes and not feed.pools,
+                    weights.locks,
+                    layout.placements[name],
+                    damped=name == "nodes" and not data.is_classifier,
                     # A classifier with few labels moves its rows along one line, where noise would look like swings.
-                    steadied=0 if feed.pools else replicas.STEADIED,
-                    **vars(placement),
+                    steadied=0 if data.is_classifier else STEADIED_ROWS,
                 )
-
-            ngram_places = None
-            if network.ngrams and not claiming:
-                ngram_places = layout.placements[1].places[network.ngram_rows]
             plan = Plan(
-                settings,
-                feed,
-                [lend(m, p) if m else None for m, p in zip(network.matrices, layout.placements, strict=True)],
-                workers,
-                self._width,
-                layout.pace.chunk_size,
+                settings=self.settings,
+                data=data,
+                tables=tables,
+                workers=n_workers,
+                sharing=layout.sharing,
+                pace=layout.pace,
+                width=self._width,
                 n_targets=len(network.counts),
                 alias=self._alias,
                 links=None if network.tree is None else network.tree.copy(),
                 ngram_places=ngram_places,
-                turns_per_round=layout.pace.chunks_per_round,
-                claiming=claiming,
             )
-            yield lent.enter_context(Crew(plan, workers))
+            yield lent.enter_context(WorkerPool(plan))

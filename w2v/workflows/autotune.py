@@ -12,7 +12,8 @@ from typing import Any
 from w2v.extras import require
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.classifier.metrics import Scores
-from w2v.training.workers import DivergenceError, Progress
+from w2v.progress import Progress
+from w2v.training.epoch import DivergenceError
 
 logger = logging.getLogger(__name__)
 

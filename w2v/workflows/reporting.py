@@ -9,9 +9,8 @@ from typing import Any
 
 from w2v.corpus.vocabulary import NothingToLearnError
 from w2v.models.pair_model import PairModel
-from w2v.progress import progress_bar
+from w2v.progress import Progress, progress_bar
 from w2v.training.run import UntrainedWarning
-from w2v.training.workers import Progress
 
 
 def say(verbose: bool, message: str) -> None:

@@ -159,15 +159,15 @@ cdef inline void combine(const vec* row, vec* total, float squares, int workers,
 
 cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total) noexcept nogil:
     """Combine the changes to all the replicas that the row has."""
-    cdef int width = tables[0].width, turn, k
+    cdef int width = tables[0].width, worker, k
     cdef vec* shared = row_at(tables[0], ~row)
     cdef vec* changed
     cdef vec squares = splat(0)
     cdef vec change
     memset(total, 0, width * sizeof(vec))
-    for turn in range(workers):
-        if tables[turn].places[row] >= 0:
-            changed = row_of(tables[turn], row)
+    for worker in range(workers):
+        if tables[worker].places[row] >= 0:
+            changed = row_of(tables[worker], row)
             for k in range(width):
                 change = (changed[k] - shared[k]) * (tables[0].mask if k == width - 1 else splat(1))
                 total[k] += change
@@ -178,31 +178,31 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
 
 cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) noexcept nogil:
     """End a round for this worker's share of the first `due` replicas, which all workers have."""
-    cdef int replica, turn, stop = <int64_t>due * (me + 1) // workers, width = tables[me].width
+    cdef int replica, worker, stop = <int64_t>due * (me + 1) // workers, width = tables[me].width
     for replica in range(<int64_t>due * me // workers, stop):
-        for turn in range(workers if replica + 1 < stop else 0):
-            fetch(tables[turn].replicas + <Py_ssize_t>(replica + 1) * width, width)
+        for worker in range(workers if replica + 1 < stop else 0):
+            fetch(tables[worker].replicas + <Py_ssize_t>(replica + 1) * width, width)
         settle_row(tables, workers, tables[me].hot_rows[replica], total)
 
 
 cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcept nogil:
     """End a round. Of the workers that claimed a row, the first from number `row` on combines all their changes."""
     cdef Table* table = tables[me]
-    cdef int width = table.width, replica, users, turn
+    cdef int width = table.width, replica, users, worker
     cdef int32_t row, ahead
     for replica in range(table.n_hot):
         row, ahead, users = table.hot_rows[replica], table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)], 0
-        for turn in range(workers):
-            prefetch(&tables[turn].places[ahead])
-            users += tables[turn].places[row] >= 0
+        for worker in range(workers):
+            prefetch(&tables[worker].places[ahead])
+            users += tables[worker].places[row] >= 0
         fetch_row(shared_row(table, min(replica + MERGE_AHEAD, table.n_hot - 1)), width, True)
         if users == 1:
             store_row(shared_row(table, replica), table.replicas + <Py_ssize_t>replica * width, table)
             continue
-        turn = row % workers
-        while tables[turn].places[row] < 0:
-            turn = (turn + 1) % workers
-        if turn == me:
+        worker = row % workers
+        while tables[worker].places[row] < 0:
+            worker = (worker + 1) % workers
+        if worker == me:
             settle_row(tables, workers, row, total)
 
 

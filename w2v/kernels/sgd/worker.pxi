@@ -1,19 +1,20 @@
 # A worker's memory, and the two ways for workers to go through an epoch: freely, or in rounds.
 
 cdef enum:
-    CURSOR = 0          # places in the shared `control` array, two cache lines apart: the next turn,
+    CURSOR = 0          # places in the shared `control` array, two cache lines apart: the next chunk,
     STOP = 16           # a request to stop at once,
-    PAUSE = 17          # a request to stop between turns,
+    PAUSE = 17          # a request to stop between chunks,
     PAUSED = 18         # the decision to do so,
     ARRIVALS = 32       # and the count behind the barrier
 
+TABLE_NAMES = "words", "ngrams", "outputs", "nodes", "positions"  # in the order of a worker's `tables`
 cursor_at, stop_at, pause_at, control_size = CURSOR, STOP, PAUSE, ARRIVALS + 16
 
-# A stretch of one epoch. Each turn trains the chunk that `order` names, and depends on no earlier turn but by weights.
-cdef struct Leg:
+# As in training/plan.py. A chunk's training depends on no earlier chunk's, but through the weights.
+cdef struct ChunkRange:
     const int64_t* order
     int64_t* control
-    int64_t turns, end
+    int64_t n_chunks, stop
     uint64_t key
     double first_rate, last_rate
 
@@ -22,9 +23,9 @@ cdef void* address(array) except? NULL:
     return <void*><size_t>array.ctypes.data if array is not None else NULL
 
 
-cdef Leg read_leg(leg):
-    return Leg(<int64_t*>address(leg.order), <int64_t*>address(leg.control), len(leg.order), leg.end, mix(leg.key),
-               leg.first_rate, leg.last_rate)
+cdef ChunkRange read_range(chunks):
+    return ChunkRange(<int64_t*>address(chunks.order), <int64_t*>address(chunks.control), len(chunks.order), chunks.stop, mix(chunks.key),
+               chunks.first_rate, chunks.last_rate)
 
 
 cdef inline int level_of(int64_t rounds, int levels) noexcept nogil:
@@ -40,8 +41,8 @@ cdef class Worker:
     cdef list memory
     cdef int levels, chunk_size, measure_every
     cdef float step_load
-    cdef public int64_t kept
-    cdef public double predictions, measured, loss  # totals, which the trainer empties
+    cdef int64_t kept
+    cdef double predictions, measured, loss
     cdef readonly bint diverged
 
     cdef void* allocate(self, Py_ssize_t count, Py_ssize_t size) except NULL:
@@ -53,7 +54,7 @@ cdef class Worker:
         cdef State* s = <State*>self.allocate(1, sizeof(State))
         settings = plan.settings
         self.s, self.levels, self.step_load = s, plan.levels, plan.step_load
-        self.chunk_size, self.measure_every = plan.chunk_size, plan.measure_every
+        self.chunk_size, self.measure_every = plan.pace.chunk_size, plan.measure_every
         s.tile.width, s.tile.softmax = plan.width // LANES, settings.every_output == "softmax"
         s.tile.mask = tail_mask(settings.vector_size)
         s.hierarchical, s.negatives.spread = settings.hs, settings.spread
@@ -62,17 +63,18 @@ cdef class Worker:
         s.negatives.n_words = s.tree.n_words = plan.n_targets
         s.negatives.alias, s.tree.links = <uint32_t*>address(plan.alias), <int32_t*>address(plan.links)
         self.tables[:] = [&s.inputs[WORDS], &s.inputs[NGRAMS], &s.negatives.table, &s.tree.table, &s.positions]
-        for i, table in enumerate(plan.tables):
-            if table is not None:
-                self.attach(self.tables[i], table)
+        for name, table in plan.tables.items():
+            self.attach(self.tables[TABLE_NAMES.index(name)], table)
         self.allocate_tile()
-        if plan.feed.labelled:
-            self.read_examples(plan.feed)
+        if plan.data.lists_examples:
+            self.read_examples(plan.data)
         else:
-            self.read_windows(plan.feed, settings)
+            self.read_windows(plan.data, settings)
 
     cdef attach(self, Table* table, source):
-        places, hot_rows, room = source.places, source.hot_rows, len(source.hot_rows)
+        places = source.placement.places
+        hot_rows = source.placement.hot_rows
+        room = len(hot_rows)
         table.width, table.n_hot, table.claiming = self.s.tile.width, room, self.plan.claiming
         if table.claiming:  # the system supplies only the pages that get used
             places, hot_rows, room = places.copy(), np.zeros(len(places), np.int32), len(places)
@@ -83,14 +85,14 @@ cdef class Worker:
         table.homes[1], table.strides[1] = <size_t>address(source.rows), table.dim * sizeof(float)
         table.homes[2] = <size_t>address(source.end.copy) - <size_t>source.end.first_row * table.strides[1]
         table.strides[2], table.end_place = table.strides[1], ~source.end.first_row
-        if not self.plan.turns_per_round and self.plan.workers > 1:
+        if self.plan.merging:
             table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
             table.n_steadied = min(table.n_hot, source.steadied)
             table.earlier = <vec*>self.allocate(table.n_steadied, table.width * sizeof(vec))
         table.locks = <float*>address(source.locks)
         table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
-        table.due, table.damped = <int32_t*>address(source.due), source.damped
-        table.n_averaged = source.busy if source.damped else 0
+        table.due, table.damped = <int32_t*>address(source.placement.due), source.damped
+        table.n_averaged = source.placement.busy if source.damped else 0
 
     cdef allocate_tile(self):
         cdef State* s = self.s
@@ -107,23 +109,23 @@ cdef class Worker:
         s.hidden = <vec*>self.allocate(2 * ROWS, s.tile.width * sizeof(vec))
         s.spare_row = <vec*>self.allocate(1, s.tile.width * sizeof(vec))
 
-    cdef read_examples(self, feed):
+    cdef read_examples(self, data):
         cdef State* s = self.s
         s.architecture = LABELLED
-        self.allocate_ones(feed.largest_bag)
+        self.allocate_ones(data.largest_bag)
         for i in range(ROWS):
-            s.bags[i] = self.allocate_bags(1, feed.largest_bag)
+            s.bags[i] = self.allocate_bags(1, data.largest_bag)
 
-    cdef read_windows(self, feed, settings):
+    cdef read_windows(self, data, settings):
         cdef State* s = self.s
         s.architecture = STRUCTURED if settings.structured else SKIPGRAM if settings.sg else CBOW
-        s.corpus.lookup = <int32_t*>address(feed.lookup)
+        s.corpus.lookup = <int32_t*>address(data.lookup)
         s.mean, s.window, s.shrink_windows = settings.cbow_mean, settings.window, settings.shrink_windows
         s.chunk.left, s.chunk.right = settings.context != "right", settings.context != "left"
-        s.chunk.reach, s.stride = feed.reach, feed.stride
-        s.ngram_offsets, s.ngram_rows = <int64_t*>address(feed.ngram_offsets), <int32_t*>address(feed.ngram_rows)
+        s.chunk.reach, s.stride = data.reach, data.stride
+        s.ngram_offsets, s.ngram_rows = <int64_t*>address(data.ngram_offsets), <int32_t*>address(data.ngram_rows)
         s.ngram_places = <int32_t*>address(self.plan.ngram_places)
-        s.pooled = feed.largest_bag > 1 or s.inputs[WORDS].locks != NULL
+        s.pooled = data.largest_bag > 1 or s.inputs[WORDS].locks != NULL
         if s.positions.width:
             s.position_rate = self.plan.position_rate
             s.position_rows = <vec**>self.allocate(2 * s.window + 1, sizeof(vec*)) + s.window
@@ -133,13 +135,20 @@ cdef class Worker:
         s.chunk.first = <int32_t*>self.allocate(positions, sizeof(int32_t))
         s.chunk.last = <int32_t*>self.allocate(positions, sizeof(int32_t))
         s.output_rows = <vec**>self.allocate(positions, sizeof(vec*))
-        self.allocate_ones(positions + feed.largest_bag)
+        self.allocate_ones(positions + data.largest_bag)
         s.shares = <float*>self.allocate(positions, sizeof(float)) if s.pooled else s.ones
         s.ring = 2 * s.chunk.reach + 1 if s.architecture == CBOW else ROWS
         for i in range(ROWS):
             s.input_rows[i] = <vec**>self.allocate(positions, sizeof(vec*)) if s.pooled or not i else s.input_rows[0]
             if s.pooled:
-                s.bags[i] = self.allocate_bags(s.ring, feed.largest_bag)
+                s.bags[i] = self.allocate_bags(s.ring, data.largest_bag)
+
+    def take_totals(self):
+        """The fields of a `Totals`, counted since the last call."""
+        totals = self.kept, self.predictions, self.measured, self.loss
+        self.kept = 0
+        self.predictions = self.measured = self.loss = 0
+        return totals
 
     def take_part(self, part):
         """Train on these tokens or examples from now on."""
@@ -174,16 +183,16 @@ cdef class Worker:
         for i in range(TABLES):
             pull(self.tables[i])
 
-    cdef void take_turn(self, const Leg* leg, int64_t turn) noexcept nogil:
+    cdef void train_at(self, const ChunkRange* chunks, int64_t place) noexcept nogil:
         cdef State* s = self.s
-        cdef int64_t start = leg.order[turn] * self.chunk_size, example
+        cdef int64_t start = chunks.order[place] * self.chunk_size, example
         cdef int count
-        s.stop, s.pairs, s.corpus.key = &leg.control[STOP], 0, leg.key
-        s.tile.rate = leg.first_rate + (leg.last_rate - leg.first_rate) * (turn + 0.5) / leg.turns
-        s.tile.track_loss = turn % self.measure_every == self.measure_every // 2
+        s.stop, s.pairs, s.corpus.key = &chunks.control[STOP], 0, chunks.key
+        s.tile.rate = chunks.first_rate + (chunks.last_rate - chunks.first_rate) * (place + 0.5) / chunks.n_chunks
+        s.tile.track_loss = place % self.measure_every == self.measure_every // 2
         # A step is a small batch, so the higher the rate, the less it may hold.
         s.targets_per_step = <int>min(max(self.step_load / (s.tile.rate + 1e-9), 1), MAX_TARGETS)
-        s.negatives.key, s.negatives.counter = random_at(~leg.key, ~start), 0
+        s.negatives.key, s.negatives.counter = random_at(~chunks.key, ~start), 0
         s.negatives.start = s.negatives.fetched = s.negatives.end = 0
         if s.architecture == LABELLED:
             count, example = min(self.chunk_size, s.examples.size - start), start * s.examples.stride % s.examples.size
@@ -192,7 +201,7 @@ cdef class Worker:
                 self.pull_tables()
             train_examples(s, example, count)
         else:
-            s.phase = below(random_at(~leg.key, start) >> 32, s.window)
+            s.phase = below(random_at(~chunks.key, start) >> 32, s.window)
             read_chunk(&s.chunk, s.corpus, start, min(start + self.chunk_size, s.corpus.size))
             if s.inputs[WORDS].claiming:
                 claim_chunk(s)
@@ -209,17 +218,17 @@ cdef class Worker:
         s.tile.loss = s.tile.squared_scores = splat(0)
 
     def run_freely(self, given):
-        """Take the next turn, until the leg is over or someone stops it."""
-        cdef Leg leg = read_leg(given)
-        cdef int64_t turn, done = 0
+        """Take the next chunk, until the range is over or someone stops it."""
+        cdef ChunkRange chunks = read_range(given)
+        cdef int64_t place, done = 0
         cdef int i
         with nogil:
             self.pull_tables()
-            while not load_acquire(&leg.control[STOP]) and not load_acquire(&leg.control[PAUSE]):
-                turn = fetch_add(&leg.control[CURSOR], 1)
-                if turn >= leg.end:
+            while not load_acquire(&chunks.control[STOP]) and not load_acquire(&chunks.control[PAUSE]):
+                place = fetch_add(&chunks.control[CURSOR], 1)
+                if place >= chunks.stop:
                     break
-                self.take_turn(&leg, turn)
+                self.train_at(&chunks, place)
                 done += 1
                 for i in range(TABLES):
                     if self.tables[i].n_hot:
@@ -229,68 +238,126 @@ cdef class Worker:
                 self.tables[i].n_pulled = 0
 
 
-cdef bint meet(Leg* leg, int64_t arrivals) noexcept nogil:
+cdef bint meet(ChunkRange* chunks, int64_t arrivals) noexcept nogil:
     """Wait until the threads have arrived here that often in all. False if they were stopped instead."""
     cdef int spins = 0
-    fetch_add(&leg.control[ARRIVALS], 1)
-    while load_acquire(&leg.control[ARRIVALS]) < arrivals and not load_acquire(&leg.control[STOP]):
+    fetch_add(&chunks.control[ARRIVALS], 1)
+    while load_acquire(&chunks.control[ARRIVALS]) < arrivals and not load_acquire(&chunks.control[STOP]):
         if spins < 2000:
             spins += 1
         else:
             give_way()
-    return not load_acquire(&leg.control[STOP])
+    return not load_acquire(&chunks.control[STOP])
 
 
-def run_in_rounds(list workers, given, int thread, int threads):
-    """The workers take turns on their replicas, and then all merge. This thread runs workers[thread::threads].
+# The workers that meet after each round, as one of the threads sees them. It runs workers[thread::n_threads].
+cdef struct Meeting:
+    void** workers
+    Table** tables          # for each of the TABLES, that of each worker
+    int n_workers
+    int n_own
+    int thread, n_threads
+    bint claiming
 
-    Workers that claim their rows take one turn each, in order. Others share out the round's turns as they come.
-    """
-    cdef Leg leg = read_leg(given)
-    cdef int count = len(workers), mine = (count - thread + threads - 1) // threads, i, k, me, level
+
+cdef inline int own_worker(const Meeting* meeting, int number) noexcept nogil:
+    return meeting.thread + number * meeting.n_threads
+
+
+cdef inline Table** tables_of_kind(const Meeting* meeting, int kind) noexcept nogil:
+    return meeting.tables + kind * meeting.n_workers
+
+
+cdef void refresh_replicas(const Meeting* meeting, int level) noexcept nogil:
+    """Copy in the shared rows that are due at this level."""
+    cdef int number, kind
+    cdef Table* table
+    for number in range(meeting.n_own):
+        for kind in range(TABLES):
+            table = tables_of_kind(meeting, kind)[own_worker(meeting, number)]
+            if table.n_hot:
+                copy_in(table, 0, table.due[level])
+
+
+cdef void train_claiming(const Meeting* meeting, ChunkRange* chunks, int64_t start, int64_t stop) noexcept nogil:
+    """Worker i trains chunk i of the round."""
+    cdef int number, worker, kind
+    for number in range(meeting.n_own):
+        worker = own_worker(meeting, number)
+        for kind in range(TABLES):
+            release(tables_of_kind(meeting, kind)[worker])
+        if start + worker < stop:
+            (<Worker>meeting.workers[worker]).train_at(chunks, start + worker)
+
+
+cdef void train_as_they_come(const Meeting* meeting, ChunkRange* chunks, int64_t stop) noexcept nogil:
+    cdef int number = 0
+    cdef int64_t place = fetch_add(&chunks.control[CURSOR], 1)
+    while place < stop:
+        (<Worker>meeting.workers[own_worker(meeting, number % meeting.n_own)]).train_at(chunks, place)
+        number += 1
+        place = fetch_add(&chunks.control[CURSOR], 1)
+
+
+cdef void settle_round(const Meeting* meeting, int level, vec* scratch) noexcept nogil:
+    cdef int number, worker, kind
+    cdef Table** tables
+    for number in range(meeting.n_own):
+        worker = own_worker(meeting, number)
+        for kind in range(TABLES):
+            tables = tables_of_kind(meeting, kind)
+            if meeting.claiming:
+                settle_claims(tables, meeting.n_workers, worker, scratch)
+            elif tables[worker].n_hot:
+                settle_due(tables, meeting.n_workers, worker, tables[worker].due[level], scratch)
+
+
+def run_in_rounds(list workers, given, int thread, int n_threads):
+    """Have this thread's workers train chunks on their replicas, and after each round merge with all the others."""
+    cdef ChunkRange chunks = read_range(given)
     cdef Worker worker = workers[thread]
-    cdef void** crew = <void**>worker.allocate(count, sizeof(void*))
-    cdef Table** tables = <Table**>worker.allocate(TABLES * count, sizeof(Table*))
-    cdef Table** table
-    cdef bint claiming = worker.tables[WORDS].claiming, last = False
-    cdef int64_t start = given.start, stop, turn, arrivals = 0, rounds = 0, length = count * worker.plan.turns_per_round
-    cdef vec* total = worker.s.hidden
-    for i, worker in enumerate(workers):
-        crew[i] = <void*>worker
-        for k in range(TABLES):
-            tables[k * count + i] = worker.tables[k]
+    cdef vec* scratch = worker.s.hidden
+    cdef int top_level = worker.levels - 1
+    cdef int64_t round_length = len(workers) * worker.plan.pace.chunks_per_round
+    cdef int64_t start = given.start, stop, arrivals = 0, rounds = 0
+    cdef int number, kind, level
+    cdef bint is_last = False
+    cdef Meeting meeting = Meeting(
+        workers=<void**>worker.allocate(len(workers), sizeof(void*)),
+        tables=<Table**>worker.allocate(TABLES * len(workers), sizeof(Table*)),
+        n_workers=len(workers),
+        n_own=len(workers[thread::n_threads]),
+        thread=thread,
+        n_threads=n_threads,
+        claiming=worker.plan.claiming,
+    )
+    for number, worker in enumerate(workers):
+        meeting.workers[number] = <void*>worker
+        for kind in range(TABLES):
+            tables_of_kind(&meeting, kind)[number] = worker.tables[kind]
+
     with nogil:
-        for i in range(0 if claiming else mine * TABLES):
-            table = &tables[i % TABLES * count + thread + i // TABLES * threads]
-            copy_in(table[0], 0, table[0].n_hot)
-        while not last:
-            stop, rounds, i = min(start + length, leg.end), rounds + 1, 0
-            while i < mine or not claiming:
-                me, i = thread + i % mine * threads, i + 1
-                for k in range(TABLES if claiming else 0):
-                    release(tables[k * count + me])
-                turn = start + me if claiming else fetch_add(&leg.control[CURSOR], 1)
-                if turn < stop:
-                    (<Worker>crew[me]).take_turn(&leg, turn)
-                elif not claiming:
-                    break
-            if not thread:  # all must agree on pausing, so one decides
-                leg.control[PAUSED] = load_acquire(&leg.control[PAUSE])
-            if not meet(&leg, arrivals + threads):
+        level = top_level
+        while not is_last:
+            stop = min(start + round_length, chunks.stop)
+            rounds += 1
+            if meeting.claiming:
+                train_claiming(&meeting, &chunks, start, stop)
+            else:
+                refresh_replicas(&meeting, level)
+                train_as_they_come(&meeting, &chunks, stop)
+            if thread == 0:  # all must agree on pausing, so one decides
+                chunks.control[PAUSED] = load_acquire(&chunks.control[PAUSE])
+            arrivals += n_threads
+            if not meet(&chunks, arrivals):
                 break
-            last = stop == leg.end or leg.control[PAUSED]
-            level = worker.levels - 1 if last else level_of(rounds, worker.levels)
-            for i in range(mine * TABLES):
-                me, table = thread + i // TABLES * threads, tables + i % TABLES * count
-                if claiming:
-                    settle_claims(table, count, me, total)
-                elif table[me].n_hot:
-                    settle_due(table, count, me, table[me].due[level], total)
-            start, arrivals = stop, arrivals + 2 * threads
-            if not thread:
-                leg.control[CURSOR] = start
-            if not meet(&leg, arrivals):
+
+            is_last = stop == chunks.stop or chunks.control[PAUSED]
+            level = top_level if is_last else level_of(rounds, top_level + 1)
+            settle_round(&meeting, level, scratch)
+            start = stop
+            if thread == 0:
+                chunks.control[CURSOR] = start
+            arrivals += n_threads
+            if not meet(&chunks, arrivals):
                 break
-            for i in range(0 if claiming or last else mine * TABLES):
-                table = &tables[i % TABLES * count + thread + i // TABLES * threads]
-                copy_in(table[0], 0, table[0].due[level] if table[0].n_hot else 0)

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,15 +16,16 @@ from w2v.formats.native import Saved
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.classifier import metrics
 from w2v.models.classifier.predictor import Predictor, Weights
+from w2v.progress import Progress
 from w2v.records import format_of, is_frame
 from w2v.settings import SettingError, Settings, checked
 from w2v.threads import map_in_order, thread_count
 from w2v.training import huffman
 from w2v.training.epoch_data import Examples
-from w2v.training.network import Matrix, Network
-from w2v.training.passes import Passes
-from w2v.training.run import Oversight, Run, Trainable
-from w2v.training.workers import Progress
+from w2v.training.network import Network, Weights, writable
+from w2v.training.passes import FixedPasses
+from w2v.training.run import Run, RunOptions
+from w2v.training.trainable import Trainable, measure_loss
 from w2v.vectors import search
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.loading import load_vectors
@@ -225,7 +225,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         """Take over all of another classifier's attributes in one step, so that no thread sees a mixture."""
         self.__dict__ = other.__dict__
 
-    def _settings(self) -> Settings:
+    def training_settings(self) -> Settings:
         loss = checked("loss", self.fitted_["loss"] if "fitted_" in vars(self) else self.loss)
         given = {ours: getattr(self, name) for ours, name in _SETTING_NAMES.items()}
         given |= {"vector_size": self.inputs_.shape[1]} if "inputs_" in vars(self) else {}
@@ -241,13 +241,16 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             raise SettingError(_SETTING_NAMES.get(error.name, error.name), error.problem) from None
 
     @contextmanager
-    def _network(self) -> Iterator[Network]:
-        outputs, tree = Matrix(self, "outputs_"), self.fitted_["loss"] == "hs"
+    def lend_network(self, writing: bool) -> Iterator[Network]:
+        if writing:
+            self.inputs_ = writable(self.inputs_)
+            self.outputs_ = writable(self.outputs_)
+        outputs, tree = Weights("outputs_", self.outputs_), self.fitted_["loss"] == "hs"
         try:
             yield Network(
                 len(self.inputs_),
                 self.label_counts_,
-                Matrix(self, "inputs_"),
+                Weights("inputs_", self.inputs_),
                 outputs=None if tree else outputs,
                 nodes=outputs if tree else None,
                 tree=huffman.build_tree(self.label_counts_) if tree else None,
@@ -331,7 +334,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             meaning["bucket"] = 0
         elif meaning["bucket"] == 0:
             raise SettingError("bucket", "cannot be 0 with word or character n-grams, which would have no rows")
-        return meaning | {"label_prefix": self.label_prefix, "dim": self._settings().vector_size}
+        return meaning | {"label_prefix": self.label_prefix, "dim": self.training_settings().vector_size}
 
     def _pretrained_vectors(self) -> KeyedVectors | None:
         if self.pretrained is None:
@@ -382,7 +385,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         self.n_tokens_ = len(corpus.tokens)
         self.labels_ = [data.names[label] for label in labels]
         self.label_counts_ = counts[labels]
-        self.inputs_ = with_random_rows(new_matrix(0, dim), np.arange(len(self.words_)), self._settings().seed)
+        self.inputs_ = with_random_rows(new_matrix(0, dim), np.arange(len(self.words_)), self.training_settings().seed)
         if pretrained is not None:
             known = [row for row, word in enumerate(self.words_) if word in pretrained.key_to_index]
             self.inputs_[known] = pretrained.vectors_of([self.words_[row] for row in known])
@@ -429,7 +432,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         Classifier
             This classifier.
         """
-        oversight = Oversight(progress, validation, patience, checkpoint, resume)
+        oversight = RunOptions(progress, validation, patience, checkpoint, resume)
         draft = self._unfitted()
         data = draft._start(draft._labelled(X, y), fewest_labels=1 if self.loss == "ova" else 2)
         return self._run(draft, data, oversight)
@@ -450,7 +453,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         The parameters are those of `fit`.
         """
         self._check_fitted()
-        oversight = Oversight(progress, validation, patience, checkpoint, resume)
+        oversight = RunOptions(progress, validation, patience, checkpoint, resume)
         params = self.get_params()
         for name, fitted in self.fitted_.items():
             if params[name] != fitted and not (name == "bucket" and fitted == 0):
@@ -461,16 +464,16 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             raise ValueError(f"the model has no label {data.names[unknown.argmax()]!r}; to add labels, call fit")
         return self._run(copy.copy(self), self._prepared(data), oversight)
 
-    def _run(self, draft: "Classifier", data: Labelled, oversight: Oversight) -> "Classifier":
+    def _run(self, draft: "Classifier", data: Labelled, oversight: RunOptions) -> "Classifier":
         """Become the draft, and train on prepared texts. If anything raises, become the former self again."""
-        draft._settings()
+        draft.training_settings()
         former = copy.copy(self)
         examples = draft._examples(data, store=True)
         if len(examples.row_bounds) == 1:
             raise ValueError("there is no labelled text to train on")
+        held_out = None
         if oversight.validation is not None:
             held_out = draft._examples(draft._prepared(draft._labelled(oversight.validation)))
-            oversight = replace(oversight, validation=held_out)
         if draft.buckets_ is None or draft.pruned_:  # otherwise making room for new buckets has copied it
             draft.inputs_ = _own_copy(draft.inputs_)
         draft.outputs_ = _own_copy(draft.outputs_)
@@ -478,7 +481,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         try:
             self._become(draft)
             if len(self.labels_) > 1 or self.fitted_["loss"] == "ova":  # a label that has no rival is always right
-                Run(self, Passes(examples), oversight)()
+                Run(self, FixedPasses(examples), oversight, held_out).train()
         except BaseException:
             self._become(former)
             raise
@@ -488,7 +491,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         """Return the mean loss on labelled texts, which are given as to `fit`. The model does not change."""
         model = copy.copy(self)
         model._check_fitted()
-        return model._mean_loss(model._examples(model._prepared(model._labelled(X, y))))
+        return measure_loss(model, model._examples(model._prepared(model._labelled(X, y))))
 
     def _map(self, predictor: Predictor, function: Callable[[bytes], T], blocks: Iterable[bytes]) -> list[T]:
         """On all threads, in batches whose scores stay in the cache. There is at least one, which may be empty."""
@@ -614,7 +617,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         if checked("cutoff", cutoff):
             draft.prune(cutoff)
         if data is not None:
-            draft._run(copy.copy(draft), data, Oversight())
+            draft._run(copy.copy(draft), data, RunOptions())
         draft.inputs_ = quantize(
             draft.inputs_, dsub, norms, zero_first=draft.buckets_ is not None and not draft.pruned_
         )
