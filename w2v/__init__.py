@@ -11,7 +11,7 @@ _HOMES = {
     "models": "LSA ApproximateIndex Brown Classifier Contextual ContextualAverage DependencyModel "
     "EncodedCorpus FastText FrozenPhrases GloVe KeyedVectors LineSentence OneHot PairModel Phrases PpmiSvd "
     "RandomVectors TextFiles Word2Vec load",
-    "corpus.opening": "encode",
+    "text.opening": "encode",
     "workflows.train": "train",
     "workflows.sentence_vectors": "SentenceVectors",
     "workflows.autotune": "autotune",

@@ -2,7 +2,6 @@
 from w2v import counts, fasttext, models, text, utils
 from w2v.corpus.contexts import contexts, dependency_pairs, read_conllu
 from w2v.corpus.labelled_texts import read_labelled
-from w2v.corpus.opening import encode
 from w2v.corpus.weighted import Weighted
 from w2v.evaluation.alignment import align, neighbour_overlap, shifts
 from w2v.evaluation.scores import evaluate, mean_score
@@ -30,6 +29,7 @@ from w2v.models import (
     load,
 )
 from w2v.plots import plot, plot_loss
+from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
 from w2v.workflows.autotune import autotune
 from w2v.workflows.sentence_vectors import SentenceVectors

@@ -50,10 +50,10 @@ def die_after(monkeypatch, saves):
         if next(done) == saves:
             raise Killed
 
-    def advance_a_third(crew, epoch, *_):
-        step = -(-crew.plan.turns // 9) * 3
-        advance(crew, epoch, share=min((epoch.turn + step) / crew.plan.turns, 1))
-        return epoch.turn == crew.plan.turns
+    def advance_a_third(workers, epoch, *_):
+        step = -(-workers.plan.n_chunks // 9) * 3
+        advance(workers, epoch, fraction=min((epoch.position + step) / workers.plan.n_chunks, 1))
+        return epoch.position == workers.plan.n_chunks
 
     monkeypatch.setattr(checkpoints, "WORK_PER_WRITE", 0)
     monkeypatch.setattr(checkpoints.Checkpoints, "save", save_and_die)

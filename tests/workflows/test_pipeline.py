@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import w2v
 from w2v.corpus.encoded import RARE
-from w2v.corpus.opening import with_preparation
 from w2v.corpus.sources import encode, shard_of
 from w2v.text import Preparation, prepare
+from w2v.text.opening import with_preparation
 from w2v.workflows import train as recipes
 from w2v.workflows import tune as vector_tuning
 

@@ -59,8 +59,8 @@ def open_text(
     paths: tuple[str, ...], flags: dict[str, Any], keep_documents: bool = False
 ) -> tuple["Source", list[str]]:
     """The corpus that the flags describe, and all the files that it reads. Takes its flags out of the dict."""
-    from w2v.corpus.opening import open_corpus
     from w2v.records import list_files
+    from w2v.text.opening import open_corpus
 
     options, named = take_text_options(flags)
     files = list_files(paths)
@@ -101,10 +101,10 @@ def prepare(
     """
     from dataclasses import replace
 
-    from w2v.corpus.prepared import PreparedText, prepare_files
     from w2v.files import writing
     from w2v.records import list_files
     from w2v.text.labels import LabelledLines
+    from w2v.text.prepared import PreparedText, prepare_files
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")

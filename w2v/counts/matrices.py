@@ -9,12 +9,12 @@ from scipy import sparse
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.opening import as_source
 from w2v.corpus.sources import names_of
 from w2v.corpus.vocabulary import select_words
 from w2v.counts import rows
 from w2v.counts.labelled_array import LabelledArray
 from w2v.settings import LIMITS, checked
+from w2v.text.opening import as_source
 from w2v.threads import available_cores
 
 

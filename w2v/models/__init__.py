@@ -1,6 +1,5 @@
 """What users hold, under gensim's import paths."""
 
-from w2v.corpus.opening import EncodedCorpus
 from w2v.corpus.sources import TextFiles
 from w2v.models import callbacks
 from w2v.models.baselines import OneHot, RandomVectors
@@ -14,6 +13,7 @@ from w2v.models.keyedvectors import KeyedVectors
 from w2v.models.pair_model import DependencyModel, PairModel
 from w2v.models.phrases import FrozenPhrases, Phrases
 from w2v.models.word2vec import LineSentence, Word2Vec
+from w2v.text.opening import EncodedCorpus
 from w2v.vectors.approximate import ApproximateIndex
 from w2v.vectors.loading import load
 

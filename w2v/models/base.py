@@ -6,13 +6,13 @@ import numpy as np
 
 from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.opening import as_source
 from w2v.corpus.sources import encode, preparation_of
 from w2v.corpus.vocabulary import Vocabulary, require_words, select_words
 from w2v.formats.saveable import Saveable
 from w2v.progress import Progress
 from w2v.settings import CHOICES, LIMITS, checked
 from w2v.text.advice import advise_preparation
+from w2v.text.opening import as_source
 from w2v.threads import thread_count
 from w2v.vectors.keyed import KeyedVectors
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.opening import prepared_keys
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.base import VectorModel
 from w2v.progress import Progress
+from w2v.text.opening import prepared_keys
 
 MAX_ONE_HOT_WORDS = 20_000
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.opening import as_documents
 from w2v.corpus.sources import names_of
 from w2v.corpus.subsampling import keep_probabilities
 from w2v.corpus.vocabulary import NothingToLearnError, Vocabulary
 from w2v.models.base import VectorModel
 from w2v.progress import Progress
 from w2v.settings import SettingError
+from w2v.text.opening import as_documents
 from w2v.vectors.keyed import KeyedVectors
 
 USUAL_SIZE = 100

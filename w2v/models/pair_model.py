@@ -10,7 +10,6 @@ import numpy as np
 from w2v.corpus.collecting import Rare, Spool
 from w2v.corpus.contexts import dependency_pairs
 from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
-from w2v.corpus.opening import as_source, with_preparation
 from w2v.corpus.sources import LastRead, TextFiles, encode
 from w2v.corpus.subsampling import word_lookup
 from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
@@ -19,6 +18,7 @@ from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.base import VectorModel
 from w2v.progress import Progress
 from w2v.settings import Settings
+from w2v.text.opening import as_source, with_preparation
 from w2v.training.epoch import Epoch
 from w2v.training.epoch_data import Examples
 from w2v.training.network import Network, Weights, writable

@@ -12,9 +12,9 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.joining import Joiner
 from w2v.corpus.phrase_counts import LOW_BITS, PairCounts, spellings
-from w2v.corpus.phrased import Phrased
 from w2v.corpus.sources import Source, encode
 from w2v.formats.saveable import Saveable, function_name, named_function
+from w2v.text.phrased import Phrased
 from w2v.threads import available_cores
 
 ENGLISH_CONNECTOR_WORDS = frozenset(

@@ -14,15 +14,6 @@ import numpy as np
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import whole_if_possible
-from w2v.corpus.opening import (
-    EncodedCorpus,
-    as_corpus,
-    as_documents,
-    as_source,
-    open_corpus,
-    prepared_keys,
-    with_preparation,
-)
 from w2v.corpus.readers import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
 from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparation_of, shard_of
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
@@ -32,6 +23,15 @@ from w2v.progress import Progress
 from w2v.rollback import Backup
 from w2v.settings import SettingError, Settings, checked
 from w2v.text.advice import advise_preparation
+from w2v.text.opening import (
+    EncodedCorpus,
+    as_corpus,
+    as_documents,
+    as_source,
+    open_corpus,
+    prepared_keys,
+    with_preparation,
+)
 from w2v.threads import thread_count
 from w2v.training import huffman
 from w2v.training import likelihood as prediction

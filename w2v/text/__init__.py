@@ -1,7 +1,7 @@
 """Raw text to tokens."""
 
-from w2v.corpus.prepared import PreparedText, prepare
 from w2v.text.preparation import Preparation
+from w2v.text.prepared import PreparedText, prepare
 from w2v.text.words import split_words
 
 __all__ = ["Preparation", "PreparedText", "prepare", "split_words"]

@@ -185,7 +185,8 @@ class Run(Generic[Model]):
                 self._epoch = Epoch.from_saved(state["epoch"])
                 self._totals = state["totals"]
                 self._best = state["best"]
-        model.checkpoint_state = None
+        if model.checkpoint_state is not None:
+            del model.checkpoint_state
         for callback in self._callbacks:
             callback.on_train_begin(model)
 

@@ -150,13 +150,12 @@ def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: 
 
     typical_uses = _typical(data.target_uses)
     uses_per_merge = _uses_per_merge(typical_uses, settings.epochs)
-    timely_chunk = (
-        math.inf if settings.every_output else uses_per_merge / 2 * data.size / typical_uses / data.use_weight
-    )
+    timely_chunk = math.inf
+    if not settings.every_output:
+        timely_chunk = uses_per_merge / 2 * data.size / typical_uses / data.use_weight
     if sharing is Sharing.CLAIMING:
         return Pace(chunk_within(min(timely_chunk, work_of_a_worker / CLAIMING_ROUNDS)), chunks_per_round=1)
     if data.is_classifier:  # a classifier's words are used far less than its labels
-        uses_per_merge = min(
-            uses_per_merge, _uses_per_merge(data.use_weight * _typical(data.input_uses), settings.epochs)
-        )
+        typical_input_uses = data.use_weight * _typical(data.input_uses)
+        uses_per_merge = min(uses_per_merge, _uses_per_merge(typical_input_uses, settings.epochs))
     return Pace(chunk_within(timely_chunk), least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)

@@ -12,7 +12,6 @@ import numpy as np
 
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import END, covered
-from w2v.corpus.prepared import prepare
 from w2v.estimator import Estimator, not_fitted
 from w2v.extras import require
 from w2v.files import is_path
@@ -20,6 +19,7 @@ from w2v.kernels.pooling import pool
 from w2v.records import column_texts, column_values, is_column, is_frame
 from w2v.settings import SettingError
 from w2v.text.preparation import Preparation
+from w2v.text.prepared import prepare
 from w2v.text.words import split_words
 from w2v.vectors import search
 from w2v.vectors.loading import load_vectors

@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.opening import EncodedCorpus, as_source, open_held_out, with_preparation
-from w2v.corpus.phrased import Phrased
-from w2v.corpus.prepared import READING_OPTIONS, STEP_OPTIONS
 from w2v.corpus.sources import TextFiles, may_vary, preparation_of
 from w2v.corpus.weighted import Weighted
 from w2v.files import is_path, names_files
@@ -23,7 +20,10 @@ from w2v.models.pair_model import DependencyModel, PairModel
 from w2v.models.phrases import Phrases
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import SettingError
+from w2v.text.opening import EncodedCorpus, as_source, open_held_out, with_preparation
+from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation
+from w2v.text.prepared import READING_OPTIONS, STEP_OPTIONS
 from w2v.threads import thread_count
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.loading import load

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.opening import encode
 from w2v.evaluation.scores import Judge
 from w2v.progress import Progress
 from w2v.settings import SettingError
+from w2v.text.opening import encode
 from w2v.workflows import train as recipes
 from w2v.workflows.autotune import Search, Space, search
 

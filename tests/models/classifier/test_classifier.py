@@ -32,7 +32,7 @@ def model(labelled):
 @every_loss
 def test_an_epoch_follows_the_expected_gradient(build, loss):
     texts, labels = ["a b b", "c", "", "a c d e", "b d", "e e a"], [["x"], ["y", "z"], ["x"], ["z"], ["w"], ["x", "y"]]
-    model = Classifier(loss=loss, dim=9, epochs=1, threads=1).fit(texts, labels).set_params(lr=1e-3)
+    model = Classifier(loss=loss, dim=9, epochs=1, threads=1).fit(texts, labels).set_params(lr=2e-3)
     inputs, outputs = (np.random.default_rng(0).normal(0, 0.5, m.shape) for m in (model.inputs_, model.outputs_))
     expected, draws = [np.zeros_like(inputs), np.zeros_like(outputs)], model.label_counts_**0.5
     for text, names in zip(texts, labels, strict=True):
@@ -56,7 +56,8 @@ def test_an_epoch_follows_the_expected_gradient(build, loss):
         model.train(texts, labels)
         moved = [moved[0] + (model.inputs_ - inputs), moved[1] + (model.outputs_ - outputs)]
     for change, gradient in zip(moved, expected, strict=True):
-        assert np.linalg.norm(change / 1e-3 / repeats - gradient) < 0.06 * np.linalg.norm(gradient)
+        mean_rate = 1e-3
+        assert np.linalg.norm(change / mean_rate / repeats - gradient) < 0.06 * np.linalg.norm(gradient)
 
 
 @every_loss

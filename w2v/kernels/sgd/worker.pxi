@@ -188,7 +188,9 @@ cdef class Worker:
         cdef int64_t start = chunks.order[place] * self.chunk_size, example
         cdef int count
         s.stop, s.pairs, s.corpus.key = &chunks.control[STOP], 0, chunks.key
-        s.tile.rate = chunks.first_rate + (chunks.last_rate - chunks.first_rate) * (place + 0.5) / chunks.n_chunks
+        # gensim gives a batch the rate of its start. fastText lowers it all the time, as the rate of the middle does.
+        cdef double done = place + (0.5 if s.architecture == LABELLED else 0)
+        s.tile.rate = chunks.first_rate + (chunks.last_rate - chunks.first_rate) * done / chunks.n_chunks
         s.tile.track_loss = place % self.measure_every == self.measure_every // 2
         # A step is a small batch, so the higher the rate, the less it may hold.
         s.targets_per_step = <int>min(max(self.step_load / (s.tile.rate + 1e-9), 1), MAX_TARGETS)

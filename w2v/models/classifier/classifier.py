@@ -15,7 +15,8 @@ from w2v.files import PathLike, is_path
 from w2v.formats.native import Saved
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.classifier import metrics
-from w2v.models.classifier.predictor import Predictor, Weights
+from w2v.models.classifier.predictor import Predictor
+from w2v.models.classifier.predictor import Weights as FittedWeights
 from w2v.progress import Progress
 from w2v.records import format_of, is_frame
 from w2v.settings import SettingError, Settings, checked
@@ -49,7 +50,7 @@ _FITTED = (
 )
 
 
-def _own_copy(weights: Weights) -> np.ndarray:
+def _own_copy(weights: FittedWeights) -> np.ndarray:
     """Return the weights in new memory that can be trained."""
     n_rows, dim = weights.shape
     return new_matrix(n_rows, dim, np.asarray(weights))

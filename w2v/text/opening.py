@@ -10,9 +10,6 @@ from w2v.corpus import sources
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.collecting import Rare
 from w2v.corpus.encoded import END, Corpus
-from w2v.corpus.phrased import Phrased
-from w2v.corpus.prepared import PreparedText, check_same_tokens, prepare_files
-from w2v.corpus.prepared import prepare as prepare_text
 from w2v.corpus.readers import LineSentence
 from w2v.corpus.sources import Source, TextFiles, encodes_itself, names_of, preparation_of
 from w2v.corpus.weighted import Weighted
@@ -20,7 +17,10 @@ from w2v.files import FormatError, PathLike, is_path, is_plain_file, names_files
 from w2v.formats import native
 from w2v.formats.saveable import Saveable
 from w2v.records import Reading, column_values, format_of, is_column, is_frame, is_structured, read_texts
+from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation
+from w2v.text.prepared import PreparedText, check_same_tokens, prepare_files
+from w2v.text.prepared import prepare as prepare_text
 from w2v.threads import available_cores
 
 _EVERY_DOCUMENT: dict[str, Any] = {
