@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2v
-from w2v.corpus import prepared
-from w2v.text import Preparation, preparation, prepare
+from w2v.text import Preparation, preparation, prepare, prepared
 
 RAW = ["The cats were running. Mr. Smith’s dog, too!", 'She said: "no,\nnever" at 3.50.']
 LINES = "the cats were running\nmr smith's dog too\nshe said no never at 3.50\n"
@@ -138,7 +137,7 @@ def test_workers_end_when_their_parent_is_killed():
     code = """if True:
         import itertools, os
         from w2v.text import prepare
-        from w2v.corpus import prepared
+        from w2v.text import prepared
         prepared.BATCH_CHARACTERS = 100
         blocks = prepare(itertools.repeat("Some words."), sentences=False).blocks(2)
         next(blocks)

@@ -141,7 +141,7 @@ def prepare(
 @common.quiet_option
 def encode(corpus: tuple[str, ...], output: str, min_count: int, quiet: bool, **flags: Any) -> None:
     """Read text once, into a file that `w2v train` takes in its place."""
-    from w2v.corpus import opening as corpora
+    from w2v.text import opening as corpora
 
     source, inputs = open_text(corpus, flags)
     target, encoded = common.check_output(output, inputs), corpora.encode(source, min_count)

@@ -79,9 +79,9 @@ def train(corpus: tuple[str, ...], output: str, file_format: str | None, quiet: 
     file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model;
     docs/models.md lists them.
     """
-    from w2v.corpus import opening as corpora
     from w2v.corpus.weighted import read_weights
     from w2v.records import read_lines
+    from w2v.text import opening as corpora
     from w2v.workflows import output_formats as saving
     from w2v.workflows import train as recipes
 
