@@ -202,7 +202,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     def _check_whole(self) -> None:
         """Raise `ValueError` if the fitted attributes contradict each other."""
         try:
-            self._predictor().features.of(b"")
+            self.predictor().features.of(b"")
         except IndexError:
             raise ValueError(f"buckets_ must hold numbers under {self.fitted_['bucket']:,}") from None
 
@@ -210,7 +210,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         if "fitted_" not in vars(self):
             raise not_fitted(_NOT_FITTED)
 
-    def _predictor(self) -> Predictor:
+    def predictor(self) -> Predictor:
         """Return the model as it is now. Its tables are kept until one of the fitted attributes is replaced."""
         state = vars(self)  # read once, since another thread may replace all of it
         if "fitted_" not in state:
@@ -221,6 +221,8 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             predictor.check()
             state["_last_predictor"] = predictor
         return predictor
+
+    _predictor = predictor  # TRANSITIONAL
 
     def _become(self, other: "Classifier") -> None:
         """Take over all of another classifier's attributes in one step, so that no thread sees a mixture."""
@@ -262,15 +264,15 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
     @property
     def wv(self) -> FastTextKeyedVectors:
         """The word vectors that the classifier has learnt."""
-        return self._predictor().wv
+        return self.predictor().wv
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels in sorted order, as the columns of `predict_proba` are."""
-        predictor = self._predictor()
+        predictor = self.predictor()
         return predictor.label_array()[predictor.class_order()]
 
-    def _labelled(self, X: Any, y: Any = None) -> Labelled:
+    def as_labelled(self, X: Any, y: Any = None) -> Labelled:
         if y is not None:
             return Labelled.of(X, y)
         if isinstance(X, Labelled):
@@ -283,8 +285,10 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             return read_prefixed(X, "", known=self.labels_)
         return read_labelled(X, label_prefix=self.label_prefix)
 
+    _labelled = as_labelled  # TRANSITIONAL
+
     def _prepared(self, data: Labelled) -> Labelled:
-        predictor = self._predictor()
+        predictor = self.predictor()
         return data.for_model(predictor.label_prefix, predictor.preparation)
 
     def _examples(self, data: Labelled, store: bool = False) -> Examples:
@@ -294,7 +298,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         wanted = (sizes > 0) | (self.fitted_["loss"] == "ova" and not data.only_labelled)
         store = store and self.buckets_ is not None and not self.pruned_
         features, spool, lengths, done = (
-            self._predictor().features_with(None) if store else self._predictor().features,
+            self.predictor().features_with(None) if store else self.predictor().features,
             Spool(np.int32),
             [[0]],
             0,
@@ -435,7 +439,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         """
         oversight = RunOptions(progress, validation, patience, checkpoint, resume)
         draft = self._unfitted()
-        data = draft._start(draft._labelled(X, y), fewest_labels=1 if self.loss == "ova" else 2)
+        data = draft._start(draft.as_labelled(X, y), fewest_labels=1 if self.loss == "ova" else 2)
         return self._run(draft, data, oversight)
 
     def train(
@@ -459,7 +463,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         for name, fitted in self.fitted_.items():
             if params[name] != fitted and not (name == "bucket" and fitted == 0):
                 raise SettingError(name, f"was {fitted!r} when the model was fitted; to change it, call fit")
-        data = self._labelled(X, y)
+        data = self.as_labelled(X, y)
         unknown = data.numbers_among(self.labels_) < 0
         if unknown.any() and not self.min_count_label:
             raise ValueError(f"the model has no label {data.names[unknown.argmax()]!r}; to add labels, call fit")
@@ -474,7 +478,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
             raise ValueError("there is no labelled text to train on")
         held_out = None
         if oversight.validation is not None:
-            held_out = draft._examples(draft._prepared(draft._labelled(oversight.validation)))
+            held_out = draft._examples(draft._prepared(draft.as_labelled(oversight.validation)))
         if draft.buckets_ is None or draft.pruned_:  # otherwise making room for new buckets has copied it
             draft.inputs_ = _own_copy(draft.inputs_)
         draft.outputs_ = _own_copy(draft.outputs_)
@@ -492,7 +496,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
         """Return the mean loss on labelled texts, which are given as to `fit`. The model does not change."""
         model = copy.copy(self)
         model._check_fitted()
-        return measure_loss(model, model._examples(model._prepared(model._labelled(X, y))))
+        return measure_loss(model, model._examples(model._prepared(model.as_labelled(X, y))))
 
     def _map(self, predictor: Predictor, function: Callable[[bytes], T], blocks: Iterable[bytes]) -> list[T]:
         """On all threads, in batches whose scores stay in the cache. There is at least one, which may be empty."""
@@ -517,7 +521,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def predict(self, X: Iterable[Any]) -> np.ndarray:
         """Each text's likeliest label."""
-        predictor = self._predictor()
+        predictor = self.predictor()
         labels = self._rank(predictor, text_blocks(X), 1, 0.0)[0][:, 0]
         if labels.min(initial=0) < 0:
             raise FloatingPointError("the model's weights are not finite")
@@ -525,7 +529,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def predict_top(self, X: Iterable[Any], k: int = 1, threshold: float = 0.0) -> list[list[tuple[Any, float]]]:
         """For each text, up to k (label, probability) pairs that reach the threshold; for -1, all that do."""
-        predictor = self._predictor()
+        predictor = self.predictor()
         labels, chances = (part.tolist() for part in self._rank(predictor, text_blocks(X), k, threshold))
         return [
             [(predictor.labels[label], chance) for label, chance in zip(*row, strict=True) if label >= 0]
@@ -534,7 +538,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
         """A column for each of `classes_`. With the losses ova and ns, each is a probability of its own."""
-        predictor = self._predictor()
+        predictor = self.predictor()
 
         def probabilities(lines: bytes) -> np.ndarray:
             hidden, _ = predictor.hidden(lines)
@@ -544,15 +548,15 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def sentence_vectors(self, X: Iterable[Any]) -> np.ndarray:
         """Each text's pooled row, from which its labels are predicted."""
-        predictor = self._predictor()
+        predictor = self.predictor()
         return np.concatenate(self._map(predictor, lambda lines: predictor.hidden(lines)[0], text_blocks(X)))
 
     def evaluate(
         self, X: Any, y: Any = None, k: int = 1, threshold: float = 0.0, *, like_fasttext: bool = False
     ) -> metrics.Scores:
         """Precision and recall at k. A label that the model lacks counts as missed; fastText ignores it."""
-        predictor = self._predictor()
-        data = self._labelled(X, y).for_model(predictor.label_prefix, None)
+        predictor = self.predictor()
+        data = self.as_labelled(X, y).for_model(predictor.label_prefix, None)
         labels, chances = self._rank(predictor, data.blocks, k, threshold, like_fasttext)
         numbers, names = data.numbers_among(predictor.labels), list(predictor.labels)
         if not like_fasttext:
@@ -589,7 +593,7 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
     def prune(self, cutoff: int) -> "Classifier":
         """Keep the end-of-line word and the longest input rows, `cutoff` in all (Joulin et al. 2016)."""
-        self._predictor()
+        self.predictor()
         n, lengths = len(self.words_), search.norms(self.inputs_)
         if END_OF_LINE in self.words_:
             lengths[self.words_.index(END_OF_LINE)] = np.inf
@@ -611,9 +615,9 @@ class Classifier(Estimator, Trainable, kind="Classifier"):
 
         `cutoff` first prunes it, and `retrain` is labelled text on which it then trains again.
         """
-        self._predictor()
+        self.predictor()
         checked("dsub", dsub)
-        data = None if retrain is None else self._prepared(self._labelled(retrain))
+        data = None if retrain is None else self._prepared(self.as_labelled(retrain))
         draft = copy.copy(self)
         if checked("cutoff", cutoff):
             draft.prune(cutoff)
