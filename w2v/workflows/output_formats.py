@@ -1,40 +1,120 @@
-"""Writing a model or its vectors in a named format."""
+"""Choosing the format of an output file from its name, and writing a model or its vectors in that format."""
 
 import os
-from typing import IO, Any
+from typing import IO, Literal, TypeAlias, cast, get_args
 
-from w2v.files import PathLike, suffix_of
+from w2v.files import PathLike, is_path, suffix_of
+from w2v.formats.saveable import Saveable
 from w2v.models.brown import Brown
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.fasttext import save_facebook_model
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.subword import FastTextKeyedVectors
 
-_SUFFIXES = {".w2v": "w2v", ".model": "w2v", ".kv": "w2v", ".bin": "binary", ".ftz": "fasttext"}
+OutputFormat: TypeAlias = Literal["text", "binary", "glove", "w2v", "fasttext", "paths"]
+DefaultFormat: TypeAlias = Literal["text", "w2v", "fasttext"]
+
+FORMATS: tuple[OutputFormat, ...] = get_args(OutputFormat)
+
+# The suffixes that override each default. A caller whose default holds a whole model never means ".bin" as
+# word2vec's list of vectors, and fastText's users give its files any name, ".model" too.
+_SUFFIXES: dict[DefaultFormat, dict[str, OutputFormat]] = {
+    "text": {".w2v": "w2v", ".model": "w2v", ".kv": "w2v", ".bin": "binary", ".ftz": "fasttext"},
+    "w2v": {".bin": "fasttext", ".ftz": "fasttext"},
+    "fasttext": {".w2v": "w2v"},
+}
 
 
-def choose_format(model: Any, path: PathLike, name: str | None) -> str:
-    """The named format, or the one that the suffix implies, if it can hold the model."""
-    labelled, asked = isinstance(model, Classifier), name
-    name = name or (_SUFFIXES | {".bin": "fasttext"} if labelled else _SUFFIXES).get(suffix_of(path), "text")
-    name = "paths" if name == "text" and not asked and os.fspath(path).endswith("paths") else name
-    if name == "paths" and not isinstance(model, Brown):
-        raise ValueError("only Brown clusters can be written as paths")
-    if labelled:
-        return name
-    if name == "fasttext" and not isinstance(getattr(model, "wv", model), FastTextKeyedVectors):
-        raise ValueError("only a classifier, or vectors with subwords, can be written in fastText's format")
-    if name != "w2v" and not isinstance(getattr(model, "wv", model), KeyedVectors):
-        raise ValueError(f"{type(model).__name__} has no vectors, and can be written only as .w2v")
-    return name
+def choose_format(
+    model: Saveable, path: PathLike | IO[bytes], requested: str | None = None, *, default: DefaultFormat = "text"
+) -> OutputFormat:
+    """Choose the format in which to write a model, and check that it can hold the model.
 
+    Parameters
+    ----------
+    model : model or vectors
+        What is to be written. It need not be trained yet, so a wrong name can be refused before a long run.
+    path : path or binary stream
+        Where it will go. A stream has no suffix.
+    requested : {"text", "binary", "glove", "w2v", "fasttext", "paths"}, optional
+        The format that the user asked for, which overrides the suffix.
+    default : {"text", "w2v", "fasttext"}
+        The format for a suffix that names none. With "text", `.w2v`, `.model` and `.kv` are w2v's format, `.bin` is
+        word2vec's binary (fastText's for a classifier), `.ftz` is fastText's, and a name that ends in `paths` is
+        Brown paths. With "w2v", `.bin` and `.ftz` are fastText's. With "fasttext", `.w2v` is w2v's.
 
-def save_as(model: Any, target: PathLike | IO[bytes], name: str) -> None:
-    if name == "w2v":
-        model.save(target)
-    elif name == "paths":
-        model.save_paths(target)
-    elif name == "fasttext":
-        save_facebook_model(model, target)
+    Returns
+    -------
+    str
+        The format, for `save_as`.
+
+    Raises
+    ------
+    ValueError
+        If the format is unknown, or cannot hold this model.
+    """
+    if not requested:
+        chosen = _implied_format(model, path, default)
+    elif requested in FORMATS:
+        chosen = cast(OutputFormat, requested)
     else:
-        getattr(model, "wv", model).save_word2vec_format(target, binary=name == "binary", write_header=name != "glove")
+        raise ValueError(f"the format is one of {', '.join(FORMATS)}, not {requested!r}")
+    _check_format_holds(model, chosen)
+    return chosen
+
+
+def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> None:
+    """Write a model, or as much of it as the format holds.
+
+    Parameters
+    ----------
+    model : model or vectors
+        What to write.
+    target : path or binary stream
+        Where to write it.
+    file_format : str
+        A format that `choose_format` returned.
+
+    Raises
+    ------
+    ValueError
+        If the format is unknown, or cannot hold this model.
+    """
+    file_format = choose_format(model, target, file_format)
+    if file_format == "w2v":
+        model.save(target)
+    elif file_format == "fasttext":
+        save_facebook_model(model, target)
+    elif file_format == "paths":
+        cast(Brown, model).save_paths(target)
+    else:
+        vectors = _word_vectors(model)
+        vectors.save_word2vec_format(target, binary=file_format == "binary", write_header=file_format != "glove")
+
+
+def _implied_format(model: Saveable, path: PathLike | IO[bytes], default: DefaultFormat) -> OutputFormat:
+    if not is_path(path):
+        return default
+    implied = _SUFFIXES[default].get(suffix_of(path), default)
+    if implied == "binary" and isinstance(model, Classifier):
+        return "fasttext"
+    if implied == "text" and os.fspath(path).endswith("paths"):
+        return "paths"
+    return implied
+
+
+def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
+    if file_format == "paths" and not isinstance(model, Brown):
+        raise ValueError("only Brown clusters can be written as paths")
+    if file_format == "w2v" or isinstance(model, Classifier):
+        return
+    vectors = _word_vectors(model)
+    if file_format == "fasttext" and not isinstance(vectors, FastTextKeyedVectors):
+        raise ValueError("only a classifier, or vectors with subwords, can be written in fastText's format")
+
+
+def _word_vectors(model: Saveable) -> KeyedVectors:
+    vectors = getattr(model, "wv", model)  # TRANSITIONAL
+    if not isinstance(vectors, KeyedVectors):
+        raise ValueError(f"{type(model).__name__} has no vectors, and can be written only as .w2v")
+    return vectors
