@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -60,13 +60,15 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
             kv._reorder(np.sort(list(first.values())))
         return kv
 
-    def _derived(self, keys: list[Any], vectors: np.ndarray, expandos: dict[str, np.ndarray]) -> "KeyedVectors":
+    def derived(self, keys: list[Any], vectors: np.ndarray, expandos: dict[str, np.ndarray]) -> "KeyedVectors":
         """New vectors made from these. They keep the preparation."""
         derived = KeyedVectors.from_arrays(keys, vectors)
         derived.expandos = expandos
         derived.preparation = self.preparation
         derived._note_order()
         return derived
+
+    _derived = derived  # TRANSITIONAL
 
     @classmethod
     def load_word2vec_format(
@@ -250,3 +252,32 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
             self.settle()
         if not self._has_rows_for(len(self)):
             raise ValueError(f"{len(self)} keys of dimension {self.vector_size} come with {self.vectors.shape} vectors")
+
+
+@runtime_checkable
+class HasVectors(Protocol):
+    """A model: anything that keeps its vectors as `wv`."""
+
+    @property
+    def wv(self) -> KeyedVectors:
+        """The model's vectors."""
+
+
+VectorsLike: TypeAlias = KeyedVectors | HasVectors
+
+
+def vectors_in(value: object) -> KeyedVectors | None:
+    """Return the value if it is vectors, its `wv` if it is a model, and otherwise None."""
+    if isinstance(value, KeyedVectors):
+        return value
+    if isinstance(value, HasVectors) and isinstance(value.wv, KeyedVectors):
+        return value.wv
+    return None
+
+
+def as_vectors(model_or_vectors: VectorsLike) -> KeyedVectors:
+    """Return a model's vectors, or the vectors themselves."""
+    wv = vectors_in(model_or_vectors)
+    if wv is None:
+        raise TypeError(f"expected w2v's KeyedVectors or a model that has them, not {type(model_or_vectors).__name__}")
+    return wv

@@ -48,6 +48,9 @@ class Queries(VectorStore):
         best = search.top(scores, max(int(topn), 0), [row - start for row in excluded])
         return [(self.index_to_key[start + row], score) for row, score in best]
 
+    def best_keys(self, scores: np.ndarray, topn: int, excluded: Iterable[int] = ()) -> list[tuple[Any, float]]:
+        return self._ranked(scores, topn, list(excluded))
+
     def most_similar(
         self,
         positive: Any = None,

@@ -204,6 +204,37 @@ class VectorStore:
             self.key_to_index.setdefault(key, row)
         return np.array(rows, np.int64)
 
+    def key_order(self) -> KeyOrder:
+        return KeyOrder(self.settled().index_to_key)
+
+    def earlier_rows(self, order: KeyOrder) -> np.ndarray | None:
+        if self.index_to_key == order.keys:
+            return None
+        return source_rows(order.keys, self.settled().index_to_key)
+
+    def is_settled(self) -> bool:
+        return self._is_unedited() and len(self.key_to_index) == len(self)
+
+    def note_change(self) -> None:
+        self._revision = object()
+
+    def rows_of(self, keys: Iterable[Any]) -> list[int]:
+        return [self.get_index(key, -1) for key in keys]
+
+    def vectors_at(self, rows: list[int]) -> np.ndarray:
+        return self._vectors_at(rows)
+
+    def set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        self._set_rows(rows, vectors)
+
+    def set_vecattrs(self, attr: str, values: np.ndarray) -> None:
+        self.settle()
+        self.expandos[attr] = values
+        self._note_order()
+
+    def replace_with(self: V, other: V) -> None:
+        self.__dict__.update(other.__dict__)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 

@@ -417,6 +417,38 @@ class FastTextKeyedVectors(KeyedVectors, kind="FastTextKeyedVectors"):
         small.adjust_vectors()
         return small
 
+    @classmethod
+    def from_rows(
+        cls,
+        words: list[Any],
+        own_rows: Any,
+        ngram_rows: Any,
+        *,
+        buckets: np.ndarray | None,
+        min_n: int,
+        max_n: int,
+        bucket: int,
+        counts: np.ndarray,
+        pruned: bool = False,
+    ) -> "FastTextKeyedVectors":
+        wv = object.__new__(cls)
+        wv._from_state(
+            {
+                "vector_size": own_rows.shape[1],
+                "index_to_key": words,
+                "expandos": {"count": counts},
+                "vectors_vocab": own_rows,
+                "stored_ngrams": ngram_rows,
+                "stored_buckets": buckets,
+                "ngram_seed": None,
+                "min_n": min_n,
+                "max_n": max_n,
+                "bucket": bucket,
+                "pruned": pruned,
+            }
+        )
+        return wv
+
     def _snapshot_state(self) -> dict[str, Any]:
         state = super()._snapshot_state()
         state["stored_buckets"], state["stored_ngrams"] = self._ngrams
