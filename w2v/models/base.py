@@ -1,6 +1,9 @@
-"""What the models that make their vectors in one go have in common."""
+"""What a model is."""
 
-from typing import Any
+import inspect
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,56 +12,192 @@ from w2v.corpus.encoded import Corpus
 from w2v.corpus.sources import encode, preparation_of
 from w2v.corpus.vocabulary import Vocabulary, require_words, select_words
 from w2v.formats.saveable import Saveable
-from w2v.progress import Progress
-from w2v.settings import CHOICES, LIMITS, checked
+from w2v.progress import EpochRecord, Progress
+from w2v.rollback import Backup
+from w2v.settings import checked
 from w2v.text.advice import advise_preparation
 from w2v.text.opening import as_source
 from w2v.threads import thread_count
+from w2v.vectors import summary
 from w2v.vectors.keyed import KeyedVectors
 
+CORPUS_ARGUMENTS = frozenset({"corpus", "corpus_file", "sentences"})
+UNUSED_ARGUMENTS = frozenset({"hashfxn", "batch_words"})  # accepted for programs written for gensim
+RUN_ARGUMENTS = frozenset(
+    {"init", "freeze", "trim_rule", "callbacks", "mpi", "validation", "patience", "checkpoint", "resume"}
+)
+ANY_OCCURRENCE = 1e-9  # a minimum count that leaves out only the words whose sentences all weigh 0
 
-class VectorModel(Saveable):
-    """The constructor takes a path or any other corpus, and leaves the result in `wv`."""
+
+@dataclass(frozen=True)
+class TrainingReport:
+    """How much a model has learnt from."""
+
+    size: int
+    """The length of the corpus, in the `unit`."""
+    unit: str = "words"
+    """What the corpus consists of, in the plural."""
+    epochs: int = 0
+    """The passes made over it, or 0 for a model that only counts."""
+    documents: int | None = None
+    """How many documents got a vector, if the model gives them any."""
+
+
+class Model(Saveable, ABC):
+    """Something that learns a vector for each word of a corpus.
+
+    Every model is made from its settings, learns through `learn`, answers questions through `wv`, and can be saved,
+    loaded, pickled and copied. With one worker, the same corpus, settings and seed give the same vectors.
+    """
 
     wv: KeyedVectors
-    vector_size: Any
+    """The words and their vectors."""
+    history: list[EpochRecord]
+    """An entry for each epoch so far. It stays empty in a model that only counts."""
+    epochs: int
+    """The passes over the corpus that `learn` makes, which its progress function counts."""
+    corpus_total_words: int
+    """The length of the corpus that the vocabulary came from."""
+
+    keeps_documents: ClassVar[bool] = False
+    """Whether each record of a table must stay one document, and not be split into sentences."""
+
+    @abstractmethod
+    def learn(self, corpus: object, progress: Progress | None = None) -> None:
+        """Choose the words of a corpus and learn their vectors, in place of anything learnt before.
+
+        Parameters
+        ----------
+        corpus : path or corpus
+            A file or folder, token lists, a table, or anything else that `w2v.train` takes.
+        progress : callable, optional
+            Called now and then with the epochs done and the number of tokens in an epoch.
+
+        Raises
+        ------
+        NothingToLearnError
+            If the corpus is empty, or none of its words is frequent enough.
+        """
+
+    @classmethod
+    def argument_names(cls) -> frozenset[str]:
+        """Return the names of the constructor's arguments, less those that give the corpus or have no effect."""
+        names: set[str] = set()
+        for ancestor in cls.__mro__:
+            parameters = inspect.signature(ancestor).parameters.values()
+            named = [parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD]
+            names.update(named)
+            passes_others_on = len(named) < len(parameters)
+            if not passes_others_on or ancestor is Model:
+                break
+        return frozenset(names - CORPUS_ARGUMENTS - UNUSED_ARGUMENTS)
+
+    def settings(self) -> dict[str, object]:
+        """Return the present value of each setting, under the name that the constructor takes it by.
+
+        Arguments that serve one vocabulary or one run, such as `init`, `callbacks` and `checkpoint`, are left out.
+        """
+        return {name: getattr(self, name) for name in sorted(self.argument_names() - RUN_ARGUMENTS)}
+
+    def report(self) -> TrainingReport:
+        """Return the size of the corpus that the model has learnt from, and the number of epochs."""
+        return TrainingReport(self.corpus_total_words, epochs=len(self.history))
+
+    def summary(self) -> dict[str, object]:
+        """Return the facts that `w2v info` and notebooks show, each under its heading."""
+        return summary.summary(self)
+
+    @property
+    def prints_progress(self) -> bool:
+        """True unless the model belongs to an MPI rank other than the first."""
+        return True
+
+
+class VectorModel(Model):
+    """A model that makes its vectors in one go, and cannot train on afterwards.
+
+    A subclass keeps its own settings, calls this constructor last, and writes `_make_vectors`. One that needs more of
+    the corpus than its tokens writes `_learn_from` instead.
+
+    Parameters
+    ----------
+    corpus : path or corpus, optional
+        What to learn from now. Without it, call `learn` later.
+    corpus_file : path or list of paths, optional
+        Files to read instead.
+    min_count : int, default 5
+        Rarer words get no vector.
+    max_final_vocab : int, optional
+        Raise the minimum count until at most this many words are left.
+    workers : int, default -1
+        The number of threads. -1 is all cores, -2 all but one, and so on.
+    seed : int, default 1
+        Decides every random choice.
+    """
+
+    vector_size: int | None
+    """None until the model has learnt, if the corpus decides it."""
     epochs = 1
-    _keeps_documents = False
-    """Whether a record of a table stays one document, and is not split into sentences."""
 
     def __init__(
         self,
-        corpus: Any = None,
+        corpus: object = None,
         *,
-        corpus_file: Any = None,
+        corpus_file: object = None,
         min_count: int = 5,
         max_final_vocab: int | None = None,
         workers: int = -1,
         seed: int = 1,
     ) -> None:
-        self.min_count, self.max_final_vocab, self.workers, self.seed = min_count, max_final_vocab, workers, seed
-        for name, value in vars(self).items():
+        self.min_count = checked("min_count", min_count)
+        self.max_final_vocab = None if max_final_vocab is None else checked("max_final_vocab", max_final_vocab)
+        self.workers = checked("workers", workers)
+        self.seed = checked("seed", seed)
+        from w2v.settings import CHOICES, LIMITS  # TRANSITIONAL
+
+        for name, value in vars(self).items():  # TRANSITIONAL: until each subclass checks its own settings
             if name in LIMITS | CHOICES and value is not None:
                 setattr(self, name, checked(name, value))
-        self.wv, self.corpus_total_words = KeyedVectors(self.vector_size or 0), 0
+        self.wv = KeyedVectors(self.vector_size or 0)
+        self.history = []
+        self.corpus_total_words = 0
         if corpus is not None or corpus_file is not None:
-            self._learn(as_source(corpus, corpus_file, keep_documents=self._keeps_documents), None)
+            self.learn(as_source(corpus, corpus_file, keep_documents=self.keeps_documents))
+
+    def __init_subclass__(cls, **more):  # type: ignore  # TRANSITIONAL
+        super().__init_subclass__(**more)  # TRANSITIONAL
+        cls.keeps_documents = cls.keeps_documents or "_keeps_documents" in vars(cls)  # TRANSITIONAL
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}>"
+
+    def learn(self, corpus: object, progress: Progress | None = None) -> None:
+        source = as_source(corpus, keep_documents=self.keeps_documents)
+        backup = Backup(self)
+        try:
+            self.history = []
+            self._learn_from(source, progress or ignore_progress)
+        except BaseException:
+            backup.restore()
+            raise
 
     @property
     def _threads(self) -> int:
         return thread_count(self.workers)
 
-    def _learn(self, source: Any, progress: Progress | None) -> None:
+    def _learn_from(self, source: object, progress: Progress) -> None:
+        """Learn from a corpus that is open already."""
+        if type(self)._learn is not VectorModel._learn:  # TRANSITIONAL
+            return self._learn(source, progress)  # TRANSITIONAL
         corpus = encode(source, self._threads, rare=Rare(self.min_count))
-        words = self._vocabulary(corpus, source)
-        self._keep(words, self._vectors(corpus, words, progress or (lambda *_: None)), source)
+        words = self._choose_words(corpus, source)
+        self._set_vectors(words, self._make_vectors(corpus, words, progress), source)
 
-    def _vocabulary(self, corpus: Corpus, source: Any) -> Vocabulary:
+    def _choose_words(self, corpus: Corpus, source: object) -> Vocabulary:
+        """The vocabulary of the corpus that `source` was encoded to. Its length is noted too."""
         corpus.check_floor(self.min_count)
-        words = select_words(corpus.counts, corpus.encoder.keys, max(self.min_count, 1e-9), self.max_final_vocab)
+        min_count = max(self.min_count, ANY_OCCURRENCE)
+        words = select_words(corpus.counts, corpus.encoder.keys, min_count, self.max_final_vocab)
         require_words(len(words.keys), words.min_count, corpus.counts)
         preparation = preparation_of(source)
         if preparation is None or not preparation.tokenize:
@@ -66,10 +205,22 @@ class VectorModel(Saveable):
         self.corpus_total_words = len(corpus.tokens)
         return words
 
-    def _keep(self, words: Vocabulary, vectors: np.ndarray, source: Any) -> None:
+    def _make_vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
+        """A row for each of the words."""
+        return self._vectors(corpus, words, progress)  # TRANSITIONAL: raise NotImplementedError
+
+    def _set_vectors(self, words: Vocabulary, vectors: np.ndarray, source: object) -> None:
+        """Make `wv`, which remembers how the source was prepared."""
         self.wv = KeyedVectors.from_arrays(words.keys, np.ascontiguousarray(vectors, np.float32), words.counts)
         self.wv.preparation = preparation_of(source)
         self.vector_size = self.wv.vector_size
 
-    def _vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
-        raise NotImplementedError
+    _vocabulary = _choose_words  # TRANSITIONAL
+    _keep = _set_vectors  # TRANSITIONAL
+
+    def _learn(self, source, progress):  # type: ignore  # TRANSITIONAL
+        self.learn(source, progress)
+
+
+def ignore_progress(_epochs: float, _tokens: int) -> None:
+    """The progress function of a caller who gave none."""

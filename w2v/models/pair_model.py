@@ -95,7 +95,7 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
     def _pairs(self, source: Any) -> Any:
         return source
 
-    def _learn(self, source: Any, progress: Progress | None) -> None:
+    def _learn_from(self, source: Any, progress: Progress) -> None:
         corpora = CorpusPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
         corpus = corpora.first()
         corpus.check_floor(self.min_count)

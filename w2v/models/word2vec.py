@@ -19,6 +19,7 @@ from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary, preparat
 from w2v.corpus.vocabulary import NothingToLearnError, TrimRule, Vocabulary, require_words, select_words
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.kernels.matrices import check_fits, new_matrix
+from w2v.models.base import Model
 from w2v.progress import Progress
 from w2v.rollback import Backup
 from w2v.settings import SettingError, Settings, checked
@@ -35,6 +36,7 @@ from w2v.text.opening import (
 from w2v.threads import thread_count
 from w2v.training import huffman
 from w2v.training import likelihood as prediction
+from w2v.training.counting import CountedCorpus, count_corpus
 from w2v.training.mpi import Ranks
 from w2v.training.network import Network, Weights, row_locks, writable
 from w2v.training.output_rows import RowOrder, take_outputs, take_tree
@@ -48,7 +50,7 @@ from w2v.vectors.subword import FastTextKeyedVectors
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 logger = logging.getLogger(__name__)
-Model = TypeVar("Model", bound="Word2Vec")
+Self = TypeVar("Self", bound="Word2Vec")
 
 GENSIM_3_ARGUMENTS = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
 MOVED_TO_WV = (
@@ -84,7 +86,7 @@ def initial_vectors(init: Any) -> KeyedVectors | None:
     return None if vectors is None else vectors.settled()
 
 
-class Word2Vec(Trainable, kind="Word2Vec"):
+class Word2Vec(Model, Trainable, kind="Word2Vec"):
     """Skip-gram or CBOW (Mikolov et al. 2013). The arguments are described in docs/training.md."""
 
     syn1neg: np.ndarray
@@ -194,6 +196,30 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         source = with_preparation(source, self.wv.preparation, fresh=self._init is None)
         return EncodedCorpus.of(source, thread_count(self.workers), self._rare(False, every_token or self._trim_rule))
 
+    @property
+    def prints_progress(self) -> bool:
+        return self._ranks is None or self._ranks.first
+
+    def count(self, corpus: object) -> CountedCorpus:
+        source = as_source(corpus)
+        if not may_vary(source, bool(self.callbacks)) and not self._ranks:
+            source = self._encoded(source)
+        source = self._source(source, None, fresh=self._init is None)
+        min_count = min(self.min_count, 1) if self._trim_rule else self.min_count
+        rare = self._rare(False, self._trim_rule)
+        return count_corpus(source, thread_count(self.workers), min_count, rare, LastRead(), self._ranks)
+
+    def choose_words(self, counted: CountedCorpus) -> Vocabulary:
+        words = select_words(counted.counts, counted.encoder.keys, self.min_count, self._size_cap(), self._trim_rule)
+        require_words(len(words.keys), words.min_count, counted.counts)
+        return words
+
+    def learn(self, corpus: object, progress: Progress | None = None) -> None:
+        if isinstance(corpus, CountedCorpus):
+            self._last_read = corpus.last_read
+            corpus = corpus.source
+        self._learn(as_source(corpus), progress)
+
     def _learn(self, source: Any, progress: Progress | None) -> None:
         """Build the vocabulary of a new model, and train it."""
         train_is_ours = type(self).train is Word2Vec.train
@@ -268,7 +294,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
             self.tree = huffman.build_tree(counts) if len(rows) else None
             self.syn1 = new_matrix(len(rows), self.vector_size)
 
-    def _snapshot(self: Model) -> Model:
+    def _snapshot(self: Self) -> Self:
         """A shallow copy whose rows agree with its keys. Calls that only read use it, and leave this one alone."""
         model = object.__new__(type(self))
         vars(model).update(vars(self))
@@ -277,7 +303,7 @@ class Word2Vec(Trainable, kind="Word2Vec"):
         model._follow_keys()
         return model
 
-    def _in_order(self: Model) -> Model:
+    def _in_order(self: Self) -> Self:
         """This model if its keys are as they were, which is quicker to tell than a snapshot is to make."""
         return self if self.wv.index_to_key == self._row_order.keys else self._snapshot()
 
