@@ -85,3 +85,26 @@ def test_heavy_weights_take_no_memory(sentences, purity):
 
     assert tokens_read == 6000 * sum(map(len, lines))
     assert peak < 3 * tokens_read
+
+
+def test_readers_see_every_row_learn_within_an_epoch():
+    walks = np.random.default_rng(0).integers(300, size=(300_000, 20))
+    model = w2v.Word2Vec(sg=1, sample=0, workers=1)
+    model.build_vocab(walks)
+    initial = model.wv.vectors.copy()
+    untouched = []
+
+    def look(epochs, tokens):
+        if 0.02 < epochs < 1:
+            untouched.append(np.count_nonzero((model.wv.vectors == initial).all(axis=1)))
+
+    model.train(walks, total_examples=1, epochs=1, progress=look)
+    assert max(untouched, default=0) == 0
+
+
+def test_a_row_that_is_not_finite_does_not_spoil_the_row_before_it(sentences):
+    model = w2v.Word2Vec(sentences, sg=1, sample=0, epochs=1)
+    without_the_word = [line for line in sentences if model.wv.index_to_key[5] not in line]
+    loss = model.held_out_loss(without_the_word)
+    model.wv.vectors[5] = np.nan
+    assert model.held_out_loss(without_the_word) == loss

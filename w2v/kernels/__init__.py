@@ -1,8 +1,8 @@
-"""The training loops, in the widest build that the CPU can run."""
+"""All vector code: SGD, pooling, search and GloVe. `build` is the widest compiled form that the CPU can run."""
 
 import importlib.util
 import os
-from typing import Any
+from types import ModuleType
 
 from w2v.kernels._support import supported_builds
 
@@ -12,7 +12,7 @@ def available_builds() -> list[str]:
     return [name for name in supported_builds() if importlib.util.find_spec(f"{__name__}.{name}")]
 
 
-def load(name: str | None = None) -> Any:
+def load(name: str | None = None) -> ModuleType:
     """The named build, or the one in W2V_SIMD, or the fastest. Importing one the CPU lacks would crash."""
     supported = available_builds()
     name = name or os.environ.get("W2V_SIMD") or supported[-1]

@@ -12,6 +12,7 @@ cdef extern from "simd.h" nogil:
     vec* from_offset(vec* row, int offset)
     quad make_quad(float a, float b, float c, float d)
     quad between(float x, quad low, quad high)
+    vec masked(vec x, vec mask)
     vec lesser(vec a, vec b)
     vec greater(vec a, vec b)
     vec shift_exponent(vec x, vec exponent)

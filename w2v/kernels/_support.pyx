@@ -1,4 +1,4 @@
-"""What training needs from compiled code outside the kernel."""
+"""Compiled code that is the same for every instruction set: asking the CPU, and filling rows at random."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
@@ -8,7 +8,12 @@ from w2v.kernels._simd cimport has_avx2, has_avx512
 
 def supported_builds():
     """The kernel builds that this CPU can run, slowest first."""
-    return ["baseline"] + ["avx2"] * has_avx2() + ["avx512"] * has_avx512()
+    builds = ["baseline"]
+    if has_avx2():
+        builds.append("avx2")
+    if has_avx512():
+        builds.append("avx512")
+    return builds
 
 
 def fill_random(float[:, ::1] rows, const int64_t[::1] numbers, uint64_t seed):

@@ -1,8 +1,7 @@
 """Making weight matrices."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import DTypeLike
 
 from w2v.kernels._support import fill_random
 from w2v.threads import available_memory
@@ -10,12 +9,14 @@ from w2v.threads import available_memory
 ALIGNMENT = 64
 
 
-def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+def aligned_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
+    """An array of zeros that starts at the start of a cache line."""
     memory = np.zeros(size * np.dtype(dtype).itemsize + ALIGNMENT, np.uint8)
     return np.ndarray((size,), dtype, memory, -memory.ctypes.data % ALIGNMENT)
 
 
 def padded_width(dim: int, lanes: int) -> int:
+    """The dimension, rounded up to whole vectors."""
     return -(-dim // lanes) * lanes
 
 

@@ -44,6 +44,9 @@ SMALL quad between(float x, quad low, quad high) {
     return (quad)((low <= x) & (x <= high) & (iquad)make_quad(1, 1, 1, 1));
 }
 
+/* x in the lanes where `mask` has all its bits set, and 0 in the others, even if x is not finite there. */
+SMALL vec masked(vec x, vec mask) { return (vec)((ivec)x & (ivec)mask); }
+
 /* Both give b where a is NaN. */
 #if defined(__AVX2__)
 SMALL vec lesser(vec a, vec b) { __asm__("vminps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b)); return a; }

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 
-class DivergenceError(FloatingPointError):
-    """The learning rate was so high that the weights became useless."""
+class DivergenceError(FloatingPointError, RuntimeError):
+    """The learning rate was so high that the weights became useless. fastText raises RuntimeError for this."""
 
     def __init__(self, rate: float) -> None:
         super().__init__(f"training diverged: the weights ran away at the learning rate {rate:g}; try a lower one")

@@ -13,24 +13,36 @@ import numpy as np
 
 def build_tree(counts: np.ndarray) -> np.ndarray:
     """Ties are broken as fastText breaks them, so that its models' trees can be rebuilt from their counts."""
-    n = len(counts)
+    n_words = len(counts)
     order = np.argsort(-counts, kind="stable")
-    weights = np.maximum(counts[order], 1e-9).tolist() + [math.inf] * n
-    links = [-1] * (2 * n - 1)
-    leaf, inner = n - 1, n
-    for made in range(n, 2 * n - 1):
+    # The words by falling count, and after them the nodes in the order in which they are made, which ends at the root.
+    weights = np.maximum(counts[order], 1e-9).tolist() + [math.inf] * n_words
+    links = [-1] * (2 * n_words - 1)
+    lightest_word = n_words - 1
+    lightest_node = n_words
+    for made in range(n_words, 2 * n_words - 1):
+        number = 2 * n_words - 2 - made
         total = 0
         for branch in (0, 1):
-            if leaf >= 0 and weights[leaf] < weights[inner]:
-                child, leaf = leaf, leaf - 1
+            if lightest_word >= 0 and weights[lightest_word] < weights[lightest_node]:
+                child = lightest_word
+                lightest_word -= 1
             else:
-                child, inner = inner, inner + 1
-            links[child] = 2 * (2 * n - 2 - made) + branch
+                child = lightest_node
+                lightest_node += 1
+            links[child] = 2 * number + branch
             total += weights[child]
         weights[made] = total
-    tree = np.array(links[:n] + links[: n - 1 : -1], np.int32)
-    tree[order] = links[:n]
+
+    tree = np.empty(len(links), np.int32)
+    tree[order] = links[:n_words]
+    tree[n_words:] = links[n_words:][::-1]
     return tree
+
+
+def count_words(tree: np.ndarray) -> int:
+    """The number of a tree's leaves."""
+    return (len(tree) + 1) // 2
 
 
 def grow_tree(tree: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -38,14 +50,19 @@ def grow_tree(tree: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
     The old words chosen are those nearest the root for their counts.
     """
-    while (n := (len(tree) + 1) // 2) < len(counts):
-        depths = np.zeros(n)
-        for indices, _, _ in climb(tree, np.arange(n)):
-            depths[indices] += 1
-        hosts = np.argsort(depths + np.log2(np.maximum(counts[:n], 0.5)), kind="stable")[: len(counts) - n]
-        nodes, leaves = n - 1 + np.arange(len(hosts)), tree[:n].copy()
-        leaves[hosts] = 2 * nodes
-        tree = np.concatenate([leaves, 2 * nodes + 1, tree[n:], tree[hosts]]).astype(np.int32)
+    while count_words(tree) < len(counts):
+        n_words = count_words(tree)
+        depths = np.zeros(n_words)
+        for climbing, _, _ in climb(tree, np.arange(n_words)):
+            depths[climbing] += 1
+        costs = depths + np.log2(np.maximum(counts[:n_words], 0.5))
+        hosts = np.argsort(costs, kind="stable")[: len(counts) - n_words]
+
+        new_nodes = n_words - 1 + np.arange(len(hosts))
+        old_word_links = tree[:n_words].copy()
+        old_word_links[hosts] = 2 * new_nodes
+        new_word_links = 2 * new_nodes + 1
+        tree = np.concatenate([old_word_links, new_word_links, tree[n_words:], tree[hosts]]).astype(np.int32)
     return tree
 
 
@@ -61,8 +78,11 @@ def is_tree(links: np.ndarray, n_words: int) -> bool:
 
 def climb(tree: np.ndarray, words: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Level by level towards the root: the indices into `words` still on their way, their nodes and their branches."""
-    indices, links = np.arange(len(words)), tree[words]
-    while (going := links >= 0).any():
-        indices, links = indices[going], links[going]
-        yield indices, links >> 1, links & 1
-        links = tree[(len(tree) + 1) // 2 + (links >> 1)]
+    indices = np.arange(len(words))
+    links = tree[words]
+    while (links >= 0).any():
+        below_root = links >= 0
+        indices = indices[below_root]
+        nodes, branches = np.divmod(links[below_root], 2)
+        yield indices, nodes, branches
+        links = tree[count_words(tree) + nodes]

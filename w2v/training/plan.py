@@ -29,7 +29,7 @@ class MatrixEnd:
         self.copy[: len(self._originals)] = self._originals
 
     def copy_out(self) -> None:
-        """After they have stopped."""
+        """After they have stopped, and now and then for readers to see."""
         self._originals[:] = self.copy[: len(self._originals)]
 
 

@@ -11,6 +11,7 @@ from w2v.training.sharing import Pace
 BUDGET_BYTES = 24 << 20  # for one worker's replicas, and their copies as last merged
 LEVELS = 12  # a replica is merged after every 1, 2, 4, ... 2 ** (LEVELS - 1) chunks or rounds
 BUSY_USES = 24
+TOKENS_PER_COPY = 32  # all replicas are due once there have been this many tokens or examples for each
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Placement:
 
 def schedule(uses: np.ndarray, rounds: float, uses_per_merge: float, levels: int = LEVELS) -> np.ndarray:
     """How many rows are due after every 2 ** level rounds, given their falling uses in an epoch of so many rounds."""
-    least_uses = uses_per_merge * rounds / 2.0 ** np.arange(levels)
+    least_uses = uses_per_merge * max(rounds, 1e-9) / 2.0 ** np.arange(levels)
     due = np.searchsorted(-uses, -least_uses, side="right")
     due[-1] = len(uses)
     return due.astype(np.int32)
@@ -54,13 +55,16 @@ def place_rows(uses: dict[TableName, np.ndarray], rounds: float, pace: Pace, wid
     all_uses = np.concatenate(list(uses.values()))
     if room < len(all_uses) and least_uses < math.inf:
         least_uses = max(least_uses, np.partition(all_uses, -room - 1)[-room - 1])
-    return {name: _place(row_uses, least_uses, rounds, pace.uses_per_merge) for name, row_uses in uses.items()}
+    return {name: _place(row_uses, least_uses, rounds, pace) for name, row_uses in uses.items()}
 
 
-def _place(uses: np.ndarray, least_uses: float, rounds: float, uses_per_merge: float) -> Placement:
+def _place(uses: np.ndarray, least_uses: float, rounds: float, pace: Pace) -> Placement:
     hot_rows = np.flatnonzero(uses > least_uses)
     hot_rows = hot_rows[np.argsort(-uses[hot_rows], kind="stable")].astype(np.int32)
     places = ~np.arange(len(uses), dtype=np.int32)
     places[hot_rows] = np.arange(len(hot_rows))
     busy = int(np.count_nonzero(uses[hot_rows] >= BUSY_USES * rounds))
-    return Placement(places, hot_rows, schedule(uses[hot_rows], rounds, uses_per_merge), busy)
+    due = schedule(uses[hot_rows], rounds, pace.uses_per_merge)
+    if pace.uses_per_merge == math.inf:
+        due[pace.chunk_size * 2 ** np.arange(LEVELS) >= TOKENS_PER_COPY * len(hot_rows)] = len(hot_rows)
+    return Placement(places, hot_rows, due, busy)

@@ -20,8 +20,6 @@ TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row
 LEAST_USES = 32  # a row used less would not repay being copied in and out
 
-USES_PER_COPY = 4000  # of a worker that is alone
-
 # Two workers.
 FEWEST_USES_PER_MERGE = 0.25
 MOST_USES_PER_MERGE = 8
@@ -62,8 +60,8 @@ class Pace:
     """For each worker, between meetings of all; 0 if they never meet."""
     least_uses: float = math.inf
     """A row has replicas if an epoch uses it more often than this."""
-    uses_per_merge: float = 1.0
-    """A replica is due for merging after about this many uses."""
+    uses_per_merge: float = math.inf
+    """A replica is due for merging after about this many uses; if infinite, only now and then for readers to see."""
 
 
 def count_workers(settings: Settings, data: EpochData) -> int:
@@ -137,7 +135,7 @@ def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: 
         return max(int(min(largest_chunk, limit)), fewest)
 
     if sharing is Sharing.ALONE:
-        return Pace(chunk_within(math.inf), least_uses=LEAST_USES * restarts, uses_per_merge=USES_PER_COPY)
+        return Pace(chunk_within(math.inf), least_uses=LEAST_USES * restarts)
     if sharing is Sharing.HOGWILD:
         return Pace(chunk_within(math.inf))
 

@@ -154,17 +154,21 @@ class WorkerPool:
                 runs.append(run)
             while wait(runs, timeout=SECONDS_BETWEEN_REPORTS).not_done:
                 control[build.pause_at] = time.monotonic() >= deadline
+                self._publish_matrix_ends()
                 report(part_start + min(int(control[build.cursor_at]), chunks.stop))
         finally:
             control[build.stop_at] = 1
             wait(runs)
-            if self.plan.sharing is not Sharing.READING:
-                for table in self.plan.tables.values():
-                    table.end.copy_out()
+            self._publish_matrix_ends()
 
         for run in runs:
             run.result()
         return min(int(control[build.cursor_at]), chunks.stop)
+
+    def _publish_matrix_ends(self) -> None:
+        if self.plan.sharing is not Sharing.READING:
+            for table in self.plan.tables.values():
+                table.end.copy_out()
 
     def _collect_totals(self, totals: Totals) -> None:
         for worker in self._workers:

@@ -54,12 +54,14 @@ cdef bint list_rows(Pooling job, const int64_t* bounds, int count, Py_ssize_t* e
                 job.shares[size] = job.weights[at]
             size += row != job.padding
         ends[bag] = size
-    for at in range(size if job.dim < LANES else 0):
-        job.narrow[1 + at] = splat(0)
-        job.rows[at] = <vec*>memcpy(job.narrow + 1 + at, job.rows[at], 4 * job.dim)
-    for at in range(POOL_AHEAD if size else 0):
-        row = id_at(&job, min(bounds[count] + at, job.n_ids - 1))
-        job.rows[size + at] = <vec*>(<size_t>job.table + <size_t>row * job.row_bytes)
+    if job.dim < LANES:
+        for at in range(size):
+            job.narrow[1 + at] = splat(0)
+            job.rows[at] = <vec*>memcpy(job.narrow + 1 + at, job.rows[at], 4 * job.dim)
+    if size:
+        for at in range(POOL_AHEAD):
+            row = id_at(&job, min(bounds[count] + at, job.n_ids - 1))
+            job.rows[size + at] = <vec*>(<size_t>job.table + <size_t>row * job.row_bytes)
     return True
 
 

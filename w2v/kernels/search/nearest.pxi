@@ -86,12 +86,14 @@ cdef void scan_panel(const float* panel, Py_ssize_t start, Py_ssize_t count, con
         for q in range(QUERIES):
             leads[q] = lead(scores + q * WIDE, bars, heaps.scores[min(first + q, n - 1) * heaps.size])
             total += leads[q]
-        for q in range(min(QUERIES, n - first) if lane_sum(total) else 0):
-            for r in range(count if lane_sum(leads[q]) else 0):
-                offer_score(heaps, first + q, (<float*>scores)[q * PANEL + r], start + r)
-                if (<float*>scores)[q * PANEL + r] > (<float*>bars)[r]:
-                    offer_score(mirror, start + r, (<float*>scores)[q * PANEL + r], first + q)
-                    (<float*>bars)[r] = mirror.scores[(start + r) * mirror.size]
+        if lane_sum(total):
+            for q in range(min(QUERIES, n - first)):
+                if lane_sum(leads[q]):
+                    for r in range(count):
+                        offer_score(heaps, first + q, (<float*>scores)[q * PANEL + r], start + r)
+                        if (<float*>scores)[q * PANEL + r] > (<float*>bars)[r]:
+                            offer_score(mirror, start + r, (<float*>scores)[q * PANEL + r], first + q)
+                            (<float*>bars)[r] = mirror.scores[(start + r) * mirror.size]
 
 
 cdef Heaps read_heaps(tuple given, Py_ssize_t queries) except *:

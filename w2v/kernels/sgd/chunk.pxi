@@ -63,5 +63,6 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
     for position in range(size - 1, -1, -1):
         opening = position if first[position + 1] != first[position] else opening
         last[position] = opening if chunk.right else position
-    for position in range(0 if chunk.left else size):
-        first[position] = position
+    if not chunk.left:
+        for position in range(size):
+            first[position] = position

@@ -14,8 +14,9 @@ cdef inline int32_t chosen_label(State* s, int64_t example) noexcept nogil:
 
 cdef void claim_examples(State* s, int64_t example, int count) noexcept nogil:
     cdef int64_t i, _
-    for i in range(s.negatives.n_words if s.examples.every_output else 0):
-        claim(&s.negatives.table, i)
+    if s.examples.every_output:
+        for i in range(s.negatives.n_words):
+            claim(&s.negatives.table, i)
     for _ in range(count):
         for i in range(s.examples.row_bounds[example], s.examples.row_bounds[example + 1]):
             claim(&s.inputs[WORDS], s.examples.rows[i])

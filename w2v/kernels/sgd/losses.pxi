@@ -77,10 +77,11 @@ cdef void sample_negatives(Tile* tile, Negatives* pool, Targets targets) noexcep
             add_output(tile, targets.rows[i], targets.weights[i], targets.weights[i])
         positives += targets.weights[i]
         pool.marks[targets.words[i] & (MARKS - 1)] = pool.steps
-    for i in range(targets.size // ROWS if targets.apart else 0):
-        j = i * ROWS
-        weight = targets.weights[j] + targets.weights[j + 1] + targets.weights[j + 2] + targets.weights[j + 3]
-        add_own_output(tile, targets.rows + j, weight, weight)
+    if targets.apart:
+        for i in range(targets.size // ROWS):
+            j = i * ROWS
+            weight = targets.weights[j] + targets.weights[j + 1] + targets.weights[j + 2] + targets.weights[j + 3]
+            add_own_output(tile, targets.rows + j, weight, weight)
 
     cdef float most = max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3]))
     count = max(<int>(most * pool.density + <float>0.5), pool.per_target)

@@ -1,6 +1,6 @@
 # Where rows live: in the shared matrix, or in a worker's replica whose change is merged into it.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
 
 cdef enum:
@@ -169,7 +169,9 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
         if tables[worker].places[row] >= 0:
             changed = row_of(tables[worker], row)
             for k in range(width):
-                change = (changed[k] - shared[k]) * (tables[0].mask if k == width - 1 else splat(1))
+                change = changed[k] - shared[k]
+                if k == width - 1:
+                    change = masked(change, tables[0].mask)
                 total[k] += change
                 squares += change * change
     combine(shared, total, lane_sum(squares), workers, tables[0].damped, width)
@@ -180,8 +182,9 @@ cdef void settle_due(Table** tables, int workers, int me, int due, vec* total) n
     """End a round for this worker's share of the first `due` replicas, which all workers have."""
     cdef int replica, worker, stop = <int64_t>due * (me + 1) // workers, width = tables[me].width
     for replica in range(<int64_t>due * me // workers, stop):
-        for worker in range(workers if replica + 1 < stop else 0):
-            fetch(tables[worker].replicas + <Py_ssize_t>(replica + 1) * width, width)
+        if replica + 1 < stop:
+            for worker in range(workers):
+                fetch(tables[worker].replicas + <Py_ssize_t>(replica + 1) * width, width)
         settle_row(tables, workers, tables[me].hot_rows[replica], total)
 
 

@@ -1,9 +1,10 @@
 # The one update: an SGD step for every (input, output) cell of a small tile.
 
 from libc.math cimport logf, sqrtf
+from libc.stdint cimport int32_t
 
 from w2v.kernels._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
-                        inverse_root, lesser, load_acquire, make_quad, prefetch, prefetch_to_write, quad,
+                        inverse_root, lesser, load_acquire, make_quad, masked, prefetch, prefetch_to_write, quad,
                         shift_exponent, splat, tagged, totals, vec)
 
 cdef enum:
@@ -20,7 +21,7 @@ cdef enum:
 #
 # A cell's loss is weight x softplus(score) - target x score: `target` pairs labelled 1 and the rest labelled 0.
 cdef struct Tile:
-    vec mask            # 1 in the lanes of a row's last vector that belong to it, and 0 in the others
+    vec mask            # has all bits set in the lanes of a row's last vector that belong to it
     vec tails[ROWS]     # scratch: the last vector of each input, masked
     vec* inputs[ROWS]
     vec** outputs
@@ -115,10 +116,10 @@ cdef inline float lane_sum(vec x) noexcept nogil:
 
 
 cdef inline vec tail_mask(Py_ssize_t dim) noexcept nogil:
-    cdef float lanes[LANES]
+    cdef int32_t lanes[LANES]
     cdef int lane
     for lane in range(LANES):
-        lanes[lane] = lane <= (dim - 1) % LANES
+        lanes[lane] = -1 if lane <= (dim - 1) % LANES else 0
     return (<vec*>lanes)[0]
 
 
@@ -157,7 +158,7 @@ cdef inline void score_block(Tile* tile, int width, int first, int count, int n_
 cdef inline void score(Tile* tile, int width) noexcept nogil:
     cdef int first = 0, o, r
     for r in range(ROWS):
-        tile.tails[r] = tile.inputs[r][width - 1] * tile.mask
+        tile.tails[r] = masked(tile.inputs[r][width - 1], tile.mask)
     for o in range(tile.n_outputs, tile.n_outputs + BLOCK - 2):  # these weigh nothing, and are not updated
         tile.outputs[o], tile.target[o], tile.weight[o] = tile.inputs[0], same(0), same(0)
     while first + 1 < tile.n_own:
@@ -259,9 +260,9 @@ cdef float squared_step(const Tile* tile) noexcept nogil:
     cdef const float* gradient = <const float*>tile.gradient
     cdef Py_ssize_t k, o, r
     for k in range(tile.width):
-        mask = tile.mask if k == tile.width - 1 else splat(1)
+        mask = tile.mask if k == tile.width - 1 else tail_mask(LANES)
         for r in range(ROWS):
-            inputs[r], changes[r] = tile.inputs[r][k] * mask, splat(0)
+            inputs[r], changes[r] = masked(tile.inputs[r][k], mask), splat(0)
         for o in range(tile.n_outputs):
             change = splat(0)
             for r in range(ROWS):
@@ -270,7 +271,7 @@ cdef float squared_step(const Tile* tile) noexcept nogil:
                 change += g * inputs[r]
             squares += change * change
         for r in range(ROWS):
-            squares += changes[r] * changes[r] * mask
+            squares += masked(changes[r] * changes[r], mask)
     return lane_sum(squares)
 
 
@@ -297,43 +298,44 @@ cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec*
     cdef vec** own = tile.own
     cdef float* gradient = <float*>tile.gradient
     cdef Py_ssize_t k, o, r, n = tile.n_outputs, n_own = tile.n_own
-    for o in range(n_own * gather):
-        for r in range(ROWS):
-            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
-            for k in range(span):
-                changes[r * SPAN + k] += g * row[k]
+    if gather:
+        for o in range(n_own):
+            for r in range(ROWS):
+                row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
+                for k in range(span):
+                    changes[r * SPAN + k] += g * row[k]
     for o in range(n_own, n):
         row = from_offset(outputs[o], first)
         for k in range(span):
             values[k] = in_register(row[k])
-        for r in range(ROWS * gather):
-            g = in_register(splat(gradient[o * ROWS + r]))
+        if gather:
+            for r in range(ROWS):
+                g = in_register(splat(gradient[o * ROWS + r]))
+                for k in range(span):
+                    changes[r * SPAN + k] += g * values[k]
+        if spread:
+            for r in range(ROWS):
+                g = in_register(splat(gradient[o * ROWS + r]))
+                for k in range(span):
+                    values[k] += g * inputs[r * SPAN + k]
+        if spread:
             for k in range(span):
-                changes[r * SPAN + k] += g * values[k]
-        for r in range(ROWS * spread):
-            g = in_register(splat(gradient[o * ROWS + r]))
-            for k in range(span):
-                values[k] += g * inputs[r * SPAN + k]
-        for k in range(span * spread):
-            row[k] = values[k]
-    for o in range(n_own * spread):  # last, because paths share their nodes, and all should read them unchanged
-        for r in range(ROWS):
-            row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
-            for k in range(span):
-                row[k] += g * inputs[r * SPAN + k]
+                row[k] = values[k]
+    if spread:  # last, because paths share their nodes, and all should read them unchanged
+        for o in range(n_own):
+            for r in range(ROWS):
+                row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])
+                for k in range(span):
+                    row[k] += g * inputs[r * SPAN + k]
 
 
-cdef inline void read_inputs(const Tile* tile, int first, int span, vec mask, vec* inputs) noexcept nogil:
+cdef inline void read_inputs(const Tile* tile, int first, int span, bint is_last, vec* inputs) noexcept nogil:
     cdef Py_ssize_t k, r
     for r in range(ROWS):
         for k in range(span):
             inputs[r * SPAN + k] = tile.inputs[r][first + k]
-        inputs[r * SPAN + span - 1] *= mask
-
-
-cdef inline vec span_mask(const Tile* tile, int width, int first, int span) noexcept nogil:
-    """For the last vector of a span."""
-    return tile.mask if first + span == width else splat(1)
+        if is_last:
+            inputs[r * SPAN + span - 1] = tile.tails[r]
 
 
 cdef inline void update_span(Tile* tile, int width, int first, int span) noexcept nogil:
@@ -343,17 +345,19 @@ cdef inline void update_span(Tile* tile, int width, int first, int span) noexcep
     cdef vec* row
     cdef Py_ssize_t k, r
     cdef bint at_once = LANES == 16
+    cdef bint is_last = first + span == width
     fetch_some(tile, width)
     for k in range(ROWS * SPAN):
         changes[k] = splat(0)
     if at_once:
-        read_inputs(tile, first, span, span_mask(tile, width, first, span), inputs)
+        read_inputs(tile, first, span, is_last, inputs)
     sweep(tile, first, span, changes, inputs, True, at_once)
     if not at_once:
-        read_inputs(tile, first, span, span_mask(tile, width, first, span), inputs)
+        read_inputs(tile, first, span, is_last, inputs)
     for r in range(ROWS):
         row = from_offset(tile.inputs[r], first)
-        changes[r * SPAN + span - 1] *= span_mask(tile, width, first, span)
+        if is_last:
+            changes[r * SPAN + span - 1] = masked(changes[r * SPAN + span - 1], tile.mask)
         for k in range(span):
             row[k] += changes[r * SPAN + k]
     fetch_some(tile, width)

@@ -212,8 +212,9 @@ cdef void level_positions(State* s) noexcept nogil:
         for offset in range(first, stop):
             factor = (<float*>s.position_rows[offset])[k] * (offset != 0)
             squares += factor * factor
-        for offset in range(first, stop if squares else first):
-            (<float*>s.position_rows[offset])[k] *= sqrtf((stop - first - 1) / squares) if offset else 1
+        if squares:
+            for offset in range(first, stop):
+                (<float*>s.position_rows[offset])[k] *= sqrtf((stop - first - 1) / squares) if offset else 1
 
 
 cdef void claim_chunk(State* s) noexcept nogil:
@@ -224,12 +225,14 @@ cdef void claim_chunk(State* s) noexcept nogil:
         if claim(&s.inputs[WORDS], word):
             for i in range(s.ngram_offsets[word], s.ngram_offsets[word + 1]):
                 claim(&s.inputs[NGRAMS], s.ngram_rows[i])
-            for i in range(s.negatives.spread if s.negatives.per_target else 0):
-                claim(&s.negatives.table, word * s.negatives.spread + i)
+            if s.negatives.per_target:
+                for i in range(s.negatives.spread):
+                    claim(&s.negatives.table, word * s.negatives.spread + i)
             if s.hierarchical:
                 claim_path(&s.tree, word)
-    for i in range(2 * s.window + 1 if s.position_rows else 0):
-        claim(&s.positions, i)
+    if s.position_rows:
+        for i in range(2 * s.window + 1):
+            claim(&s.positions, i)
 
 
 cdef inline void find_rows(Table table, const int32_t* words, int count, int spread, vec** rows) noexcept nogil:
@@ -245,8 +248,9 @@ cdef void train_chunk(State* s) noexcept nogil:
         find_rows(s.inputs[WORDS], s.chunk.words, s.chunk.size + SLACK, 1, s.input_rows[0])
     if s.negatives.per_target:
         find_rows(s.negatives.table, s.chunk.words, s.chunk.size + SLACK, s.negatives.spread, s.output_rows)
-    for position in range(2 * s.window + 1 if s.position_rows else 0):
-        s.position_rows[position - s.window] = row_of(&s.positions, position)
+    if s.position_rows:
+        for position in range(2 * s.window + 1):
+            s.position_rows[position - s.window] = row_of(&s.positions, position)
     if s.architecture == CBOW:
         cbow(s)
     else:

@@ -1,0 +1,53 @@
+"""The loss that a run reports, and runs whose weights overflow."""
+
+import os
+
+import numpy as np
+import pytest
+
+import w2v
+from w2v.training.epoch import DivergenceError
+
+
+@pytest.fixture(scope="module")
+def zipf_topics():
+    random = np.random.default_rng(0)
+    topics = random.integers(100, size=(20_000, 1))
+    return 30 * topics + (30 ** random.random((20_000, 20))).astype(int)
+
+
+@pytest.mark.parametrize("workers", [2, 4])
+@pytest.mark.parametrize("sg", [0, 1])
+def test_the_loss_hardly_depends_on_the_workers(sg, workers, zipf_topics, sentences, monkeypatch):
+    """Each worker scores its own replicas, which on a tiny vocabulary differ a little from the shared rows."""
+    monkeypatch.setattr("w2v.threads.available_cores", lambda: 4)
+    for corpus, tolerance in (zipf_topics, 0.05), (sentences * 10, 0.1):
+        alone = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=1)
+        shared = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=workers)
+        assert shared.get_latest_training_loss() == pytest.approx(alone.get_latest_training_loss(), rel=tolerance)
+
+
+def test_measuring_the_loss_does_not_change_training(sentences):
+    settings = {"sg": 1, "vector_size": 20, "workers": 2, "reproducible": True}
+    plain = w2v.Word2Vec(sentences * 4, **settings)
+    measured = w2v.Word2Vec(sentences * 4, compute_loss=True, **settings)
+    assert np.array_equal(plain.wv.vectors, measured.wv.vectors)
+
+
+def test_overflow_stops_a_classifier_and_pairs(labelled, sentences):
+    with pytest.raises(DivergenceError):
+        w2v.Classifier(lr=1000, loss="ns").fit(*labelled)
+    with pytest.raises(DivergenceError):
+        w2v.PairModel([line[:2] for line in sentences], alpha=1000)
+
+
+def test_a_diverged_model_cannot_be_saved(sentences, tmp_path):
+    model = w2v.Word2Vec(alpha=500, sample=0, vector_size=12, workers=1)
+    model.build_vocab(sentences)
+    with pytest.raises(DivergenceError):
+        model.train(sentences, total_examples=1, epochs=5)
+    model.wv.vectors[5, 5] = np.nan
+    for save in model.save, model.wv.save, model.wv.save_word2vec_format:
+        with pytest.raises(ValueError, match="not finite"):
+            save(tmp_path / "model")
+    assert not os.listdir(tmp_path)
