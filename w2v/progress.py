@@ -1,12 +1,19 @@
 """The progress bar."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn, Protocol, TypedDict
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+BAR_FORMAT = "{percentage:3.0f}%|{bar}| {rate_fmt}, {remaining} left{postfix}"
+SECONDS_BETWEEN_REDRAWS = 0.1
+SECONDS_BETWEEN_LOG_LINES = 10
 
 Progress = Callable[[float, int], None]
-"""Told now and then how many epochs are done, and how many tokens this one has."""
+"""A function that is told now and then how many epochs are done, and how many tokens an epoch has."""
 
 
 class _EveryEpoch(TypedDict):
@@ -21,34 +28,73 @@ class EpochRecord(_EveryEpoch, total=False):
     validation_loss: float
 
 
-LAYOUT = "{percentage:3.0f}%|{bar}| {rate_fmt}, {remaining} left{postfix}"
-LOSSES = {"loss": "loss", "validation_loss": "held out"}
+class InTraining(Protocol):
+    """What the progress bar reads from a model. Both may change during a run."""
+
+    @property
+    def epochs(self) -> int:
+        """The number of epochs that the run will have."""
+
+    @property
+    def history(self) -> Sequence[EpochRecord]:
+        """A record for each finished epoch. It stays empty in a model that has no loss."""
+
+
+def _describe_losses(history: Sequence[EpochRecord]) -> str:
+    if not history:
+        return ""
+    losses = {"loss": history[-1]["loss"], "held out": history[-1].get("validation_loss")}
+    return ", ".join(f"{name} {loss:.4f}" for name, loss in losses.items() if loss)
+
+
+class _Bar:
+    """A bar that first appears when there is progress to show, below whatever is printed until then."""
+
+    def __init__(self, model: InTraining) -> None:
+        self.model = model
+        self.bar: tqdm[NoReturn] | None = None
+
+    def show(self, epochs_done: float, tokens_per_epoch: int) -> None:
+        tokens_done = round(epochs_done * tokens_per_epoch)
+        if self.bar is None:
+            self.bar = _open_bar(tokens_done)
+        self.bar.total = max(self.model.epochs * tokens_per_epoch, 1)
+        self._show_losses()
+        self.bar.update(tokens_done - self.bar.n)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self._show_losses()
+            self.bar.close()
+
+    def _show_losses(self) -> None:
+        if self.bar is not None:
+            self.bar.set_postfix_str(_describe_losses(self.model.history), refresh=False)
+
+
+def _open_bar(tokens_done: int) -> "tqdm[NoReturn]":
+    from tqdm import tqdm
+
+    pause = SECONDS_BETWEEN_REDRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
+    bar = tqdm(total=1, unit=" words", unit_scale=True, bar_format=BAR_FORMAT, mininterval=pause, miniters=1)
+    # The tokens that a resumed run starts with must not count towards its speed.
+    bar.n = tokens_done
+    bar.initial = tokens_done
+    bar.last_print_n = tokens_done
+    return bar
 
 
 @contextmanager
-def progress_bar(model: Any, quiet: bool) -> Iterator[Callable[[float, int], None] | None]:
-    """Shows the latest epoch's loss. On a terminal it is redrawn in place; in a log it appears now and then."""
-    bars: list[Any] = []
+def progress_bar(model: InTraining, quiet: bool) -> Iterator[Progress | None]:
+    """Give a function that shows a run's progress and its latest loss on standard error, or None if `quiet`.
 
-    def show_loss() -> None:
-        latest = (getattr(model, "history", None) or [{}])[-1]
-        bars[0].set_postfix_str(
-            ", ".join(f"{LOSSES[k]} {latest[k]:.4f}" for k in LOSSES if latest.get(k)), refresh=False
-        )
-
-    def show(epochs: float, tokens: int) -> None:
-        if not bars:
-            from tqdm import tqdm
-
-            pause = 0.1 if sys.stderr.isatty() else 10
-            bar = tqdm(total=1, unit=" words", unit_scale=True, bar_format=LAYOUT, mininterval=pause, miniters=1)
-            bar.n = bar.initial = bar.last_print_n = round(epochs * tokens)
-            bars.append(stack.enter_context(bar))
-        bars[0].total = max(model.epochs * tokens, 1)
-        show_loss()
-        bars[0].update(round(epochs * tokens) - bars[0].n)
-
-    with ExitStack() as stack:
-        yield None if quiet else show
-        if bars:
-            show_loss()
+    On a terminal the bar is redrawn in place, and in a log it appears now and then.
+    """
+    if quiet:
+        yield None
+        return
+    bar = _Bar(model)
+    try:
+        yield bar.show
+    finally:
+        bar.close()

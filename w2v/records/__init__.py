@@ -4,12 +4,22 @@ from w2v.records.batches import Batch
 from w2v.records.columnar import column_texts, column_values, is_column, is_frame
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.formats import format_of, is_structured
-from w2v.records.lines import list_files, read_blocks, read_line_blocks, read_lines, whole_lines
+from w2v.records.lines import (
+    LineTooLongError,
+    lines_of,
+    list_files,
+    read_blocks,
+    read_line_blocks,
+    read_lines,
+    split_lines,
+    whole_lines,
+)
 from w2v.records.options import Reading
 from w2v.records.reader import read_corpus_blocks, read_records, read_texts
 
 __all__ = [
     "Batch",
+    "LineTooLongError",
     "Reading",
     "RecordError",
     "Remedy",
@@ -19,6 +29,7 @@ __all__ = [
     "is_column",
     "is_frame",
     "is_structured",
+    "lines_of",
     "list_files",
     "read_blocks",
     "read_corpus_blocks",
@@ -26,5 +37,6 @@ __all__ = [
     "read_lines",
     "read_records",
     "read_texts",
+    "split_lines",
     "whole_lines",
 ]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import numpy as np
 
@@ -27,6 +27,10 @@ _SPACE = re.compile(rb"\s")
 _OTHER_SPACES = "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
+
+
+class LineTooLongError(FormatError):
+    """A line is longer than its reader allows."""
 
 
 def list_files(paths: Iterable[PathLike]) -> list[str]:
@@ -189,15 +193,34 @@ def read_blocks(
         yield b"\n"
 
 
-def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut blocks anew, so that each ends with a line."""
+def whole_lines(blocks: Iterable[bytes], *, lf_only: bool = False, longest: int | None = None) -> Iterator[bytes]:
+    """Cut blocks anew, so that each ends with a line's end. A last line that has none is given an LF.
+
+    Parameters
+    ----------
+    blocks
+        Consecutive pieces of a file, of any size.
+    lf_only
+        Whether only LF ends a line, and not CR too.
+    longest
+        The most bytes to hold while waiting for a line to end. Beyond them, LineTooLongError is raised.
+    """
     waiting: list[bytes] = []
+    waiting_bytes = 0
     for block in blocks:
-        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+        cut = block.rfind(b"\n") + 1
+        if not lf_only:
+            cut = max(cut, block.rfind(b"\r", cut) + 1)
         if cut:
-            yield b"".join([*waiting, block[:cut]])
+            yield b"".join([*waiting, memoryview(block)[:cut]])
             waiting.clear()
+            waiting_bytes = 0
         waiting.append(block[cut:])
+        waiting_bytes += len(block) - cut
+        if longest is not None and waiting_bytes > longest:
+            raise LineTooLongError(f"a line is over {longest} bytes long")
+    if waiting_bytes:
+        yield b"".join([*waiting, b"\n"])
 
 
 def read_line_blocks(
@@ -213,9 +236,17 @@ def read_line_blocks(
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
+def lines_of(block: AnyStr) -> list[AnyStr]:
+    """Return the lines of a block of bytes or text, without their ends. Only LF ends one, and the last needs none."""
+    lines = block.split(b"\n") if isinstance(block, bytes) else block.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
 def split_lines(block: bytes) -> list[str]:
-    """Return the lines of a block from `read_line_blocks`. Bytes that are not UTF-8 become surrogate escapes."""
-    return block.decode(errors="surrogateescape").split("\n")[:-1]
+    """Return the lines of a block as text. Bytes that are not UTF-8 become surrogate escapes."""
+    return lines_of(block.decode(errors="surrogateescape"))
 
 
 def read_lines(
