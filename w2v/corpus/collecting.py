@@ -1,6 +1,5 @@
 """Collecting a corpus within a memory budget: tokens overflow into a mapped file, and distinct tokens into another."""
 
-import os
 import pickle
 import tempfile
 from collections.abc import Collection
@@ -12,59 +11,15 @@ import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys, tally
 from w2v.corpus.encoded import END, RARE, Corpus
+from w2v.corpus.memory import ArrayBuilder, memory_budget  # noqa: F401  # TRANSITIONAL: memory_budget
 
 BYTES_PER_KEY = 160
 PARTITIONS = 256
 SLICE = 1 << 18
 
 
-def memory_budget() -> int:
-    megabytes = os.environ.get("W2V_MEMORY_MB", "256")
-    if not megabytes.isdecimal() or not int(megabytes):
-        raise ValueError(f"W2V_MEMORY_MB must be a whole number of megabytes, not {megabytes!r}")
-    return int(megabytes) * 1_000_000
-
-
-class Spool:
-    """An array that is built by appending. Past the budget it moves to a temporary file that has no name."""
-
-    def __init__(self, dtype: Any = np.uint32) -> None:
-        self.dtype, self.budget, self.size = np.dtype(dtype), memory_budget(), 0
-        self._held = bytearray()
-        self._file: IO[bytes] | None = None
-
-    def append(self, values: np.ndarray) -> None:
-        """The latest values always stay in memory, so that `end_sentence` can reach them."""
-        if len(values) and len(self._held) + values.nbytes > (0 if self._file else self.budget):
-            self._flush()
-        self._held += np.ascontiguousarray(values, self.dtype).view(np.uint8).data
-        self.size += len(values)
-
-    def end_sentence(self) -> None:
-        if self._held:
-            self._held[-1] |= 0x80
-
-    def _flush(self) -> None:
-        try:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115  # closed by `array`
-            for start in range(0, len(self._held), 1 << 26):
-                self._file.write(memoryview(self._held)[start : start + (1 << 26)])
-            self._file.flush()
-        except OSError as error:
-            problem = f"cannot hold the encoded corpus ({error.strerror}); set TMPDIR to a folder with more room"
-            raise OSError(error.errno, problem, tempfile.gettempdir()) from None
-        self._held = bytearray()
-
-    def array(self) -> np.ndarray:
-        if self._file is None:
-            return np.frombuffer(self._held, self.dtype)
-        self._flush()
-        with self._file:
-            return np.asarray(np.memmap(self._file, self.dtype, "r+"))
-
-
 @dataclass(frozen=True)
-class Rare:
+class Pruning:
     """The tokens that may be forgotten when there are too many: those under `min_count` that are not in `keep`."""
 
     min_count: float = 0
@@ -77,8 +32,12 @@ class Collector:
     The keys are filed by hash, so that at the end each partition can be added up alone, and the counts are exact.
     """
 
-    def __init__(self, encoder: Encoder | None, rare: Rare | None) -> None:
-        self.encoder, self.rare, self.spool = Encoder() if encoder is None else encoder, rare or Rare(), Spool()
+    def __init__(self, encoder: Encoder | None, rare: Pruning | None) -> None:
+        self.encoder, self.rare, self.spool = (
+            Encoder() if encoder is None else encoder,
+            rare or Pruning(),
+            ArrayBuilder(),
+        )
         self.max_keys = self.spool.budget // BYTES_PER_KEY + len(self.rare.keep)
         self._counts, self._sentences, self._longest, self._open_length = np.zeros(0, np.int64), 0, 0, 0
         self._eras = [(0, 0)]  # where each ends among the tokens, and among the keys of all eras
@@ -159,3 +118,7 @@ class Collector:
         self._end_era()
         tokens = self.spool.array()
         return Corpus(tokens, *self._renumber(self._file, tokens), *sizes, floor=self.rare.min_count)
+
+
+Rare = Pruning  # TRANSITIONAL
+Spool = ArrayBuilder  # TRANSITIONAL

@@ -38,6 +38,15 @@ def batches(sizes: np.ndarray, total: int) -> Iterator[slice]:
         start = stop
 
 
+def check_floor(floor: float, min_count: float) -> None:
+    """Raise if a token that was dropped for being rarer than `floor` could have reached `min_count`."""
+    if min_count < floor:
+        raise ValueError(
+            f"this corpus was encoded without the tokens rarer than {floor}; encode it again with a "
+            f"minimum count of 1, or train with one of at least {floor}"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Every token of a source, rare ones too, so that one encoding serves any vocabulary.
@@ -146,11 +155,7 @@ class Corpus:
 
     def check_floor(self, min_count: float) -> None:
         """Raise if a token that was dropped as rare could have reached `min_count`."""
-        if min_count < self.floor:
-            raise ValueError(
-                f"this corpus was encoded without the tokens rarer than {self.floor}; encode it again with a "
-                f"minimum count of 1, or train with one of at least {self.floor}"
-            )
+        check_floor(self.floor, min_count)
 
     def sentence_ends(self, step: int = 1 << 20) -> Iterator[np.ndarray]:
         """The offset after each sentence, in batches."""

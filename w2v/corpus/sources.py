@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
-from w2v.corpus.baskets import without_item_separators
 from w2v.corpus.collecting import Collector, Rare
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.shards import share_of
@@ -169,7 +168,7 @@ class TextFiles(Source):
             blocks = islice(read_corpus_blocks(file, reading), rank, None, ranks)
         else:
             blocks = share_of(file, self.encoding, rank, ranks)
-        return without_item_separators(blocks, name_of(file))
+        return blocks
 
     def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
         return scan(self.blocks(), threads, rare)
@@ -243,8 +242,10 @@ def _encode_integers(ids: np.ndarray, offsets: np.ndarray, rare: Rare | None) ->
     return collector.corpus()
 
 
-def encode(source: Any, threads: int, encoder: Encoder | None = None, rare: Rare | None = None) -> Corpus:
-    """Read a corpus once. Token lists go on numbering from `encoder`, if one is given."""
+def encode(
+    source: Any, threads: int, encoder: Encoder | None = None, rare: Rare | None = None, pruning: Rare | None = None
+) -> Corpus:
+    rare = rare or pruning
     if isinstance(source, Corpus):
         return source
     if encodes_itself(source):

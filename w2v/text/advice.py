@@ -1,23 +1,80 @@
-"""Noticing prose that nobody has split into words."""
+"""Warning about text that was split at white space, but needed more."""
 
 import logging
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
+from w2v.corpus.aliases import Key
+from w2v.corpus.encoded import Corpus
+from w2v.corpus.text_files import TextFiles
+from w2v.text.baskets import find_baskets
+from w2v.text.preparation import preparation_of
+
 WORDS_LOOKED_AT = 5000
+MARKS = tuple(",.;:!?")
+FEWEST_MARKED_WORDS = 5
+MARKED_FRACTION = 0.01
+
 logger = logging.getLogger(__name__)
+_is_silenced = ContextVar("advice_is_silenced", default=False)
 
 
-def advise_preparation(keys: Sequence[Any], counts: np.ndarray) -> None:
+@contextmanager
+def without_advice() -> Iterator[None]:
+    """Within a `with` block, give no warnings about raw prose or lists of items."""
+    previous = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(previous)
+
+
+def advise(corpus: Corpus, source: object) -> None:
+    """Log a warning if a corpus that was not prepared looks like lists of items or like raw prose.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        The tokens.
+    source : corpus
+        What they were read from.
+    """
+    preparation = preparation_of(source)
+    if _is_silenced.get() or (preparation is not None and preparation.tokenize):
+        return
+    baskets = find_baskets(corpus)
+    if baskets is None:
+        _advise_on_prose(corpus)
+    elif not (isinstance(source, TextFiles) and source.input_format == "text"):
+        remedy = f"to split them there, read the file with w2v.text.prepare(path, item_separator={baskets.separator!r})"
+        logger.warning("%s; %s", baskets.problem, remedy)
+
+
+def _advise_on_prose(corpus: Corpus) -> None:
     """In raw prose, many tokens are another frequent word with a mark attached."""
-    common = dict(zip(keys[:WORDS_LOOKED_AT], counts[:WORDS_LOOKED_AT].tolist(), strict=True))
-    glued = [key for key in common if isinstance(key, str) and key.endswith(tuple(",.;:!?")) and key[:-1] in common]
-    glued = [key for key in glued if key[:-1].isalpha()]
-    if len(glued) >= 5 and sum(map(common.__getitem__, glued)) > 0.01 * sum(common.values()):
-        logger.warning(
-            "this looks like unprepared prose: %r and %r are different words. `w2v train --prepare`, `w2v prepare` "
-            "and w2v.text.prepare split sentences and words and fold case; see also --stop-words, --stem, --lemmatize",
-            *(glued[0][:-1], glued[0]),
-        )
+    ids = np.arange(len(corpus.counts))
+    if len(ids) > WORDS_LOOKED_AT:
+        ids = np.argpartition(corpus.counts, -WORDS_LOOKED_AT)[-WORDS_LOOKED_AT:]
+    counts = dict(zip(corpus.encoder.keys(ids), corpus.counts[ids].tolist(), strict=True))
+
+    with_marks = [key for key in counts if isinstance(key, str) and key.endswith(MARKS)]
+    twins = [key for key in with_marks if key[:-1] in counts and key[:-1].isalpha()]
+    occurrences = sum(counts[key] for key in twins)
+    if len(twins) < FEWEST_MARKED_WORDS or occurrences <= MARKED_FRACTION * sum(counts.values()):
+        return
+    example = max(twins, key=counts.__getitem__)
+    logger.warning(
+        "this looks like unprepared prose: %r and %r are different words. `w2v train --prepare`, `w2v prepare` "
+        "and w2v.text.prepare split sentences and words and fold case; see also --stop-words, --stem, --lemmatize",
+        example[:-1],
+        example,
+    )
+
+
+def advise_preparation(keys: Sequence[Key], counts: np.ndarray) -> None:  # TRANSITIONAL
+    from w2v.corpus._encoder import from_keys
+
+    advise(Corpus(np.zeros(0, np.uint32), from_keys(keys), counts, 0, 0), None)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from w2v.corpus.joining import Joiner, PhrasePass
+from w2v.corpus.sources import Source
 from w2v.extras import require
 from w2v.text.words import pattern, split_words
 
@@ -82,6 +83,7 @@ class Preparation(_Compiled):
     label_prefix: str = LABEL_PREFIX
     tokenize: bool = True
     phrases: tuple[PhrasePass, ...] = ()
+    item_separator: str | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z]{2,3}", self.language):
@@ -319,3 +321,8 @@ def _chunks_of(preparation: Preparation) -> _Chunks:
     if len(_cached_chunks(preparation)) > CACHED_CHUNKS:
         _cached_chunks.cache_clear()
     return _cached_chunks(preparation)
+
+
+def preparation_of(corpus: object) -> Preparation | None:
+    """Return the steps that made the tokens of any corpus, if they are known."""
+    return corpus.preparation if isinstance(corpus, Source) else None
