@@ -1,113 +1,236 @@
-"""The settings of a run, under gensim's names, and their limits."""
+"""Every setting of a model, declared once. Validation, the command's flags and the reference come from here.
 
+A setting that the trainer reads is a field of `Settings`. The others are listed below it. To add one, declare it,
+give it to the constructor of each model that has it, and use it. This module imports no NumPy, so that the command
+can build its flags from it and still start quickly.
+"""
+
+import inspect
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Protocol, TypeAlias, TypeVar, cast, runtime_checkable
 
-# name: (least, greatest, whether it is a whole number)
-LIMITS: dict[str, tuple[float, float, bool]] = {
-    "vector_size": (1, 100_000, True),
-    "window": (1, 2**31 - 1, True),
-    "negative": (0, 10_000, True),
-    "epochs": (1, 2**31 - 1, True),
-    "workers": (-1024, 1024, True),
-    "seed": (0, 2**64 - 1, True),
-    "alpha": (0, 1000, False),
-    "min_alpha": (0, 1000, False),
-    "sample": (0, math.inf, False),
-    "ns_exponent": (-100, 100, False),
-    "min_count": (0, math.inf, False),
-    "max_vocab_size": (1, math.inf, True),
-    "max_final_vocab": (1, math.inf, True),
-    "min_n": (0, 1000, True),
-    "max_n": (0, 1000, True),
-    "bucket": (0, 2**31 - 1, True),
-    "word_ngrams": (1, 100, True),
-    "min_count_label": (0, math.inf, False),
-    "patience": (1, math.inf, True),
-    "cutoff": (0, math.inf, True),
-    "clusters": (2, 10_000, True),
-    "x_max": (1e-9, math.inf, False),
-    "power": (0, 10, False),
-    "shift": (1e-9, math.inf, False),
-    "smoothing": (1e-9, 1, False),
-    "occurrences": (1, math.inf, True),
-    "dsub": (1, 100_000, True),
-    **dict.fromkeys(("sg", "hs", "cbow_mean", "shrink_windows", "compute_loss"), (0, 1, True)),
-    **dict.fromkeys(("position_weights", "structured", "reproducible", "shuffle"), (0, 1, True)),
-}
-CHOICES = {
-    "context": ("both", "left", "right"),
-    "every_output": ("", "softmax", "ova"),
-    "tf": ("raw", "log(c+1)", "1+log(c)"),
-    "loss": ("softmax", "hs", "ns", "ova"),
-}
+SettingValue: TypeAlias = int | float | str | None
+Value = TypeVar("Value")
+
+MAX_INT32 = 2**31 - 1
 MAX_OFFSET = 1000  # the widest window of the models that have rows for each offset
+WHOLE_SENTENCE = MAX_INT32  # the window that "all" stands for
+NEAR_ZERO = 1e-9  # the least value of a setting that must be positive
 
 
 class SettingError(ValueError):
+    """A setting is out of range, or does not go with the others.
+
+    Parameters
+    ----------
+    name : str
+        The setting, which the command replaces by its flag.
+    problem : str
+        The rest of the sentence.
+    """
+
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(name, problem)
-        self.name, self.problem = name, problem
+        self.name = name
+        self.problem = problem
 
     def __str__(self) -> str:
         return f"{self.name} {self.problem}"
 
 
-def checked(name: str, value: Any) -> Any:
-    """The value as a plain number, if it is within the setting's limits."""
-    if name in CHOICES:
-        if not isinstance(value, str) or value not in CHOICES[name]:
-            raise SettingError(name, f"must be one of {', '.join(CHOICES[name])}, not {value!r}")
+@runtime_checkable
+class _Scalar(Protocol):
+    """One of NumPy's or PyTorch's numbers."""
+
+    def item(self) -> object: ...
+
+
+@dataclass(frozen=True)
+class Number:
+    """The range of a numeric setting. Both ends are in it."""
+
+    least: float
+    greatest: float = math.inf
+    whole: bool = False
+    why_not_zero: str = ""
+    """If 0 is refused though it is in the range, the end of the sentence that says so."""
+
+    def __str__(self) -> str:
+        if self.greatest == math.inf:
+            return f"a number of at least {self.least}"
+        return f"a number from {self.least} to {self.greatest:,}"
+
+    def checked(self, name: str, value: object) -> object:
+        """Return the value as a plain number, or raise SettingError under this name."""
+        if type(value) not in (int, float) and isinstance(value, _Scalar):
+            value = value.item()
+        if not isinstance(value, Real) or not self._includes(float(value)):
+            raise SettingError(name, f"must be {self}, not {value!r}")
+        if self.whole and value % 1:
+            raise SettingError(name, f"must be a whole number, not {value!r}")
+        if self.why_not_zero and value == 0:
+            raise SettingError(name, f"cannot be 0{self.why_not_zero}")
+        return math.floor(value) if self.whole else value
+
+    def _includes(self, number: float) -> bool:
+        return math.isfinite(number) and float(self.least) <= number <= float(self.greatest)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The words that a setting may be."""
+
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"one of {', '.join(self.words)}"
+
+    def checked(self, name: str, value: object) -> object:
+        """Return the value, or raise SettingError under this name."""
+        if not isinstance(value, str) or value not in self.words:
+            raise SettingError(name, f"must be {self}, not {value!r}")
         return value
-    least, greatest, whole = LIMITS[name]
-    value = value.item() if hasattr(value, "item") else value
-    if not isinstance(value, Real) or not least <= float(value) <= float(greatest) or math.isinf(value):
-        span = f"of at least {least}" if greatest == math.inf else f"from {least} to {greatest:,}"
-        raise SettingError(name, f"must be a number {span}, not {value!r}")
-    if whole and value % 1:
-        raise SettingError(name, f"must be a whole number, not {value!r}")
-    if name == "workers" and value == 0:
-        raise SettingError(name, "cannot be 0; give the number of threads, or -1 for all cores")
-    if name == "alpha" and value == 0:
-        raise SettingError(name, "cannot be 0, or nothing would be learnt")
-    return math.floor(value) if whole else value
+
+
+def _whole(least: int, greatest: float = math.inf) -> Number:
+    return Number(least, greatest, whole=True)
+
+
+SWITCH = _whole(0, 1)
+"""The range of a setting that is on or off, which gensim writes as 1 and 0."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The declaration of one setting."""
+
+    name: str
+    default: SettingValue
+    """None where a model can do without it."""
+    values: Number | Choice
+    flag: str
+    """Empty if it has none. The flag of a switch changes it from its default."""
+    help: str
+    """A sentence that says what it means."""
+    flag_help: str = ""
+    """What the flag does, where `help` does not say that."""
+    declared_as: str = ""
+    """In a table of other names and defaults, the name in `DECLARED`."""
+
+    @property
+    def type(self) -> type[bool] | type[int] | type[float] | type[str]:
+        """The type that its flag takes."""
+        if isinstance(self.values, Choice):
+            return str
+        if self.values is SWITCH:
+            return bool
+        if self.values.whole or isinstance(self.default, int):
+            return int
+        return float
+
+    def checked(self, value: Value) -> Value:
+        """Return the value as a plain number or word, or raise SettingError if this setting cannot have it."""
+        return cast(Value, self.values.checked(self.name, value))
+
+    def called(self, name: str, flag: str | None = None) -> "Setting":
+        """This setting under another program's name, and with its flag if that differs too."""
+        return replace(self, name=name, flag=self.flag if flag is None else flag, declared_as=self.own_name)
+
+    def defaulting_to(self, default: SettingValue) -> "Setting":
+        """This setting with another default."""
+        return replace(self, default=default)
+
+    @property
+    def own_name(self) -> str:
+        """Its name in `DECLARED`."""
+        return self.declared_as or self.name
+
+
+def table(*settings: Setting) -> Mapping[str, Setting]:
+    """Return these settings by name."""
+    return {setting.name: setting for setting in settings}
+
+
+def _declare(default: Value, values: Number | Choice, flag: str, help: str, flag_help: str = "") -> Value:
+    """A field of `Settings`, which holds the parts of a `Setting` that a field has no place for."""
+    return field(default=default, metadata={"values": values, "flag": flag, "help": help, "flag_help": flag_help})
 
 
 @dataclass(frozen=True)
 class Settings:
-    vector_size: int = 100
-    sg: int = 0
-    hs: int = 0
-    negative: int = 5
-    ns_exponent: float = 0.75
-    window: int = 5
-    shrink_windows: int = 1
-    cbow_mean: int = 1
-    sample: float = 1e-3
-    alpha: float = 0.025
-    min_alpha: float = 1e-4
-    epochs: int = 5
-    workers: int = 3
-    seed: int = 1
-    compute_loss: int = 0
-    context: str = "both"
-    position_weights: int = 0
-    structured: int = 0
-    reproducible: int = 0
-    shuffle: int = 0
-    every_output: str = ""
-    """The classifier's losses that score all labels."""
+    """What the trainer reads, once it is checked. The names and defaults are gensim's, and checkpoints hold them.
+
+    Raises
+    ------
+    SettingError
+        If a setting is out of range, or does not go with the others.
+    """
+
+    vector_size: int = _declare(100, _whole(1, 100_000), "--dim", "The dimensions of a vector.")
+    sg: int = _declare(0, SWITCH, "", "Train skip-gram instead of CBOW.")
+    hs: int = _declare(
+        0, SWITCH, "--hs", "Use hierarchical softmax.", "Use hierarchical softmax; with --negative, both losses."
+    )
+    negative: int = _declare(5, _whole(0, 10_000), "--negative", "The negative samples for each prediction.")
+    ns_exponent: float = _declare(
+        0.75, Number(-100, 100), "--ns-exponent", "Negative samples follow the count to this power."
+    )
+    window: int = _declare(
+        5,
+        _whole(1, WHOLE_SENTENCE),
+        "--window",
+        "The distance to a word's farthest neighbour.",
+        "The distance to a word's farthest neighbour, or all for the whole line.",
+    )
+    shrink_windows: int = _declare(1, SWITCH, "", "Draw each word's window from 1 up to the full size.")
+    cbow_mean: int = _declare(
+        1, SWITCH, "--cbow-sum", "CBOW averages the window.", "CBOW: sum the window instead of averaging it."
+    )
+    sample: float = _declare(1e-3, Number(0), "--sample", "The threshold for subsampling frequent words; 0 for none.")
+    alpha: float = _declare(
+        0.025, Number(0, 1000, why_not_zero=", or nothing would be learnt"), "--lr", "The first learning rate."
+    )
+    min_alpha: float = _declare(1e-4, Number(0, 1000), "--min-lr", "The last learning rate.")
+    epochs: int = _declare(5, _whole(1, MAX_INT32), "--epochs", "The passes over the data.")
+    workers: int = _declare(
+        3,
+        Number(-1024, 1024, whole=True, why_not_zero="; give the number of threads, or -1 for all cores"),
+        "--threads",
+        "The number of threads; -1 is all cores.",
+        "The number of threads. By default, or with -1, all cores.",
+    )
+    seed: int = _declare(1, _whole(0, 2**64 - 1), "--seed", "The seed of the random numbers.")
+    compute_loss: int = _declare(0, SWITCH, "", "Add up the loss of every prediction, not just of a sample.")
+    context: str = _declare(
+        "both", Choice(("both", "left", "right")), "--context", "The sides of a word that its window covers."
+    )
+    position_weights: int = _declare(0, SWITCH, "--position-weights", "CBOW: learn a weight vector for each offset.")
+    structured: int = _declare(0, SWITCH, "", "Skip-gram: give each offset its own output vectors.")
+    reproducible: int = _declare(0, SWITCH, "--reproducible", "Give the same bytes each time, on many threads too.")
+    shuffle: int = _declare(0, SWITCH, "--shuffle", "Take the sentences in a new order each epoch.")
+    every_output: str = _declare(
+        "", Choice(("", "softmax", "ova")), "", "The classifier's loss, if it is one that scores all labels."
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.window, str) and self.window == "all":
-            object.__setattr__(self, "window", LIMITS["window"][1])
-            object.__setattr__(self, "shrink_windows", 0)
-        if self.position_weights:  # they take the place of the random window, which is itself a weight for each offset
-            object.__setattr__(self, "shrink_windows", 0)
-        for field in fields(self):
-            object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name)))
+            self._set("window", WHOLE_SENTENCE)
+            self._set("shrink_windows", 0)
+        if self.position_weights:
+            # They take the place of the random window, which is itself a weight for each offset.
+            self._set("shrink_windows", 0)
+        for name, setting in TRAINING.items():
+            self._set(name, setting.checked(getattr(self, name)))
+        self._check_together()
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)  # the class is frozen
+
+    def _check_together(self) -> None:
         if self.position_weights and self.sg:
             raise SettingError("position_weights", "works with CBOW only")
         if self.structured and (self.hs or not self.sg):
@@ -119,12 +242,148 @@ class Settings:
 
     @classmethod
     def of(cls, model: object) -> "Settings":
-        return cls(**{field.name: getattr(model, field.name) for field in fields(cls) if hasattr(model, field.name)})
+        """Return a model's settings as they are now.
+
+        A model keeps each setting that its constructor takes in an attribute of that name. The rest have their
+        defaults.
+        """
+        names = TRAINING.keys() & taken_by(model.__class__).keys()
+        return cls(**{name: getattr(model, name) for name in names})
 
     @property
     def spread(self) -> int:
         """The output rows that each word has."""
-        return self.window * (2 if self.context == "both" else 1) if self.structured else 1
+        if not self.structured:
+            return 1
+        sides = 2 if self.context == "both" else 1
+        return self.window * sides
 
     def rate_at(self, epoch: float) -> float:
+        """The learning rate after this many epochs, which may be a fraction."""
         return self.alpha + (self.min_alpha - self.alpha) * epoch / self.epochs
+
+
+TRAINING = table(*(Setting(each.name, cast(SettingValue, each.default), **each.metadata) for each in fields(Settings)))
+"""The fields of `Settings`."""
+
+VOCABULARY = table(
+    Setting("min_count", 5, Number(0), "--min-count", "Drop the words that occur less often than this."),
+    Setting("max_final_vocab", None, _whole(1), "--max-vocab", "Keep at most this many words."),
+    Setting("max_vocab_size", None, _whole(1), "", "Keep at most this many words, under gensim's other name."),
+)
+SUBWORDS = table(
+    Setting("min_n", 3, _whole(0, 1000), "--min-n", "The length of the shortest character n-gram."),
+    Setting("max_n", 6, _whole(0, 1000), "--max-n", "The length of the longest character n-gram; 0 for none."),
+    Setting("bucket", 2_000_000, _whole(0, MAX_INT32), "--buckets", "The number of hash buckets for n-grams."),
+)
+OTHER_MODELS = table(
+    Setting("x_max", 10.0, Number(NEAR_ZERO), "--x-max", "glove: the count from which a cell has its full weight."),
+    Setting(
+        "power", 0.75, Number(0, 10), "--power", "glove: the power of the weights; ppmi-svd: of the singular values."
+    ),
+    Setting("shift", 1.0, Number(NEAR_ZERO), "--shift", "ppmi-svd: subtract the logarithm of this from PMI."),
+    Setting("smoothing", 0.75, Number(NEAR_ZERO, 1), "--smoothing", "ppmi-svd: the power of the contexts' counts."),
+    Setting("tf", "log(c+1)", Choice(("raw", "log(c+1)", "1+log(c)")), "", "lsa: the weight of a word's count, c."),
+    Setting("use_idf", 1, SWITCH, "", "lsa: weight each word by its inverse document frequency."),
+    Setting("normalize", 1, SWITCH, "", "lsa: give each document's weights the length 1."),
+    Setting("clusters", 1000, _whole(2, 10_000), "--clusters", "brown: the number of clusters."),
+    Setting("drop_first", 0, SWITCH, "--drop-first", "one-hot: leave out the first word's column."),
+    Setting(
+        "occurrences",
+        None,
+        _whole(1),
+        "--occurrences",
+        "contextual: skip sentences whose words were all seen so often.",
+    ),
+)
+LABELS = table(
+    Setting(
+        "loss",
+        "softmax",
+        Choice(("softmax", "hs", "ns", "ova")),
+        "--loss",
+        "Softmax, hierarchical softmax, negative sampling, or one against all for texts with several labels.",
+    ),
+    Setting("word_ngrams", 1, _whole(1, 100), "--word-ngrams", "The longest run of words that is a feature."),
+    Setting("min_count_label", 0, Number(0), "--min-count-label", "Drop the labels that occur less often than this."),
+)
+STOPPING = table(
+    Setting(
+        "patience",
+        None,
+        _whole(1),
+        "--patience",
+        "Stop after this many epochs without a lower held-out loss, and keep the best weights.",
+    ),
+)
+QUANTISING = table(
+    Setting("dsub", 2, _whole(1, 100_000), "--dsub", "One byte stands for this many numbers."),
+    Setting("cutoff", 0, _whole(0), "--cutoff", "First keep only this many words and n-grams; 0 keeps all."),
+)
+
+WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **OTHER_MODELS}
+"""The settings of the models that `w2v train` makes."""
+
+DECLARED: Mapping[str, Setting] = {**WORD_MODELS, **LABELS, **STOPPING, **QUANTISING}
+"""Every setting, by its name."""
+
+CLASSIFIER = table(
+    DECLARED["vector_size"].called("dim"),
+    DECLARED["alpha"].called("lr").defaulting_to(0.1),
+    DECLARED["epochs"],
+    DECLARED["loss"],
+    DECLARED["negative"],
+    DECLARED["word_ngrams"],
+    DECLARED["min_n"].defaulting_to(0),
+    DECLARED["max_n"].defaulting_to(0),
+    DECLARED["bucket"],
+    DECLARED["min_count"].defaulting_to(1),
+    DECLARED["min_count_label"],
+    DECLARED["workers"].called("threads").defaulting_to(-1),
+    DECLARED["seed"],
+    DECLARED["reproducible"],
+)
+"""The classifier's names and defaults, which follow fastText's."""
+
+
+def checked(name: str, value: Value) -> Value:
+    """Return the value as a plain number or word, if the setting of this name can have it.
+
+    Raises
+    ------
+    SettingError
+        If it cannot.
+    """
+    return DECLARED[name].checked(value)
+
+
+def greatest(name: str) -> int:
+    """Return the greatest value of a whole-number setting that has one."""
+    values = DECLARED[name].values
+    assert isinstance(values, Number)
+    return int(values.greatest)
+
+
+@cache
+def taken_by(model_class: type) -> Mapping[str, Setting]:
+    """Return the declared settings that the constructors of a class and its bases take, with the class's defaults."""
+    taken = {}
+    for base in reversed(model_class.__mro__):
+        if base is object:
+            continue
+        for name, parameter in inspect.signature(base.__init__).parameters.items():  # type: ignore[misc]
+            if name not in DECLARED:
+                continue
+            taken[name] = DECLARED[name]
+            if parameter.default is not parameter.empty:
+                taken[name] = taken[name].defaulting_to(parameter.default)
+    return taken
+
+
+# TRANSITIONAL
+LIMITS = {
+    name: (each.values.least, each.values.greatest, each.values.whole)
+    for name, each in DECLARED.items()
+    if isinstance(each.values, Number) and name not in ("use_idf", "normalize", "drop_first")
+}
+CHOICES = {name: each.values.words for name, each in DECLARED.items() if isinstance(each.values, Choice)}

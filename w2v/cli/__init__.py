@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from w2v import __version__
-from w2v.cli import ask, common, judge, show, signals
+from w2v.cli import ask, given, judge, show, signals
 from w2v.cli.classify import classify
 from w2v.cli.completion import complete_paths, completion
 from w2v.cli.convert import convert
@@ -23,7 +23,7 @@ from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
 
-class _Commands(common.Group):
+class _Commands(given.Group):
     """Makes click's versions agree, and keeps our errors from its own handling."""
 
     def resolve_command(

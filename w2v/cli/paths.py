@@ -1,0 +1,69 @@
+"""The files that commands are given to read and write."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, BinaryIO, Literal
+
+import click
+
+if TYPE_CHECKING:
+    from w2v.records import Reading
+    from w2v.vectors import KeyedVectors
+
+STANDARD_STREAM = "-"
+
+
+def note_terminal_input() -> None:
+    """Say why a command that reads standard input seems to hang."""
+    if sys.stdin.isatty():
+        click.echo("Reading standard input; end it with Ctrl-D.", err=True)
+
+
+def text_batches(paths: Iterable[str], reading: "Reading") -> Iterator[list[str]]:
+    """Yield the text of every record of these files and folders, in batches of what has arrived."""
+    from w2v.records import list_files, read_records
+
+    for path in list_files(paths):
+        if path == STANDARD_STREAM:
+            note_terminal_input()
+        for batch in read_records(path, reading):
+            yield batch.texts
+
+
+def mapping(path: str) -> Literal["r"] | None:
+    """Return the `mmap` argument for a command that only reads a model."""
+    from w2v.files import is_plain_file
+
+    return "r" if is_plain_file(path) else None
+
+
+def open_vectors(path: str) -> "KeyedVectors":
+    """Open the vectors of any model or file, for reading only."""
+    from w2v.vectors.loading import load_vectors
+
+    return load_vectors(path, mapping(path))
+
+
+def _is_same_file(source: str, target: str) -> bool:
+    """True if writing to `target` would replace `source`, which need not exist yet."""
+    if not os.path.exists(target):
+        return os.path.realpath(source) == os.path.realpath(target)
+    if not os.path.isfile(target):
+        return False
+    if source == STANDARD_STREAM:
+        return sys.stdin is sys.__stdin__ and os.path.samestat(os.fstat(0), os.stat(target))
+    return os.path.exists(source) and os.path.samefile(source, target)
+
+
+def check_output(output: str, inputs: Iterable[str | None]) -> str | BinaryIO:
+    """Fail now if the output cannot be written or is one of the inputs. Returns what to write to."""
+    from w2v.files import check_writable
+
+    if output == STANDARD_STREAM:
+        return sys.stdout.buffer
+    for path in inputs:
+        if path and _is_same_file(os.path.expanduser(path), os.path.expanduser(output)):
+            raise click.UsageError(f"{output} is also an input or the checkpoint; choose another output")
+    check_writable(output)
+    return output
