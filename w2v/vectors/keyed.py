@@ -237,6 +237,11 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         layer = EmbeddingBag(vectors, mode) if mode else Embedding(vectors)
         return layer.to_torch(freeze)
 
+    def summary(self) -> dict[str, object]:  # TRANSITIONAL
+        from w2v.vectors.summary import summary
+
+        return summary(self)
+
     def _to_state(self) -> dict[str, Any]:
         return self.snapshot()._snapshot_state()
 

@@ -1,5 +1,6 @@
 """What a key is."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,3 +16,13 @@ Neighbours: TypeAlias = list[tuple[Key, float]]
 
 INTEGERS = (int, np.integer)
 SCALAR_KEY_TYPES = (str, bytes, *INTEGERS)
+
+
+def rows_by_key(keys: Sequence[Key]) -> dict[Key, int]:
+    """Return each key's position. Of equal keys, the last counts."""
+    return dict(zip(keys, range(len(keys)), strict=True))
+
+
+def first_rows_by_key(keys: Sequence[Key]) -> dict[Key, int]:
+    """Return each key's position. Of equal keys, the first counts."""
+    return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))

@@ -1,6 +1,6 @@
 """Product quantisation (Jégou et al. 2011): each slice of a row is replaced by one of 256 centroids."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -60,6 +60,9 @@ class Quantized(Saveable, kind="Quantized"):
         if self.norms is not None and (self.norms.shape, np.shape(self.norm_codes)) != ((CENTROIDS,), (len(self),)):  # type: ignore[arg-type]
             raise ValueError("the norms do not fit the codes")
         np.asarray(self[:1])
+
+
+Matrix: TypeAlias = np.ndarray | Quantized
 
 
 def halved(matrix: Any) -> np.ndarray:

@@ -1,37 +1,59 @@
 """From what a user typed to a key."""
 
 import difflib
-from typing import Any
 
-WORDS_COMPARED = 200_000
+from w2v.vectors.keys import Key
+from w2v.vectors.store import VectorStore
+
+KEYS_COMPARED = 200_000
+LONGEST_WORD = 100
+MAX_DIGITS = 19
+MAX_LENGTH_DIFFERENCE = 2
+MIN_LIKENESS = 0.7
+CANDIDATES_PER_SUGGESTION = 4
 
 
-def typed_key(wv: Any, text: str) -> Any:
-    """The key that the text spells, as it is, as an integer or once prepared. Otherwise the text."""
+def typed_key(wv: VectorStore, text: str) -> Key:
+    """Return the key that the text spells: as it is, as an integer or once prepared. Otherwise return the text."""
     if text in wv.key_to_index:
         return text
-    if text.removeprefix("-").isdecimal() and len(text) < 20 and int(text) in wv.key_to_index:
+    is_integer = text.removeprefix("-").isdecimal() and len(text) <= MAX_DIGITS
+    if is_integer and int(text) in wv.key_to_index:
         return int(text)
-    key = wv.prepared_key(text)
-    return key if key in wv.key_to_index else text
+    prepared = wv.prepared_key(text)
+    if prepared in wv.key_to_index:
+        return prepared
+    return text
 
 
-def near_spellings(wv: Any, word: str, count: int = 3) -> list[str]:
-    cased = [
-        form
-        for form in (word.lower(), word.capitalize(), word.upper(), "_".join(word.split()))
-        if form in wv.key_to_index
-    ]
-    known = [key for key in wv.index_to_key[:WORDS_COMPARED] if isinstance(key, str) and abs(len(key) - len(word)) <= 2]
-    matches = difflib.get_close_matches(word.lower(), known, 4 * count, 0.7) if len(word) < 100 else []
-    matches.sort(
-        key=lambda key: (-round(difflib.SequenceMatcher(None, word.lower(), key).ratio(), 1), wv.get_index(key))
-    )
-    return list(dict.fromkeys(cased + matches))[:count]
+def _misspellings(wv: VectorStore, word: str, count: int) -> list[str]:
+    """Of keys that are about equally like the word, the earlier, which is the commoner, comes first."""
+    if len(word) >= LONGEST_WORD:
+        return []
+    lowered = word.lower()
+    words = [key for key in wv.index_to_key[:KEYS_COMPARED] if isinstance(key, str)]
+    of_like_length = [key for key in words if abs(len(key) - len(word)) <= MAX_LENGTH_DIFFERENCE]
+    matches = difflib.get_close_matches(lowered, of_like_length, CANDIDATES_PER_SUGGESTION * count, MIN_LIKENESS)
+
+    def rank(key: str) -> tuple[float, int]:
+        likeness = difflib.SequenceMatcher(None, lowered, key).ratio()
+        return -round(likeness, 1), wv.get_index(key)
+
+    return sorted(matches, key=rank)
 
 
-def not_known(wv: Any, word: Any) -> str:
-    near = near_spellings(wv, word) if isinstance(word, str) else []
-    return f"{word!r:.80} is not in the vocabulary" + (
-        f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
-    )
+def near_spellings(wv: VectorStore, word: str, count: int = 3) -> list[str]:
+    """Return up to `count` keys that the user may have meant, those that differ only in case or spaces first."""
+    forms = [word.lower(), word.capitalize(), word.upper(), "_".join(word.split())]
+    known_forms = [form for form in forms if form in wv.key_to_index]
+    suggestions = dict.fromkeys(known_forms + _misspellings(wv, word, count))
+    return list(suggestions)[:count]
+
+
+def not_known(wv: VectorStore, word: Key) -> str:
+    """Return the message for a word that is out of the vocabulary, with any near spellings."""
+    message = f"{word!r:.80} is not in the vocabulary"
+    suggestions = near_spellings(wv, word) if isinstance(word, str) else []
+    if not suggestions:
+        return message
+    return f"{message}; did you mean {' or '.join(map(repr, suggestions))}?"

@@ -1,0 +1,32 @@
+"""Parts of the summary of vectors, for `w2v info` and notebooks."""
+
+from w2v.text.preparation import Preparation
+from w2v.vectors.quantized import Matrix, Quantized
+
+
+def storage_of(matrix: Matrix) -> str:
+    """Return how the matrix keeps its numbers, such as "float32"."""
+    if isinstance(matrix, Quantized):
+        return "quantised"
+    return str(matrix.dtype)
+
+
+def preparation_steps(preparation: Preparation) -> list[str]:
+    """Return the options that are on, as "name=value". For stop words and phrases, the value is their number."""
+    options: dict[str, object] = {}
+    if preparation.tokenize:
+        options = {
+            "language": preparation.language,
+            "sentences": preparation.sentences,
+            "fold_case": preparation.fold_case,
+            "punctuation": preparation.punctuation,
+            "stop_words": len(preparation.stop_words),
+            "stem": preparation.stem,
+            "lemmatize": preparation.lemmatize,
+            "min_words": preparation.min_words,
+            "max_words": preparation.max_words,
+            "unique": preparation.unique,
+            "scripts": preparation.scripts,
+        }
+    options["phrases"] = sum(len(layer.phrases) for layer in preparation.phrases)
+    return [f"{name}={value}" for name, value in options.items() if value]
