@@ -248,6 +248,7 @@ class Settings:
         defaults.
         """
         names = TRAINING.keys() & taken_by(model.__class__).keys()
+        names = {name for name in names if hasattr(model, name)}  # TRANSITIONAL
         return cls(**{name: getattr(model, name) for name in names})
 
     @property
