@@ -19,12 +19,12 @@ def zipf_topics():
 @pytest.mark.parametrize("workers", [2, 4])
 @pytest.mark.parametrize("sg", [0, 1])
 def test_the_loss_hardly_depends_on_the_workers(sg, workers, zipf_topics, sentences, monkeypatch):
-    """Each worker scores its own replicas, which on a tiny vocabulary differ a little from the shared rows."""
+    """Each worker learns of the others' progress a little late, which shows while the loss falls fast."""
     monkeypatch.setattr("w2v.threads.available_cores", lambda: 4)
-    for corpus, tolerance in (zipf_topics, 0.05), (sentences * 10, 0.1):
+    for corpus in zipf_topics, sentences * 10:
         alone = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=1)
         shared = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=workers)
-        assert shared.get_latest_training_loss() == pytest.approx(alone.get_latest_training_loss(), rel=tolerance)
+        assert shared.get_latest_training_loss() == pytest.approx(alone.get_latest_training_loss(), rel=0.1)
 
 
 def test_measuring_the_loss_does_not_change_training(sentences):

@@ -4,8 +4,8 @@ from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t
 
 from w2v.kernels._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
-                        inverse_root, lesser, load_acquire, make_quad, masked, prefetch, prefetch_to_write, quad,
-                        shift_exponent, splat, tagged, totals, vec)
+                                inverse_root, lesser, load_acquire, make_quad, masked, prefetch, prefetch_to_write,
+                                quad, shift_exponent, splat, tagged, totals, vec)
 
 cdef enum:
     ROWS = 4                        # inputs in a tile, and lanes in a quad

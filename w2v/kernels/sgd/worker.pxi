@@ -24,8 +24,9 @@ cdef void* address(array) except? NULL:
 
 
 cdef ChunkRange read_range(chunks):
-    return ChunkRange(<int64_t*>address(chunks.order), <int64_t*>address(chunks.control), len(chunks.order), chunks.stop, mix(chunks.key),
-               chunks.first_rate, chunks.last_rate)
+    return ChunkRange(order=<int64_t*>address(chunks.order), control=<int64_t*>address(chunks.control),
+                      n_chunks=len(chunks.order), stop=chunks.stop, key=mix(chunks.key),
+                      first_rate=chunks.first_rate, last_rate=chunks.last_rate)
 
 
 cdef inline int level_of(int64_t rounds, int levels) noexcept nogil:
