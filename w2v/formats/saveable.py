@@ -1,98 +1,91 @@
-"""What every class that users hold has in common: saving, loading, and guidance for code written for gensim."""
+"""What every class that users save has in common: `save`, `load`, a summary, and guidance for gensim's names."""
 
 import logging
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
-from typing import IO, Any, ClassVar, TypeVar
+from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
+from w2v import gensim_names
 from w2v.files import FormatError, PathLike, name_of
 from w2v.formats import native
+from w2v.formats.fields import Fields
+from w2v.formats.models import read_model
 from w2v.formats.native import Saved
-from w2v.text.preparation import Preparation
-from w2v.vectors import summary
+from w2v.formats.storable import Storable, from_saved, function_name, named_function, to_saved
 
-S = TypeVar("S", bound="Saveable")
+__all__ = ["Fields", "Saveable", "function_name", "named_function", "restore", "write_model"]
+
+SaveableT = TypeVar("SaveableT", bound="Saveable")
 logger = logging.getLogger(__name__)
 
-# Methods that gensim calls on itself and w2v does not.
-_STORAGE_HOOKS = ("_load_specials", "_save_specials", "_smart_save", "_adapt_by_suffix")
 
+class Saveable(Storable):
+    """An object that can be saved as a `.w2v` file, and loaded from one."""
 
-def function_name(function: Any) -> str:
-    """How a user's function is saved. One that was not found again is still its name."""
-    if isinstance(function, str):
-        return function
-    return f"{getattr(function, '__module__', '')}:{getattr(function, '__name__', '')}"
+    def __init_subclass__(cls, kind: str | None = None, **options: object) -> None:
+        super().__init_subclass__(kind=kind, **options)
+        gensim_names.refuse_unused_hooks(cls, cls.schema.kind)
 
+    if not TYPE_CHECKING:  # to a type checker, this method would make every misspelt name an attribute
 
-def named_function(name: str) -> Any:
-    """Nothing is imported: the function is found only if its module already has been. Otherwise, the name."""
-    module, _, attribute = name.rpartition(":")
-    found = getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
-    return found if callable(found) else name
+        def __getattr__(self, name):
+            raise gensim_names.missing_attribute(self, self.schema.kind, name)
 
+    def summary(self) -> dict[str, object]:
+        """Return the main facts about this object, as `w2v info` and notebooks show them.
 
-class Saveable:
-    _kinds: ClassVar[dict[str, type["Saveable"]]] = {}
-    _kind: ClassVar[str]
-    _transient: ClassVar[tuple[str, ...]] = ()
-    """Attributes that are left out of files."""
-    _renamed: ClassVar[Mapping[str, str]] = {}
-    """For attributes of gensim 3, what to use instead."""
-    _unused_hooks: ClassVar[tuple[str, ...]] = ()
-
-    def __init_subclass__(cls, kind: str | None = None, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if kind:
-            cls._kind, cls._kinds[kind] = kind, cls
-        if hooks := [name for name in _STORAGE_HOOKS + cls._unused_hooks if hasattr(cls, name)]:
-            raise TypeError(
-                f"{cls.__name__} overrides {', '.join(hooks)}, which gensim calls and w2v never would; "
-                "do that work in the corpus's __iter__, in a callback, or in build_vocab, train, save or load"
-            )
-
-    def __getattr__(self, name: str) -> Any:
-        advice = f"; since gensim 4, use {self._renamed[name]}" if name in self._renamed else ""
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{advice}")
+        Returns
+        -------
+        dict
+            Each fact by its name. The first is `kind`, the name of the class.
+        """
+        return {"kind": type(self).__name__}
 
     def _repr_html_(self) -> str:
+        from w2v.vectors import summary  # TRANSITIONAL
+
         return summary.as_html(self)
 
-    def add_lifecycle_event(self, event_name: str, log_level: int | None = logging.INFO, **event: Any) -> None:
-        """Append a note to `lifecycle_events`, unless that has been set to None."""
-        event = {**event, "datetime": datetime.now().isoformat(), "event": event_name}
+    def add_lifecycle_event(self, event_name: str, log_level: int | None = logging.INFO, **event: object) -> None:
+        """Append a note to the attribute `lifecycle_events`, which is saved, unless that has been set to None.
+
+        Parameters
+        ----------
+        event_name : str
+            What happened.
+        log_level : int or None, default logging.INFO
+            The level at which the note is logged as well. With None it is not.
+        **event
+            Anything else to note. The date and time are added.
+        """
+        note = {**event, "datetime": datetime.now().isoformat(), "event": event_name}
         if log_level:
-            logger.log(log_level, "%s lifecycle event %s", type(self).__name__, event)
-        if vars(self).setdefault("lifecycle_events", []) is not None:
-            self.lifecycle_events.append(event)
+            logger.log(log_level, "%s lifecycle event %s", type(self).__name__, note)
+        try:
+            events = self.lifecycle_events
+        except AttributeError:
+            events = []
+            self.lifecycle_events = events
+        if events is not None:
+            events.append(note)
 
-    def _to_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).copy().items() if name not in self._transient}
+    lifecycle_events: list[dict[str, object]] | None
+    """The notes of `add_lifecycle_event`. An object has this attribute only once it has a note."""
 
-    def _from_state(self, state: dict[str, Any]) -> None:
+    _transient: ClassVar[tuple[str, ...]] = ()  # TRANSITIONAL
+
+    def _to_state(self) -> dict[str, Any]:  # TRANSITIONAL
+        return {name: value for name, value in vars(self).copy().items() if name not in self._own_attributes}
+
+    def _from_state(self, state: dict[str, Any]) -> None:  # TRANSITIONAL
         vars(self).update(state)
 
-    def _record(self, ignore: Iterable[str] = ()) -> Saved:
-        state = {name: value for name, value in self._to_state().items() if name not in ignore}
-        if isinstance(state.get("preparation"), Preparation):
-            state["preparation"] = Saved("Preparation", vars(state["preparation"]))
-        return Saved(self._kind, {k: v._record(ignore) if isinstance(v, Saveable) else v for k, v in state.items()})
+    def _record(self, ignore: Iterable[str] = ()) -> Saved:  # TRANSITIONAL
+        return to_saved(self, frozenset(ignore))
 
     @classmethod
-    def _restore(cls: type[S], saved: Saved, name: str) -> S:
-        kind: Any = Preparation if saved.kind == "Preparation" else cls._kinds.get(saved.kind)
-        if kind is None:
-            raise FormatError(f"{name} holds a {saved.kind}, which this version of w2v does not know")
-        restored: Any = object.__new__(cls if getattr(cls, "_kind", None) == saved.kind else kind)
-        state: dict[str, Any] = {
-            k: Saveable._restore(v, name) if isinstance(v, Saved) else v for k, v in saved.state.items()
-        }
-        try:
-            restored.__init__(**state) if kind is Preparation else restored._from_state(state)
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-            raise FormatError(f"{name} does not hold a whole {saved.kind}: {error}") from error
-        return restored
+    def _restore(cls, saved: Saved, name: str) -> Any:  # TRANSITIONAL
+        return from_saved(saved, name, cls)
 
     def save(
         self,
@@ -104,10 +97,12 @@ class Saveable:
     ) -> None:
         """Write one `.w2v` file. What `load` would refuse is not written.
 
+        Attributes that a program added are saved too, if they are arrays or plain data.
+
         Parameters
         ----------
         fname_or_handle : path or binary stream
-            Where to write.
+            Where to write. A name that ends in .gz, .bz2 or .xz is compressed.
         separately, sep_limit, pickle_protocol
             gensim's ways to split and pickle a model. They have no effect, since the one file can be mapped.
         ignore : iterable of str
@@ -117,16 +112,50 @@ class Saveable:
         ------
         ValueError
             If the object's parts do not fit each other, or a part that it needs is ignored.
+        TypeError
+            If an added attribute is neither an array nor plain data.
         """
-        ignored = frozenset([ignore] if isinstance(ignore, str) else ignore)
+        ignored = [ignore] if isinstance(ignore, str) else list(ignore)
         write_record(fname_or_handle, self._record(ignored))
 
     @classmethod
-    def load(cls: type[S], fname: PathLike | IO[bytes], mmap: str | None = None) -> S:
-        """Open a file saved by w2v or by gensim 4. With `mmap="r"`, processes share one copy of the weights."""
-        from w2v.formats.models import read_model
+    def load(cls: type[SaveableT], fname: PathLike | IO[bytes], mmap: str | None = None) -> SaveableT:
+        """Open a file that w2v, gensim 4 or fastText saved. No code in the file is run.
 
-        return cls._restore(read_model(fname, mmap), name_of(fname))
+        Parameters
+        ----------
+        fname : path or binary stream
+            The file.
+        mmap : {None, "r", "r+", "c"}
+            How to map the arrays, in place of reading them. With "r", processes share one copy of the weights.
+
+        Returns
+        -------
+        object
+            What the file holds. If a subclass loads a file of its own kind, this is an object of the subclass.
+
+        Raises
+        ------
+        FormatError
+            If the file is not a model, or is damaged.
+        """
+        saved = read_model(fname, mmap)
+        return cast(SaveableT, from_saved(saved, name_of(fname), cls))
+
+
+def restore(saved: Saved, name: str) -> Saveable:
+    """Return the model, or other whole object, that plain data describes. Messages call its source `name`."""
+    restored = from_saved(saved, name)
+    if not isinstance(restored, Saveable):
+        raise FormatError(f"{name} holds only a {saved.kind}, which is a part of a model")
+    return restored
+
+
+def write_model(target: PathLike | IO[bytes], model: Saveable, **more_fields: object) -> None:
+    """Write a `.w2v` file of a model with fields that it does not have itself, such as `checkpoint_state`."""
+    saved = model._record()
+    saved.state.update(more_fields)
+    write_record(target, saved)
 
 
 def write_record(target: PathLike | IO[bytes], record: Saved) -> None:
@@ -134,7 +163,7 @@ def write_record(target: PathLike | IO[bytes], record: Saved) -> None:
 
     def check(saved: Saved) -> None:
         try:
-            Saveable._restore(saved, "it")
+            from_saved(saved, "it")
         except FormatError as error:
             raise ValueError(f"cannot save this {record.kind}, as the file would not open: {error}") from error
 

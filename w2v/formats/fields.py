@@ -1,0 +1,85 @@
+"""The terms in which a schema says what is saved of an object."""
+
+import copy
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+Fields = dict[str, Any]
+"""An object's saved values by name. What each may be is in its schema."""
+
+
+class Missing(enum.Enum):
+    """What it means that a field without a default is not there."""
+
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+
+
+REQUIRED = Missing.REQUIRED
+OPTIONAL = Missing.OPTIONAL
+
+
+@dataclass(frozen=True)
+class ValueType:
+    """The values that a field may have in a file."""
+
+    description: str
+    classes: tuple[type, ...] = ()
+    kinds: tuple[str, ...] = ()
+    """The kinds of saved object that it may be."""
+
+    def __or__(self, other: "ValueType") -> "ValueType":
+        description = f"{self.description} or {other.description}"
+        return ValueType(description, self.classes + other.classes, self.kinds + other.kinds)
+
+
+@dataclass(frozen=True)
+class Field:
+    """One saved value."""
+
+    name: str
+    type: ValueType
+    default: object = REQUIRED
+    """The value in a file that lacks the field; or REQUIRED; or OPTIONAL, if it then stays missing."""
+    computed: bool = False
+    """It is not simply the attribute of that name, so the class's own `to_fields` and `set_fields` handle it."""
+    in_files: bool = True
+    """If False, only pickles and copies keep it."""
+
+
+class Schema:
+    """The fields of one kind of saved object.
+
+    Parameters
+    ----------
+    kind : str
+        The name under which files and pickles know the class.
+    fields : iterable of Field
+        Of two with one name, the later counts.
+    together : iterable of str
+        Optional fields that are either all there or all missing.
+    """
+
+    def __init__(self, kind: str, fields: Iterable[Field], together: Iterable[str] = ()) -> None:
+        self.kind = kind
+        self.fields = {field.name: field for field in fields}
+        self.together = tuple(together)
+
+    def needed(self, present: Iterable[str]) -> list[str]:
+        """Return the fields without which an object that has those in `present` cannot be loaded."""
+        needed = [field.name for field in self.fields.values() if field.default is REQUIRED]
+        if not set(self.together).isdisjoint(present):
+            needed += self.together
+        return needed
+
+    def with_defaults(self, values: Fields) -> Fields:
+        """Return the schema's own fields among `values`, with defaults for those that are missing."""
+        fields: Fields = {}
+        for name, field in self.fields.items():
+            if name in values:
+                fields[name] = values[name]
+            elif not isinstance(field.default, Missing):
+                fields[name] = copy.copy(field.default)
+        return fields
