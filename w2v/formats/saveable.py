@@ -1,4 +1,4 @@
-"""What every class that users save has in common: `save`, `load`, a summary, and guidance for gensim's names."""
+"""What every class that users save has in common: `save`, `load`, a description, and guidance for gensim's names."""
 
 import logging
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 from w2v import gensim_names
 from w2v.files import FormatError, PathLike, name_of
 from w2v.formats import native
+from w2v.formats.facts import as_html
 from w2v.formats.fields import Fields
 from w2v.formats.models import read_model
 from w2v.formats.native import Saved
@@ -31,7 +32,7 @@ class Saveable(Storable):
         def __getattr__(self, name):
             raise gensim_names.missing_attribute(self, self.schema.kind, name)
 
-    def summary(self) -> dict[str, object]:
+    def describe(self) -> dict[str, object]:
         """Return the main facts about this object, as `w2v info` and notebooks show them.
 
         Returns
@@ -42,9 +43,7 @@ class Saveable(Storable):
         return {"kind": type(self).__name__}
 
     def _repr_html_(self) -> str:
-        from w2v.vectors import summary  # TRANSITIONAL
-
-        return summary.as_html(self)
+        return as_html(self.describe())
 
     def add_lifecycle_event(self, event_name: str, log_level: int | None = logging.INFO, **event: object) -> None:
         """Append a note to the attribute `lifecycle_events`, which is saved, unless that has been set to None.
