@@ -1,10 +1,11 @@
 """Libraries that only some features need."""
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 
-def require(module: str, extra: str) -> Any:
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module, or raise an ImportError that says how to install the extra that brings it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

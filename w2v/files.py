@@ -7,15 +7,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, TypeGuard, cast
 from urllib.parse import urlsplit
 
 from w2v.extras import require
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, WriteableBuffer
 
 PathLike = str | os.PathLike[str]
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 SECONDS_TO_WAIT_FOR_A_SERVER = 120
 BUFFER_BYTES = 1 << 16
+_NAME_CHARACTERS_IN_STAGING = 50  # so that a name of the greatest length leaves room for the prefix
+_Compressor = Callable[[IO[bytes], str], IO[bytes]]
 unfinished: set[Path] = set()
 """The files that are being written, for a program that must leave without unwinding."""
 
@@ -32,18 +37,20 @@ class TransferError(OSError):
     """A remote file could not be reached, or its connection broke."""
 
 
-def is_path(source: object) -> bool:
+def is_path(source: object) -> TypeGuard[PathLike]:
+    """Return whether this is a string or a `Path`, whether or not it names a file."""
     return isinstance(source, str | os.PathLike)
 
 
 def names_files(source: object) -> bool:
-    """A path, or a list of `Path`s. A list of strings could as well be texts."""
-    return is_path(source) or (
-        isinstance(source, list | tuple) and len(source) > 0 and isinstance(source[0], os.PathLike)
-    )
+    """Return whether this is a path, or a list of `Path`s. A list of strings could as well be texts."""
+    if isinstance(source, list | tuple):
+        return len(source) > 0 and isinstance(source[0], os.PathLike)
+    return is_path(source)
 
 
 def is_remote(path: PathLike) -> bool:
+    """Return whether this is a URL."""
     return "://" in os.fspath(path)
 
 
@@ -58,56 +65,71 @@ def _lowercase_name(path: PathLike) -> Path:
 
 
 def is_compressed(path: PathLike) -> bool:
+    """Return whether the suffix names a compression."""
     return _lowercase_name(path).suffix in COMPRESSED_SUFFIXES
 
 
-def is_plain_file(source: Any) -> bool:
-    """Whether this names a local, uncompressed file, which can be measured, mapped and read twice."""
-    return is_path(source) and os.path.isfile(os.path.expanduser(source)) and not is_compressed(source)
+def is_local_file(source: object) -> TypeGuard[PathLike]:
+    """Return whether this names a file that can be read twice, as a pipe or a URL cannot."""
+    return is_path(source) and os.path.isfile(os.path.expanduser(source))
 
 
-def name_of(source: Any) -> str:
+def is_plain_file(source: object) -> bool:
+    """Return whether this names a local, uncompressed file, which can be measured and mapped."""
+    return is_local_file(source) and not is_compressed(source)
+
+
+def name_of(source: object) -> str:
+    """Return what messages call a path or an open file."""
     if is_path(source):
         return "standard input" if source == "-" else os.fspath(source)
-    return str(getattr(source, "name", "the stream"))
+    try:
+        return str(cast(IO[bytes], source).name)
+    except AttributeError:  # a stream in memory
+        return "the stream"
 
 
 def suffix_of(path: PathLike) -> str:
     """The suffix that names the format: `.vec` for `a.vec.gz`."""
     name = _lowercase_name(path)
-    return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
+    if name.suffix in COMPRESSED_SUFFIXES:
+        name = name.with_suffix("")
+    return name.suffix
 
 
-def _compressor(path: PathLike) -> Callable[..., Any]:
+def _compressor(path: PathLike) -> _Compressor:
     """The function that wraps a stream, given its mode, in the compression that the path's suffix names."""
     suffix = _lowercase_name(path).suffix
     if suffix == ".gz":
         import gzip
 
         # Without a name and a time in the header, the same content gives the same file.
-        return lambda stream, mode: gzip.GzipFile("", mode, fileobj=stream, mtime=0)
+        return lambda stream, mode: cast(IO[bytes], gzip.GzipFile("", mode, fileobj=stream, mtime=0))
     if suffix == ".bz2":
         import bz2
 
-        return bz2.open
+        return cast(_Compressor, bz2.open)
     if suffix == ".xz":
         import lzma
 
-        return lzma.open
+        return cast(_Compressor, lzma.open)
     if suffix == ".zst":
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
-        return zstd.open
+        return cast(_Compressor, zstd.open)
     return require("lz4.frame", "lz4").open
+
+
+def _innermost(error: BaseException) -> BaseException:
+    inner = error.__cause__ or error.__context__
+    return _innermost(inner) if inner else error
 
 
 def _transfer_error(name: str, error: Exception) -> Exception:
     """Network libraries wrap one error in another, and the innermost says what happened."""
-    cause: BaseException = error
-    while inner := cause.__cause__ or cause.__context__:
-        cause = inner
+    cause = _innermost(error)
     return TransferError(f"{name} could not be transferred ({cause}); check the address and the connection")
 
 
@@ -139,14 +161,15 @@ class _Explained(io.RawIOBase):
     def readall(self) -> bytes:
         return self._read(-1)
 
-    def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
-        buffer[: len(data)] = data
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer).cast("B")
+        data = self._read(len(view))
+        view[: len(data)] = data
         return len(data)
 
-    def write(self, data: Any) -> int:
+    def write(self, data: "ReadableBuffer") -> int:
         self.stream.write(data)
-        return len(data)
+        return memoryview(data).nbytes
 
     def _read(self, size: int) -> bytes:
         try:
@@ -205,12 +228,14 @@ def _real_path(path: PathLike) -> Path:
 
 
 def _staging_path(target: Path) -> Path:
-    return target.with_name(f".{os.urandom(6).hex()}.{target.name[-50:]}")
+    return target.with_name(f".{os.urandom(6).hex()}.{target.name[-_NAME_CHARACTERS_IN_STAGING:]}")
 
 
 def is_special(path: PathLike) -> bool:
-    """Pipes, devices and remote objects cannot be replaced by renaming."""
-    return is_remote(path) or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
+    """Return whether this is a pipe, a device or a remote object, none of which can be replaced by renaming."""
+    if is_remote(path):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
 def check_writable(path: PathLike) -> None:
@@ -251,8 +276,12 @@ def _replacing(path: PathLike) -> Iterator[Path]:
     staging = _staging_path(target)
     unfinished.add(staging)
     try:
-        staging.touch(0o600 if target.exists() else 0o666, exist_ok=False)
-        mode = (target if target.exists() else staging).stat().st_mode
+        if target.exists():
+            staging.touch(0o600, exist_ok=False)  # the old file may be private
+            mode = target.stat().st_mode
+        else:
+            staging.touch(exist_ok=False)
+            mode = staging.stat().st_mode
         yield staging
         if target.exists():  # a power cut must not cost both the old file and the new
             with open(staging, "r+b") as written:

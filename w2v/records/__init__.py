@@ -3,7 +3,6 @@
 from w2v.records.batches import Batch
 from w2v.records.columnar import column_texts, column_values, is_column, is_frame
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of, is_structured
 from w2v.records.lines import (
     LineTooLongError,
     lines_of,
@@ -16,8 +15,10 @@ from w2v.records.lines import (
 )
 from w2v.records.options import Reading
 from w2v.records.reader import read_corpus_blocks, read_records, read_texts
+from w2v.records.recognition import SUFFIXES, format_of, is_structured
 
 __all__ = [
+    "SUFFIXES",
     "Batch",
     "LineTooLongError",
     "Reading",

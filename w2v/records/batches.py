@@ -1,13 +1,16 @@
 """Records as batches of named columns, and the rules for columns that all formats share."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import TypeVar
 
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.options import Column
 
 BATCH_RECORDS = 4096
+T = TypeVar("T")
 
 
 @dataclass
@@ -31,6 +34,9 @@ class Batch:
         What `lines` counts: "line" or "row".
     text_name
         The name of the column that the texts come from.
+    token_lists
+        For each record that stores a list of strings or integers in place of a text, that list, by the record's index.
+        Its text is those joined by spaces.
     """
 
     source: str
@@ -40,6 +46,7 @@ class Batch:
     others: dict[str, list[object]] = field(default_factory=dict)
     unit: str = "line"
     text_name: str = "text"
+    token_lists: dict[int, list[str | int]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -53,20 +60,48 @@ class Batch:
         """Return the records that have a text or a label."""
         if all(map(str.strip, self.texts)):
             return self
-        kept = [i for i, text in enumerate(self.texts) if text.strip() or self._has_label(i)]
-        return Batch(
-            self.source,
-            [self.lines[i] for i in kept],
-            [self.texts[i] for i in kept],
-            [self.labels[i] for i in kept] if self.labels else [],
-            {name: [cells[i] for i in kept] for name, cells in self.others.items()},
-            self.unit,
-            self.text_name,
+        kept = [index for index, text in enumerate(self.texts) if text.strip() or self._has_label(index)]
+
+        def select(values: Sequence[T]) -> list[T]:
+            return [values[index] for index in kept] if values else []
+
+        return replace(
+            self,
+            lines=select(self.lines),
+            texts=select(self.texts),
+            labels=select(self.labels),
+            others={name: select(cells) for name, cells in self.others.items()},
+            token_lists={new: self.token_lists[old] for new, old in enumerate(kept) if old in self.token_lists},
         )
+
+    def set_texts(self, values: Sequence[object]) -> None:
+        """Fill in `texts` and `token_lists` from the value that each record stores as its text."""
+        self.texts = [value for value in values if type(value) is str]
+        if len(self.texts) == len(values):
+            return
+        self.texts = []
+        for index, value in enumerate(values):
+            text = _as_text(value)
+            if text is None:
+                problem = f"{self.place(index)}: expected a string in {self.text_name!r}, but found {value!r:.60}"
+                raise RecordError(problem, column_remedy("text"))
+            self.texts.append(text)
+            if isinstance(value, list | tuple):
+                self.token_lists[index] = list(value)
 
     def _has_label(self, index: int) -> bool:
         label = self.labels[index] if self.labels else None
         return label is not None and bool(str(label).strip())
+
+
+def in_batches(records: Iterable[T]) -> Iterator[list[T]]:
+    """Yield the records in lists of a batch's size."""
+    records = iter(records)
+    while True:
+        batch = list(islice(records, BATCH_RECORDS))
+        if not batch:
+            return
+        yield batch
 
 
 def number_of(column: Column) -> int | None:
@@ -118,7 +153,7 @@ def other_places(names: Sequence[object], places: Mapping[str, int]) -> dict[str
     return others
 
 
-def as_text(value: object) -> str | None:
+def _as_text(value: object) -> str | None:
     """Return a stored value as text, or None if it is no kind of text. A missing value is an empty text."""
     if isinstance(value, str):
         return value
@@ -126,6 +161,6 @@ def as_text(value: object) -> str | None:
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
-    if isinstance(value, list) and all(type(token) in (str, int) for token in value):
+    if isinstance(value, list | tuple) and all(type(token) in (str, int) for token in value):
         return " ".join(map(str, value))
     return None

@@ -24,6 +24,10 @@ class Remedy(NamedTuple):
     value: str | bool | None = None
 
 
+AS_PLAIN_TEXT = Remedy("to read each line as one text", "input_format", "text")
+ANOTHER_FORMAT = Remedy("if the file has another format", "input_format")
+
+
 def as_argument(remedy: Remedy) -> str:
     """Spell a remedy as a Python keyword argument."""
     value = "..." if remedy.value is None else repr(remedy.value)

@@ -2,31 +2,35 @@
 
 import codecs
 import errno
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, AnyStr
+from typing import IO, AnyStr
 
 import numpy as np
 
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of_content
-from w2v.records.options import LineEnds, Reading
+from w2v.records.options import LineEnds
+from w2v.records.signatures import columnar_format, describe_packing
 
-File = PathLike | IO[Any]
+File = PathLike | IO[bytes]
+"""A path or an open file. One that is open for text works too."""
 BLOCK_BYTES = 1 << 20
 MAX_TOKEN_BYTES = 1 << 20
 BYTES_TO_FIND_LF = 16 << 20
 """A file with no LF in so many bytes is taken to end its lines with CR."""
+MIN_RETURNS_IN_ONLY_LINE = 2
+"""So is a file whose only LF comes at its end, after text that is divided by at least so many CRs."""
 _SPACES = b" \t\n\r\v\f"
+_SIGNATURE_BYTES = 16
 _SPACE = re.compile(rb"\s")
 # What str.split() splits on, beyond ASCII white space.
-_OTHER_SPACES = "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
+_SPACES_OF_TYPOGRAPHY = "".join(map(chr, range(0x2000, 0x200B)))
+_OTHER_SPACES = "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + _SPACES_OF_TYPOGRAPHY
 
 
 class LineTooLongError(FormatError):
@@ -41,7 +45,8 @@ def list_files(paths: Iterable[PathLike]) -> list[str]:
             raise TypeError(f"a corpus file is named by a path, not by {path!r:.60}")
         name = os.path.expanduser(path)
         if os.path.isdir(name):
-            files += list_files(sorted(child for child in Path(name).iterdir() if not child.name.startswith(".")))
+            children = [child for child in Path(name).iterdir() if not child.name.startswith(".")]
+            files += list_files(sorted(children))
         elif name == "-" or is_remote(name) or os.path.exists(name):
             files.append(name)
         else:
@@ -54,64 +59,94 @@ class _LineCounter:
 
     def __init__(self, line_ends: LineEnds) -> None:
         self.line_ends = line_ends
-        self.feeds = 0
+        self.line_feeds = 0
         self.lone_returns = 0
 
     def add(self, piece: bytes) -> None:
-        self.feeds += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        self.line_feeds += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
         if b"\r" in piece:
             self.lone_returns += piece.count(b"\r") - piece.count(b"\r\n")
 
     @property
     def line(self) -> int:
-        if self.line_ends == "lf" or (self.line_ends == "auto" and self.feeds):
-            return 1 + self.feeds
-        return 1 + self.feeds + self.lone_returns
+        if self.line_ends == "lf" or (self.line_ends == "auto" and self.line_feeds):
+            return 1 + self.line_feeds
+        return 1 + self.line_feeds + self.lone_returns
 
 
-def _not_text(place: str, problem: str, data: bytes | str, encoding: str | None) -> RecordError:
-    """Return the error for data that cannot be decoded, which may be because it has another format."""
-    file_format = format_of_content(data, Reading()) if isinstance(data, bytes) else "text"
-    if file_format in ("parquet", "arrow"):
-        remedies = [Remedy("to read its records", "input_format", file_format)] if encoding else []
-        return RecordError(f"{place}: this is {file_format.title()} data, and not text", *remedies)
-    if encoding is None:
-        return RecordError(f"{place}: {problem}; save it as UTF-8 text")
-    return RecordError(f"{place}: {problem}", Remedy("to name the file's encoding", "encoding"))
+class _Decoder:
+    """Turns the pieces of one file into UTF-8, and says where and why it is not text. See `read_blocks`."""
 
+    def __init__(self, name: str, encoding: str | None, raw: bool, counter: _LineCounter) -> None:
+        self.name = name
+        self.encoding = encoding
+        self.raw = raw
+        self.counter = counter
+        self.codec = encoding or "utf-8"
+        self.errors = "surrogateescape" if raw else "strict"
+        is_utf8 = codecs.lookup(self.codec).name == "utf-8"
+        self.decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else self.codec)(self.errors)
+        self.file_start = b""
+        self.held_return = ""
+        """A CR at the end of a piece waits for the next, so that no CRLF is split between two."""
 
-def _decoded(
-    stream: IO[Any], name: str, encoding: str | None, unicode_spaces: bool, raw: bool, counter: _LineCounter
-) -> Iterator[bytes]:
-    """Yield pieces of the file in UTF-8. No CRLF is split between two."""
-    codec = encoding or "utf-8"
-    errors = "surrogateescape" if raw else "strict"
-    decoder = codecs.getincrementaldecoder("utf-8-sig" if codecs.lookup(codec).name == "utf-8" else codec)(errors)
-    read = stream.read1 if name == name_of("-") else stream.read  # type: ignore[attr-defined]  # a pipe may await answers
-    held_return = ""
-    ended = False
-    while not ended:
-        data = read(BLOCK_BYTES)
-        ended = not data
+    def decode(self, data: bytes | str) -> str:
+        """Return the text of the next piece. An empty piece ends the file."""
+        text = self.held_return + (data if isinstance(data, str) else self._decode_bytes(data))
+        self.held_return = "\r" if data and text.endswith("\r") else ""
+        text = text.removesuffix(self.held_return)
+        if not self.raw and "\0" in text:
+            self.counter.add(text[: text.index("\0")].encode())
+            raise self._not_text("holds a zero byte, so it is binary, damaged or UTF-16")
+        return text
+
+    def _decode_bytes(self, data: bytes) -> str:
+        self.file_start = self.file_start or data[:_SIGNATURE_BYTES]
         try:
-            text = held_return + (data if isinstance(data, str) else decoder.decode(data, final=ended))
+            return self.decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            self.counter.add(self.held_return.encode() + error.object[: error.start])
+            raise self._not_text(f"not valid {self.codec} ({error.reason})") from None
         except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                counter.add(held_return.encode() + error.object[: error.start])
-            reason = error.reason if isinstance(error, UnicodeDecodeError) else error
-            raise _not_text(f"{name}, line {counter.line}", f"not valid {codec} ({reason})", data, encoding) from None
-        held_return = "\r" if text.endswith("\r") and not ended else ""
-        text = text.removesuffix(held_return)
-        if not raw and "\0" in text:
-            counter.add(text[: text.index("\0")].encode())
-            problem = "holds a zero byte, so it is binary, damaged or UTF-16"
-            raise _not_text(f"{name}, line {counter.line}", problem, data, encoding)
+            raise self._not_text(f"not valid {self.codec} ({error})") from None
+
+    def _not_text(self, problem: str) -> RecordError:
+        """Return the error for data that cannot be decoded, which may be because it has another format."""
+        packing = describe_packing(self.file_start)
+        if packing:
+            return RecordError(f"{self.name}: {packing}")
+        place = f"{self.name}, line {self.counter.line}"
+        file_format = columnar_format(self.file_start)
+        if file_format:
+            remedies = [Remedy("to read its records", "input_format", file_format)] if self.encoding else []
+            return RecordError(f"{place}: this is {file_format.title()} data, and not text", *remedies)
+        if self.encoding is None:
+            return RecordError(f"{place}: {problem}; save it as UTF-8 text")
+        return RecordError(f"{place}: {problem}", Remedy("to name the file's encoding", "encoding"))
+
+
+def _with_ascii_spaces(text: str) -> str:
+    for space in _OTHER_SPACES:
+        if space in text:
+            text = text.replace(space, " ")
+    return text
+
+
+def _utf8_pieces(stream: IO[bytes], decoder: _Decoder, unicode_spaces: bool, interactive: bool) -> Iterator[bytes]:
+    """Yield the file piece by piece. If `interactive`, a piece is what has arrived: the writer may await answers."""
+    read = stream.read
+    if interactive and isinstance(stream, io.BufferedIOBase):
+        read = stream.read1
+    while True:
+        data = read(BLOCK_BYTES)
+        text = decoder.decode(data)
         if unicode_spaces:
-            for space in _OTHER_SPACES:
-                text = text.replace(space, " ") if space in text else text
-        piece = text.encode(errors=errors)
+            text = _with_ascii_spaces(text)
+        piece = text.encode(errors=decoder.errors)
         yield piece
-        counter.add(piece)
+        decoder.counter.add(piece)
+        if not data:
+            return
 
 
 def _between_tokens(pieces: Iterable[bytes], name: str, counter: _LineCounter, long_tokens: bool) -> Iterator[bytes]:
@@ -119,7 +154,8 @@ def _between_tokens(pieces: Iterable[bytes], name: str, counter: _LineCounter, l
     rest = b""
     for piece in pieces:
         space = _SPACE.search(piece)
-        if not long_tokens and len(rest) + (space.start() if space else len(piece)) > MAX_TOKEN_BYTES:
+        token_end = space.start() if space else len(piece)
+        if not long_tokens and len(rest) + token_end > MAX_TOKEN_BYTES:
             raise FormatError(f"{name}, line {counter.line}: a token is over 1 MiB long; put spaces between the words")
         if not space:
             rest += piece
@@ -133,20 +169,34 @@ def _between_tokens(pieces: Iterable[bytes], name: str, counter: _LineCounter, l
         yield rest
 
 
-def _with_line_ends(blocks: Iterator[bytes], line_ends: LineEnds) -> Iterator[bytes]:
-    """Turn each CR that does not end a line into a space."""
-    first: list[bytes] = []
-    if line_ends == "auto":
-        size = 0
-        line_ends = "any"
+def _find_line_ends(blocks: Iterator[bytes], interactive: bool) -> tuple[LineEnds, list[bytes]]:
+    """Return whether a file's lines end with "lf" or with "any", and the blocks that it took to tell."""
+    taken: list[bytes] = []
+    size = 0
+    for block in blocks:
+        taken.append(block)
+        size += len(block)
+        if b"\n" in block or size > BYTES_TO_FIND_LF:
+            break
+    if not taken or b"\n" not in taken[-1]:
+        return "any", taken
+    first_line, _, rest = b"".join(taken).partition(b"\n")
+    if first_line.strip().count(b"\r") < MIN_RETURNS_IN_ONLY_LINE or rest.strip():
+        return "lf", taken
+    if not interactive:
         for block in blocks:
-            first.append(block)
-            size += len(block)
-            if b"\n" in block:
-                line_ends = "lf"
-            if line_ends == "lf" or size > BYTES_TO_FIND_LF:
-                break
-    for block in chain(first, blocks):
+            taken.append(block)
+            if block.strip():
+                return "lf", taken
+    return "any", taken
+
+
+def _with_line_ends(blocks: Iterator[bytes], line_ends: LineEnds, interactive: bool) -> Iterator[bytes]:
+    """Turn each CR that does not end a line into a space."""
+    taken: list[bytes] = []
+    if line_ends == "auto":
+        line_ends, taken = _find_line_ends(blocks, interactive)
+    for block in chain(taken, blocks):
         if line_ends == "lf" and b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b" ")
         yield block
@@ -173,7 +223,7 @@ def read_blocks(
         Whether to turn all that `str.split` splits on into ASCII white space.
     line_ends
         With "any", LF, CRLF and CR end a line. With "lf", a lone CR becomes a space. "auto" is "lf", unless the file
-        has no LF.
+        has no LF, or has lines that end with CR and an LF only at its very end.
     raw
         Whether zero bytes, and bytes that are not valid in the encoding, pass through instead of being refused.
     long_tokens
@@ -181,10 +231,12 @@ def read_blocks(
     """
     name = name_of(source)
     counter = _LineCounter(line_ends)
+    interactive = source == "-"
     last = b"\n"
     with reading(source) as stream:
-        pieces = _decoded(stream, name, encoding, unicode_spaces, raw, counter)
-        for block in _with_line_ends(_between_tokens(pieces, name, counter, raw or long_tokens), line_ends):
+        pieces = _utf8_pieces(stream, _Decoder(name, encoding, raw, counter), unicode_spaces, interactive)
+        blocks = _between_tokens(pieces, name, counter, raw or long_tokens)
+        for block in _with_line_ends(blocks, line_ends, interactive):
             if not _SPACE.match(block[-1:]):  # only the file's last token can end so
                 block += b"\n"
             last = block[-1:]
@@ -233,7 +285,9 @@ def read_line_blocks(
 ) -> Iterator[bytes]:
     """Yield blocks of whole lines, each ending with LF however the file ends it. See `read_blocks`."""
     for block in whole_lines(read_blocks(source, encoding, line_ends=line_ends, raw=raw, long_tokens=long_tokens)):
-        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield block
 
 
 def lines_of(block: AnyStr) -> list[AnyStr]:

@@ -4,20 +4,19 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from w2v.files import PathLike, is_special, name_of
 from w2v.records.batches import number_of, places_named
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of
-from w2v.records.layout import HEADER, MAX_TITLE_LINES, NO_HEADER
+from w2v.records.headers import SAMPLE_LINES, possible_headers, starts_list_with_header
 from w2v.records.lines import read_lines
 from w2v.records.options import Reading
 from w2v.records.reader import read_records, read_texts
+from w2v.records.recognition import format_of
 
 IsKey = Callable[[str], bool]
 """Says whether the model has a key."""
-_KEY_NAMES = ("word", "words", "key", "keys", "item", "items", "token", "tokens", "term", "terms", "text", "name", "id")
-_GROUP_NAMES = ("group", "label", "category", "class", "cluster", "colour", "color", "type")
 _SEPARATORS = re.compile(r'[,;"]+')
 
 
@@ -31,51 +30,55 @@ def options_for(path: PathLike, options: Reading) -> Reading:
     return replace(options, input_format=own_format, documents="line")
 
 
-def _is_header(place: str, key: str, group: str, is_key: IsKey) -> bool:
-    """Return whether a table's first row names its columns."""
-    if not is_key(key) or (key.lower() in _KEY_NAMES and group.lower() in _GROUP_NAMES):
-        return True
-    if key.lower() in _KEY_NAMES:
-        raise RecordError(f"{place}: {key!r} could be a word of the model or a column's name", HEADER, NO_HEADER)
-    return False
+class _Entry(NamedTuple):
+    place: str
+    key: str
+    group: str
 
 
-def _table_cells(path: PathLike, options: Reading, labelled: bool, is_key: IsKey) -> Iterator[tuple[str, str, str]]:
-    """Yield each record's place, key and group. In CSV and TSV they are by default the first two columns."""
-    header_unknown = False
-    if format_of(path, options) in ("csv", "tsv"):
-        key_column = options.text_column or 1
-        group_column = options.label_column or 2
-        header_unknown = options.header is None and None not in (number_of(key_column), number_of(group_column))
-        header = False if header_unknown else options.header
-        options = replace(options, text_column=key_column, label_column=group_column, header=header)
-    for batch in read_records(path, options, labelled=labelled, keep_empty=False):
+def _entries(path: PathLike, options: Reading, with_groups: bool) -> Iterator[_Entry]:
+    for batch in read_records(path, options, labelled=with_groups, keep_empty=False):
         for index, text in enumerate(batch.texts):
-            label = batch.labels[index] if labelled else None
-            row = (batch.place(index), text.strip(), "" if label is None else str(label).strip())
-            if not (header_unknown and _is_header(*row, is_key)):
-                yield row
-            header_unknown = False
+            label = batch.labels[index] if with_groups else None
+            group = "" if label is None else str(label).strip()
+            yield _Entry(batch.place(index), text.strip(), group)
+
+
+def _table_entries(path: PathLike, options: Reading, with_groups: bool, is_key: IsKey) -> list[_Entry]:
+    """Return each record's key and group. In CSV and TSV they are by default the first two columns."""
+    if format_of(path, options) not in ("csv", "tsv"):
+        return list(_entries(path, options, with_groups))
+    key_column = options.text_column or 1
+    group_column = options.label_column or 2
+    options = replace(options, text_column=key_column, label_column=group_column)
+    by_numbers = number_of(key_column) is not None and number_of(group_column) is not None
+    if options.header is not None or not by_numbers:
+        return list(_entries(path, options, with_groups))
+    entries = list(_entries(path, replace(options, header=False), with_groups))
+    if entries and starts_list_with_header(entries[0].key, entries[0].group, is_key, entries[0].place):
+        return entries[1:]
+    return entries
 
 
 def read_keys(path: PathLike, options: Reading, is_key: IsKey) -> list[str]:
     """Return the keys that a file lists, one on each line or in a column."""
     if format_of(path, options) == "text":
         return [line.strip() for line in read_lines(path, options.encoding) if line.strip()]
-    return [key for _, key, _ in _table_cells(path, options, False, is_key)]
+    return [entry.key for entry in _table_entries(path, options, with_groups=False, is_key=is_key)]
 
 
 def read_groups(path: PathLike, options: Reading, is_key: IsKey) -> dict[str, str]:
     """Return each key's group, from lines of a key and its group, or from two columns."""
     groups = {}
     if format_of(path, options) != "text":
-        for place, key, group in _table_cells(path, options, True, is_key):
+        for place, key, group in _table_entries(path, options, with_groups=True, is_key=is_key):
             if not key or not group:
                 raise RecordError(f"{place}: expected a word and its group, but one of them is empty")
             groups[key] = group
         return groups
     for number, line in enumerate(map(str.strip, read_lines(path, options.encoding)), 1):
-        cells = line.split("\t" if "\t" in line else None, 1)
+        separator = "\t" if "\t" in line else None
+        cells = line.split(separator, maxsplit=1)
         if len(cells) == 1:
             problem = f"{name_of(path)}, line {number}: expected a word, a space or a tab, and its group"
             raise RecordError(problem, Remedy("if something else stands between them", "delimiter"))
@@ -88,10 +91,12 @@ def _has_text_column(path: PathLike, options: Reading, encoding: str | None) -> 
     file_format = format_of(path, options)
     if file_format not in ("csv", "tsv"):
         return file_format != "text"
-    if options.text_column is not None or path == "-" or is_special(path):  # a pipe cannot be looked at first
-        return options.text_column is not None
-    first_lines = islice(read_lines(path, encoding), MAX_TITLE_LINES)
-    return any(places_named("text", re.split('[,;\t|"]', line)) for line in first_lines)
+    if options.text_column is not None:
+        return True
+    if path == "-" or is_special(path):  # a pipe cannot be looked at first
+        return False
+    first_lines = list(islice(read_lines(path, encoding), SAMPLE_LINES))
+    return any(places_named("text", row.cells) for row in possible_headers(first_lines))
 
 
 def read_sessions(path: PathLike, options: Reading, encoding: str | None, is_key: IsKey) -> Iterator[list[str]]:

@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from w2v.records.batches import BATCH_RECORDS, Batch, as_text, column_remedy, number_of, places_named
-from w2v.records.errors import RecordError, Remedy
+from w2v.records.batches import Batch, column_remedy, in_batches, number_of, places_named
+from w2v.records.errors import ANOTHER_FORMAT, RecordError
 from w2v.records.options import Column
-
-_ANOTHER_FORMAT = Remedy("if the file has another format", "input_format")
 
 
 def _parse(text: str, name: str, line: int) -> object:
@@ -19,25 +17,24 @@ def _parse(text: str, name: str, line: int) -> object:
         reason = error.msg
     except (ValueError, RecursionError):
         reason = "it is nested too deeply, or holds a huge number"
-    raise RecordError(f"{name}, line {line}: not JSON ({reason}); each line must be one object", _ANOTHER_FORMAT)
+    raise RecordError(f"{name}, line {line}: not JSON ({reason}); each line must be one object", ANOTHER_FORMAT)
 
 
-def _key(role: str, column: Column, record: object, where: str) -> str:
-    """Return the field that has this name or, failing that, this number."""
-    if isinstance(record, dict):
-        keys = list(record)
-        places = places_named(column, keys)
-        number = number_of(column)
-        if len(places) == 1:
-            return keys[places[0]]
-        if number is not None and 1 <= number <= len(keys):
-            return keys[number - 1]
-        found = f"the fields {keys!r:.200}"
-    else:
-        found = f"{record!r:.60}"
+def _not_found(role: str, column: Column, found: str, where: str) -> RecordError:
     expected = "a string" if role == "text" else "the field"
     problem = f"{where}: expected an object with {expected} {column!r}, but found {found}"
-    raise RecordError(problem, column_remedy(role), _ANOTHER_FORMAT)
+    return RecordError(problem, column_remedy(role), ANOTHER_FORMAT)
+
+
+def _find_key(role: str, column: Column, keys: list[str], where: str) -> str:
+    """Return the field that has this name or, failing that, this number."""
+    places = places_named(column, keys)
+    if len(places) == 1:
+        return keys[places[0]]
+    number = number_of(column)
+    if number is not None and 1 <= number <= len(keys):
+        return keys[number - 1]
+    raise _not_found(role, column, f"the fields {keys!r:.200}", where)
 
 
 class _Fields:
@@ -51,22 +48,26 @@ class _Fields:
         """The field for each role. After the first record it is a name, since fields may come in any order."""
 
     def _value(self, role: str, record: object, line: int) -> object:
-        if not isinstance(record, dict) or self.keys[role] not in record:
-            self.keys[role] = _key(role, self.keys[role], record, f"{self.name}, {self.unit} {line}")
-        return record[self.keys[role]]  # type: ignore[index]  # _key refuses all but an object
+        if isinstance(record, dict) and self.keys[role] in record:
+            return record[self.keys[role]]
+        where = f"{self.name}, {self.unit} {line}"
+        if not isinstance(record, dict):
+            raise _not_found(role, self.keys[role], f"{record!r:.60}", where)
+        self.keys[role] = _find_key(role, self.keys[role], list(record), where)
+        return record[self.keys[role]]
+
+    def _column(self, role: str, lines: Sequence[int], records: Sequence[object]) -> list[object]:
+        return [self._value(role, record, line) for line, record in zip(lines, records, strict=True)]
 
     def batch(self, lines: Sequence[int], records: Sequence[object]) -> Batch:
-        batch = Batch(self.name, lines, [], unit=self.unit)
-        for index, record in enumerate(records):
-            value = self._value("text", record, lines[index])
-            text = as_text(value)
-            if text is None:
-                problem = f"{batch.place(index)}: expected a string in {self.keys['text']!r}, but found {value!r:.60}"
-                raise RecordError(problem, column_remedy("text"))
-            batch.texts.append(text.encode(errors="replace").decode())  # JSON can spell half of a surrogate pair
-            if "label" in self.keys:
-                batch.labels.append(self._value("label", record, lines[index]))
-        batch.text_name = str(self.keys["text"])
+        """Return the batch of the records that start on these lines."""
+        values = self._column("text", lines, records)
+        batch = Batch(self.name, lines, [], unit=self.unit, text_name=str(self.keys["text"]))
+        batch.set_texts(values)
+        # JSON can spell half of a surrogate pair.
+        batch.texts = [text.encode(errors="replace").decode() for text in batch.texts]
+        if "label" in self.keys:
+            batch.labels = self._column("label", lines, records)
         if self.others:
             objects = [record for record in records if isinstance(record, dict)]
             for key in dict.fromkeys(chain.from_iterable(objects)):
@@ -92,12 +93,14 @@ def object_batches(
                 whole = _parse("\n".join(chain(lines, *blocks)), name, first_line)
                 yield from _list_batches(whole, _Fields(name, "row", wanted, others))
                 return
-        yield fields.batch(list(filled), [_parse(line, name, number) for number, line in filled.items()])
+        records = [_parse(line, name, number) for number, line in filled.items()]
+        yield fields.batch(list(filled), records)
         first_line += len(lines)
 
 
 def _list_batches(whole: object, fields: _Fields) -> Iterator[Batch]:
     records = whole if isinstance(whole, list) else [whole]
-    for start in range(0, len(records), BATCH_RECORDS):
-        part = records[start : start + BATCH_RECORDS]
-        yield fields.batch(range(start + 1, start + 1 + len(part)), part)
+    first_row = 1
+    for part in in_batches(records):
+        yield fields.batch(range(first_row, first_row + len(part)), part)
+        first_row += len(part)

@@ -9,12 +9,17 @@ from w2v.files import PathLike, name_of
 from w2v.records.batches import find_column
 from w2v.records.cells import split_line
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of
-from w2v.records.layout import MAX_TITLE_LINES
+from w2v.records.headers import MAX_TITLE_LINES, SAMPLE_LINES, fitting_delimiters
 from w2v.records.lines import read_lines
 from w2v.records.options import Column, Reading
 from w2v.records.reader import read_records
+from w2v.records.recognition import format_of
 
+CELLS_OF_A_PAIR = 3
+_WHITE_SPACE = ""
+"""Stands for a delimiter that is the tab in lines that have one, and otherwise any white space."""
+# Of delimiters that fit equally well, the first wins: a comma may be a decimal one.
+_DELIMITERS = ("\t", ";", ",", "|", _WHITE_SPACE)
 _RATING_NAMES = {"rating", "score", "similarity", "sim", "relatedness", "mean", "humanmean", "simlex999"}
 # The name of a column; and not a rating that is missing.
 _HEADING = re.compile(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d](?:[^\W\d]|[ ().:-])+(?<! )\d*", re.IGNORECASE)
@@ -47,31 +52,43 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _cells(line: str, delimiter: str | None) -> list[str]:
-    """Split a line. Without a delimiter, tabs separate the cells, or else spaces."""
+def _has_number(cells: Sequence[str]) -> bool:
+    return any(_number(cell) is not None for cell in cells)
+
+
+def _could_be_pair(cells: Sequence[str]) -> bool:
+    return len(cells) >= CELLS_OF_A_PAIR and _has_number(cells)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter in (",", ";"):
         cells = [cell.strip() for cell in split_line(line, delimiter, None)]
     else:
-        parts = line.split(delimiter or ("\t" if "\t" in line.strip() else None))
-        cells = [part.strip().strip('"') or part.strip() for part in parts]
+        if delimiter == _WHITE_SPACE and "\t" in line.strip():
+            delimiter = "\t"
+        parts = [part.strip() for part in line.split(delimiter or None)]
+        cells = [part.strip('"') or part for part in parts]  # a quote alone may be one of the words
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
-def _delimiter(lines: Sequence[str]) -> str | None:
-    """Return the delimiter with which most lines have three cells and a number."""
+def _delimiter(lines: Sequence[str]) -> str:
+    """Return the delimiter with which most lines could be pairs."""
 
-    def pairs(delimiter: str | None) -> int:
-        rows = (_cells(line, delimiter) for line in lines[:200])
-        return sum(len(cells) >= 3 and any(_number(cell) is not None for cell in cells) for cells in rows)
+    def count_pairs(delimiter: str) -> int:
+        return sum(_could_be_pair(_cells(line, delimiter)) for line in lines[:SAMPLE_LINES])
 
-    return max(("\t", ";", ",", "|", None), key=pairs)
+    fitting = fitting_delimiters(_DELIMITERS, count_pairs) or _DELIMITERS
+    return fitting[0]
 
 
 def _text_rows(path: PathLike, delimiter: str | None, encoding: str | None) -> list[_Row]:
-    numbered = enumerate(read_lines(path, encoding), 1)
-    lines = {number: line for number, line in numbered if line.strip() and not line.lstrip(' "').startswith("#")}
+    lines = {}
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        is_comment = line.lstrip(' "').startswith("#")
+        if line.strip() and not is_comment:
+            lines[number] = line
     delimiter = delimiter or _delimiter(list(lines.values()))
     rows = [_Row(f"{name_of(path)}, line {number}", _cells(line, delimiter)) for number, line in lines.items()]
     return [row for row in rows if row.cells]
@@ -83,9 +100,12 @@ def _named_rows(path: PathLike, encoding: str | None) -> tuple[list[str], list[_
     rows = []
     for batch in read_records(path, Reading(text_column=1, encoding=encoding or "utf-8"), others=True):
         names = names or [batch.text_name, *batch.others]
-        columns = [batch.texts, *(batch.others.get(name, [None] * len(batch)) for name in names[1:])]
-        for index, cells in enumerate(zip(*columns, strict=True)):
-            rows.append(_Row(batch.place(index), ["" if cell is None else str(cell) for cell in cells]))
+        for index, text in enumerate(batch.texts):
+            cells = [text]
+            for name in names[1:]:
+                value = batch.others[name][index] if name in batch.others else None
+                cells.append("" if value is None else str(value))
+            rows.append(_Row(batch.place(index), cells))
     return names, rows
 
 
@@ -95,10 +115,11 @@ def _bad_row(row: _Row) -> RecordError:
 
 def _names_ratings(row: _Row) -> bool:
     """Return whether a row is a header that says where the ratings are. A pair may hold the word "score" too."""
-    names_ratings = [_plain_name(cell) in _RATING_NAMES for cell in row.cells]
-    if any(_number(cell) is not None for cell in row.cells[:3]):
+    if _has_number(row.cells[:CELLS_OF_A_PAIR]):
         return False
-    return any(names_ratings[2:]) or (any(names_ratings) and "word1" in map(_plain_name, row.cells))
+    names = [_plain_name(cell) for cell in row.cells]
+    candidates = names if "word1" in names else names[2:]
+    return any(name in _RATING_NAMES for name in candidates)
 
 
 def _split_header(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
@@ -108,11 +129,14 @@ def _split_header(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
             return row.cells, rows[index + 1 :]
     names: list[str] = []
     for index, row in enumerate(rows):
-        if len(row.cells) >= 3 and any(_number(cell) is not None for cell in row.cells):
+        if _could_be_pair(row.cells):
             return names, rows[index:]
-        if len(row.cells) == 2 or (len(row.cells) == 3 and not _HEADING.fullmatch(row.cells[2])):
+        lacks_rating = len(row.cells) == CELLS_OF_A_PAIR - 1
+        has_bad_rating = len(row.cells) == CELLS_OF_A_PAIR and not _HEADING.fullmatch(row.cells[-1])
+        if lacks_rating or has_bad_rating:
             raise _bad_row(row)
-        names = row.cells if len(row.cells) >= 3 else names
+        if len(row.cells) >= CELLS_OF_A_PAIR:
+            names = row.cells
     return names, []
 
 
@@ -121,21 +145,23 @@ def _numeric_places(rows: Sequence[_Row]) -> list[int]:
     counts = [0] * len(rows[0].cells)
     for row in rows:
         for place, cell in enumerate(row.cells[: len(counts)]):
-            counts[place] += _number(cell) is not None
+            if _number(cell) is not None:
+                counts[place] += 1
     return [place for place, count in enumerate(counts) if 2 * count > len(rows)]
 
 
 def _rating_place(names: list[str], rows: Sequence[_Row], numeric: list[int], column: Column | None) -> int:
     width = len(rows[0].cells)
     if column is not None:
-        return find_column("rating", column, names or [str(place + 1) for place in range(width)], rows[0].place)
+        numbers = [str(place + 1) for place in range(width)]
+        return find_column("rating", column, names or numbers, rows[0].place)
     named = [place for place, name in enumerate(names) if _plain_name(name) in _RATING_NAMES]
     after_words = [place for place in numeric if place >= 2]
     for candidates in (named, numeric, after_words):
         if len(candidates) == 1:
             return candidates[0]
-    if width <= 3 or not after_words:
-        return 2
+    if width <= CELLS_OF_A_PAIR or not after_words:
+        return CELLS_OF_A_PAIR - 1
     shown = [names[place] if place < len(names) else place + 1 for place in after_words]
     raise RecordError(f"{rows[0].place}: any of the columns {shown!r:.200} could hold the ratings", _CHOOSE)
 
@@ -144,9 +170,11 @@ def _word_places(names: list[str], width: int, numeric: list[int], rating: int) 
     plain_names = list(map(_plain_name, names))
     if "word1" in plain_names and "word2" in plain_names:
         return [plain_names.index("word1"), plain_names.index("word2")]
-    remaining = [place for place in range(max(width, 3)) if place != rating]
+    remaining = [place for place in range(max(width, CELLS_OF_A_PAIR)) if place != rating]
     words = [place for place in remaining if place not in numeric]
-    return (words if len(words) >= 2 else remaining)[:2]
+    if len(words) < 2:  # the keys are numbers
+        return remaining[:2]
+    return words[:2]
 
 
 def read_rated_pairs(
@@ -178,7 +206,9 @@ def read_rated_pairs(
     first, second = _word_places(names, width, numeric, rating_place)
     pairs = []
     for row in rows:
-        if len(row.cells) <= max(first, second, rating_place) or (rating_column is None and len(row.cells) > width):
+        is_short = len(row.cells) <= max(first, second, rating_place)
+        is_long = rating_column is None and len(row.cells) > width
+        if is_short or is_long:
             raise _bad_row(row)
         rating = _number(row.cells[rating_place])
         if rating is None or not row.cells[first] or not row.cells[second]:

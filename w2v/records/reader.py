@@ -1,28 +1,46 @@
 """Reading records from any source."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from io import IOBase
 from itertools import chain
+from typing import cast
 
-from w2v.files import PathLike, name_of
+from w2v.files import PathLike, is_path, name_of
 from w2v.records import columnar, plain
 from w2v.records.batches import Batch
-from w2v.records.errors import RecordError, Remedy
-from w2v.records.formats import format_of, format_of_content, is_structured, stated_format
+from w2v.records.errors import ANOTHER_FORMAT, RecordError, Remedy
 from w2v.records.lines import File, read_blocks, read_line_blocks, split_lines
 from w2v.records.objects import object_batches
 from w2v.records.options import Column, Reading
+from w2v.records.recognition import (
+    check_plain_text,
+    check_tokens,
+    format_of,
+    format_of_content,
+    is_structured,
+    stated_format,
+)
 from w2v.records.tables import table_batches
 
 _BREAKS = re.compile("[\n\r\0]")
+_JSON_OPENINGS = (b"[", b"{", b"[{")
+
+
+def _take_start(blocks: Iterator[bytes]) -> bytes:
+    """Take the first block, and more while a pipe has given only the brackets with which indented JSON opens."""
+    start = b""
+    for block in blocks:
+        start += block
+        if b"".join(start.split(maxsplit=2)) not in _JSON_OPENINGS:
+            break
+    return start
 
 
 def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
     name = name_of(source)
     stated = stated_format(source, options)
-    file_format = stated or format_of(source, options)  # type: ignore[arg-type]
+    file_format = stated or format_of(source, options)
     if file_format != "text" and options.documents != "line":
         problem = f"{name} is read as {file_format}, in which a document is a record and not a {options.documents}"
         raise RecordError(problem, Remedy("to read it as plain text", "input_format", "text"))
@@ -33,11 +51,11 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
     has_columns = file_format != "text"
     line_ends = "auto" if has_columns else options.line_ends
     raw_blocks = read_line_blocks(source, options.encoding, line_ends=line_ends, long_tokens=has_columns)
-    start = next(raw_blocks, b"")
+    start = _take_start(raw_blocks)
     if not stated and options.documents == "line":
         file_format = format_of_content(start, options)  # a pipe could not be looked at before
         if file_format == "text":
-            plain.refuse_records(start, name)
+            check_plain_text(start, name)
     blocks = map(split_lines, chain([start], raw_blocks))
     if file_format == "jsonl":
         yield from object_batches(blocks, name, wanted, others)
@@ -46,7 +64,7 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
         yield from table_batches(chain.from_iterable(blocks), name, delimiter, options, wanted, others)
     elif "label" in wanted:
         problem = f"{name} is read as plain text, which has no column of labels"
-        raise RecordError(problem, Remedy("if the file has another format", "input_format"))
+        raise RecordError(problem, ANOTHER_FORMAT)
     else:
         yield from plain.text_batches(blocks, name, options.documents)
 
@@ -90,8 +108,8 @@ def read_records(
         batches = columnar.frame_batches(source, wanted, others)
     elif columnar.is_column(source) and not labelled:
         batches = columnar.column_batches(source)
-    elif isinstance(source, str | os.PathLike | IOBase):
-        batches = _file_batches(source, options, wanted, others)  # type: ignore[arg-type]
+    elif is_path(source) or isinstance(source, IOBase):
+        batches = _file_batches(cast(File, source), options, wanted, others)
     else:
         raise TypeError(f"records come from a path, an open file or a frame, not from {source!r:.60}")
     for batch in batches:
@@ -119,12 +137,13 @@ def read_corpus_blocks(path: PathLike, options: Reading) -> Iterator[bytes]:
     """
     if is_structured(path, options) or options.documents != "line":
         for batch in read_records(path, options):
-            yield "".join(_BREAKS.sub(" ", text) + "\n" for text in batch.texts).encode(errors="replace")
+            lines = [_BREAKS.sub(" ", text) + "\n" for text in batch.texts]
+            yield "".join(lines).encode(errors="replace")
         return
     blocks = read_blocks(path, options.encoding, line_ends=options.line_ends)
-    start = next(blocks, b"")
+    start = _take_start(blocks)
     if options.input_format is None:
-        plain.refuse_records(start, name_of(path))
+        check_tokens(start, name_of(path))
     if start:
         yield start
     yield from blocks

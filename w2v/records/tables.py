@@ -3,16 +3,29 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
-from w2v.records.batches import BATCH_RECORDS, Batch, other_places
-from w2v.records.cells import Row, split_rows
+from w2v.records.batches import Batch, in_batches, other_places
+from w2v.records.cells import QUOTES, NumberedCells, split_rows
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.layout import Layout, LayoutFinder
+from w2v.records.headers import SAMPLE_LINES
 from w2v.records.options import Column, Reading
+from w2v.records.table_layout import Layout, LayoutFinder
 
-SAMPLE_LINES = 200
+
+def _is_blank(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells))
 
 
-def _records(rows: Iterable[Row], layout: Layout, name: str) -> Iterator[Row]:
+def _wrong_width(where: str, cells: list[str], layout: Layout, quoted: bool | None) -> RecordError:
+    problem = f"{where}: {len(cells)} cells, but the table has {len(layout.names)} columns"
+    if len(cells) > len(layout.names):
+        problem += f"; a cell that holds {layout.delimiter!r} must be in double quotes"
+    remedies = [Remedy("if something else stands between the cells", "delimiter")]
+    if layout.delimiter == "\t" and quoted is None:
+        remedies.append(QUOTES)
+    return RecordError(problem, *remedies)
+
+
+def _records(rows: Iterable[NumberedCells], layout: Layout, name: str, quoted: bool | None) -> Iterator[NumberedCells]:
     """Yield the rows that are records, each with a cell for every column.
 
     A blank line is a record only in a table of one column, and above its last row: that is how spreadsheets write an
@@ -28,37 +41,48 @@ def _records(rows: Iterable[Row], layout: Layout, name: str) -> Iterator[Row]:
         if blank_lines:
             yield from ((blank, [""]) for blank in blank_lines)
             blank_lines.clear()
-        if len(cells) < width and not any(map(str.strip, cells)):
+        if len(cells) < width:
+            if not _is_blank(cells):
+                raise _wrong_width(f"{name}, line {line}", cells, layout, quoted)
             cells = [""] * width
-        if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
-            problem = f"{name}, line {line}: {len(cells)} cells, but the table has {width} columns"
-            if len(cells) > width:
-                problem += f"; a cell that holds {layout.delimiter!r} must be in double quotes"
-            raise RecordError(problem, Remedy("if something else stands between the cells", "delimiter"))
+        elif len(cells) > width and not _is_blank(cells[width:]):
+            raise _wrong_width(f"{name}, line {line}", cells, layout, quoted)
         yield line, cells
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    """Take the first lines, and more if those are all blank. A table that is all blank has none."""
+    sample: list[str] = []
+    while True:
+        more = list(islice(lines, SAMPLE_LINES))
+        if not more:
+            return []
+        sample += more
+        if not _is_blank(more):
+            return sample
+
+
+def _column(records: list[NumberedCells], place: int) -> list[str]:
+    return [cells[place] for _, cells in records]
 
 
 def table_batches(
     lines: Iterator[str], name: str, usual_delimiter: str, options: Reading, wanted: Mapping[str, Column], others: bool
 ) -> Iterator[Batch]:
     """Yield the records of a table, given its lines."""
-    sample: list[str] = []
-    while not any(map(str.strip, sample[-SAMPLE_LINES:])):
-        more = list(islice(lines, SAMPLE_LINES))
-        if not more:
-            return
-        sample += more
+    sample = _sample(lines)
+    if not sample:
+        return
     layout = LayoutFinder(sample, name, usual_delimiter, options, wanted).find()
     body = chain(sample[layout.skipped :], lines)
     rows = split_rows(body, layout.skipped + 1, layout.delimiter, options.quoted, len(layout.names), name)
-    records = _records(rows, layout, name)
-    rest = other_places(layout.names, layout.places) if others else {}
-    while part := list(islice(records, BATCH_RECORDS)):
-        text_place = layout.places["text"]
-        batch = Batch(name, [line for line, _ in part], [cells[text_place] for _, cells in part])
-        batch.text_name = layout.names[text_place]
+    text_place = layout.places["text"]
+    remaining = other_places(layout.names, layout.places) if others else {}
+    for records in in_batches(_records(rows, layout, name, options.quoted)):
+        first_lines = [line for line, _ in records]
+        batch = Batch(name, first_lines, _column(records, text_place), text_name=layout.names[text_place])
         if "label" in layout.places:
-            label_place = layout.places["label"]
-            batch.labels = [cells[label_place] for _, cells in part]
-        batch.others = {key: [cells[place] for _, cells in part] for key, place in rest.items()}
+            batch.labels = list(_column(records, layout.places["label"]))
+        for key, place in remaining.items():
+            batch.others[key] = list(_column(records, place))
         yield batch

@@ -1,0 +1,55 @@
+"""Telling binary formats and JSON from the first bytes of a file."""
+
+import json
+import re
+
+ARROW_FILE = b"ARROW1\0\0"
+_COLUMNAR = {
+    "parquet": (b"PAR1\x15",),
+    "arrow": (ARROW_FILE, b"\xff\xff\xff\xff"),
+}
+_COMPRESSED = {
+    b"\x1f\x8b": ("gzip", ".gz"),
+    b"BZh": ("bzip2", ".bz2"),
+    b"\xfd7zXZ\0": ("xz", ".xz"),
+    b"\x28\xb5\x2f\xfd": ("zstd", ".zst"),
+    b"\x04\x22\x4d\x18": ("lz4", ".lz4"),
+}
+_ZIP = b"PK\x03\x04"
+_FIRST_FIELD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_BYTES_TO_TRY = 1 << 16
+
+
+def columnar_format(start: bytes) -> str | None:
+    """Return "parquet" or "arrow" if a file starts as those do."""
+    for name, signatures in _COLUMNAR.items():
+        if start.startswith(signatures):
+            return name
+    return None
+
+
+def describe_packing(start: bytes) -> str | None:
+    """Say how a file that cannot be decoded is packed, and what to do about it; or return None if it is not."""
+    if start.startswith(_ZIP):
+        return "this is a zip archive or a spreadsheet, and not text; unzip it, or export it as CSV"
+    for signature, (program, suffix) in _COMPRESSED.items():
+        if start.startswith(signature):
+            return (
+                f"this is compressed with {program}; pipe it through `{program} -dc`, "
+                f"or name a file that ends with {suffix}"
+            )
+    return None
+
+
+def starts_like_json(start: bytes) -> bool:
+    """Return whether a file starts with an object or a list of objects, and not with a sentence that quotes one."""
+    if not _FIRST_FIELD.match(start):
+        return False
+    text = start[:_JSON_BYTES_TO_TRY].decode("utf-8-sig", errors="replace").lstrip()
+    try:
+        _, end = json.JSONDecoder(strict=False).raw_decode(text)
+    except (ValueError, RecursionError):  # it is cut off by the sample's end, or damaged, or no JSON
+        first_line, line_end, _ = text.partition("\n")
+        return not line_end or first_line.rstrip().endswith(("{", "[", "}", "]", ","))
+    rest_of_line = text[end:].partition("\n")[0].strip()
+    return not rest_of_line or rest_of_line.lstrip(", ")[:1] in ("", "{")
