@@ -1,12 +1,15 @@
 """Reading and counting a corpus once, on one process or across the ranks of an MPI job."""
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.corpus._encoder import Encoder, from_keys
-from w2v.corpus.collecting import Rare
-from w2v.corpus.sources import LastRead
+from w2v.corpus._encoder import from_keys
+from w2v.corpus.collecting import Pruning
+from w2v.corpus.rereading import LastRead
+from w2v.corpus.vocabulary import TokenCounts
+from w2v.text.advice import advise
 from w2v.training.mpi import Ranks
 
 
@@ -18,16 +21,21 @@ class CountedCorpus:
     """What this process reads in each epoch."""
     last_read: LastRead
     """Holds the tokens for the first epoch, where reading them again would be wasteful or impossible."""
-    encoder: Encoder
-    """Has the key of each of the `counts`."""
-    counts: np.ndarray
+    tokens: TokenCounts
     """On all ranks together, like the two sizes."""
     n_sentences: int
     n_tokens: int
 
 
 def count_corpus(
-    source: object, threads: int, min_count: float, rare: Rare, last_read: LastRead, ranks: Ranks | None
+    source: object,
+    last_read: LastRead,
+    *,
+    threads: int,
+    min_count: float,
+    keep: Collection[Hashable],
+    every_token: bool,
+    ranks: Ranks | None,
 ) -> CountedCorpus:
     """Read a source and count its tokens.
 
@@ -35,22 +43,29 @@ def count_corpus(
     ----------
     source : corpus
         Anything that `encode` takes. Under MPI, this rank's shard.
+    last_read : LastRead
+        Does the reading, and keeps the tokens for training.
     threads : int
         How many may read.
     min_count : float
-        The counts of the tokens that reach this must be exact. With 0 or 1, all must.
-    rare : Rare
-        The tokens that may be dropped if memory runs out.
-    last_read : LastRead
-        Does the reading.
+        Rarer tokens may be forgotten if memory runs out.
+    keep : collection
+        Tokens that must be counted however rare they are.
+    every_token : bool
+        Forget none, since a trim rule or the user will look at them all.
     ranks : Ranks or None
         The MPI job, whose counts are added up.
     """
-    corpus = last_read.read(source, threads, rare)
-    corpus.check_floor(min_count)
+    # A token that is rare in this rank's shard may be frequent in another's.
+    forget_under = 0 if every_token or ranks else min_count
+    corpus = last_read.read(source, threads, Pruning(forget_under, keep))
+    corpus.check_floor(min(min_count, 1) if every_token else min_count)
+    if ranks is None or ranks.first:
+        advise(corpus, source)
     if ranks is None:
-        return CountedCorpus(source, last_read, corpus.encoder, corpus.counts, corpus.n_sentences, len(corpus.tokens))
+        tokens = TokenCounts(corpus.counts, corpus.encoder, corpus.floor)
+        return CountedCorpus(source, last_read, tokens, corpus.n_sentences, len(corpus.tokens))
 
-    keys, counts = ranks.count(corpus, min_count if min_count > 1 else 0, rare.keep)
+    keys, counts = ranks.count(corpus, 0 if every_token else min_count, keep)
     n_sentences, n_tokens = ranks.add_up(np.array([corpus.n_sentences, len(corpus.tokens)])).tolist()
-    return CountedCorpus(source, last_read, from_keys(keys), counts, n_sentences, n_tokens)
+    return CountedCorpus(source, last_read, TokenCounts(counts, from_keys(keys), corpus.floor), n_sentences, n_tokens)

@@ -1,7 +1,7 @@
 """Asking a trained model for probabilities."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,59 +9,88 @@ from w2v.corpus._encoder import Encoder
 from w2v.corpus.encoded import END
 from w2v.settings import Settings
 from w2v.training import huffman
-from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors import KeyedVectors
 
-BATCH = 8192
+BATCH_WORDS = 8192
 
 
-def centre_words(context: np.ndarray, outputs: np.ndarray, mean: int) -> np.ndarray:
-    """The softmax over all words, given the context's vectors."""
-    scores = outputs @ (context.mean(axis=0) if mean else context.sum(axis=0))
+def centre_word_probabilities(context: np.ndarray, outputs: np.ndarray, use_mean: bool) -> np.ndarray:
+    """The softmax over all words, given the vectors of a context."""
+    hidden = context.mean(axis=0) if use_mean else context.sum(axis=0)
+    scores = outputs @ hidden
     weights = np.exp(scores - scores.max())
     return weights / weights.sum()
 
 
-def _log_probabilities(inputs: np.ndarray, words: np.ndarray, nodes: np.ndarray, tree: np.ndarray) -> np.ndarray:
-    total = np.zeros(len(words))
-    for indices, level, branches in huffman.climb(tree, words):
-        total[indices] -= np.logaddexp(0, np.einsum("ij,ij->i", inputs[indices], nodes[level]) * (1 - 2 * branches))
-    return total
-
-
-def _score_positions(
-    at: np.ndarray, words: np.ndarray, owners: np.ndarray, model: tuple[Any, ...], settings: Settings
+def sentence_log_likelihoods(
+    sentences: Iterable[Iterable[Hashable]], wv: KeyedVectors, nodes: np.ndarray, tree: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """The log-probability of the word at each position, given its full window."""
-    vectors, nodes, tree = model
-    scores, sums, sizes = np.zeros(len(at)), np.zeros((len(at), vectors.shape[1]), np.float32), np.zeros(len(at))
-    for distance in range(1, settings.window + 1):
-        before = sizes.sum()
-        for others in at - distance, at + distance:
-            near = np.flatnonzero((others >= 0) & (others < len(words)))
-            near = near[owners[others[near]] == owners[at[near]]]
-            sizes[near] += 1
-            if settings.sg:
-                scores[near] += _log_probabilities(vectors[words[others[near]]], words[at[near]], nodes, tree)
-            else:
-                sums[near] += vectors[words[others[near]]]
-        if sizes.sum() == before:
-            break
-    if settings.sg:
-        return scores
-    hidden = sums / np.maximum(sizes, 1)[:, None] if settings.cbow_mean else sums
-    return _log_probabilities(hidden, words[at], nodes, tree)
-
-
-def score(
-    sentences: Iterable[Any], wv: KeyedVectors, nodes: np.ndarray, tree: np.ndarray, settings: Settings
-) -> np.ndarray:
-    """The log-likelihood of each sentence. Unknown words are dropped first."""
-    encoder, ends = Encoder(), list[int]()
+    """The log-likelihood of each sentence under hierarchical softmax. Unknown words are dropped first."""
+    encoder = Encoder()
+    ends: list[int] = []
     encoder.add_sentences(sentences, ends)
-    rows = np.array([wv.key_to_index.get(key, -1) for key in encoder.keys(np.arange(len(encoder)))], np.int64)
-    words, owners = rows[encoder.take() & ~END], np.repeat(np.arange(len(ends)), np.diff([0, *ends]))
-    words, owners, totals = words[words >= 0], owners[words >= 0], np.zeros(len(ends))
-    for start in range(0, len(words), BATCH):
-        at = np.arange(start, min(start + BATCH, len(words)))
-        np.add.at(totals, owners[at], _score_positions(at, words, owners, (wv.vectors, nodes, tree), settings))
+    keys = encoder.keys(np.arange(len(encoder)))
+    row_of_id = np.array([wv.key_to_index.get(key, -1) for key in keys], np.int64)
+    words = row_of_id[encoder.take() & ~END]
+    sentence_numbers = np.repeat(np.arange(len(ends)), np.diff([0, *ends]))
+    is_known = words >= 0
+
+    text = _ScoredText(words[is_known], sentence_numbers[is_known], wv.vectors, nodes, tree, settings)
+    totals = np.zeros(len(ends))
+    for start in range(0, len(text.words), BATCH_WORDS):
+        positions = np.arange(start, min(start + BATCH_WORDS, len(text.words)))
+        scores = text.skipgram_scores(positions) if settings.sg else text.cbow_scores(positions)
+        np.add.at(totals, text.sentence_numbers[positions], scores)
     return totals.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class _ScoredText:
+    """The known words of all sentences in a row, and the model that scores them."""
+
+    words: np.ndarray
+    sentence_numbers: np.ndarray
+    vectors: np.ndarray
+    nodes: np.ndarray
+    tree: np.ndarray
+    settings: Settings
+
+    def skipgram_scores(self, positions: np.ndarray) -> np.ndarray:
+        """For each position, the sum of its word's log-probabilities given each word of its full window."""
+        scores = np.zeros(len(positions))
+        for indices, neighbours in self._neighbours(positions):
+            scores[indices] += self._log_probabilities(self.vectors[neighbours], self.words[positions[indices]])
+        return scores
+
+    def cbow_scores(self, positions: np.ndarray) -> np.ndarray:
+        """For each position, its word's log-probability given all of its full window."""
+        hidden = np.zeros((len(positions), self.vectors.shape[1]), np.float32)
+        sizes = np.zeros(len(positions))
+        for indices, neighbours in self._neighbours(positions):
+            hidden[indices] += self.vectors[neighbours]
+            sizes[indices] += 1
+        if self.settings.cbow_mean:
+            hidden = hidden / np.maximum(sizes, 1)[:, None]
+        return self._log_probabilities(hidden, self.words[positions])
+
+    def _neighbours(self, positions: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        """For each offset, which of the positions have a word there in the same sentence, and those words."""
+        for distance in range(1, self.settings.window + 1):
+            found_any = False
+            for others in positions - distance, positions + distance:
+                indices = np.flatnonzero((others >= 0) & (others < len(self.words)))
+                in_same_sentence = self.sentence_numbers[others[indices]] == self.sentence_numbers[positions[indices]]
+                indices = indices[in_same_sentence]
+                if len(indices):
+                    found_any = True
+                    yield indices, self.words[others[indices]]
+            if not found_any:  # the window may be far wider than any sentence
+                return
+
+    def _log_probabilities(self, hidden: np.ndarray, words: np.ndarray) -> np.ndarray:
+        totals = np.zeros(len(words))
+        for indices, nodes, branches in huffman.climb(self.tree, words):
+            scores = np.einsum("ij,ij->i", hidden[indices], self.nodes[nodes])
+            signs = 1 - 2 * branches
+            totals[indices] -= np.logaddexp(0, scores * signs)
+        return totals

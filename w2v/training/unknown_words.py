@@ -1,0 +1,72 @@
+"""Noticing that a model is being trained on a corpus whose words it mostly does not have."""
+
+import warnings
+
+import numpy as np
+
+from w2v.corpus.encoded import Corpus
+from w2v.training.epoch import Epoch
+from w2v.training.passes import CorpusPasses
+from w2v.vectors import KeyedVectors
+
+LEAST_KNOWN_SHARE = 0.5
+
+
+class UnknownWordsWarning(UserWarning):
+    """Most tokens of the corpus are out of vocabulary, so training passes over them."""
+
+
+class CheckedPasses:
+    """The passes over a corpus, with a warning if the first has mostly tokens that `wv` lacks."""
+
+    def __init__(self, passes: CorpusPasses, wv: KeyedVectors) -> None:
+        self._passes = passes
+        self._wv = wv
+        self._has_checked = False
+
+    @property
+    def varies(self) -> bool:
+        """Whether the next epoch may differ."""
+        return self._passes.varies
+
+    def first(self) -> Corpus:
+        """The corpus as first read."""
+        return self._passes.first()
+
+    def for_epoch(self, epoch: Epoch) -> Corpus:
+        """The corpus of this epoch."""
+        corpus = self._passes.for_epoch(epoch)
+        if not self._has_checked:
+            self._has_checked = True
+            _warn_of_unknown_words(corpus, self._wv)
+        return corpus
+
+
+def _warn_of_unknown_words(corpus: Corpus, wv: KeyedVectors) -> None:
+    n_known = _count_known_tokens(corpus, wv)
+    n_tokens = len(corpus.tokens) if corpus.weights is None else corpus.counts.sum()
+    if n_known >= LEAST_KNOWN_SHARE * n_tokens:
+        return
+    vocabulary_is_from_this_corpus = n_known > 0 and n_known == wv.expandos["count"].sum()
+    if vocabulary_is_from_this_corpus:  # then the user's minimum count has left the others out
+        return
+    # The text does not depend on the corpus, so a program that trains on many small batches is told once.
+    examples = ", ".join(map(repr, wv.index_to_key[:3]))
+    warnings.warn(
+        f"most of the corpus's tokens are not in the model's vocabulary, which starts {examples}, and are passed "
+        "over; spell them as the model does, or add them with build_vocab(corpus, update=True)",
+        UnknownWordsWarning,
+        stacklevel=1,
+    )
+
+
+def _count_known_tokens(corpus: Corpus, wv: KeyedVectors) -> float:
+    """This goes through the corpus's distinct tokens or through the model's words, whichever are fewer."""
+    if len(corpus.counts) < len(wv):
+        known = wv.key_to_index
+        keys = corpus.encoder.keys(np.arange(len(corpus.counts)))
+        ids = np.flatnonzero([key in known for key in keys])
+    else:
+        ids = corpus.encoder.find(wv.index_to_key)
+        ids = ids[ids >= 0]
+    return float(corpus.counts[ids].sum())
