@@ -7,26 +7,30 @@ from typing import ClassVar
 
 import numpy as np
 
-from w2v.corpus.collecting import Rare
+from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.collecting import Pruning
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import encode, preparation_of
-from w2v.corpus.vocabulary import Vocabulary, require_words, select_words
+from w2v.corpus.sources import encode
+from w2v.corpus.vocabulary import Vocabulary, choose_vocabulary
 from w2v.formats.saveable import Saveable
+from w2v.gensim_names import ARGUMENTS_WITHOUT_EFFECT
 from w2v.progress import EpochRecord, Progress
-from w2v.rollback import Backup
+from w2v.rollback import undone_on_failure
 from w2v.settings import checked
-from w2v.text.advice import advise_preparation
+from w2v.text.advice import advise
 from w2v.text.opening import as_source
+from w2v.text.preparation import preparation_of
 from w2v.threads import thread_count
-from w2v.vectors import summary
 from w2v.vectors.keyed import KeyedVectors
 
 CORPUS_ARGUMENTS = frozenset({"corpus", "corpus_file", "sentences"})
-UNUSED_ARGUMENTS = frozenset({"hashfxn", "batch_words"})  # accepted for programs written for gensim
 RUN_ARGUMENTS = frozenset(
     {"init", "freeze", "trim_rule", "callbacks", "mpi", "validation", "patience", "checkpoint", "resume"}
 )
-ANY_OCCURRENCE = 1e-9  # a minimum count that leaves out only the words whose sentences all weigh 0
+DESCRIBED_SETTINGS = (
+    "window", "negative", "hs", "epochs", "alpha", "lr", "sample", "ns_exponent", "min_count", "word_ngrams", "loss",
+    "position_weights", "clusters", "pretrained", "seed",
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Model(Saveable, ABC):
     """Whether each record of a table must stay one document, and not be split into sentences."""
 
     @abstractmethod
-    def learn(self, corpus: object, progress: Progress | None = None) -> None:
+    def learn(self, corpus: AnyCorpus, progress: Progress | None = None) -> None:
         """Choose the words of a corpus and learn their vectors, in place of anything learnt before.
 
         Parameters
@@ -90,22 +94,38 @@ class Model(Saveable, ABC):
             passes_others_on = len(named) < len(parameters)
             if not passes_others_on or ancestor is Model:
                 break
-        return frozenset(names - CORPUS_ARGUMENTS - UNUSED_ARGUMENTS)
+        return frozenset(names - CORPUS_ARGUMENTS - ARGUMENTS_WITHOUT_EFFECT.keys())
 
     def settings(self) -> dict[str, object]:
         """Return the present value of each setting, under the name that the constructor takes it by.
 
         Arguments that serve one vocabulary or one run, such as `init`, `callbacks` and `checkpoint`, are left out.
         """
-        return {name: getattr(self, name) for name in sorted(self.argument_names() - RUN_ARGUMENTS)}
+        return {name: self._setting(name) for name in sorted(self.argument_names() - RUN_ARGUMENTS)}
+
+    def _setting(self, name: str) -> object:
+        return getattr(self, name)
 
     def report(self) -> TrainingReport:
         """Return the size of the corpus that the model has learnt from, and the number of epochs."""
         return TrainingReport(self.corpus_total_words, epochs=len(self.history))
 
-    def summary(self) -> dict[str, object]:
+    def describe(self) -> dict[str, object]:
         """Return the facts that `w2v info` and notebooks show, each under its heading."""
-        return summary.summary(self)
+        facts = super().describe()
+        for heading, fact in self.wv.describe().items():
+            facts.setdefault(heading, fact)
+        if self.corpus_total_words:
+            facts["corpus words"] = self.corpus_total_words
+        settings = self.settings()
+        for name in DESCRIBED_SETTINGS:
+            value = settings.get(name)
+            if isinstance(value, int | float | str) and value:
+                facts[name] = value
+        losses = [epoch["loss"] for epoch in self.history if epoch["loss"]]
+        if losses:
+            facts["last epoch's loss"] = round(losses[-1], 4)
+        return facts
 
     @property
     def prints_progress(self) -> bool:
@@ -141,9 +161,9 @@ class VectorModel(Model):
 
     def __init__(
         self,
-        corpus: object = None,
+        corpus: AnyCorpus | None = None,
         *,
-        corpus_file: object = None,
+        corpus_file: CorpusFiles | None = None,
         min_count: int = 5,
         max_final_vocab: int | None = None,
         workers: int = -1,
@@ -153,33 +173,36 @@ class VectorModel(Model):
         self.max_final_vocab = None if max_final_vocab is None else checked("max_final_vocab", max_final_vocab)
         self.workers = checked("workers", workers)
         self.seed = checked("seed", seed)
-        from w2v.settings import CHOICES, LIMITS  # TRANSITIONAL
-
-        for name, value in vars(self).items():  # TRANSITIONAL: until each subclass checks its own settings
-            if name in LIMITS | CHOICES and value is not None:
-                setattr(self, name, checked(name, value))
         self.wv = KeyedVectors(self.vector_size or 0)
         self.history = []
         self.corpus_total_words = 0
         if corpus is not None or corpus_file is not None:
             self.learn(as_source(corpus, corpus_file, keep_documents=self.keeps_documents))
 
-    def __init_subclass__(cls, **more):  # type: ignore  # TRANSITIONAL
-        super().__init_subclass__(**more)  # TRANSITIONAL
-        cls.keeps_documents = cls.keeps_documents or "_keeps_documents" in vars(cls)  # TRANSITIONAL
-
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}>"
 
-    def learn(self, corpus: object, progress: Progress | None = None) -> None:
+    def learn(self, corpus: AnyCorpus, progress: Progress | None = None) -> None:
+        """Choose the words of a corpus and learn their vectors, in place of anything learnt before.
+
+        If this fails, the model is left as it was.
+
+        Parameters
+        ----------
+        corpus : path or corpus
+            A file or folder, token lists, a table, or anything else that `w2v.train` takes.
+        progress : callable, optional
+            Called now and then with the epochs done and the number of tokens in an epoch.
+
+        Raises
+        ------
+        NothingToLearnError
+            If the corpus is empty, or none of its words is frequent enough.
+        """
         source = as_source(corpus, keep_documents=self.keeps_documents)
-        backup = Backup(self)
-        try:
+        with undone_on_failure(self):
             self.history = []
             self._learn_from(source, progress or ignore_progress)
-        except BaseException:
-            backup.restore()
-            raise
 
     @property
     def _threads(self) -> int:
@@ -187,36 +210,26 @@ class VectorModel(Model):
 
     def _learn_from(self, source: object, progress: Progress) -> None:
         """Learn from a corpus that is open already."""
-        if type(self)._learn is not VectorModel._learn:  # TRANSITIONAL
-            return self._learn(source, progress)  # TRANSITIONAL
-        corpus = encode(source, self._threads, rare=Rare(self.min_count))
+        corpus = encode(source, self._threads, pruning=Pruning(self.min_count))
         words = self._choose_words(corpus, source)
         self._set_vectors(words, self._make_vectors(corpus, words, progress), source)
 
     def _choose_words(self, corpus: Corpus, source: object) -> Vocabulary:
         """The vocabulary of the corpus that `source` was encoded to. Its length is noted too."""
-        corpus.check_floor(self.min_count)
-        min_count = max(self.min_count, ANY_OCCURRENCE)
-        words = select_words(corpus.counts, corpus.encoder.keys, min_count, self.max_final_vocab)
-        require_words(len(words.keys), words.min_count, corpus.counts)
-        preparation = preparation_of(source)
-        if preparation is None or not preparation.tokenize:
-            advise_preparation(words.keys, words.counts)
+        advise(corpus, source)
+        words = choose_vocabulary(corpus, self.min_count, max_size=self.max_final_vocab)
         self.corpus_total_words = len(corpus.tokens)
         return words
 
     def _make_vectors(self, corpus: Corpus, words: Vocabulary, progress: Progress) -> np.ndarray:
         """A row for each of the words."""
-        return self._vectors(corpus, words, progress)  # TRANSITIONAL: raise NotImplementedError
+        raise NotImplementedError
 
     def _set_vectors(self, words: Vocabulary, vectors: np.ndarray, source: object) -> None:
         """Make `wv`, which remembers how the source was prepared."""
         self.wv = KeyedVectors.from_arrays(words.keys, np.ascontiguousarray(vectors, np.float32), words.counts)
         self.wv.preparation = preparation_of(source)
         self.vector_size = self.wv.vector_size
-
-    _vocabulary = _choose_words  # TRANSITIONAL
-    _keep = _set_vectors  # TRANSITIONAL
 
     def _learn(self, source, progress):  # type: ignore  # TRANSITIONAL
         self.learn(source, progress)

@@ -11,6 +11,7 @@ from w2v.models.classifier.classifier import Classifier
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import LIMITS, Settings
 from w2v.training import huffman
+from w2v.vectors.fasttext_layout import vectors_as_file
 from w2v.vectors.quantized import CENTROIDS, Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 
@@ -88,55 +89,7 @@ def _classifier_file(model: Classifier) -> facebook.File:
     )
 
 
-def _outputs(model: Word2Vec, counts: np.ndarray) -> Any:
-    if model.position_weights or model.structured:
-        logger.warning("fastText's files have no place for weights by position; the word vectors are unaffected")
-    if not model.hs:
-        return _plain(model.syn1neg) if not model.structured else np.zeros((len(counts), model.vector_size), np.float32)
-    if (np.diff(counts) <= 0).all() and np.array_equal(model.tree, huffman.build_tree(counts)):  # type: ignore[arg-type]
-        return facebook.reverse_nodes(_plain(model.syn1))
-    logger.warning("fastText would rebuild another tree from these counts, so the tree's weights are written as 0")
-    return np.zeros(model.syn1.shape, np.float32)
-
-
-def as_file(model: Any) -> facebook.File:
-    """A model with both losses gets hierarchical softmax. Vectors without a model get output rows of zeros."""
+def as_file(model: Any) -> facebook.File:  # TRANSITIONAL: this whole module
     if isinstance(model, Classifier):
         return _classifier_file(model)
-    wv = getattr(model, "wv", model)
-    if not isinstance(wv, FastTextKeyedVectors):
-        raise TypeError(f"fastText's files hold subword vectors or a classifier, not {type(model).__name__}")
-    if wv.splitter:
-        raise ValueError("fastText would split words into n-grams, and not as this model's splitter does; save as .w2v")
-    counts, dim, own = wv.expandos.get("count", np.arange(len(wv), 0, -1)), wv.vector_size, wv.vectors_vocab
-    inputs: Any = _InputRows(wv, wv.bucket)
-    outputs = np.broadcast_to(np.float32(0), (len(wv), dim)) if model is wv else _outputs(model, counts)
-    if isinstance(own, Quantized) and isinstance(ngrams := wv.stored_ngrams, Quantized):
-        norm_codes = None if own.norms is None else np.concatenate([own.norm_codes, ngrams.norm_codes])
-        inputs = Quantized(
-            dim, np.concatenate([own.codes, ngrams.codes]), own.centroids, norm_codes, own.norms
-        )._record()
-        if model is wv:
-            outputs = Quantized(
-                dim, np.zeros((len(wv), 1), np.uint8), np.zeros((1, CENTROIDS, dim), np.float32)
-            )._record()
-    # Not checked as settings are: a model from a fastText file may have 0 epochs, and must be written again.
-    settings = Settings(sg=1) if model is wv else model
-    args = facebook.Arguments(
-        dim=dim,
-        ws=int(LIMITS["window"][1] if settings.window == "all" else settings.window),
-        epoch=int(settings.epochs),
-        minCount=5 if model is wv else int(model.min_count),
-        neg=int(settings.negative or 5),
-        wordNgrams=1,
-        loss="hs" if settings.hs else "ns",
-        model="sg" if settings.sg else "cbow",
-        bucket=wv.bucket,
-        minn=wv.min_n,
-        maxn=wv.max_n,
-        lrUpdateRate=100,
-        t=float(settings.sample),
-    )
-    total = int(getattr(model, "corpus_total_words", 0) or counts.sum())
-    buckets = wv.stored_buckets if wv.pruned else None
-    return facebook.File(args, wv.index_to_key, [], counts, total, buckets, inputs, outputs, wv.ngram_encoding)
+    return vectors_as_file(model) if isinstance(model, FastTextKeyedVectors) else model.as_fasttext_file()

@@ -1,176 +1,227 @@
 """Skip-gram on explicit (item, context) pairs (Levy and Goldberg 2014)."""
 
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from w2v.corpus.collecting import Rare, Spool
+from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.collecting import Pruning
 from w2v.corpus.contexts import dependency_pairs
-from w2v.corpus.encoded import END, Corpus, batches, whole_if_possible
-from w2v.corpus.sources import LastRead, TextFiles, encode
-from w2v.corpus.subsampling import word_lookup
-from w2v.corpus.vocabulary import NothingToLearnError, require_words, select_words
+from w2v.corpus.item_contexts import count_pairs
+from w2v.corpus.rereading import LastRead
+from w2v.corpus.sources import encode
+from w2v.corpus.text_files import TextFiles
+from w2v.corpus.vocabulary import NothingToLearnError, choose_vocabulary
 from w2v.files import PathLike
+from w2v.formats.saveable import Fields
 from w2v.kernels.matrices import new_matrix, with_random_rows
-from w2v.models.base import VectorModel
+from w2v.models.base import TrainingReport, VectorModel
 from w2v.progress import Progress
-from w2v.settings import Settings
-from w2v.text.opening import as_source, with_preparation
-from w2v.training.epoch import Epoch
+from w2v.settings import checked
+from w2v.text.opening import as_source
+from w2v.text.pipeline import with_preparation
 from w2v.training.epoch_data import Examples
 from w2v.training.network import Network, Weights, writable
+from w2v.training.pair_passes import PairPasses, pair_examples
 from w2v.training.passes import CorpusPasses
 from w2v.training.run import Run, RunOptions
 from w2v.training.trainable import Trainable, measure_loss
-from w2v.vectors.keyed import KeyedVectors
-
-
-def _ids(corpus: Corpus) -> Iterator[tuple[slice, np.ndarray]]:
-    """Batches of the pairs' places, and their ids in two columns."""
-    if corpus.longest > 2 or 2 * sum(map(len, corpus.sentence_ends())) != len(corpus.tokens):
-        lengths = np.diff(corpus.bounds())
-        bad = int(np.argmax(lengths != 2))
-        raise ValueError(f"pair {bad + 1:,} has {lengths[bad]} parts; each must be an item and a context")
-    pairs = corpus.tokens.reshape(-1, 2)
-    return ((part, pairs[part] & ~END) for part in batches(np.broadcast_to(1, len(pairs)), 1 << 20))
-
-
-class _PairPasses:
-    """The pairs of each epoch, as examples."""
-
-    def __init__(self, corpora: CorpusPasses, examples_of: Callable[[Corpus], Examples]) -> None:
-        self._corpora = corpora
-        self._examples_of = examples_of
-        self._latest: tuple[Corpus, Examples] | None = None
-
-    @property
-    def varies(self) -> bool:
-        return self._corpora.varies
-
-    def first(self) -> Corpus:
-        return self._corpora.first()
-
-    def for_epoch(self, epoch: Epoch) -> Examples:
-        corpus = self._corpora.for_epoch(epoch)
-        if self._latest is None or self._latest[0] is not corpus:
-            self._latest = corpus, self._examples_of(corpus)
-        return self._latest[1]
+from w2v.vectors import KeyedVectors
 
 
 class PairModel(VectorModel, Trainable, kind="PairModel"):
-    """Items and contexts have separate vocabularies. The corpus is any whose sentences are all two tokens long."""
+    """Learns a vector for each item by predicting its contexts, from pairs that you list yourself.
+
+    Items and contexts have separate vocabularies. The items' vectors are in `wv`, the contexts' in `output_vectors`.
+
+    Parameters
+    ----------
+    corpus : path or corpus, optional
+        Any corpus whose sentences are all two tokens long: an item and a context. Without it, call `learn` later.
+    corpus_file : path or list of paths, optional
+        Files to read instead.
+    vector_size : int, default 100
+        The number of dimensions.
+    negative : int, default 15
+        The noise contexts drawn for each pair.
+    ns_exponent : float, default 0.75
+        Noise contexts are drawn in proportion to their counts to this power.
+    epochs : int, default 5
+        The passes over the pairs.
+    alpha, min_alpha : float, default 0.025 and 0.0001
+        The learning rate falls linearly from the one to the other.
+    min_count : int, default 5
+        Rarer items and contexts are left out, with their pairs.
+    max_final_vocab : int, optional
+        Keep at most this many items, and as many contexts.
+    workers : int, default -1
+        The number of threads. -1 is all cores, -2 all but one, and so on.
+    seed : int, default 1
+        With one worker, the same seed gives the same vectors.
+    reproducible : bool, default False
+        Give the same vectors with several workers too, as long as their number is the same.
+    validation : path or corpus, optional
+        Held-out pairs, whose loss goes into `history` after each epoch.
+    patience : int, optional
+        Stop after this many epochs without a lower held-out loss, and keep the best weights.
+    checkpoint : path, optional
+        Where to save the state of the first run as it goes.
+    resume : bool, default False
+        Go on from the checkpoint, if there is one.
+
+    Raises
+    ------
+    ValueError
+        If a setting is out of range, or a sentence is not a pair.
+    NothingToLearnError
+        If no pair has both a frequent item and a frequent context.
+
+    Examples
+    --------
+    >>> model = w2v.PairModel([("tea", "drink"), ("coffee", "drink"), ("bread", "eat")] * 50, vector_size=10)
+    >>> sorted(model.output_vectors.index_to_key)
+    ['drink', 'eat']
+    """
 
     output_vectors: KeyedVectors
     """The contexts' vectors."""
+    vector_size: int
 
-    _transient = ("_oversight", "total_train_time")
+    unsaved_attributes = ("_options",)
 
     def __init__(
         self,
-        corpus: Any = None,
+        corpus: AnyCorpus | None = None,
         *,
+        corpus_file: CorpusFiles | None = None,
         vector_size: int = 100,
         negative: int = 15,
         ns_exponent: float = 0.75,
         epochs: int = 5,
         alpha: float = 0.025,
         min_alpha: float = 1e-4,
+        min_count: int = 5,
+        max_final_vocab: int | None = None,
+        workers: int = -1,
+        seed: int = 1,
         reproducible: bool = False,
-        validation: Any = None,
+        validation: AnyCorpus | None = None,
         patience: int | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
-        **common: Any,
     ) -> None:
-        self.vector_size, self.negative, self.ns_exponent, self.epochs = vector_size, negative, ns_exponent, epochs
-        self.alpha, self.min_alpha, self.reproducible = alpha, min_alpha, reproducible
-        self._oversight = RunOptions(None, validation, patience, checkpoint, resume)
-        self.history, self.epochs_done = [], 0
-        Settings.of(self)
-        super().__init__(corpus, **common)
+        self.vector_size = checked("vector_size", vector_size)
+        self.negative = checked("negative", negative)
+        self.ns_exponent = checked("ns_exponent", ns_exponent)
+        self.epochs = checked("epochs", epochs)
+        self.alpha = checked("alpha", alpha)
+        self.min_alpha = checked("min_alpha", min_alpha)
+        self.reproducible = checked("reproducible", reproducible)
+        self.epochs_done = 0
+        self._options = RunOptions(validation=validation, patience=patience, checkpoint=checkpoint, resume=resume)
+        super().__init__(min_count=min_count, max_final_vocab=max_final_vocab, workers=workers, seed=seed)
+        self.training_settings()  # refuses settings that contradict each other
+        if corpus is not None or corpus_file is not None:
+            self.learn(as_source(corpus, corpus_file))
 
-    def _pairs(self, source: Any) -> Any:
+    def _pairs(self, source: object) -> object:
+        """The pairs that an open corpus stands for."""
         return source
 
-    def _learn_from(self, source: Any, progress: Progress) -> None:
-        corpora = CorpusPasses(self._pairs(source), Settings.of(self), LastRead(), Rare(), False)
+    def _learn_from(self, source: object, progress: Progress) -> None:
+        corpora = CorpusPasses(self._pairs(source), self.training_settings(), LastRead(), Pruning(), False)
         corpus = corpora.first()
-        corpus.check_floor(self.min_count)
-        counts = np.zeros((2, len(corpus.counts)))
-        for part, ids in _ids(corpus):
-            weights = None if corpus.weights is None else corpus.weights[part]
-            counts += [np.bincount(column, weights, len(corpus.counts)) for column in ids.T]
-        counts = whole_if_possible(counts)
-        items, contexts = (
-            select_words(side, corpus.encoder.keys, max(self.min_count, 1e-9), self.max_final_vocab) for side in counts
-        )
-        for words, side in zip((items, contexts), counts, strict=True):
-            require_words(len(words.keys), words.min_count, side)
-        rows = with_random_rows(new_matrix(0, self.vector_size), np.arange(len(items.keys)), self.seed)
-        self._keep(items, rows, source)
-        self.output_vectors = KeyedVectors.from_arrays(
-            contexts.keys, new_matrix(len(contexts.keys), self.vector_size), contexts.counts
-        )
+        item_counts, context_counts = count_pairs(corpus)
+        items = choose_vocabulary(item_counts, self.min_count, max_size=self.max_final_vocab)
+        contexts = choose_vocabulary(context_counts, self.min_count, max_size=self.max_final_vocab)
+
+        item_rows = with_random_rows(new_matrix(0, self.vector_size), np.arange(len(items.keys)), self.seed)
+        context_rows = new_matrix(len(contexts.keys), self.vector_size)
+        self._set_vectors(items, item_rows, source)
+        self.output_vectors = KeyedVectors.from_arrays(contexts.keys, context_rows, contexts.counts)
         self.output_vectors.preparation = self.wv.preparation
         self.corpus_total_words = len(corpus.tokens) // 2
-        options = vars(self).pop("_oversight").overridden_by(progress)
-        held_out = None if options.validation is None else self._held_out(options.validation)
-        Run(self, _PairPasses(corpora, self._examples), options, held_out).train()
+        self.epochs_done = 0
 
-    def _examples(self, corpus: Corpus) -> Examples:
-        """The pairs whose item and context are both known, with their weights."""
-        item_lookup = word_lookup(corpus, self.wv.index_to_key, np.ones(len(self.wv)))
-        context_lookup = word_lookup(corpus, self.output_vectors.index_to_key, np.ones(len(self.output_vectors)))
-        items = Spool(np.int32)
-        contexts = Spool(np.int32)
-        weights = Spool(np.float64)
-        for part, ids in _ids(corpus):
-            item = item_lookup[ids[:, 0]]
-            context = context_lookup[ids[:, 1]]
-            is_known = (item[:, 1] >= 0) & (context[:, 1] >= 0)
-            items.append(item[is_known, 0])
-            contexts.append(context[is_known, 0])
-            if corpus.weights is not None:
-                weights.append(corpus.weights[part][is_known])
-        if not items.size:
-            raise NothingToLearnError("no pair has both a known item and a known context; lower the minimum count")
-        bounds = np.arange(items.size + 1)
-        return Examples(items.array(), bounds, contexts.array(), bounds, weights.array() if weights.size else None)
+        options = self._options.overridden_by(progress)
+        self._options = replace(self._options, checkpoint=None, resume=False)  # a checkpoint belongs to one run
+        held_out = None if options.validation is None else self._held_out_examples(options.validation)
+        Run(self, PairPasses(corpora, items.keys, contexts.keys), options, held_out).train()
 
-    def _held_out(self, corpus: Any) -> Examples:
+    def _held_out_examples(self, corpus: object) -> Examples:
         source = with_preparation(as_source(corpus), self.wv.preparation)
-        return self._examples(encode(self._pairs(source), self._threads))
+        pairs = encode(self._pairs(source), self._threads)
+        return pair_examples(pairs, self.wv.settled().index_to_key, self.output_vectors.settled().index_to_key)
 
-    def held_out_loss(self, corpus: Any) -> float:
-        """The mean loss of a pair. The model does not change."""
+    def held_out_loss(self, corpus: AnyCorpus) -> float:
+        """Return the mean loss of a pair. The model does not change.
+
+        Parameters
+        ----------
+        corpus : path or corpus
+            Pairs, in the form that the model learnt from. Those with an unknown item or context are passed over.
+
+        Raises
+        ------
+        NothingToLearnError
+            If the model has not learnt yet, or no pair is left.
+        """
         if not len(self.wv):
             raise NothingToLearnError("this model has no vectors; give its constructor a corpus of pairs")
-        snapshot = copy.copy(self)
-        snapshot.wv = self.wv.settled()
-        snapshot.output_vectors = self.output_vectors.settled()
-        return measure_loss(snapshot, snapshot._held_out(corpus))
+        return measure_loss(self, self._held_out_examples(corpus))
+
+    def report(self) -> TrainingReport:
+        """Return the number of pairs that the model has learnt from, and the number of epochs."""
+        return replace(super().report(), unit="pairs")
 
     @contextmanager
     def lend_network(self, writing: bool) -> Iterator[Network]:
-        contexts = self.output_vectors
+        """Lend the model's arrays to the trainer for the length of a `with` statement.
+
+        Parameters
+        ----------
+        writing : bool
+            Whether they will be changed. If not, the model does not change at all.
+        """
         if writing:
-            self.wv.vectors = writable(self.wv.vectors)
-            contexts.vectors = writable(contexts.vectors)
-        yield Network(
-            len(self.wv),
-            contexts.expandos["count"],
-            words=Weights("wv.vectors", self.wv.vectors),
-            outputs=Weights("output_vectors.vectors", contexts.vectors),
-        )
+            for vectors in self.wv, self.output_vectors:
+                vectors.settle()
+                vectors.vectors = writable(vectors.vectors)
+        items = self.wv.settled()
+        contexts = self.output_vectors.settled()
+        try:
+            yield Network(
+                n_inputs=len(items),
+                counts=contexts.expandos["count"],
+                words=Weights("wv.vectors", items.vectors),
+                outputs=Weights("output_vectors.vectors", contexts.vectors),
+            )
+        finally:
+            if writing:
+                items.note_change()
+                contexts.note_change()
+
+    def set_fields(self, fields: Fields) -> None:
+        """Make a whole model of one whose constructor has not run.
+
+        Parameters
+        ----------
+        fields : dict
+            What `to_fields` returned.
+        """
+        self._options = RunOptions()
+        super().set_fields(fields)
 
 
 class DependencyModel(PairModel, kind="DependencyModel"):
-    """A word's contexts are its arcs in CoNLL-U files."""
+    """Learns word vectors from parsed text, where a word's contexts are its arcs, such as `eats/nsubj`.
 
-    def _pairs(self, source: Any) -> Any:
+    The corpus is a CoNLL-U file, a folder of them or a list of paths. All else is as in `PairModel`.
+    """
+
+    def _pairs(self, source: object) -> object:
         if not isinstance(source, TextFiles):
             raise TypeError("dependency contexts come from CoNLL-U files, as they are; name one, or a folder")
         return dependency_pairs(source.files, source.encoding)

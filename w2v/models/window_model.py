@@ -158,6 +158,12 @@ class WindowModel(Model, Trainable):
         """True unless the model belongs to an MPI rank other than the first."""
         return self.mpi_ranks is None or self.mpi_ranks.first
 
+    _ranks = property(lambda self: self.mpi_ranks)  # TRANSITIONAL
+    _learn = lambda self, source, progress: self.learn(source, progress)  # noqa  # TRANSITIONAL
+    _encoded = lambda self, source, every_token=False: self._encode_whole(source)  # noqa  # TRANSITIONAL
+    _survey = lambda self, source: self.choose_words(self.count(source))  # noqa  # TRANSITIONAL
+    _in_order = lambda self: self  # noqa  # TRANSITIONAL
+
     # Learning from the start.
 
     def learn(self, corpus: AnyCorpus | CountedCorpus, progress: Progress | None = None) -> None:

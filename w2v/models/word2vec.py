@@ -229,7 +229,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
         return lend_word_rows(wv, writing)
 
-    def summary(self) -> dict[str, object]:
+    def describe(self) -> dict[str, object]:
         """Return the facts that `w2v info` and notebooks show, each under its heading."""
         if self.structured:
             name = "structured"
@@ -237,7 +237,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
             name = "skipgram"
         else:
             name = "cbow"
-        return {"kind": type(self).__name__, "model": name} | super().summary()
+        return {"kind": type(self).__name__, "model": name} | super().describe()
 
     # The output layer, under gensim's names. As in gensim, a model lacks the attributes for which it has no use.
 
