@@ -28,8 +28,21 @@ RUN_ARGUMENTS = frozenset(
     {"init", "freeze", "trim_rule", "callbacks", "mpi", "validation", "patience", "checkpoint", "resume"}
 )
 DESCRIBED_SETTINGS = (
-    "window", "negative", "hs", "epochs", "alpha", "lr", "sample", "ns_exponent", "min_count", "word_ngrams", "loss",
-    "position_weights", "clusters", "pretrained", "seed",
+    "window",
+    "negative",
+    "hs",
+    "epochs",
+    "alpha",
+    "lr",
+    "sample",
+    "ns_exponent",
+    "min_count",
+    "word_ngrams",
+    "loss",
+    "position_weights",
+    "clusters",
+    "pretrained",
+    "seed",
 )
 
 

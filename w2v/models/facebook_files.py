@@ -8,11 +8,8 @@ import numpy as np
 from w2v.corpus.fasttext_lines import as_bytes
 from w2v.formats import facebook
 from w2v.models.classifier.classifier import Classifier
-from w2v.models.word2vec import Word2Vec
-from w2v.settings import LIMITS, Settings
-from w2v.training import huffman
 from w2v.vectors.fasttext_layout import vectors_as_file
-from w2v.vectors.quantized import CENTROIDS, Quantized
+from w2v.vectors.quantized import Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 
 logger = logging.getLogger(__name__)

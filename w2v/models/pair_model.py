@@ -216,7 +216,7 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
 
 
 class DependencyModel(PairModel, kind="DependencyModel"):
-    """Learns word vectors from parsed text, where a word's contexts are its arcs, such as `eats/nsubj`.
+    """Learns word vectors from parsed text, where a word's contexts are its arcs, such as `nsubj_cat`.
 
     The corpus is a CoNLL-U file, a folder of them or a list of paths. All else is as in `PairModel`.
     """
