@@ -5,25 +5,29 @@ import os
 import signal
 import struct
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
 from w2v import __version__
-from w2v.cli import ask, given, judge, show, signals
+from w2v.cli import signals
 from w2v.cli.classify import classify
-from w2v.cli.completion import complete_paths, completion
-from w2v.cli.convert import convert
+from w2v.cli.completion import COMPLETION_VARIABLE, complete_paths, completion
+from w2v.cli.convert import convert, export, info
 from w2v.cli.demo import demo
+from w2v.cli.embed import embed
 from w2v.cli.fasttext import fasttext
+from w2v.cli.given import Group
 from w2v.cli.phrases import phrases
+from w2v.cli.plot import plot
 from w2v.cli.preparing import encode, prepare
 from w2v.cli.quantize import quantize
+from w2v.cli.scoring import align, evaluate, tune
+from w2v.cli.search import analogy, index, similar
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
-
-class _Commands(given.Group):
+class _Commands(Group):
     """Makes click's versions agree, and keeps our errors from its own handling."""
 
     def resolve_command(
@@ -35,7 +39,7 @@ class _Commands(given.Group):
             rest = ["--help"]
         return name, command, rest
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             status = super().invoke(ctx)
         except EOFError as error:  # click would take a file that ends too soon for Ctrl-D at a prompt
@@ -44,13 +48,34 @@ class _Commands(given.Group):
         return status
 
 
+COMMANDS = [
+    align,
+    analogy,
+    classify,
+    completion,
+    convert,
+    demo,
+    embed,
+    encode,
+    evaluate,
+    export,
+    fasttext,
+    index,
+    info,
+    phrases,
+    plot,
+    prepare,
+    quantize,
+    similar,
+    train,
+    tune,
+    word2vec,
+]
+
+
 @click.group(
     cls=_Commands,
-    commands=[
-        *(train, classify, prepare, encode, phrases, convert, quantize, word2vec, fasttext, demo, completion),
-        *(ask.similar, ask.analogy, ask.embed, ask.info, ask.index),
-        *(judge.evaluate, judge.tune, judge.align, show.plot, show.export),
-    ],
+    commands=COMMANDS,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
@@ -62,9 +87,10 @@ def cli(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def _exit(status: Any) -> NoReturn:
+def _exit(status: int | str | None) -> NoReturn:
     """An MPI rank that fails takes the others with it, which would otherwise wait for it for ever."""
-    if status and (mpi := sys.modules.get("mpi4py.MPI")) and mpi.COMM_WORLD.size > 1:
+    mpi = sys.modules.get("mpi4py.MPI")
+    if status and mpi is not None and mpi.COMM_WORLD.size > 1:
         mpi.COMM_WORLD.Abort(status)
     sys.exit(status)
 
@@ -79,24 +105,29 @@ def _flush_or_discard_output() -> None:
 
 def _replace_closed_streams() -> None:
     """A service may start a program without some of its standard streams, which Python then sets to None."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
 
 
 def _fail(message: object, status: int = 1) -> NoReturn:
     _flush_or_discard_output()
-    click.echo(f"w2v: error: {' '.join(str(message).split())}", err=True)
+    one_line = " ".join(str(message).split())
+    click.echo(f"w2v: error: {one_line}", err=True)
     _exit(status)
 
 
 def main() -> None:
+    """Run the command on `sys.argv`, and leave the process with its status. An error is printed as one line."""
     # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     _replace_closed_streams()
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     signals.stop_promptly()
-    if "_W2V_COMPLETE" in os.environ:
+    if COMPLETION_VARIABLE in os.environ:
         complete_paths(cli)
     try:
         sys.exit(cli(prog_name="w2v", standalone_mode=False))
@@ -105,7 +136,7 @@ def main() -> None:
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        _exit(128 + signal.SIGINT)
+        _exit(signals.exit_status(signal.SIGINT))
     except (OverflowError, struct.error) as error:
         _fail(f"a number is too large ({error})")
     except OSError as error:

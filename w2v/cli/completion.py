@@ -2,6 +2,7 @@
 
 import click
 
+COMPLETION_VARIABLE = "_W2V_COMPLETE"
 PATH_NAMES = {
     "FILE",
     "[FILE]...",
@@ -20,10 +21,12 @@ PATH_NAMES = {
 def complete_paths(command: click.Command) -> None:
     """Paths are plain strings to click, since they may be URLs or `-`. The shell should offer files for them."""
     for parameter in command.params:
-        if parameter.type is click.STRING and (parameter.metavar or str(parameter.name).upper()) in PATH_NAMES:
+        shown_as = parameter.metavar or str(parameter.name).upper()
+        if parameter.type is click.STRING and shown_as in PATH_NAMES:
             parameter.type = click.Path(readable=False)
-    for inner in getattr(command, "commands", {}).values():
-        complete_paths(inner)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            complete_paths(subcommand)
 
 
 @click.command()
@@ -33,4 +36,4 @@ def completion(context: click.Context, shell: str) -> None:
     """Print the script for shell completion. Try: eval "$(w2v completion bash)" """
     from click.shell_completion import shell_complete
 
-    shell_complete(context.find_root().command, {}, "w2v", "_W2V_COMPLETE", f"{shell}_source")
+    shell_complete(context.find_root().command, {}, "w2v", COMPLETION_VARIABLE, f"{shell}_source")

@@ -1,19 +1,24 @@
-"""w2v convert"""
+"""w2v convert, export and info"""
+
+import os
+from typing import BinaryIO
 
 import click
 
-from w2v.cli import common
+from w2v.cli import options
+from w2v.cli.paths import check_output, mapping, open_vectors
+from w2v.cli.printing import print_json, print_table
 
 
 @click.command()
 @click.argument("source", metavar="IN")
 @click.argument("output", metavar="OUT")
-@common.format_option
-@click.option("--limit", type=click.IntRange(min=1), help="Keep only this many first vectors.")
+@options.format_option
+@click.option("--limit", type=options.POSITIVE, help="Keep only this many first vectors.")
 @click.option(
-    "--precision", type=click.Choice(["16", "8"]), help="Bits for each number; keeps just the vectors, as .w2v."
+    "--precision", type=click.Choice(["16", "8"]), help="The bits for each number; keeps just the vectors, as .w2v."
 )
-@common.encoding_option
+@options.encoding_option
 @click.option(
     "--unicode-errors",
     type=click.Choice(["strict", "replace", "ignore", "surrogateescape"]),
@@ -34,16 +39,71 @@ def convert(
     IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin.
     """
     from w2v.models import load
-    from w2v.workflows import output_formats as saving
+    from w2v.vectors import vectors_in
+    from w2v.workflows.output_formats import choose_format, save_as
 
-    target = common.check_output(output, [source])
+    target = check_output(output, [source])
     try:
         model = load(source, limit=limit, encoding=encoding, unicode_errors=unicode_errors)
     except UnicodeDecodeError as error:
-        raise click.ClickException(f"{error.reason.rpartition(';')[0]}; use --encoding or --unicode-errors") from None
-    file_format = saving.choose_format(model, output, file_format)
+        problem, _, _advice_for_python = error.reason.rpartition(";")
+        raise click.ClickException(f"{problem}; use --encoding or --unicode-errors") from None
+    file_format = choose_format(model, output, file_format)
     if precision:
-        if file_format != "w2v" or not hasattr(wv := getattr(model, "wv", model), "with_precision"):
+        wv = vectors_in(model)
+        if wv is None or file_format != "w2v":
             raise click.UsageError("--precision needs vectors, and a .w2v output")
         model = wv.with_precision(int(precision))
-    saving.save_as(model, target, file_format)
+    save_as(model, target, file_format)
+
+
+def _export_target(output: str, source: str, consumer: str) -> str | BinaryIO:
+    from w2v.formats.exports import PROJECTOR_FILES
+
+    if consumer != "projector":
+        return check_output(output, [source])
+    if os.path.isdir(output):
+        for name in PROJECTOR_FILES:
+            check_output(os.path.join(output, name), [source])
+    return output
+
+
+@click.command()
+@options.model_argument
+@options.output_option
+@click.option(
+    "--to",
+    "consumer",
+    type=click.Choice(["projector", "spacy", "numpy", "pandas"]),
+    required=True,
+    help="The program that will read the vectors.",
+)
+@click.option("--first", type=options.POSITIVE, metavar="N", help="Export only the most frequent words.")
+def export(source: str, output: str, consumer: str, first: int | None) -> None:
+    """Hand vectors to another program.
+
+    OUT is a folder for `tensorboard --logdir`, a text file for `spacy init vectors`, an .npz file for numpy.load, or a
+    Parquet file for pandas.read_parquet.
+    """
+    from w2v.vectors import KeyedVectors
+
+    target = _export_target(output, source, consumer)
+    wv = open_vectors(source)
+    if first:
+        wv = KeyedVectors.prune(wv, first)  # with subwords, its own method would count n-grams among the rows
+    wv.export(target, consumer)
+
+
+@click.command()
+@options.model_argument
+@options.json_option
+def info(source: str, as_json: bool) -> None:
+    """Describe a model or any other file that w2v opens."""
+    from w2v.models import load
+    from w2v.vectors.summary import as_text, summary
+
+    facts = summary(load(source, mapping(source)))
+    if as_json:
+        print_json(facts)
+    else:
+        print_table(["file", source], [(name, as_text(fact)) for name, fact in facts.items()])

@@ -4,6 +4,7 @@ A group of flags reaches its command as one parameter: `reading_options` as `rea
 """
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
 from functools import wraps
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
@@ -68,6 +69,10 @@ def off_switch(flag: str, name: str, help: str) -> Decorator:
     return click.option(flag, name, is_flag=True, callback=lambda _context, _option, given: not given, help=help)
 
 
+def _zero_if_given(_context: click.Context, _option: click.Parameter, given: bool) -> int:
+    return 0 if given else 1
+
+
 def _parse_window(context: click.Context, option: click.Parameter, typed: str | None) -> int | str | None:
     if typed is None or typed == "all":
         return typed
@@ -79,7 +84,7 @@ def setting_option(setting: Setting, show_default: bool = True) -> Decorator:
     help = setting.flag_help or setting.help
     default = setting.default if show_default else None
     if setting.type is bool and setting.default:
-        return off_switch(setting.flag, setting.name, help)
+        return click.option(setting.flag, setting.name, is_flag=True, callback=_zero_if_given, help=help)
     if setting.type is bool:
         return click.option(setting.flag, setting.name, is_flag=True, help=help)
     if setting.name == "window":
@@ -88,11 +93,43 @@ def setting_option(setting: Setting, show_default: bool = True) -> Decorator:
     return click.option(setting.flag, setting.name, type=kind, default=default, help=help)
 
 
-def setting_options(settings: Mapping[str, Setting], show_defaults: bool = True) -> Decorator:
-    """Declare the flags of a table of settings. The command gets those that the user gave, as the dict `settings`."""
+def setting_options(
+    settings: Mapping[str, Setting], show_defaults: bool = True, others: Collection[str] = ()
+) -> Decorator:
+    """Declare the flags of a table of settings. The command gets those that the user gave, as the dict `settings`.
+
+    `others` names parameters of the command's own flags, which join them there.
+    """
     flagged = {name: setting for name, setting in settings.items() if setting.flag}
     flags = [setting_option(setting, show_defaults) for setting in flagged.values()]
-    return combined(*flags, gathered("settings", flagged, dict))
+    return combined(*flags, gathered("settings", [*others, *flagged], dict))
+
+
+def quiet_option(command: Command) -> Command:
+    """Declare --quiet, which also keeps the library from advising. The command gets `quiet`."""
+
+    @wraps(command)
+    def heeding_quiet(quiet: bool, **parameters: object) -> object:
+        from w2v.text.advice import without_advice
+
+        with without_advice() if quiet else nullcontext():
+            return command(quiet=quiet, **parameters)
+
+    return click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")(heeding_quiet)
+
+
+def memory_option(command: Command) -> Command:
+    """Declare --memory, and run the command within that budget."""
+
+    @wraps(command)
+    def within_budget(memory: int | None, **parameters: object) -> object:
+        from w2v.corpus.memory import memory_limit
+
+        with memory_limit(memory):
+            return command(**parameters)
+
+    help = "Past this, the encoded corpus goes to a temporary file.  [default: W2V_MEMORY_MB, or 256]"
+    return click.option("--memory", type=POSITIVE, metavar="MB", help=help)(within_budget)
 
 
 class RunFlags(TypedDict, total=False):
@@ -133,7 +170,6 @@ format_option = click.option(
     type=click.Choice(OUTPUT_FORMATS),
     help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, and otherwise text.",
 )
-quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option(
     "--encoding", default="utf-8", callback=_check_encoding, help="The text encoding of the input."
@@ -141,12 +177,29 @@ encoding_option = click.option(
 label_column_option = click.option(
     "--label-column", metavar="NAME|N", help="The column or field of labels, counted from 1.  [default: label]"
 )
+label_options = combined(
+    click.option("--label-separator", metavar="TEXT", help="Each line is a label, this, and the text."),
+    label_column_option,
+    click.option("--split-labels", metavar="TEXT", help="What stands between the labels of a text that has several."),
+)
+LABEL_PLACES = ("label_separator", "label_column", "split_labels")
+"""The parameters of `label_options`."""
 documents_option = click.option(
     "--documents", type=click.Choice(DOCUMENT_UNITS), default="line", help="What counts as a document in a text file."
 )
 
-TABLE = ("input_format", "text_column", "delimiter", "header", "quoted")
-"""The parameters of `table_flags`."""
+
+class TableArguments(TypedDict, total=False):
+    """The parameters of `table_flags`."""
+
+    input_format: str | None
+    text_column: str | int | None
+    delimiter: str | None
+    header: bool | None
+    quoted: bool | None
+
+
+TABLE = tuple(TableArguments.__annotations__)
 
 
 def table_flags(delimiter_flag: str = "--delimiter") -> Decorator:
@@ -171,14 +224,26 @@ def table_flags(delimiter_flag: str = "--delimiter") -> Decorator:
     )
 
 
-def _reading(**given: object) -> "Reading":
+def table_arguments(reading: "Reading") -> TableArguments:
+    """Return what the table flags say, for a function that takes them one by one."""
+    return TableArguments(
+        input_format=reading.input_format,
+        text_column=reading.text_column,
+        delimiter=reading.delimiter,
+        header=reading.header,
+        quoted=reading.quoted,
+    )
+
+
+def as_reading(**given: object) -> "Reading":
+    """Return the `Reading` that these flags describe."""
     from w2v.records import Reading
 
     return Reading(**given)  # type: ignore[arg-type]
 
 
 def _reading_of_records(**given: object) -> "Reading":
-    return _reading(line_ends="auto", **given)
+    return as_reading(line_ends="auto", **given)
 
 
 def reading_options(delimiter_flag: str = "--delimiter", labels: bool = False) -> Decorator:
@@ -188,7 +253,7 @@ def reading_options(delimiter_flag: str = "--delimiter", labels: bool = False) -
     if labels:
         flags.append(label_column_option)
         names.append("label_column")
-    return combined(*flags, encoding_option, gathered("reading", names, _reading))
+    return combined(*flags, encoding_option, gathered("reading", names, as_reading))
 
 
 record_options = combined(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 import click
 
 if TYPE_CHECKING:
+    from w2v.corpus.encoded import Corpus
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
 
@@ -43,6 +44,19 @@ def open_vectors(path: str) -> "KeyedVectors":
     from w2v.vectors.loading import load_vectors
 
     return load_vectors(path, mapping(path))
+
+
+def has_key(wv: "KeyedVectors", typed: str) -> bool:
+    """True if what a user typed names a key of these vectors."""
+    from w2v.vectors.spelling import typed_key
+
+    return wv.has_index_for(typed_key(wv, typed))
+
+
+def require_text(corpus: "Corpus", paths: Iterable[str]) -> None:
+    """Fail if the corpus that was read from these paths is empty."""
+    if len(corpus.tokens) == 0:
+        raise click.ClickException(f"the corpus is empty: there are no words in {', '.join(paths)}")
 
 
 def _is_same_file(source: str, target: str) -> bool:

@@ -1,153 +1,190 @@
-"""`w2v prepare` and `w2v encode`, and the options that they share with `w2v train`."""
+"""`w2v prepare` and `w2v encode`, and the flags for text that they share with `w2v train`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from w2v.cli import common
+from w2v.cli import options
+from w2v.cli.paths import check_output, require_text
+from w2v.cli.printing import print_table
 
 if TYPE_CHECKING:
-    from w2v.corpus.sources import Source
+    from w2v.corpus.protocol import Source
 
-STEPS = "language", "sentences", "fold_case", "punctuation", "stop_words", "stem", "lemmatize", "min_words", "max_words"
-OPTIONS = *STEPS, "unique", "scripts", "stop_list", "documents", *common.TABLE
-preparation_options = common.options(
-    click.option("--language", help="For sentences, stop words, stems and lemmas.  [default: en]"),
-    click.option(
-        "--documents", type=click.Choice(["line", "paragraph", "file"]), help="Of a text file.  [default: line]"
-    ),
-    common.off_switch("--keep-documents", "sentences", help="Do not split sentences."),
-    common.off_switch("--keep-case", "fold_case", help="Do not fold case."),
-    click.option("--keep-punctuation", "punctuation", is_flag=True, help="As tokens of their own."),
+
+class TextFlags(NamedTuple):
+    """What the user said about reading and preparing the corpus."""
+
+    encoding: str
+    is_raw: bool
+    """Whether --prepare was given."""
+    options: dict[str, object]
+    """The other flags that were given, as the arguments of `w2v.text.prepare`."""
+    stop_list: str | None
+    """The file that the stop words among the options came from."""
+
+
+def _text_flags(
+    encoding: str = "utf-8",
+    prepare: bool = False,
+    scripts: str | None = None,
+    stop_list: str | None = None,
+    **given: object,
+) -> TextFlags:
+    from w2v.records import read_lines
+
+    if scripts is not None:
+        given["scripts"] = scripts.replace(",", " ").split()
+    if stop_list is not None:
+        if given.get("stop_words"):
+            raise click.UsageError("--stop-list takes the place of --stop-words")
+        given["stop_words"] = list(read_lines(stop_list, encoding))
+    return TextFlags(encoding, prepare, given, stop_list)
+
+
+_PREPARATION_FLAGS = options.combined(
+    click.option("--language", help="The language of sentences, stop words, stems and lemmas.  [default: en]"),
+    options.documents_option,
+    options.off_switch("--keep-documents", "sentences", help="Do not split sentences."),
+    options.off_switch("--keep-case", "fold_case", help="Do not fold case."),
+    click.option("--keep-punctuation", "punctuation", is_flag=True, help="Keep punctuation, as tokens of its own."),
     click.option("--stop-words", is_flag=True, help="Remove the language's stop words."),
     click.option("--stop-list", metavar="FILE", help="Remove the words listed here."),
-    click.option("--stem", is_flag=True),
-    click.option("--lemmatize", "--lemmatise", is_flag=True),
-    click.option("--min-words", type=click.IntRange(min=1), help="Drop shorter documents."),
-    click.option("--max-words", type=click.IntRange(min=1), help="Drop longer documents."),
+    click.option("--stem", is_flag=True, help="Replace each word by its stem."),
+    click.option("--lemmatize", "--lemmatise", is_flag=True, help="Replace each word by its dictionary form."),
+    click.option("--min-words", type=options.POSITIVE, help="Drop shorter documents."),
+    click.option("--max-words", type=options.POSITIVE, help="Drop longer documents."),
     click.option("--unique", is_flag=True, help="Drop a document whose tokens an earlier one had."),
     click.option(
         "--scripts", help="Drop documents with other letters than these, such as Latin,Greek, or with garbage."
     ),
-    common.table_options,
-    common.encoding_option,
+    click.option(
+        "--item-separator",
+        metavar="TEXT",
+        help=r"Split each line or cell at this, such as , or \t, and keep the items as they are.",
+    ),
+    options.table_flags(),
+    options.encoding_option,
 )
-prepare_option = click.option(
-    "--prepare", is_flag=True, help="The text is raw. Any option from --language on implies it."
+_PREPARATION_PARAMETERS = (
+    "language",
+    "documents",
+    "sentences",
+    "fold_case",
+    "punctuation",
+    "stop_words",
+    "stop_list",
+    "stem",
+    "lemmatize",
+    "min_words",
+    "max_words",
+    "unique",
+    "scripts",
+    "item_separator",
+    *options.TABLE,
+    "encoding",
 )
 
+preparation_options = options.combined(
+    _PREPARATION_FLAGS, options.gathered("text", _PREPARATION_PARAMETERS, _text_flags)
+)
+"""For a command whose text is always raw. It gets `text`, a `TextFlags`."""
 
-def take_text_options(flags: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """Take `preparation_options` out of the flags. Returns those given, as in Python, and the files that they name."""
-    from w2v.records import read_lines
-
-    every = {name: flags.pop(name) for name in OPTIONS}
-    options = {name: every[name] for name in common.given_flags(OPTIONS)}
-    options["encoding"] = flags.pop("encoding")
-    if "scripts" in options:
-        options["scripts"] = options["scripts"].replace(",", " ").split()
-    stop_list = options.pop("stop_list", None)
-    if stop_list is None:
-        return options, []
-    if options.get("stop_words"):
-        raise click.UsageError("--stop-list takes the place of --stop-words")
-    options["stop_words"] = list(read_lines(stop_list, options["encoding"]))
-    return options, [stop_list]
+corpus_options = options.combined(
+    click.option("--prepare", is_flag=True, help="The text is raw. Any option from --language on implies it."),
+    _PREPARATION_FLAGS,
+    options.gathered("text", ("prepare", *_PREPARATION_PARAMETERS), _text_flags),
+)
+"""For a command whose text may be tokens already. It gets `text`, a `TextFlags`."""
 
 
 def open_text(
-    paths: tuple[str, ...], flags: dict[str, Any], keep_documents: bool = False
-) -> tuple["Source", list[str]]:
-    """The corpus that the flags describe, and all the files that it reads. Takes its flags out of the dict."""
+    paths: tuple[str, ...], text: TextFlags, keep_documents: bool = False
+) -> tuple["Source", list[str | None]]:
+    """Return the corpus that the flags describe, and all the files that go into it."""
     from w2v.records import list_files
     from w2v.text.opening import open_corpus
 
-    options, named = take_text_options(flags)
     files = list_files(paths)
-    source = open_corpus(files, prepare=flags.pop("prepare"), keep_documents=keep_documents, **options)
-    return source, files + named
+    source = open_corpus(files, text.encoding, prepare=text.is_raw, keep_documents=keep_documents, **text.options)
+    return source, [*files, text.stop_list]
 
 
-def report(source: "Source", quiet: bool) -> None:
+def print_report(source: "Source") -> None:
     """Print what each step of the preparation did, if there was one."""
-    if not quiet and source.report:
-        common.print_table(["preparation", "count"], source.report.items(), err=True)
+    if source.report:
+        print_table(["preparation", "count"], source.report.items(), err=True)
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
-@common.output_option
+@options.output_option
 @preparation_options
-@common.label_column_option
-@click.option("--label-separator", help="Each line is a label, this, and the text.")
-@click.option("--split-labels", metavar="TEXT", help="What stands between the labels of a text that has several.")
+@options.label_options
 @click.option("--label-prefix", default="__label__", help="A token that starts with this is a label, and stays.")
-@common.off_switch("--no-labels", "use_column", help="With --keep-documents, leave out a table's column of labels.")
-@common.quiet_option
+@options.off_switch("--no-labels", "use_column", help="With --keep-documents, leave out a table's column of labels.")
+@options.quiet_option
 def prepare(
     corpus: tuple[str, ...],
     output: str,
-    label_column: str | None,
+    text: TextFlags,
     label_separator: str | None,
+    label_column: str | None,
     split_labels: str | None,
     label_prefix: str,
     use_column: bool,
     quiet: bool,
-    **flags: Any,
 ) -> None:
     """Turn raw text, tables or JSON Lines into lines of tokens, and report what each step removed.
 
     A labelled text stays one line. With --keep-documents every record does, and a table's labels come along.
     """
-    from dataclasses import replace
-
     from w2v.files import writing
     from w2v.records import list_files
-    from w2v.text.labels import LabelledLines
-    from w2v.text.prepared import PreparedText, prepare_files
+    from w2v.text.labels import prepare_records
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")
     if not use_column and (label_column or label_separator or split_labels):
         raise click.UsageError("--no-labels contradicts the flags that say where the labels are")
-    options, named = take_text_options(flags)
-    if label_column or label_separator or split_labels:
-        options["sentences"] = False
-    if label_separator:
-        options.setdefault("input_format", "text")
     files = list_files(corpus)
-    source = prepare_files(files, label_prefix=label_prefix, **options)
-    keeps_records = not source.preparation.sentences
-    if keeps_records:
-        reading = replace(source.reading, label_column=label_column)
-        source = PreparedText(source.preparation, [], reading)
-        source.texts = LabelledLines(files, reading, label_prefix, label_separator, split_labels, use_column)
-    with writing(common.check_output(output, files + named)) as stream:
-        for block in source.blocks(keep_empty=keeps_records):
+    source = prepare_records(
+        files,
+        label_prefix=label_prefix,
+        label_column=label_column,
+        label_separator=label_separator,
+        split_labels=split_labels,
+        use_column=use_column,
+        encoding=text.encoding,
+        **text.options,
+    )
+    with writing(check_output(output, [*files, text.stop_list])) as stream:
+        for block in source.blocks(keep_empty=not source.preparation.sentences):
             stream.write(block)
+        if not quiet:
+            print_report(source)
         if not source.report["documents kept"]:
-            report(source, quiet)
             raise click.ClickException(f"no document of {', '.join(corpus)} has words left")
-    report(source, quiet)
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
-@common.output_option
+@options.output_option
 @click.option("--min-count", default=2, help="If the distinct tokens outgrow --memory, rarer ones are dropped.")
-@common.memory_option
-@prepare_option
-@preparation_options
-@common.quiet_option
-def encode(corpus: tuple[str, ...], output: str, min_count: int, quiet: bool, **flags: Any) -> None:
+@options.memory_option
+@corpus_options
+@options.quiet_option
+def encode(corpus: tuple[str, ...], output: str, min_count: int, text: TextFlags, quiet: bool) -> None:
     """Read text once, into a file that `w2v train` takes in its place."""
-    from w2v.text import opening as corpora
+    from w2v.text import opening
 
-    source, inputs = open_text(corpus, flags)
-    target, encoded = common.check_output(output, inputs), corpora.encode(source, min_count)
-    common.require_text(encoded.corpus, corpus)
+    source, files = open_text(corpus, text)
+    target = check_output(output, files)
+    encoded = opening.encode(source, min_count)
+    require_text(encoded.corpus, corpus)
     encoded.save(target)
-    report(source, quiet)
     if not quiet:
-        sizes = f"{len(encoded.corpus.tokens):,} tokens, {len(encoded.corpus.counts):,} distinct"
-        click.echo(f"Wrote {sizes}, to {output}.", err=True)
+        print_report(source)
+        n_tokens = len(encoded.corpus.tokens)
+        n_distinct = len(encoded.corpus.counts)
+        click.echo(f"Wrote {n_tokens:,} tokens, {n_distinct:,} distinct, to {output}.", err=True)

@@ -1,32 +1,84 @@
 """w2v quantize"""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import common
+from w2v.cli import options
+from w2v.cli.given import flag_of, given_flags, refuse_flags
+from w2v.cli.paths import check_output
+from w2v.settings import QUANTISING
+
+if TYPE_CHECKING:
+    from w2v.corpus.protocol import Source
+    from w2v.records import Reading
+
+
+def _open_text(path: str, reading: "Reading") -> "Source":
+    from w2v.text.opening import open_corpus
+
+    table = {name: value for name, value in options.table_arguments(reading).items() if value is not None}
+    return open_corpus(path, reading.encoding, **table)
 
 
 @click.command()
-@click.argument("source", metavar="MODEL")
-@common.output_option
-@click.option("--dsub", default=2, help="One byte stands for this many numbers.")
-@click.option("--cutoff", default=0, help="First keep only this many words and n-grams.")
-@click.option("--retrain", metavar="FILE", help="Then train again on this text.")
+@options.model_argument
+@options.output_option
+@options.setting_option(QUANTISING["dsub"])
+@options.setting_option(QUANTISING["cutoff"])
+@click.option("--retrain", metavar="FILE", help="Then train again on this text, which the flags below describe.")
 @click.option("--norms/--no-norms", default=True, help="Code each row's length apart from its direction.")
 @click.option("--outputs", is_flag=True, help="Quantise a classifier's output rows too.")
-def quantize(source: str, output: str, **flags: Any) -> None:
-    """Shrink a classifier or word vectors by product quantisation. OUT is a .w2v or an .ftz file."""
-    from w2v.models import Classifier, KeyedVectors, Word2Vec, load
-    from w2v.workflows import output_formats as saving
+@options.label_options
+@options.reading_options()
+def quantize(
+    source: str,
+    output: str,
+    dsub: int,
+    cutoff: int,
+    retrain: str | None,
+    norms: bool,
+    outputs: bool,
+    label_separator: str | None,
+    label_column: str | None,
+    split_labels: str | None,
+    reading: "Reading",
+) -> None:
+    """Shrink a classifier or word vectors by product quantisation. OUT is a .w2v file, or fastText's .ftz or .bin."""
+    from w2v.corpus.labelled_texts import LABEL_PREFIX, read_labelled
+    from w2v.models import Classifier, Word2Vec, load
+    from w2v.vectors import vectors_in
+    from w2v.workflows.output_formats import choose_format, save_as
 
-    target, model = common.check_output(output, [source, flags["retrain"]]), load(source)
-    if not isinstance(model, Classifier) and flags.pop("outputs"):
-        raise click.UsageError("--outputs needs a classifier")
-    if not isinstance(model, Classifier | Word2Vec):
-        model = getattr(model, "wv", model)
-        if flags.pop("retrain") or not isinstance(model, KeyedVectors):
-            raise click.UsageError(f"{source} has no vectors, or is not a whole model that --retrain could train")
-    file_format = saving.choose_format(model, output, "fasttext" if output.endswith(".ftz") else "w2v")
-    with common.naming_flags():
-        saving.save_as(model.quantize(**flags), target, file_format)
+    if not retrain:
+        refuse_flags([*options.LABEL_PLACES, *options.TABLE, "encoding"], "describes the file of --retrain")
+    target = check_output(output, [source, retrain])
+    model = load(source)
+    file_format = choose_format(model, output, default="w2v")
+
+    if isinstance(model, Classifier):
+        labelled = None
+        if retrain:
+            labelled = read_labelled(
+                retrain,
+                label_prefix=model.label_prefix or LABEL_PREFIX,
+                label_separator=label_separator,
+                label_column=label_column,
+                split_labels=split_labels,
+                encoding=reading.encoding,
+                **options.table_arguments(reading),
+            )
+        save_as(model.quantize(dsub, cutoff, norms, labelled, outputs), target, file_format)
+        return
+
+    for_classifiers = given_flags(["outputs", *options.LABEL_PLACES])
+    if for_classifiers:
+        raise click.UsageError(f"{flag_of(for_classifiers[0])} needs a classifier")
+    wv = vectors_in(model)
+    if isinstance(model, Word2Vec):
+        small = model.quantize(dsub, cutoff, norms, _open_text(retrain, reading) if retrain else None)
+    elif wv is not None and not retrain:
+        small = wv.quantize(dsub, cutoff, norms)
+    else:
+        raise click.UsageError(f"{source} has no vectors, or is not a whole model that --retrain could train")
+    save_as(small, target, file_format)

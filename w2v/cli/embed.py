@@ -1,0 +1,153 @@
+"""w2v embed"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+
+import click
+
+from w2v.cli import options
+from w2v.cli.given import refuse_flags
+from w2v.cli.paths import STANDARD_STREAM, check_output, mapping, text_batches
+from w2v.cli.printing import print_json
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from w2v.models import Classifier
+    from w2v.records import Reading
+
+Embedder: TypeAlias = Callable[[list[str]], "np.ndarray"]
+
+
+def _names_file(argument: str) -> bool:
+    """True if an argument is a file or folder to read, and not a sentence.
+
+    A bare word, with no suffix or path separator, is a sentence whatever files there are.
+    """
+    from w2v.files import is_remote, suffix_of
+    from w2v.records.formats import SUFFIXES
+
+    if argument == STANDARD_STREAM:
+        return True
+    has_separator = len(argument) > 1 and ("/" in argument or os.sep in argument)
+    has_suffix = "." in argument.strip(".")
+    if not has_separator and not has_suffix:
+        return False
+    if os.path.exists(os.path.expanduser(argument)):
+        return True
+    is_one_word = len(argument.split()) == 1
+    if not (is_one_word and has_suffix and suffix_of(argument) in (".txt", *SUFFIXES)):
+        return False
+    if is_remote(argument):
+        return True
+    raise click.UsageError(f"{argument}: no such file; to embed this text itself, send it to standard input")
+
+
+def _sentences(arguments: tuple[str, ...], files: set[str], reading: "Reading") -> Iterator[list[str]]:
+    """Yield, in batches and in order, the arguments that are sentences and the records of those that are files."""
+    for are_files, neighbouring in groupby(arguments, key=lambda argument: argument in files):
+        if are_files:
+            yield from text_batches(neighbouring, reading)
+        else:
+            yield list(neighbouring)
+
+
+def _classifier_vectors(classifier: "Classifier", normalize: bool, texts: list[str]) -> "np.ndarray":
+    from w2v.vectors.search import unit
+
+    vectors = classifier.sentence_vectors(texts)
+    return unit(vectors) if normalize else vectors
+
+
+def _save(embedder: Embedder, batches: Iterable[list[str]], target: str | BinaryIO) -> None:
+    import numpy as np
+
+    from w2v.files import writing
+
+    no_rows = embedder([])  # which gives an empty input its shape
+    vectors = np.concatenate([no_rows, *map(embedder, batches)])
+    with writing(target) as stream:
+        np.save(stream, vectors)
+
+
+def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> None:
+    from w2v.formats.word2vec import number_lines
+
+    for texts in batches:
+        lines = number_lines(embedder(texts)).decode()
+        if not as_json:
+            click.echo(lines, nl=False)
+            continue
+        for text, line in zip(texts, lines.splitlines(), strict=True):
+            print_json({"text": text, "vector": [float(number) for number in line.split()]})
+
+
+@click.command()
+@options.model_argument
+@click.argument("arguments", metavar="[SENTENCE|FILE]...", nargs=-1)
+@click.option(
+    "--weights",
+    "weighting",
+    type=click.Choice(["mean", "tfidf", "sif"]),
+    default="mean",
+    help="Weigh words alike, by inverse document frequency, or by smooth inverse frequency.",
+)
+@click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from this file, not from the input.")
+@click.option("--normalize", is_flag=True, help="Give each vector the length 1.")
+@click.option("-o", "--output", metavar="OUT", help="Write a NumPy .npy file instead of printing.")
+@options.record_options
+@options.json_option
+def embed(
+    source: str,
+    arguments: tuple[str, ...],
+    weighting: str,
+    fit: str | None,
+    normalize: bool,
+    output: str | None,
+    reading: "Reading",
+    as_json: bool,
+) -> None:
+    """Print a vector for each SENTENCE, and for each record of each FILE, even an empty one.
+
+    Without arguments, standard input is read. A bare word is a sentence; to read a file or folder whose name has no
+    suffix, write ./NAME. A classifier gives the vectors that it predicts from, unless --weights is tfidf or sif.
+    """
+    from w2v.models import Classifier, load
+    from w2v.records import list_files, read_texts
+    from w2v.records.lists import options_for
+    from w2v.vectors import vectors_in
+    from w2v.workflows.sentence_vectors import SentenceVectors
+
+    arguments = arguments or (STANDARD_STREAM,)
+    files = [argument for argument in arguments if _names_file(argument)]
+    if not files and not fit:
+        refuse_flags([*options.TABLE, "documents"], "describes a file")
+    target = check_output(output, [source, fit, *list_files(files)]) if output else None
+    batches: Iterable[list[str]] = _sentences(arguments, set(files), reading)
+    model = load(source, mapping(source))
+
+    embedder: Embedder
+    if isinstance(model, Classifier) and weighting == "mean":
+        embedder = partial(_classifier_vectors, model, normalize)
+    else:
+        wv = vectors_in(model)
+        if wv is None:
+            raise click.ClickException(f"{source} holds {type(model).__name__}, which has no vectors")
+        if fit:
+            flags_describe_it = fit in files or not files
+            fit_reading = reading if flags_describe_it else options_for(fit, reading)
+            fit_texts = list(read_texts(fit, fit_reading, keep_empty=False))
+        elif weighting == "mean":
+            fit_texts = []
+        else:
+            batches = list(batches)
+            fit_texts = [text for texts in batches for text in texts if text.strip()]
+        embedder = SentenceVectors(wv, weighting=weighting, normalize=normalize).fit(fit_texts).transform
+
+    if target is None:
+        _print(embedder, batches, as_json)
+    else:
+        _save(embedder, batches, target)

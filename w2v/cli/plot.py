@@ -1,0 +1,90 @@
+"""w2v plot"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from w2v.cli import options
+from w2v.cli.given import refuse_flags
+from w2v.cli.paths import check_output, has_key, mapping, open_vectors
+
+if TYPE_CHECKING:
+    from w2v.records import Reading
+    from w2v.vectors import Key, KeyedVectors
+
+
+def _document_vectors(source: str) -> "KeyedVectors":
+    from w2v.models import LSA, load
+
+    model = load(source)
+    if not isinstance(model, LSA):
+        raise click.UsageError("--documents needs a whole LSA model, saved as .w2v")
+    return model.dv
+
+
+def _read_groups(wv: "KeyedVectors", path: str, reading: "Reading") -> dict["Key", str]:
+    from w2v.records.lists import read_groups
+    from w2v.vectors.spelling import typed_key
+
+    groups = read_groups(path, reading, partial(has_key, wv))
+    return {typed_key(wv, word): group for word, group in groups.items()}
+
+
+@click.command()
+@options.model_argument
+@click.argument("words", nargs=-1)
+@options.output_option
+@click.option("--top", type=click.IntRange(min=2), help="Add the most frequent words.  [default: 2000; figures 150]")
+@click.option("--arrow", "arrows", nargs=2, multiple=True, metavar="FROM TO", help="Draw an arrow between two words.")
+@click.option("--groups", metavar="FILE", help="Colour the words by these lines of a word and its group, or table.")
+@click.option(
+    "--method",
+    type=click.Choice(["tsne", "pca"]),
+    help="How to reach two dimensions.  [default: tsne; pca for arrows or few words]",
+)
+@click.option("--documents", is_flag=True, help="Map an LSA model's documents instead of its words.")
+@click.option("--loss", is_flag=True, help="Draw the loss of each epoch instead. Any WORDS are more models.")
+@click.option("--title", default="", help="The heading of the picture.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, help="The seed of t-SNE's random numbers.")
+@options.reading_options(labels=True)
+def plot(
+    source: str,
+    words: tuple[str, ...],
+    output: str,
+    top: int | None,
+    arrows: tuple[tuple[str, str], ...],
+    groups: str | None,
+    method: str | None,
+    documents: bool,
+    loss: bool,
+    title: str,
+    seed: int,
+    reading: "Reading",
+) -> None:
+    """Map WORDS, or the most frequent. OUT is an offline .html page, or a .png, .svg or .pdf figure."""
+    from w2v import plots
+    from w2v.models import load
+    from w2v.vectors.spelling import typed_key
+
+    if not groups:
+        refuse_flags([*options.TABLE, "label_column"], "describes the file of --groups")
+    if loss:
+        paths = [source, *words]
+        check_output(output, [*paths, groups])
+        plots.plot_loss({path: load(path, mapping(path)) for path in paths}, output, title)
+        return
+
+    target = check_output(output, [source, groups])
+    wv = _document_vectors(source) if documents else open_vectors(source)
+    plots.plot(
+        wv,
+        target,
+        [typed_key(wv, word) for word in words],
+        top=top,
+        groups=_read_groups(wv, groups, reading) if groups else None,
+        arrows=[(typed_key(wv, start), typed_key(wv, end)) for start, end in arrows],
+        method=method,
+        title=title,
+        seed=seed,
+    )

@@ -1,0 +1,215 @@
+"""w2v evaluate, tune and align"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from w2v.cli import options, preparing
+from w2v.cli.given import flag_of, refuse_flags
+from w2v.cli.paths import STANDARD_STREAM, check_output, open_vectors
+from w2v.cli.printing import print_json, print_table
+from w2v.cli.train import model_options
+
+if TYPE_CHECKING:
+    from w2v.evaluation.scores import Score
+    from w2v.records import Reading
+    from w2v.vectors import VectorsLike
+
+TRIALS_LISTED = 10
+
+
+class _Tasks(NamedTuple):
+    """The flags that say what to score a model on."""
+
+    analogies: tuple[str, ...] = ()
+    similarity: tuple[str, ...] = ()
+    rating_column: str | None = None
+    next_item: str | None = None
+    k: int = 10
+    first: int = 30_000
+
+    def check(self) -> None:
+        if not (self.analogies or self.similarity or self.next_item):
+            raise click.UsageError("give --analogies, --similarity or --next-item")
+        if self.rating_column and not self.similarity:
+            raise click.UsageError("--rating-column needs --similarity")
+
+    def scores(self, model: "VectorsLike", table: options.TableArguments, encoding: str | None) -> list["Score"]:
+        """Score a model. `table` describes the file of held-out sessions."""
+        from w2v.evaluation.scores import evaluate
+
+        return evaluate(
+            model,
+            self.analogies,
+            self.similarity,
+            self.next_item,
+            self.k,
+            self.first,
+            rating_column=self.rating_column,
+            encoding=encoding,
+            **table,
+        )
+
+
+_task_options = options.combined(
+    click.option("--analogies", metavar="FILE", multiple=True, help="Lines of four words, under `: section` lines."),
+    click.option("--similarity", metavar="FILE", multiple=True, help="Lines of two words and a rating."),
+    click.option("--rating-column", metavar="NAME|N", help="The column of --similarity's ratings, counted from 1."),
+    click.option("--next-item", metavar="FILE", help="Held-out sessions, one on each line."),
+    click.option("-k", type=options.POSITIVE, default=_Tasks().k, help="Next item: how many are recommended."),
+    click.option("--first", type=options.POSITIVE, default=_Tasks().first, help="Analogies: the words searched."),
+    options.gathered("tasks", _Tasks._fields, _Tasks),
+)
+
+
+def _score_cells(score: "Score") -> list[str]:
+    coverage = f"{score.coverage:7.0%}"
+    if math.isnan(score.value):
+        return ["    -", coverage]
+    return [f"{100 * score.value:5.1f} ({100 * score.low:.1f} to {100 * score.high:.1f})", coverage]
+
+
+def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) -> None:
+    from w2v.evaluation.scores import mean_score
+
+    header = ["task"]
+    rows = [[f"  {score.section}" if score.section else score.task] for score in results[0]]
+    means = ["mean"]
+    for source, scores in zip(sources, results, strict=True):
+        header += [source, "covered"]
+        for row, score in zip(rows, scores, strict=True):
+            row += _score_cells(score)
+        means += [f"{100 * mean_score(scores):5.1f}", ""]
+    print_table(header, [*rows, means])
+
+
+@click.command()
+@click.argument("sources", metavar="MODEL...", nargs=-1, required=True)
+@_task_options
+@click.option("--shared", is_flag=True, help="Keep only the words that all the models have.")
+@options.reading_options()
+@options.json_option
+def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Reading", as_json: bool) -> None:
+    """Score models side by side, times 100, with 95% intervals and the share of the items that each knows."""
+    from w2v.evaluation.alignment import shared_keys
+    from w2v.evaluation.scores import mean_score
+
+    tasks.check()
+    if not tasks.next_item:
+        refuse_flags(options.TABLE, "describes the file of --next-item")
+    models = [open_vectors(source) for source in sources]
+    if shared:
+        keys = shared_keys(models)
+        models = [model.vectors_for_all(keys) for model in models]
+    results = [tasks.scores(model, options.table_arguments(reading), reading.encoding) for model in models]
+    if not as_json:
+        _print_side_by_side(sources, results)
+        return
+    for source, scores in zip(sources, results, strict=True):
+        print_json({"model": source, "mean": mean_score(scores), "scores": [asdict(score) for score in scores]})
+
+
+def _session_table(path: str | None, text: preparing.TextFlags) -> options.TableArguments:
+    """Return the flags of tune's corpus that describe its held-out sessions too, if those are a table."""
+    from w2v.records.lists import options_for
+
+    if not path:
+        return {}
+    given = {name: value for name, value in text.options.items() if name in options.TABLE}
+    return options.table_arguments(options_for(path, options.as_reading(**given)))
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True)
+@options.output_option
+@options.format_option
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), default=300.0, help="The time for all trials.")
+@_task_options
+@model_options
+@preparing.corpus_options
+@options.json_option
+def tune(
+    corpus: tuple[str, ...],
+    output: str,
+    file_format: str | None,
+    seconds: float,
+    tasks: _Tasks,
+    settings: dict[str, object],
+    text: preparing.TextFlags,
+    as_json: bool,
+) -> None:
+    """Search the settings not given for the best mean score, and write that model: by default, skipgram."""
+    import numpy as np
+
+    from w2v.evaluation.scores import mean_score
+    from w2v.vectors import KeyedVectors
+    from w2v.workflows import tune as workflow
+    from w2v.workflows.output_formats import choose_format, save_as
+    from w2v.workflows.train import new_model
+
+    tasks.check()
+    session_table = _session_table(tasks.next_item, text)
+    source, files = preparing.open_text(corpus, text)
+    target = check_output(output, [*files, *tasks.analogies, *tasks.similarity, tasks.next_item])
+    no_words = KeyedVectors.from_arrays([""], np.ones((1, 1), np.float32))
+    tasks.scores(no_words, session_table, None)  # so that a bad file fails before any training
+
+    usual_model = "cbow" if settings.get("position_weights") else "skipgram"
+    name = str(settings.pop("model", usual_model))
+    file_format = choose_format(new_model(name, **settings), output, file_format)
+
+    def judge(model: "VectorsLike") -> float:
+        return mean_score(tasks.scores(model, session_table, None))
+
+    search = workflow.tune(source, judge, seconds, name, **settings)
+    save_as(search.model, target, file_format)
+
+    best_first = sorted(search.trials, key=lambda trial: -trial[1])
+    if as_json:
+        print_json({"trials": [{"score": score, "settings": tried} for tried, score in best_first]})
+        return
+    rows = []
+    for tried, score in best_first[:TRIALS_LISTED]:
+        rows.append([100 * score, *(f"{value:.3g}" for value in tried.values())])
+    print_table(["score", *map(flag_of, search.settings)], rows, err=output == STANDARD_STREAM)
+    click.echo(f"Wrote the best of {len(best_first)} trials to {output}. Score it on other data, too.", err=True)
+
+
+@click.command()
+@click.argument("old", metavar="OLD")
+@click.argument("new", metavar="NEW")
+@click.option("-o", "--output", metavar="OUT", help="Write OLD's vectors, rotated onto NEW's.")
+@click.option("--rerun", "reruns", metavar="FILE", multiple=True, help="OLD trained again with another seed.")
+@click.option("--top", type=options.POSITIVE, default=20, help="How many words to list.")
+@click.option("-k", type=options.POSITIVE, default=10, help="How many neighbours of each word are compared.")
+@click.option(
+    "--first", type=click.IntRange(min=2), default=10_000, help="Compare this many of the most frequent words."
+)
+@options.json_option
+def align(
+    old: str, new: str, output: str | None, reruns: tuple[str, ...], top: int, k: int, first: int, as_json: bool
+) -> None:
+    """Rotate OLD onto NEW, and list the words that moved most; with --rerun, most beyond their noise."""
+    from w2v.evaluation import alignment
+    from w2v.workflows.output_formats import choose_format, save_as
+
+    target = check_output(output, [old, new, *reruns]) if output else None
+    old_vectors = open_vectors(old)
+    new_vectors = open_vectors(new)
+    rerun_vectors = [open_vectors(rerun) for rerun in reruns]
+    shifts = alignment.shifts(old_vectors, new_vectors, rerun_vectors, k, first)
+    if target is not None:
+        rotated = alignment.align(old_vectors, new_vectors, first=first)
+        save_as(rotated, target, choose_format(rotated, target))
+
+    records = []
+    for shift in shifts[:top]:
+        records.append({name: value for name, value in asdict(shift).items() if value is not None})
+    if as_json:
+        print_json(records)
+        return
+    header = [name.replace("_", " ") for name in records[0]]
+    print_table(header, [list(record.values()) for record in records], err=output == STANDARD_STREAM)
