@@ -8,6 +8,7 @@ can build its flags from it and still start quickly.
 import inspect
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Real
@@ -67,8 +68,9 @@ class Number:
     def checked(self, name: str, value: object) -> object:
         """Return the value as a plain number, or raise SettingError under this name."""
         if type(value) not in (int, float) and isinstance(value, _Scalar):
-            value = value.item()
-        if not isinstance(value, Real) or not self._includes(float(value)):
+            with suppress(ValueError):  # an array of several numbers is refused below
+                value = value.item()
+        if not isinstance(value, Real) or not self._includes(cast(float, value)):
             raise SettingError(name, f"must be {self}, not {value!r}")
         if self.whole and value % 1:
             raise SettingError(name, f"must be a whole number, not {value!r}")
@@ -77,7 +79,7 @@ class Number:
         return math.floor(value) if self.whole else value
 
     def _includes(self, number: float) -> bool:
-        return math.isfinite(number) and float(self.least) <= number <= float(self.greatest)
+        return self.least <= number <= self.greatest and number != math.inf
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from w2v.cli.search import analogy, index, similar
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
+
 class _Commands(Group):
     """Makes click's versions agree, and keeps our errors from its own handling."""
 

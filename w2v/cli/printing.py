@@ -8,7 +8,7 @@ import click
 
 
 def _cell_text(cell: object) -> str:
-    from w2v.text.words import visible
+    from w2v.formats.facts import visible
 
     if isinstance(cell, float):
         return "-" if math.isnan(cell) else f"{cell:.3f}"

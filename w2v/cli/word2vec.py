@@ -37,7 +37,9 @@ def _with_defaults(**given: float) -> dict[str, object]:
 @click.option("-output", metavar="FILE", help="Where the vectors or classes go.")
 @options.combined(*map(_program_option, PROGRAM_SETTINGS.values()))
 @click.option(
-    "-alpha", type=float, help=f"{DECLARED['alpha'].help}  [default: {CBOW_RATE} for CBOW, {SKIPGRAM_RATE} for skip-gram]"
+    "-alpha",
+    type=float,
+    help=f"{DECLARED['alpha'].help}  [default: {CBOW_RATE} for CBOW, {SKIPGRAM_RATE} for skip-gram]",
 )
 @click.option("-cbow", default=1, help="Train CBOW, or with 0 skip-gram.")
 @click.option("-classes", type=click.IntRange(min=0), default=0, help="Write this many word classes, not vectors.")

@@ -13,7 +13,9 @@ from w2v.text.baskets import refuse_baskets
 from w2v.threads import available_cores
 
 
-def join_phrases(files: Sequence[str], reading: Reading, passes: Sequence[Phrases]) -> tuple[Iterable[bytes], list[int]]:
+def join_phrases(
+    files: Sequence[str], reading: Reading, passes: Sequence[Phrases]
+) -> tuple[Iterable[bytes], list[int]]:
     """Find the phrases of some files, and return their text with those joined, a line for each record.
 
     Parameters

@@ -1,0 +1,54 @@
+"""embed and similar."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import w2v
+
+
+def rows_of(printed):
+    return [[float(number) for number in line.split()] for line in printed.splitlines()]
+
+
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir])
+def test_a_bare_word_is_a_sentence_whatever_files_there_are(run, make):
+    Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
+    make(Path("saw"))
+    assert rows_of(run("embed", "a.vec", "saw")) == [[1, 2]]
+
+
+def test_a_path_without_a_suffix_is_read(run):
+    Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
+    Path("saw").write_text("sea\nsaw sea\n")
+    assert rows_of(run("embed", "a.vec", "./saw")) == [[3, 4], [2, 3]]
+    assert "saw.txt: no such file" in run("embed", "a.vec", "saw.txt", fails=True)
+
+
+@pytest.mark.parametrize("name", ["a.w2v", "a.bin"])
+def test_a_classifier_embeds_as_it_predicts(run, labelled_file, labelled, name):
+    run("classify", "train", labelled_file, "-o", name, "--dim", 4, "--word-ngrams", 2, "--buckets", 100)
+    texts = labelled[0][:3]
+    expected = w2v.load(name).sentence_vectors(texts)
+    assert np.allclose(rows_of(run("embed", name, *texts)), expected)
+
+    run("embed", name, *texts, "--normalize", "-o", "unit.npy")
+    assert np.allclose(np.load("unit.npy"), expected / np.linalg.norm(expected, axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("limit", [["--exclude", "listed.txt"], ["--only", "listed.txt"], ["--first", 100]])
+def test_an_index_heeds_the_limits_on_answers(run, limit):
+    pytest.importorskip("usearch")
+    keys = [f"w{number}" for number in range(200)]
+    vectors = np.random.default_rng(0).normal(size=(200, 4)).astype(np.float32)
+    w2v.KeyedVectors.from_arrays(keys, vectors).save("a.w2v")
+    Path("listed.txt").write_text("\n".join(keys[::2]))
+    run("index", "a.w2v", "-o", "index.w2v")
+
+    def neighbours(*flags):
+        answer = json.loads(run("similar", "a.w2v", "w1", "-k", 3, "--json", *limit, *flags))
+        return [neighbour["word"] for neighbour in answer["neighbours"]]
+
+    assert neighbours("--index", "index.w2v") == neighbours()
