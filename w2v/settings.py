@@ -249,7 +249,8 @@ class Settings:
         A model keeps each setting that its constructor takes in an attribute of that name. The rest have their
         defaults.
         """
-        names = TRAINING.keys() & taken_by(model.__class__).keys()
+        model_class: type = type(model)
+        names = TRAINING.keys() & taken_by(model_class).keys()
         names = {name for name in names if hasattr(model, name)}  # TRANSITIONAL
         return cls(**{name: getattr(model, name) for name in names})
 

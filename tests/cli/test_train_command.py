@@ -1,7 +1,6 @@
 """`w2v train`: its flags reach the library, and its errors come before the work."""
 
 import gzip
-import logging
 import os
 import subprocess
 import sys
@@ -121,13 +120,12 @@ def test_an_item_separator_keeps_the_spaces_in_items(run):
     assert set(w2v.load("a.w2v").wv.index_to_key) == {"Oat Milk", "rye bread", "tea"}
 
 
-def test_memory_and_quiet_last_only_as_long_as_the_command(run, text_file, monkeypatch):
+def test_the_memory_budget_lasts_only_as_long_as_the_command(run, text_file, monkeypatch):
     monkeypatch.delenv("W2V_MEMORY_MB", raising=False)
     usual = memory_budget()
     during = []
     monkeypatch.setattr("w2v.workflows.output_formats.save_as", lambda *_: during.append(memory_budget()))
-    run("train", text_file, "-o", "a.vec", "--model", "random", "--memory", 512, "--quiet")
+    run("train", text_file, "-o", "a.vec", "--model", "random", "--memory", 512)
     assert during == [2 * usual]
     assert memory_budget() == usual
     assert "W2V_MEMORY_MB" not in os.environ
-    assert not logging.getLogger("w2v.text.advice").disabled

@@ -6,7 +6,7 @@ A group of flags reaches its command as one parameter: `reading_options` as `rea
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from functools import wraps
-from typing import TYPE_CHECKING, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import click
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Command: TypeAlias = Callable[..., object]
 Decorator: TypeAlias = Callable[[Command], Command]
+Arguments: TypeAlias = dict[str, Any]
+"""The values of flags of all types, which are passed on to the library by name."""
 
 OUTPUT_FORMATS = ("text", "binary", "glove", "w2v", "fasttext", "paths")
 INPUT_FORMATS = ("text", "csv", "tsv", "jsonl", "parquet", "arrow")
@@ -76,7 +78,8 @@ def _zero_if_given(_context: click.Context, _option: click.Parameter, given: boo
 def _parse_window(context: click.Context, option: click.Parameter, typed: str | None) -> int | str | None:
     if typed is None or typed == "all":
         return typed
-    return click.INT.convert(typed, option, context)
+    integer: click.ParamType = click.INT
+    return int(integer.convert(typed, option, context))
 
 
 def setting_option(setting: Setting, show_default: bool = True) -> Decorator:
@@ -235,11 +238,11 @@ def table_arguments(reading: "Reading") -> TableArguments:
     )
 
 
-def as_reading(**given: object) -> "Reading":
+def as_reading(**given: Any) -> "Reading":
     """Return the `Reading` that these flags describe."""
     from w2v.records import Reading
 
-    return Reading(**given)  # type: ignore[arg-type]
+    return Reading(**given)
 
 
 def _reading_of_records(**given: object) -> "Reading":

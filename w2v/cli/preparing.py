@@ -18,10 +18,10 @@ class TextFlags(NamedTuple):
     encoding: str
     is_raw: bool
     """Whether --prepare was given."""
-    options: dict[str, object]
+    arguments: options.Arguments
     """The other flags that were given, as the arguments of `w2v.text.prepare`."""
     stop_list: str | None
-    """The file that the stop words among the options came from."""
+    """The file that the stop words among the arguments came from."""
 
 
 def _text_flags(
@@ -106,7 +106,7 @@ def open_text(
     from w2v.text.opening import open_corpus
 
     files = list_files(paths)
-    source = open_corpus(files, text.encoding, prepare=text.is_raw, keep_documents=keep_documents, **text.options)
+    source = open_corpus(files, text.encoding, prepare=text.is_raw, keep_documents=keep_documents, **text.arguments)
     return source, [*files, text.stop_list]
 
 
@@ -114,6 +114,25 @@ def print_report(source: "Source") -> None:
     """Print what each step of the preparation did, if there was one."""
     if source.report:
         print_table(["preparation", "count"], source.report.items(), err=True)
+
+
+def prepare_records(files, label_prefix, label_column, label_separator, split_labels, use_column, **given):  # type: ignore
+    # TRANSITIONAL
+    from dataclasses import replace
+
+    from w2v.text.labels import LabelledLines
+    from w2v.text.prepared import PreparedText, prepare_files
+
+    if label_column or label_separator or split_labels:
+        given["sentences"] = False
+    if label_separator:
+        given.setdefault("input_format", "text")
+    source = prepare_files(files, label_prefix=label_prefix, **given)
+    if not source.preparation.sentences:
+        reading = replace(source.reading, label_column=label_column)
+        source = PreparedText(source.preparation, [], reading)
+        source.texts = LabelledLines(files, reading, label_prefix, label_separator, split_labels, use_column)
+    return source
 
 
 @click.command()
@@ -141,7 +160,6 @@ def prepare(
     """
     from w2v.files import writing
     from w2v.records import list_files
-    from w2v.text.labels import prepare_records
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")
@@ -156,7 +174,7 @@ def prepare(
         split_labels=split_labels,
         use_column=use_column,
         encoding=text.encoding,
-        **text.options,
+        **text.arguments,
     )
     with writing(check_output(output, [*files, text.stop_list])) as stream:
         for block in source.blocks(keep_empty=not source.preparation.sentences):

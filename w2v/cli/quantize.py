@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 def _open_text(path: str, reading: "Reading") -> "Source":
     from w2v.text.opening import open_corpus
 
-    table = {name: value for name, value in options.table_arguments(reading).items() if value is not None}
-    return open_corpus(path, reading.encoding, **table)
+    table = options.table_arguments(reading)
+    given: options.Arguments = {name: value for name, value in table.items() if value is not None}
+    return open_corpus(path, reading.encoding, **given)
 
 
 @click.command()

@@ -118,7 +118,7 @@ def _session_table(path: str | None, text: preparing.TextFlags) -> options.Table
 
     if not path:
         return {}
-    given = {name: value for name, value in text.options.items() if name in options.TABLE}
+    given = {name: value for name, value in text.arguments.items() if name in options.TABLE}
     return options.table_arguments(options_for(path, options.as_reading(**given)))
 
 
@@ -137,7 +137,7 @@ def tune(
     file_format: str | None,
     seconds: float,
     tasks: _Tasks,
-    settings: dict[str, object],
+    settings: options.Arguments,
     text: preparing.TextFlags,
     as_json: bool,
 ) -> None:

@@ -27,7 +27,7 @@ class _Search(NamedTuple):
     only: str | None = None
     exclude: str | None = None
     first: int | None = None
-    index: str | None = None
+    index_file: str | None = None
     as_json: bool = False
 
 
@@ -36,7 +36,7 @@ _search_options = options.combined(
     click.option("--only", metavar="FILE", help="Answer with the words listed here, in lines or a column."),
     click.option("--exclude", metavar="FILE", help="Never answer with the words listed here."),
     click.option("--first", type=options.POSITIVE, metavar="N", help="Search only the most frequent words."),
-    click.option("--index", metavar="FILE", help="Search approximately, with what `w2v index` wrote."),
+    click.option("--index", "index_file", metavar="FILE", help="Search approximately, with what `w2v index` wrote."),
     options.reading_options(),
     options.json_option,
     options.gathered("search", _Search._fields, _Search),
@@ -69,7 +69,7 @@ class _Answerer:
         self._search = search
         self._only = _read_keys(self.wv, search.only, reading) if search.only else None
         self._excluded = _read_keys(self.wv, search.exclude, reading) if search.exclude else []
-        self._index = load(search.index) if search.index else None
+        self._index = load(search.index_file) if search.index_file else None
 
     def refuse(self, message: str) -> None:
         """Report a question that has no answer."""

@@ -50,7 +50,7 @@ def train(
     corpus: tuple[str, ...],
     output: str,
     file_format: str | None,
-    settings: dict[str, object],
+    settings: options.Arguments,
     phrases: bool,
     weights: str | None,
     init: str | None,

@@ -28,7 +28,7 @@ def _program_option(setting: Setting) -> options.Decorator:
     return click.option(setting.flag, setting.name, default=setting.default, help=setting.help)
 
 
-def _with_defaults(**given: float) -> dict[str, object]:
+def _with_defaults(**given: float) -> options.Arguments:
     return {name: given.get(name, setting.default) for name, setting in PROGRAM_SETTINGS.items()}
 
 
@@ -51,7 +51,7 @@ def _with_defaults(**given: float) -> dict[str, object]:
 def word2vec(
     corpus: str,
     output: str | None,
-    settings: dict[str, object],
+    settings: options.Arguments,
     alpha: float | None,
     cbow: int,
     classes: int,
