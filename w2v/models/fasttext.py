@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import IO, Literal, Protocol, cast, runtime_checkable
+from typing import IO, Literal, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from w2v.formats.saveable import restore
 from w2v.formats.storable import to_saved
 from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
+from w2v.models.classifier.classifier import Classifier
 from w2v.models.word2vec import BYTES_PER_NUMBER, Word2Vec
 from w2v.settings import greatest
 from w2v.training import huffman
@@ -368,14 +369,6 @@ def _cannot_be_written(model: object) -> TypeError:
     return TypeError(f"fastText's files hold subword vectors or a classifier, not {type(model).__name__}")
 
 
-@runtime_checkable
-class HasFastTextFile(Protocol):
-    """A model that fastText can open: `FastText` or `Classifier`."""
-
-    def as_fasttext_file(self) -> facebook.File:
-        """Return what fastText's file of this model holds."""
-
-
 def ft_ngram_hashes(word: str, minn: int, maxn: int, num_buckets: int) -> list[int]:
     """Return the bucket of each of a word's character n-grams, as fastText finds them.
 
@@ -441,7 +434,7 @@ def load_facebook_vectors(path: PathLike, encoding: str = "utf-8", mmap: str | N
 
 
 def save_facebook_model(
-    model: HasFastTextFile | FastTextKeyedVectors,
+    model: FastText | FastTextKeyedVectors | Classifier,
     path: PathLike | IO[bytes],
     encoding: str = "utf-8",
     lr_update_rate: int = 100,
@@ -471,7 +464,7 @@ def save_facebook_model(
     """
     if isinstance(model, FastTextKeyedVectors):
         file = vectors_as_file(model)
-    elif isinstance(model, HasFastTextFile):
+    elif isinstance(model, FastText | Classifier):
         file = model.as_fasttext_file()
     else:
         raise _cannot_be_written(model)

@@ -218,7 +218,26 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
 class DependencyModel(PairModel, kind="DependencyModel"):
     """Learns word vectors from parsed text, where a word's contexts are its arcs, such as `nsubj_cat`.
 
-    The corpus is a CoNLL-U file, a folder of them or a list of paths. All else is as in `PairModel`.
+    It is a `PairModel` whose pairs are each word, in lower case, with each of its arcs.
+
+    Parameters
+    ----------
+    corpus, corpus_file : path or list of paths, optional
+        CoNLL-U files, or a folder of them. Give one of the two, or call `learn` later.
+    vector_size : int, default 100
+        The number of dimensions.
+    negative, ns_exponent : default 15 and 0.75
+        How many noise contexts are drawn for each pair, in proportion to their counts to this power.
+    epochs, alpha, min_alpha : default 5, 0.025 and 0.0001
+        The passes over the pairs, and the learning rate at their start and at their end.
+    min_count, max_final_vocab : default 5 and None
+        How often a word or a context must occur, and how many of each to keep at most.
+    workers, seed, reproducible : default -1, 1 and False
+        The number of threads, where -1 is all cores. A seed gives the same vectors with one, or if `reproducible`.
+    validation, patience : optional
+        Held-out CoNLL-U files, and after how many epochs without a lower loss on them to stop.
+    checkpoint, resume : optional
+        Where to save the state of the first run as it goes, and whether to go on from there.
     """
 
     def _pairs(self, source: object) -> object:

@@ -24,7 +24,7 @@ from w2v.text.pipeline import as_documents, prepared_keys
 from w2v.training import huffman, likelihood
 from w2v.training.input_rows import InputLayer, lend_word_rows
 from w2v.training.network import row_locks
-from w2v.training.output_rows import OutputLayer
+from w2v.training.output_rows import OutputLayer, output_offsets
 from w2v.training.run import RunOptions
 from w2v.training.starting import Start
 from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
@@ -299,7 +299,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
             raise ValueError("only a model that is trained with negative sampling has output vectors")
         keys = list(wv.index_to_key)
         if self.structured:
-            offsets = self._offsets()
+            offsets = output_offsets(self.training_settings())
             keys = [(key, offset) for key in keys for offset in offsets]
         outputs = KeyedVectors.from_arrays(keys, layer.outputs)
         outputs.preparation = wv.preparation
@@ -402,25 +402,25 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         if retrain is None:
             return self.wv.quantize(dsub, cutoff, norms)
         checked("dsub", dsub)
-        small = self._pruned_copy(cutoff)
-        small._run(small._as_read(self._encode_whole(retrain)), RunOptions(), callbacks=())
+        small = copy.copy(self)
+        small._prune_and_retrain(cutoff, retrain)  # it is of this class
         return small.wv.quantize(dsub, 0, norms)
 
-    def _pruned_copy(self, cutoff: int) -> "Word2Vec":
-        """A model with at most that many rows, which can be trained without changing this one."""
+    def _prune_and_retrain(self, cutoff: int, corpus: AnyCorpus) -> None:
+        """For a shallow copy of a model. All that training changes is replaced first, so the original is safe."""
         whole, layer = self._current()
-        small = copy.copy(self)
-        small.wv = whole.prune(cutoff)
-        kept_rows = np.array(whole.rows_of(small.wv.index_to_key), np.int64)
+        self.wv = whole.prune(cutoff)
+        kept_rows = np.array(whole.rows_of(self.wv.index_to_key), np.int64)
         locks = row_locks("vectors", whole.vectors_lockf, len(whole))
         if locks is not None:
-            small.wv.vectors_lockf = locks[kept_rows]
-        if small.wv.index_to_key != whole.index_to_key:
-            layer = replace(layer, outputs_were_assigned=False).following(small.wv, kept_rows, self.training_settings())
-        small._layer = replace(layer.copied(), order=small.wv.key_order())
-        small._last_read = LastRead()
-        small.history = []
-        return small
+            self.wv.vectors_lockf = locks[kept_rows]
+        layer = replace(layer, outputs_were_assigned=False)
+        if self.wv.index_to_key != whole.index_to_key:
+            layer = layer.following(self.wv, kept_rows, self.training_settings())
+        self._layer = replace(layer.copied(), order=self.wv.key_order())
+        self._last_read = LastRead()
+        self.history = []
+        self._run(self._as_read(self._encode_whole(corpus)), RunOptions(), callbacks=())
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Return the bytes that each part of the model takes, and their "total".
@@ -473,10 +473,15 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
 
     def to_fields(self) -> Fields:
         """Return the values that files and pickles hold, with all rows in the order of the present keys."""
-        model = copy.copy(self)
-        model.wv, model._layer = self._current()
-        model.history = [epoch.copy() for epoch in self.history]  # another thread may be training
-        fields = super(Word2Vec, model).to_fields()
+        wv, layer = self._current()
+        fields = super().to_fields()
+        fields["wv"] = wv
+        fields["tree"] = layer.tree
+        if layer.outputs is not None:
+            fields["syn1neg"] = layer.outputs
+        if layer.nodes is not None:
+            fields["syn1"] = layer.nodes
+        fields["history"] = [epoch.copy() for epoch in self.history]  # another thread may be training
         fields["init"] = self._start.init
         fields["freeze"] = self._start.freeze
         fields["trim_rule"] = self._start.trim_rule

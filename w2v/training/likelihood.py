@@ -64,7 +64,7 @@ class _ScoredText:
 
     def cbow_scores(self, positions: np.ndarray) -> np.ndarray:
         """For each position, its word's log-probability given all of its full window."""
-        hidden = np.zeros((len(positions), self.vectors.shape[1]), np.float32)
+        hidden: np.ndarray = np.zeros((len(positions), self.vectors.shape[1]), np.float32)
         sizes = np.zeros(len(positions))
         for indices, neighbours in self._neighbours(positions):
             hidden[indices] += self.vectors[neighbours]

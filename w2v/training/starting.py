@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def open_init(init: PathLike | VectorsLike | None) -> VectorsLike | None:
     opened = load(init) if is_path(init) else init
     if vectors_in(opened) is None:
         raise SettingError("init", f"needs vectors: a path, KeyedVectors or a model; not {opened!r:.60}")
-    return opened
+    return cast(VectorsLike, opened)
 
 
 @dataclass(frozen=True)
