@@ -1,39 +1,68 @@
-"""Very fast word2vec and fastText, with gensim's and fastText's interfaces."""
+"""Very fast word2vec and fastText, with gensim's and fastText's interfaces.
+
+`train` learns word vectors from text, `load` opens any file of vectors or any model, and `Classifier` labels texts.
+`Word2Vec`, `FastText`, `KeyedVectors` and `Phrases` have gensim 4's interface, and `w2v.fasttext` has fastText's.
+"""
 
 import importlib
-from typing import Any
+
+from w2v import old_pickles
 
 __version__ = "0.1.0"
-_HOMES = {
-    "corpus.contexts": "contexts dependency_pairs read_conllu",
-    "corpus.labelled_texts": "read_labelled",
-    "corpus.weighted": "Weighted",
-    "models": "LSA ApproximateIndex Brown Classifier Contextual ContextualAverage DependencyModel "
-    "EncodedCorpus FastText FrozenPhrases GloVe KeyedVectors LineSentence OneHot PairModel Phrases PpmiSvd "
-    "RandomVectors TextFiles Word2Vec load",
-    "text.opening": "encode",
-    "workflows.train": "train",
-    "workflows.sentence_vectors": "SentenceVectors",
-    "workflows.autotune": "autotune",
-    "workflows.tune": "tune",
-    "plots": "plot plot_loss",
-    "evaluation.alignment": "align neighbour_overlap shifts",
-    "vectors.embedding": "Embedding EmbeddingBag Tokenizer",
-    "evaluation.scores": "evaluate mean_score",
+
+_EXPORTS = {
+    "w2v.corpus.contexts": ["contexts", "dependency_pairs", "read_conllu"],
+    "w2v.corpus.labelled_texts": ["read_labelled"],
+    "w2v.corpus.weighted": ["Weighted"],
+    "w2v.evaluation.alignment": ["align", "neighbour_overlap", "shifts"],
+    "w2v.evaluation.scores": ["evaluate", "mean_score"],
+    "w2v.models": [
+        "LSA",
+        "ApproximateIndex",
+        "Brown",
+        "Classifier",
+        "Contextual",
+        "ContextualAverage",
+        "DependencyModel",
+        "EncodedCorpus",
+        "FastText",
+        "FrozenPhrases",
+        "GloVe",
+        "KeyedVectors",
+        "LineSentence",
+        "OneHot",
+        "PairModel",
+        "Phrases",
+        "PpmiSvd",
+        "RandomVectors",
+        "TextFiles",
+        "Word2Vec",
+        "load",
+    ],
+    "w2v.plots": ["plot", "plot_loss"],
+    "w2v.text.opening": ["encode"],
+    "w2v.vectors.embedding": ["Embedding", "EmbeddingBag", "Tokenizer"],
+    "w2v.workflows.autotune": ["autotune"],
+    "w2v.workflows.sentence_vectors": ["SentenceVectors"],
+    "w2v.workflows.train": ["train"],
+    "w2v.workflows.tune": ["tune"],
 }
-_MODULES = "counts", "fasttext", "models", "text", "utils"
-_NAMES = {name: home for home, names in _HOMES.items() for name in names.split()}
-__all__ = sorted(_NAMES)
+_SUBPACKAGES = ("counts", "fasttext", "models", "text", "utils")
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    """Names are imported on first use, so that `w2v --help` does not wait for NumPy."""
-    if name in _NAMES:
-        return getattr(importlib.import_module(f"w2v.{_NAMES[name]}"), name)
-    if name in _MODULES:
+def __getattr__(name: str) -> object:
+    """Import a name on first use, so that `w2v --help` does not wait for NumPy. Type checkers read __init__.pyi."""
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    if name in _SUBPACKAGES:
         return importlib.import_module(f"w2v.{name}")
     raise AttributeError(f"module 'w2v' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__", *_MODULES]
+    return [*__all__, "__version__", *_SUBPACKAGES]
+
+
+old_pickles.install()

@@ -19,6 +19,7 @@ SOURCE_SUFFIXES = (".py", ".pyx", ".pxd", ".pxi")
 # From the top. A package imports only from the layers below its own. The single modules of the last may use each other.
 LAYERS = [
     ["__init__", "__main__"],
+    ["old_pickles"],
     ["cli"],
     ["fasttext", "plots"],
     ["workflows"],

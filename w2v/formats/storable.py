@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 
 from w2v.files import FormatError
 from w2v.formats.fields import Field, Fields, Schema
-from w2v.formats.migrations import migrated
+from w2v.formats.migrations import fields_from_attributes, migrated
 from w2v.formats.native import VERSION, Saved
 from w2v.formats.schemas import FUNCTION, SCHEMAS
 
@@ -132,8 +132,12 @@ class Storable:
     def __reduce__(self) -> str | tuple[object, ...]:
         cls = type(self)
         kind = self.schema.kind
-        made_from = kind if _CLASSES[kind] is cls else cls
-        return blank_object, (made_from,), self.__getstate__()
+        if _CLASSES[kind] is cls:
+            return blank_object, (kind,), self.__getstate__()
+        if cls.__setstate__ is Storable.__setstate__ or self._old_way:  # TRANSITIONAL: or self._old_way
+            return blank_object, (cls,), self.__getstate__()
+        # The subclass's own method may only copy the state into the attributes, so it is given a whole object.
+        return whole_object, (cls, {VERSION_KEY: VERSION, **self.to_fields()}), self.__getstate__()
 
     def __getstate__(self) -> Fields:
         if self._old_way:  # TRANSITIONAL
@@ -144,9 +148,7 @@ class Storable:
         if self._old_way:  # TRANSITIONAL
             vars(self).update(state)
             return
-        values = migrated(self.schema.kind, state)
-        values.pop(VERSION_KEY, None)
-        _fill(self, values)
+        _fill_from_pickle(self, state)
 
 
 def _class_of(kind: str) -> type[Storable] | None:
@@ -166,7 +168,30 @@ def blank_object(kind: str | type[Storable]) -> Storable:
     return object.__new__(cls)
 
 
+def whole_object(cls: type[Storable], state: Fields) -> Storable:
+    """Return an object of a program's subclass with these fields. Pickles name this function too."""
+    restored = object.__new__(cls)
+    _fill_from_pickle(restored, state)
+    return restored
+
+
+def _fill_from_pickle(blank: Storable, state: Fields) -> None:
+    kind = blank.schema.kind
+    if VERSION_KEY in state:
+        if state[VERSION_KEY] > VERSION:
+            raise FormatError(f"the pickle holds a {kind} of a newer w2v than this one; upgrade w2v")
+        _fill(blank, migrated(kind, state))
+        return
+    values = fields_from_attributes(kind, state)
+    if blank._own_attributes.isdisjoint(values.keys() - blank.schema.fields.keys()):
+        _fill(blank, migrated(kind, values))
+    else:  # a subclass's own __getstate__ gave today's attributes as they are
+        vars(blank).update(state)
+
+
 def _is_added(source: Storable, name: str) -> bool:
+    if name == VERSION_KEY:
+        return False
     return name not in source.schema.fields and name not in source._own_attributes
 
 
