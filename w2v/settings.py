@@ -9,10 +9,10 @@ import inspect
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Real
-from typing import Protocol, TypeAlias, TypeVar, cast, runtime_checkable
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar, cast, runtime_checkable
 
 SettingValue: TypeAlias = int | float | str | None
 Value = TypeVar("Value")
@@ -50,8 +50,7 @@ class _Scalar(Protocol):
     def item(self) -> object: ...
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     """The range of a numeric setting. Both ends are in it."""
 
     least: float
@@ -82,8 +81,7 @@ class Number:
         return self.least <= number <= self.greatest and number != math.inf
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """The words that a setting may be."""
 
     words: tuple[str, ...]
@@ -106,8 +104,7 @@ SWITCH = _whole(0, 1)
 """The range of a setting that is on or off, which gensim writes as 1 and 0."""
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """The declaration of one setting."""
 
     name: str
@@ -140,11 +137,11 @@ class Setting:
 
     def called(self, name: str, flag: str | None = None) -> "Setting":
         """This setting under another program's name, and with its flag if that differs too."""
-        return replace(self, name=name, flag=self.flag if flag is None else flag, declared_as=self.own_name)
+        return self._replace(name=name, flag=self.flag if flag is None else flag, declared_as=self.own_name)
 
     def defaulting_to(self, default: SettingValue) -> "Setting":
         """This setting with another default."""
-        return replace(self, default=default)
+        return self._replace(default=default)
 
     @property
     def own_name(self) -> str:

@@ -86,6 +86,8 @@ def cli(context: click.Context) -> None:
     """Train, query and convert word vectors and text classifiers."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
+    else:
+        signals.stop_promptly()
 
 
 def _exit(status: int | str | None) -> NoReturn:
@@ -127,7 +129,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     _replace_closed_streams()
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
-    signals.stop_promptly()
     if COMPLETION_VARIABLE in os.environ:
         complete_paths(cli)
     try:

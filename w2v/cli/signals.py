@@ -2,12 +2,14 @@
 
 import os
 import signal
-import socket
 import sys
 import threading
 import time
 from types import FrameType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from socket import socket
 
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 SECONDS_TO_UNWIND = 0.4
@@ -30,7 +32,7 @@ def _remove_unfinished_files() -> None:
             path.unlink(missing_ok=True)
 
 
-def _end_if_stuck(reader: socket.socket, _writer: socket.socket) -> None:
+def _end_if_stuck(reader: "socket", _writer: "socket") -> None:
     """End the process soon after a signal. The main thread may be deep in a call that no exception reaches.
 
     The writing end is passed only so that it stays open.
@@ -47,7 +49,9 @@ def _end_if_stuck(reader: socket.socket, _writer: socket.socket) -> None:
 
 def stop_promptly() -> None:
     """Make Ctrl-C and SIGTERM end the process within a second, with no traceback and no partial file."""
-    reader, writer = socket.socketpair()
+    from socket import socketpair  # here, so that `w2v --help` does not wait for it
+
+    reader, writer = socketpair()
     writer.setblocking(False)
     signal.set_wakeup_fd(writer.fileno())
     threading.Thread(target=_end_if_stuck, args=(reader, writer), daemon=True).start()
