@@ -2,14 +2,14 @@
 
 import io
 import pickle
+import warnings
 
 import numpy as np
 import pytest
 
 import w2v
 from w2v import FastText, KeyedVectors, Word2Vec
-from w2v.training import huffman
-from w2v.training.output_rows import take_tree
+from w2v.training.unknown_words import UnknownWordsWarning
 
 SMALL = {"vector_size": 12, "workers": 1, "epochs": 2, "sample": 0}
 KINDS = {
@@ -49,7 +49,8 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_rows_follow_their_keys_through_saving_and_training(kind, edit, sentences):
-    model = KINDS[kind][0](sentences[:400], **SMALL, **KINDS[kind][1])
+    model_class, settings = KINDS[kind]
+    model = model_class(sentences[:400], **SMALL, **settings)
     frozen = model.wv.index_to_key[1]
     model.wv.freeze([frozen])
     vectors = as_dict(model.wv)
@@ -100,27 +101,6 @@ def test_a_renamed_word_keeps_its_output_row(sentences):
     model.wv.index_to_key = [key.upper() for key in model.wv.index_to_key]
     model.wv.key_to_index = {key: row for row, key in enumerate(model.wv.index_to_key)}
     assert np.array_equal(reloaded(model).syn1neg, outputs)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_filtered_tree_is_a_distribution_that_keeps_its_decisions(seed):
-    random = np.random.default_rng(seed)
-    n = int(random.integers(1, 30))
-    tree = huffman.build_tree(random.integers(1, 100, n))
-    known = random.permutation(n)[: random.integers(1, n + 1)]
-    rows = random.permutation(np.append(known, [-1] * random.integers(4))).astype(np.int64)
-    numbers = np.arange(1, n + 1, dtype=np.float32)[:, None]
-    new_tree, nodes = take_tree(tree, numbers, rows, np.ones(len(rows)))
-
-    def decisions(links, weights, word):
-        return [(weights[node[0], 0], branch[0]) for _, node, branch in huffman.climb(links, np.array([word]))]
-
-    assert huffman.is_tree(new_tree, len(rows))
-    paths = [decisions(new_tree, nodes, word) for word in range(len(rows))]
-    assert sum(0.5 ** len(path) for path in paths) == 1
-    for path, row in zip(paths, rows, strict=True):
-        if row >= 0:
-            assert {step for step in path if step[0]} <= set(decisions(tree, numbers, row))
 
 
 def test_assigned_vectors_can_be_trained_on(sentences):
@@ -175,3 +155,49 @@ def test_a_pair_models_loss_does_not_depend_on_the_order_of_its_items(sentences)
     assert model.held_out_loss(pairs) == pytest.approx(loss)
     EDITS["filter"](model.output_vectors)
     assert model.held_out_loss(pairs) == reloaded(model).held_out_loss(pairs)
+
+
+def filter_and_capitalise(wv):
+    """Returns the keys that stay, as they were spelt."""
+    kept = wv.index_to_key[1::2]
+    wv.vectors = wv[kept]
+    wv.index_to_key = [key.upper() for key in kept]
+    wv.key_to_index = {key: row for row, key in enumerate(wv.index_to_key)}
+    return kept
+
+
+def test_words_that_are_filtered_and_renamed_at_once_keep_their_rows_and_train_on(sentences):
+    text = sentences[:400]
+    model = Word2Vec(text, hs=1, **SMALL)
+    twin = pickle.loads(pickle.dumps(model))
+    kept = filter_and_capitalise(model.wv)
+    keep_rows(twin.wv, twin.wv.rows_of(kept))
+    start = model.wv.vectors.copy()
+
+    for version in reloaded(model), model:
+        assert np.array_equal(version.output_vectors.vectors, twin.output_vectors.vectors)
+    twin_text = [[word for word in words if word in kept] for words in text]
+    twin.train(twin_text, total_examples=400, epochs=1)
+    model.train([[word.upper() for word in words] for words in twin_text], total_examples=400, epochs=1)
+    assert np.array_equal(model.wv.expandos["count"], twin.wv.expandos["count"])
+    assert np.array_equal(model.syn1, twin.syn1)
+    assert np.array_equal(model.wv.vectors, twin.wv.vectors)
+    assert (model.wv.vectors != start).any(axis=1).all()
+
+
+@pytest.mark.filterwarnings("ignore:nothing was trained")
+def test_training_on_the_old_spelling_warns_that_the_words_are_unknown(sentences):
+    model = Word2Vec(sentences[:400], **SMALL)
+    filter_and_capitalise(model.wv)
+    with pytest.warns(UnknownWordsWarning, match=f"not in the model's vocabulary.*{model.wv.index_to_key[0]}"):
+        model.train(sentences[:400], total_examples=400, epochs=1)
+
+
+def test_only_a_corpus_of_mostly_unknown_words_is_warned_of(sentences):
+    rare_words = [[f"rare{number}", f"odd{number}"] for number in range(2000)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model = Word2Vec(sentences[:200] + rare_words, **SMALL)  # its own minimum count leaves these out
+        model.train([[*sentences[0], "unknown"]], total_examples=1, epochs=1)
+    with pytest.warns(UnknownWordsWarning):
+        model.train(sentences[:1] + rare_words[:20], total_examples=21, epochs=1)

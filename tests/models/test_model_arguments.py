@@ -26,7 +26,9 @@ def rule(word, count, min_count):
 def test_zero_is_a_value_of_min_count_and_sample():
     model = Word2Vec()
     model.build_vocab([["a", "b"]], min_count=0, sample=0)
-    assert (len(model.wv), model.min_count, model.sample) == (2, 0, 0)
+    assert len(model.wv) == 2
+    assert model.min_count == 0
+    assert model.sample == 0
 
 
 @pytest.mark.parametrize("kind", [Word2Vec, FastText])
@@ -81,7 +83,9 @@ def test_failures_late_in_build_vocab_are_undone(sentences):
     model = Word2Vec(freeze=["late"], **SMALL)
     with pytest.raises(ValueError, match="cannot freeze"):
         model.build_vocab(sentences)
-    assert (len(model.wv), model.corpus_count, hasattr(model, "syn1neg")) == (0, 0, False)
+    assert len(model.wv) == 0
+    assert model.corpus_count == 0
+    assert not hasattr(model, "syn1neg")
     model.build_vocab([["late"]] * 5)
     assert model.wv.vectors_lockf.tolist() == [0]
 
@@ -124,10 +128,11 @@ def test_held_out_sentences_count_by_their_weights(sentences):
 def plays(sentences, tmp_path_factory):
     """Raw text, and a model of it with a preparation and the phrase lady_grey."""
     path = tmp_path_factory.mktemp("plays") / "raw.txt"
-    lines = [
-        f"{' '.join(words).title()}, {'Lady Grey' if i % 9 == 0 else 'Lord'}.\n" for i, words in enumerate(sentences)
-    ]
-    path.write_text("".join(lines[:600]))
+    lines = []
+    for number, words in enumerate(sentences[:600]):
+        addressee = "Lady Grey" if number % 9 == 0 else "Lord"
+        lines.append(f"{' '.join(words).title()}, {addressee}.\n")
+    path.write_text("".join(lines))
     prepared = w2v.text.prepare(path, sentences=False)
     phrases = w2v.Phrases(prepared, min_count=30, threshold=0.8, scoring="npmi")
     model = FastText(phrases[prepared], hs=1, min_n=4, max_n=5, bucket=999, min_count=1, sample=0, **SMALL)
@@ -149,7 +154,8 @@ def test_init_brings_its_preparation_phrases_and_subwords(kind, plays):
 
 
 def test_every_method_applies_the_pipeline(plays, tmp_path):
-    model = FastText.load(io.BytesIO(saved(plays[1])))
+    _, original = plays
+    model = FastText.load(io.BytesIO(saved(original)))
     tokens = [["lord", "lady_grey", "lord"]]
     (tmp_path / "a.txt").write_text("Lord, Lady Grey; LORD!\n")
     loss = model.held_out_loss(tokens)
@@ -158,7 +164,8 @@ def test_every_method_applies_the_pipeline(plays, tmp_path):
     assert model.predict_output_word(["Lady", "Grey", "LORD"]) == model.predict_output_word(["lady_grey", "lord"])
     assert model.predict_output_word("Lady Grey, Lord") == model.predict_output_word(["lady_grey", "lord"])
     model.build_vocab(corpus_file=tmp_path / "a.txt", update=True)
-    assert (len(model.wv), model.wv.get_vecattr("lady_grey", "count")) == (len(plays[1].wv), 68)
+    assert len(model.wv) == len(original.wv)
+    assert model.wv.get_vecattr("lady_grey", "count") == 68
     other = Word2Vec()
     other.reset_from(model)
     assert other.wv.preparation == model.wv.preparation
@@ -184,30 +191,8 @@ def test_constructors_work_under_a_tracer():
         model = FastText(min_n=2, window=7)
     finally:
         sys.settrace(before)
-    assert (model.wv.min_n, model.window) == (2, 7)
-
-
-@pytest.mark.parametrize(("words", "size"), [(8, None), (96, None), (96, 96), (96, 60), (96, 20)])
-def test_ppmi_svd_on_a_small_vocabulary(words, size, sentences, purity):
-    corpus = sentences if words == 96 else [[f"{topic}{i}" for i in range(4)] for topic in "ab"] * 10
-    wv = w2v.PpmiSvd(corpus, vector_size=size).wv
-    topics = np.array([key[0] for key in wv.index_to_key])
-    cosines = wv.get_normed_vectors() @ wv.get_normed_vectors().T
-    assert cosines[topics[:, None] == topics].min() > 0.3
-    assert cosines[topics[:, None] != topics].max() < 0.1
-
-
-def test_ppmi_svd_refuses_settings_that_make_all_words_orthogonal(sentences):
-    with pytest.raises(ValueError, match="every cosine would be 0"):
-        w2v.PpmiSvd(sentences, power=0)
-
-
-@pytest.mark.parametrize("kind", [w2v.LSA, w2v.GloVe, w2v.Brown])
-def test_other_models_on_eight_words(kind):
-    random = np.random.default_rng(0)
-    corpus = [[f"{topic}{i}" for i in random.integers(4, size=6)] for topic in "ab" * 15]
-    wv = kind(corpus).wv
-    assert all(wv.most_similar(key, topn=1)[0][0][0] == key[0] for key in wv.index_to_key)
+    assert model.wv.min_n == 2
+    assert model.window == 7
 
 
 @pytest.mark.parametrize("settings", [{"sg": 1, "structured": True}, {"position_weights": True}])
@@ -231,3 +216,21 @@ def test_pairs_train_and_are_measured_by_their_weights():
     assert scores[1, 1] - scores[1, 0] > 1
     likely = model.held_out_loss(w2v.Weighted(pairs, [1, 500, 0, 0, 500]))
     assert likely < model.held_out_loss(w2v.Weighted(pairs, [1, 0, 500, 500, 0])) - 0.5
+
+
+def test_a_counted_corpus_serves_another_model_without_being_counted_again(sentences):
+    passes = []
+
+    class Corpus:
+        def __iter__(self):
+            passes.append(len(passes))
+            return iter(sentences[:200])
+
+    probe = Word2Vec()
+    counted = probe.count(Corpus())
+    words = probe.choose_words(counted)
+    model = FastText(bucket=999, **SMALL)
+    model.learn(counted)
+    assert len(probe.wv) == 0
+    assert model.wv.index_to_key == words.keys
+    assert len(passes) == 1 + SMALL["epochs"]

@@ -22,7 +22,8 @@ def saved(model):
 @pytest.fixture(params=["Word2Vec", "FastText", "FastText with frozen words"])
 def model(request, sentences):
     settings = {"sg": 1, "hs": 1, "sample": 0} | SETTINGS
-    model = (Word2Vec if request.param == "Word2Vec" else FastText)(sentences[:500], **settings)
+    model_class = Word2Vec if request.param == "Word2Vec" else FastText
+    model = model_class(sentences[:500], **settings)
     if "frozen" in request.param:
         model.wv.freeze(model.wv.index_to_key[:10])
     return model
@@ -111,5 +112,14 @@ def test_reading_a_pair_model_while_it_trains_leaves_the_result_the_same(sentenc
         views.append(model.wv.vectors)
         assert np.isfinite(model.held_out_loss(pairs))
 
-    model._learn(pairs, read)
+    model.learn(pairs, read)
     assert np.array_equal(views[0], PairModel(pairs, **SETTINGS).wv.vectors)
+
+
+def test_lending_the_arrays_for_reading_changes_no_attribute(model):
+    model.wv.add_vectors(["added"], np.ones((1, 100)))
+    before = [(owner, dict(vars(owner))) for owner in (model, model.wv)]
+    with model.lend_network(writing=False) as network:
+        assert len(network.outputs.rows) == len(model.wv)
+    for owner, attributes in before:
+        assert [name for name, value in attributes.items() if vars(owner)[name] is not value] == []
