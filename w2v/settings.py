@@ -248,7 +248,6 @@ class Settings:
         """
         model_class: type = type(model)
         names = TRAINING.keys() & taken_by(model_class).keys()
-        names = {name for name in names if hasattr(model, name)}  # TRANSITIONAL
         return cls(**{name: getattr(model, name) for name in names})
 
     @property
@@ -387,4 +386,3 @@ LIMITS = {
     for name, each in DECLARED.items()
     if isinstance(each.values, Number) and name not in ("use_idf", "normalize", "drop_first")
 }
-CHOICES = {name: each.values.words for name, each in DECLARED.items() if isinstance(each.values, Choice)}

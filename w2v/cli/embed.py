@@ -28,7 +28,7 @@ def _names_file(argument: str) -> bool:
     A bare word, with no suffix or path separator, is a sentence whatever files there are.
     """
     from w2v.files import is_remote, suffix_of
-    from w2v.records.formats import SUFFIXES
+    from w2v.records import SUFFIXES
 
     if argument == STANDARD_STREAM:
         return True
