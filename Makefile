@@ -3,9 +3,9 @@ BIN := .venv/bin
 COMPILED := $(shell find w2v -name '*.pyx' -o -name '*.pxi' -o -name '*.pxd' -o -name '*.h')
 SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html')
 
-KERNEL_TESTS := step expected_gradient training corpus vector_files model_files phrases classifier embedding counts search \
-	weights_in_place
-test_file = $(or $(shell find tests -name 'test_$(1).py'),$(error no folder of tests holds test_$(1).py))
+# The tests of the packages that hold compiled code or call it. Other processes and huge corpora take too long there.
+CHECKED_TESTS := kernels training corpus formats counts vectors models/classifier models/test_phrases.py
+CHECKED_SELECTION := -m 'not unchecked' -k 'not (structured or test_mpi or test_scale or test_high_rates)'
 
 # Python was not built with AddressSanitizer, so its library is loaded first, with C++'s for the exceptions of
 # other packages. PYTHONMALLOC gives each object a block of its own, as each of NumPy's arrays has.
@@ -25,12 +25,12 @@ demo: .venv/built
 	$(BIN)/w2v demo
 
 test: .venv/with-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 # The tests start outside the clone, so that `python -m w2v` in them finds this build and not the usual one.
 checked: .venv/checked/built
 	cd .venv/checked && PYTHONPATH="$$PWD/lib" $(SANITIZED) ../bin/pytest -q --capture=sys -p no:cacheprovider \
-		-m 'not unchecked' -k 'not structured' $(abspath $(foreach name,$(KERNEL_TESTS),$(call test_file,$(name))))
+		$(CHECKED_SELECTION) $(addprefix $(CURDIR)/tests/,$(CHECKED_TESTS))
 
 oldest: .venv/oldest/built
 	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -p no:cacheprovider $(CURDIR)/tests
@@ -40,7 +40,7 @@ docs: .venv/with-test
 
 # cython-lint starts pycodestyle by name.
 lint: .venv/with-test
-	$(BIN)/python -m pip install -q ruff cython-lint mypy types-tqdm types-regex
+	$(BIN)/python -m pip install -q ruff cython-lint types-tqdm types-regex
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(COMPILED))

@@ -1,3 +1,5 @@
+"""Small corpora, and ways to run the command and each build of the kernels."""
+
 import sys
 
 import numpy as np
@@ -22,12 +24,22 @@ def build(request, monkeypatch):
 def sentences():
     """Each sentence draws on one of eight topics of twelve words. A word's first letter names its topic."""
     rng = np.random.default_rng(0)
-    topics = [[letter + "".join(rng.choice(list("klmnopqrstuvwxyz"), 5)) for _ in range(12)] for letter in "abcdefgh"]
-    return [rng.choice(topics[rng.integers(8)], rng.integers(3, 15)).tolist() for _ in range(3000)]
+
+    def new_word(first_letter):
+        return first_letter + "".join(rng.choice(list("klmnopqrstuvwxyz"), 5))
+
+    def new_sentence():
+        topic = topics[rng.integers(len(topics))]
+        length = rng.integers(3, 15)
+        return rng.choice(topic, length).tolist()
+
+    topics = [[new_word(letter) for _ in range(12)] for letter in "abcdefgh"]
+    return [new_sentence() for _ in range(3000)]
 
 
 @pytest.fixture(scope="session")
 def text_file(sentences, tmp_path_factory):
+    """The sentences, one on each line."""
     path = tmp_path_factory.mktemp("corpus") / "corpus.txt"
     path.write_text("".join(" ".join(sentence) + "\n" for sentence in sentences))
     return path
@@ -35,15 +47,20 @@ def text_file(sentences, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def purity():
-    def share_of_neighbours_in_the_same_topic(wv, topic=lambda word: word[0]):
-        near = [topic(other) == topic(word) for word in wv.index_to_key for other, _ in wv.most_similar(word, topn=5)]
-        return np.mean(near)
+    """A function that says what fraction of each word's nearest neighbours are of its topic."""
 
-    return share_of_neighbours_in_the_same_topic
+    def fraction_in_the_same_topic(wv, topic=lambda word: word[0]):
+        same_topic = []
+        for word in wv.index_to_key:
+            same_topic += [topic(other) == topic(word) for other, _ in wv.most_similar(word, topn=5)]
+        return np.mean(same_topic)
+
+    return fraction_in_the_same_topic
 
 
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
+    """A function that runs the command in an empty folder, and returns all that it printed."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("w2v.cli.signals.stop_promptly", lambda: None)
 
@@ -61,18 +78,18 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.fixture(scope="session")
 def labelled(sentences):
     """Texts with a little noise from other topics, and each one's topic."""
-    return [" ".join([*words, other[0]]) for words, other in zip(sentences, sentences[::-1], strict=True)], [
-        words[0][0] for words in sentences
-    ]
+    texts = [" ".join([*words, other[0]]) for words, other in zip(sentences, reversed(sentences), strict=True)]
+    topics = [words[0][0] for words in sentences]
+    return texts, topics
 
 
 @pytest.fixture(scope="session")
 def labelled_file(labelled, tmp_path_factory):
     """Every fifth line has a second label."""
     path = tmp_path_factory.mktemp("labelled") / "train.txt"
-    lines = (
-        f"__label__{label} {'__label__né ' * (i % 5 == 0)}{text} w{i % 300}\n"
-        for i, (text, label) in enumerate(zip(*labelled, strict=True))
-    )
+    lines = []
+    for number, (text, label) in enumerate(zip(*labelled, strict=True)):
+        second_label = "__label__né " if number % 5 == 0 else ""
+        lines.append(f"__label__{label} {second_label}{text} w{number % 300}\n")
     path.write_text("".join(lines), "utf-8")
     return path

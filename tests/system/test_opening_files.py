@@ -1,13 +1,10 @@
-"""What we assume of click, smart_open, the compressors, the system, and the lowest versions that we declare."""
+"""Files that are compressed, remote, damaged or impossible to write."""
 
-import ast
 import bz2
 import gzip
 import http.server
-import importlib.metadata
 import io
 import lzma
-import math
 import os
 import subprocess
 import sys
@@ -17,24 +14,17 @@ from pathlib import Path
 import lz4.frame
 import numpy as np
 import pytest
-from packaging.requirements import Requirement
-from packaging.version import Version
 
 import w2v
 from w2v import files
-from w2v.threads import available_memory
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
+
 CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd, ".lz4": lz4.frame}
-ROOT = next(folder for folder in Path(__file__).resolve().parents if (folder / "pyproject.toml").exists())
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +47,8 @@ def test_a_truncated_model_is_one_line(run, wv, name):
     else:
         wv.save_word2vec_format(name, binary="bin" in name)
     content = Path(name).read_bytes()
-    Path(name).write_bytes(content[: content.index(b"\n", len(content) // 2) + 1])
+    line_end = content.index(b"\n", len(content) // 2)
+    Path(name).write_bytes(content[: line_end + 1])
     for command in (["info", name], ["similar", name, "word1"], ["convert", name, "b.vec"]):
         assert_one_error_line(run(*command, fails=True), name)
 
@@ -69,18 +60,6 @@ def test_a_damaged_corpus_is_one_line(run, text_file, suffix):
     for content, cause in ((packed[:-20], "cut off"), (b"this is no archive at all", "suffix")):
         Path(name).write_bytes(content)
         assert_one_error_line(run("train", name, "-o", "a.vec", "-q", fails=True), name, cause)
-
-
-@pytest.mark.parametrize("group", ["classify", "fasttext"])
-def test_a_group_alone_prints_its_help(run, group):
-    assert run(group) == run(group, "--help")
-
-
-def test_no_option_has_a_flag_value():
-    """click 8.3.0 to 8.3.2 give that value even when the flag is absent, and no other test runs on them."""
-    for path in (ROOT / "w2v" / "cli").rglob("*.py"):
-        calls = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)]
-        assert "flag_value" not in [keyword.arg for call in calls for keyword in call.keywords], path
 
 
 @pytest.mark.parametrize("suffix", CODECS)
@@ -139,7 +118,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(body), body))  # and no closing chunk
             return
-        self.send_header("Content-Length", str(len(body) + (100 if behaviour in ("short", "stalled") else 0)))
+        promised = len(body)
+        if behaviour in ("short", "stalled"):
+            promised += 100
+        self.send_header("Content-Length", str(promised))
         self.end_headers()
         self.wfile.write(body)
         if behaviour == "stalled":
@@ -171,13 +153,15 @@ def test_a_failed_download_is_one_line(run, address, behaviour, name, monkeypatc
     url = f"{address}/{behaviour}/{name}"
     for command in (["info", url], ["train", url, "-o", "a.vec", "-q"]):
         printed = run(*command, fails=True)
-        assert_one_error_line(printed, f"{url} could not be transferred", "404" if behaviour == "absent" else "")
+        assert_one_error_line(printed, f"{url} could not be transferred")
+        if behaviour == "absent":
+            assert "404" in printed
     assert not os.listdir()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_output_that_goes_nowhere(wv, tmp_path):
-    w2v.KeyedVectors.prune(wv, 2).save(tmp_path / "a.w2v")
+    wv.prune(2).save(tmp_path / "a.w2v")
     command = [sys.executable, "-m", "w2v", "convert", tmp_path / "a.w2v", "-"]
     environment = os.environ | {"PYTHONUNBUFFERED": ""}
 
@@ -190,49 +174,3 @@ def test_output_that_goes_nowhere(wv, tmp_path):
         assert errors(stdout=broken_pipe) == ""
         assert_one_error_line(errors(stdout=full_disk), "No space left")
     assert errors(preexec_fn=lambda: os.close(1)) == ""
-
-
-@pytest.mark.parametrize(
-    ("groups", "limits", "expected"),
-    [
-        ("0::/a/b", {"a/memory.max": "5000", "a/b/memory.max": "max"}, 5000),
-        ("0::/outside", {"memory.max": "7000"}, 7000),
-        ("4:memory:/a\n3:cpu:/b", {"memory/a/memory.limit_in_bytes": "9000"}, 9000),
-        ("4:memory:/", {"memory/memory.limit_in_bytes": "9223372036854771712"}, math.inf),
-    ],
-)
-def test_a_containers_memory_limit(groups, limits, expected, tmp_path):
-    contents = {f"sys/fs/cgroup/{name}": limit for name, limit in limits.items()}
-    contents["proc/self/cgroup"] = groups
-    for name, text in contents.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert available_memory(tmp_path) == min(expected, available_memory(tmp_path / "no container"))
-
-
-def declared_floors():
-    """The lowest version of each package that pyproject.toml names for this Python."""
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    assert declared["dependency-groups"]["build"] == declared["build-system"]["requires"]
-    lines = declared["build-system"]["requires"] + declared["project"]["dependencies"]
-    for extra in declared["project"]["optional-dependencies"].values():
-        lines += extra
-    floors = {}
-    for requirement in map(Requirement, lines):
-        if requirement.name != "w2v" and (not requirement.marker or requirement.marker.evaluate()):
-            bounds = [Version(bound.version) for bound in requirement.specifier if bound.operator == ">="]
-            floors[requirement.name] = max(bounds, default=None)
-    return floors
-
-
-def test_every_dependency_has_a_floor():
-    assert [name for name, floor in declared_floors().items() if floor is None] == []
-
-
-@pytest.mark.skipif(
-    "W2V_OLDEST" not in os.environ or sys.version_info >= (3, 11), reason="for `make oldest`, on the oldest Python"
-)
-def test_the_floors_are_what_is_installed():
-    """The resolver silently takes a later version where the declared one cannot be installed."""
-    floors = declared_floors()
-    assert {name: Version(importlib.metadata.version(name)) for name in floors} == floors

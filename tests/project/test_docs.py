@@ -1,0 +1,80 @@
+"""Each page's examples run as written, in order, in an empty folder; its links work; the reference is current."""
+
+import ast
+import importlib.util
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import w2v
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)  # other commands are marked `console`
+PAGES_WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))]
+LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")
+CODE = re.compile(r"^```.*?^```|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+
+
+def stand_in_plays(page, folder, sentences):
+    """The example of the plays needs files of their names."""
+    (folder / "shakespeare").mkdir()
+    lists_of_plays = re.findall(r'(?:: |  )"([\w ]+)",?$', page.read_text("utf-8"), re.MULTILINE)
+    for number, name in enumerate(" ".join(lists_of_plays).split()):
+        words = [word for line in sentences[number * 9 : number * 9 + 9] for word in line]
+        words += ["battle", "fool", "good", "wit"] * (number % 3)
+        (folder / f"shakespeare/{name}.txt").write_text(" ".join(words))
+
+
+def run_in_shell(code):
+    command = ["bash", "-e", "-o", "pipefail", "-c", code]
+    ended = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    assert ended.returncode == 0, ended.stderr.decode()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES, ids=lambda page: page.name)
+def test_the_examples_run(page, sentences, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    if page.name == "counts.md":
+        stand_in_plays(page, tmp_path, sentences)
+    names = {}
+    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if "Contextual" in code and not importlib.util.find_spec("transformers"):
+            pytest.skip("needs the transformers extra")
+        if language == "python":
+            exec(code, names)
+        else:
+            run_in_shell(code)
+
+
+def anchors_of(page):
+    headings = re.findall("^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in LINK.findall(CODE.sub("", page.read_text("utf-8"))):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            assert anchor in anchors_of(target)
+
+
+def test_the_reference_is_current():
+    generated = runpy.run_path(str(ROOT / "docs/reference.py"))["text"]()
+    if generated != (ROOT / "docs/reference.md").read_text("utf-8"):
+        pytest.fail("docs/reference.md is out of date; run make docs", pytrace=False)
+
+
+def test_the_stub_has_the_public_names():
+    stub = ast.parse(Path(w2v.__file__).with_suffix(".pyi").read_text())
+    names_in_stub = ast.literal_eval(stub.body[-1].value)
+    assert set(names_in_stub) == set(dir(w2v)) - {"__version__"}
