@@ -331,11 +331,12 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         RuntimeError
             If the model was trained without negative sampling, or has weights for each place in the window.
         """
-        wv, layer = self._current(thorough=False)
-        if not self.negative or layer.outputs is None:
+        if not self.negative or self._layer.outputs is None:
             raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
         if self.structured or self.position_weights:
             raise _ignores_places("predict_output_word")
+        wv, layer = self._current(thorough=False)
+        assert layer.outputs is not None
         if not isinstance(context_words_list, str):
             context_words_list = prepared_keys(context_words_list, wv.preparation, wv.key_to_index)
         [context] = as_documents([context_words_list], wv.preparation)
