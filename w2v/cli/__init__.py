@@ -18,12 +18,12 @@ from w2v.cli.demo import demo
 from w2v.cli.embed import embed
 from w2v.cli.fasttext import fasttext
 from w2v.cli.given import Group
+from w2v.cli.neighbours import analogy, index, similar
 from w2v.cli.phrases import phrases
 from w2v.cli.plot import plot
 from w2v.cli.preparing import encode, prepare
 from w2v.cli.quantize import quantize
 from w2v.cli.scoring import align, evaluate, tune
-from w2v.cli.search import analogy, index, similar
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
 
