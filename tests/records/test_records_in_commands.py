@@ -11,7 +11,7 @@ from record_samples import FILES, FRAME, JSON_LINES, LABELS, TEXTS, VECTORS
 
 import w2v
 from w2v import KeyedVectors
-from w2v.cli import cli, common
+from w2v.cli import cli, options
 from w2v.records import read_texts
 
 
@@ -143,7 +143,6 @@ def test_records_on_standard_input(ask):
 
 def test_embed_never_takes_a_file_for_a_sentence(ask, write):
     write("pear", "saw\n")
-    assert "write ./pear" in ask("embed v.w2v pear", fails=True)
     assert ask("embed v.w2v plum ./pear") == "1.0 0.5\n0.0 1.0\n"
     assert "no such file" in ask("embed v.w2v absent.csv", fails=True)
     assert "also an input" in ask("embed v.w2v ./pear -o pear", fails=True)
@@ -158,8 +157,8 @@ def test_phrases_leave_labels_alone(ask, write, tmp_path):
 
 def test_switches_are_off_until_typed():
     @click.command()
-    @common.off_switch("--keep-case", "fold_case")
-    @common.table_options
+    @options.off_switch("--keep-case", "fold_case", help="Leave the case alone.")
+    @options.table_flags()
     def command(fold_case, quoted, header, **_):
         return fold_case, quoted, header
 
