@@ -13,13 +13,15 @@ from w2v.records.lines import (
     split_lines,
     whole_lines,
 )
-from w2v.records.options import Reading
 from w2v.records.reader import read_corpus_blocks, read_records, read_texts
+from w2v.records.reading_options import Column, LineEnds, Reading
 from w2v.records.recognition import SUFFIXES, format_of, is_structured
 
 __all__ = [
     "SUFFIXES",
     "Batch",
+    "Column",
+    "LineEnds",
     "LineTooLongError",
     "Reading",
     "RecordError",

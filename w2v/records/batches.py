@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.options import Column
+from w2v.records.reading_options import Column
 
 BATCH_RECORDS = 4096
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from w2v.extras import require
 from w2v.files import FormatError, is_path, is_plain_file, name_of, reading
 from w2v.records.batches import BATCH_RECORDS, Batch, find_column, in_batches, other_places
 from w2v.records.lines import File
-from w2v.records.options import Column
+from w2v.records.reading_options import Column
 from w2v.records.signatures import ARROW_FILE
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from w2v.records.batches import places_named
-from w2v.records.cells import split_line, split_rows
+from w2v.records.csv_rows import split_line, split_rows
 from w2v.records.errors import RecordError, Remedy
 
 DELIMITERS = (",", ";", "\t", "|")

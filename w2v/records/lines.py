@@ -14,7 +14,7 @@ import numpy as np
 
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
 from w2v.records.errors import RecordError, Remedy
-from w2v.records.options import LineEnds
+from w2v.records.reading_options import LineEnds
 from w2v.records.signatures import columnar_format, describe_packing
 
 File = PathLike | IO[bytes]

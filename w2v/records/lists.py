@@ -11,8 +11,8 @@ from w2v.records.batches import number_of, places_named
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES, possible_headers, starts_list_with_header
 from w2v.records.lines import read_lines
-from w2v.records.options import Reading
 from w2v.records.reader import read_records, read_texts
+from w2v.records.reading_options import Reading
 from w2v.records.recognition import format_of
 
 IsKey = Callable[[str], bool]

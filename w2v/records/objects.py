@@ -6,7 +6,7 @@ from itertools import chain
 
 from w2v.records.batches import Batch, column_remedy, in_batches, number_of, places_named
 from w2v.records.errors import ANOTHER_FORMAT, RecordError
-from w2v.records.options import Column
+from w2v.records.reading_options import Column
 
 
 def _parse(text: str, name: str, line: int) -> object:

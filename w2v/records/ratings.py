@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from w2v.files import PathLike, name_of
 from w2v.records.batches import find_column
-from w2v.records.cells import split_line
+from w2v.records.csv_rows import split_line
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.headers import MAX_TITLE_LINES, SAMPLE_LINES, fitting_delimiters
 from w2v.records.lines import read_lines
-from w2v.records.options import Column, Reading
 from w2v.records.reader import read_records
+from w2v.records.reading_options import Column, Reading
 from w2v.records.recognition import format_of
 
 CELLS_OF_A_PAIR = 3

@@ -12,7 +12,7 @@ from w2v.records.batches import Batch
 from w2v.records.errors import ANOTHER_FORMAT, RecordError, Remedy
 from w2v.records.lines import File, read_blocks, read_line_blocks, split_lines
 from w2v.records.objects import object_batches
-from w2v.records.options import Column, Reading
+from w2v.records.reading_options import Column, Reading
 from w2v.records.recognition import (
     check_plain_text,
     check_tokens,

@@ -6,7 +6,7 @@ import warnings
 from w2v.files import PathLike, is_local_file, name_of, reading, suffix_of
 from w2v.records.errors import AS_PLAIN_TEXT, RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES, Row, could_be_tokens, find_unannounced_header
-from w2v.records.options import Reading
+from w2v.records.reading_options import Reading
 from w2v.records.signatures import columnar_format, starts_like_json
 
 SUFFIXES = {

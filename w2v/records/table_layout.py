@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from w2v.records.batches import find_column, number_of, place_numbered, places_named
-from w2v.records.cells import split_line
+from w2v.records.csv_rows import split_line
 from w2v.records.errors import AS_PLAIN_TEXT, RecordError, Remedy
 from w2v.records.headers import (
     DELIMITERS,
@@ -19,7 +19,7 @@ from w2v.records.headers import (
     sample_rows,
     starts_with_header,
 )
-from w2v.records.options import Column, Reading
+from w2v.records.reading_options import Column, Reading
 
 
 @dataclass(frozen=True)

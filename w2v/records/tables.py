@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from w2v.records.batches import Batch, in_batches, other_places
-from w2v.records.cells import QUOTES, NumberedCells, split_rows
+from w2v.records.csv_rows import QUOTES, NumberedCells, split_rows
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES
-from w2v.records.options import Column, Reading
+from w2v.records.reading_options import Column, Reading
 from w2v.records.table_layout import Layout, LayoutFinder
 
 
