@@ -33,7 +33,7 @@ def index():
 def open_with(index, graph, **changes):
     """Load a file of these bytes, whose digest matches them."""
     graph = np.frombuffer(bytes(graph), np.uint8)
-    state = index._to_state() | {"graph": graph, "sha256": hashlib.sha256(graph).hexdigest()} | changes
+    state = index.to_fields() | {"graph": graph, "sha256": hashlib.sha256(graph).hexdigest()} | changes
     stream = io.BytesIO()
     native.write(stream, native.Saved("ApproximateIndex", state))
     stream.seek(0)
@@ -111,14 +111,14 @@ def test_threads_share_an_index(index):
     ],
 )
 def test_each_part_of_a_graph_is_checked(index, offset, code, value, message):
-    graph = bytearray(index._to_state()["graph"].data)
+    graph = bytearray(index.to_fields()["graph"].data)
     struct.pack_into("<" + code, graph, offset, value)
     with pytest.raises(FormatError, match=message):
         open_with(index, graph)
 
 
 def test_a_link_must_stay_within_its_level(index):
-    graph = bytearray(index._to_state()["graph"].data)
+    graph = bytearray(index.to_fields()["graph"].data)
     levels = np.frombuffer(bytes(graph[LEVELS:NODES]), "<i2")
     first_high = int(np.flatnonzero(levels)[0])
     struct.pack_into("<II", graph, NODES + 142 * (first_high + 1), 1, int(levels.argmin()))
@@ -128,7 +128,7 @@ def test_a_link_must_stay_within_its_level(index):
 
 def test_a_corrupted_graph_is_refused_or_harmless(index):
     random = np.random.default_rng(0)
-    whole = bytes(index._to_state()["graph"].data)
+    whole = bytes(index.to_fields()["graph"].data)
     queries = vectors().vectors[:20]
     refused = 0
     for _ in range(400):

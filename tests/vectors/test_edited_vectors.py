@@ -194,7 +194,7 @@ def test_save_refuses_what_load_would(tmp_path):
     quantized = trees("plain").quantize()
     quantized.vectors.norms = quantized.vectors.norms[:3]
     for saveable, ignore in (trees("plain"), "vectors"), (phrases, "threshold"), (quantized, ()):
-        with pytest.raises(ValueError, match="would not open"):
+        with pytest.raises(ValueError, match="would not open|cannot be ignored"):
             saveable.save(path, ignore=ignore)
     assert path.read_bytes() == b"old"
 

@@ -33,7 +33,7 @@ _VECTORS = (
     Field("next_index", NUMBER, 0),
     Field("vectors", MATRIX),
     Field("expandos", DICT, {}),
-    Field("vectors_lockf", LOCKS, OPTIONAL),
+    Field("vectors_lockf", LOCKS, _NO_LOCKS),
     Field("preparation", PREPARATION, None),
 )
 _SUBWORD_VECTORS = (

@@ -1,21 +1,12 @@
-"""Keyed vectors, and what can be asked of them."""
+"""Keyed vectors, and what can be asked of them.
 
-import importlib
-from typing import TYPE_CHECKING
+`KeyedVectors` is built up in parts, each on the one before: `settling`, `store`, `attributes`, `updates`, `queries`,
+`comparisons`, `conversions` and `keyed`. The other modules work on plain arrays and lists.
+"""
 
+from w2v.vectors.keyed import HasVectors, KeyedVectors, VectorsLike, as_vectors, vectors_in
 from w2v.vectors.keys import Key, Neighbours
-
-if TYPE_CHECKING:
-    from w2v.vectors.keyed import HasVectors, KeyedVectors, VectorsLike, as_vectors, vectors_in
-    from w2v.vectors.subword import FastTextKeyedVectors
-else:
-
-    def __getattr__(name):  # TRANSITIONAL: until formats no longer imports vectors.summary
-        if name not in __all__:
-            raise AttributeError(name)
-        home = "subword" if name == "FastTextKeyedVectors" else "keyed"
-        return getattr(importlib.import_module(f"w2v.vectors.{home}"), name)
-
+from w2v.vectors.subword import FastTextKeyedVectors
 
 __all__ = [
     "FastTextKeyedVectors",

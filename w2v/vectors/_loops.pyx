@@ -1,4 +1,7 @@
-"""Per-element loops behind search and prediction."""
+"""Per-element loops behind search and prediction.
+
+A query's best rows so far are kept in a heap, whose worst is first.
+"""
 
 import numpy as np
 
@@ -8,27 +11,35 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from w2v.kernels._heaps cimport replace_worst
 
 cdef enum:
-    STRIDE = 128    # scores tested together
+    STRIDE = 128     # scores tested together
+    LANES = 8        # separate sums in a dot product, which let the compiler use vector instructions
+    CENTROIDS = 256
 
 
-cdef void offer(const float* scores, Py_ssize_t n, int64_t first_row, float* best, int64_t* rows,
+cdef void offer(const float* scores, Py_ssize_t n_scores, int64_t first_row, float* best, int64_t* rows,
                 Py_ssize_t size) noexcept nogil:
-    """To a heap whose worst is first. Of equal scores, the earlier row wins."""
-    cdef Py_ssize_t block, i
+    """Put the scores that are good enough into a heap. Of equal scores, the earlier row wins."""
+    cdef Py_ssize_t block, start, end, i
     cdef float worst
-    cdef int better
-    for block in range((n + STRIDE - 1) // STRIDE):
-        worst, better = best[0], (block + 1) * STRIDE > n
-        if not better:
+    cdef int any_better
+    for block in range((n_scores + STRIDE - 1) // STRIDE):
+        start = block * STRIDE
+        end = min(start + STRIDE, n_scores)
+        if end - start == STRIDE:
+            # Most blocks hold nothing better. Without a branch, and with all bits set for true, this is vectorised.
+            worst = best[0]
+            any_better = 0
             for i in range(STRIDE):
-                better |= -(scores[block * STRIDE + i] > worst)
-        for i in range(block * STRIDE, min((block + 1) * STRIDE, n) if better else 0):
+                any_better |= -(scores[start + i] > worst)
+            if not any_better:
+                continue
+        for i in range(start, end):
             if scores[i] > best[0]:
                 replace_worst(best, rows, size, scores[i], first_row + i)
 
 
-cdef check_heaps(Py_ssize_t queries, float[:, ::1] best, int64_t[:, ::1] rows):
-    if not queries == best.shape[0] == rows.shape[0] or not 0 < best.shape[1] == rows.shape[1]:
+cdef check_heaps(Py_ssize_t n_queries, float[:, ::1] best, int64_t[:, ::1] rows):
+    if not n_queries == best.shape[0] == rows.shape[0] or not 0 < best.shape[1] == rows.shape[1]:
         raise ValueError("each query needs one heap")
 
 
@@ -36,43 +47,55 @@ def keep_best(const float[:, ::1] scores, int64_t first_row, float[:, ::1] best,
     """Offer each query's scores to its heap."""
     cdef Py_ssize_t query
     check_heaps(scores.shape[0], best, rows)
+    if not scores.shape[1]:
+        return
     with nogil:
-        for query in range(scores.shape[0] if scores.shape[1] else 0):
+        for query in range(scores.shape[0]):
             offer(&scores[query, 0], scores.shape[1], first_row, &best[query, 0], &rows[query, 0], best.shape[1])
 
 
 def keep_best_analogies(const float[:, ::1] cosines, const int64_t[:, ::1] triples, bint multiply, int64_t first_row,
                         float[:, ::1] best, int64_t[:, ::1] rows):
-    """Each question's scores combine three rows of `cosines`."""
-    cdef Py_ssize_t query, i, n = cosines.shape[1]
-    cdef float[::1] room = np.empty(n + 1, np.float32)
-    cdef float* scores = &room[0]
+    """Offer each question's heap the scores of "a is to b as c is to what?", from three rows of `cosines`."""
+    cdef Py_ssize_t query, i
+    cdef Py_ssize_t n_scores = cosines.shape[1]
     cdef const float* a
     cdef const float* b
     cdef const float* c
-    cdef float one = 1, guard = 4e-6
+    cdef float one = 1       # a literal would make the arithmetic double
+    cdef float guard = 4e-6  # search.COSMUL_GUARD, for cosines that are shifted but not halved
     check_heaps(triples.shape[0], best, rows)
     if triples.shape[1] != 3 or not 0 <= np.min(triples) <= np.max(triples) < cosines.shape[0]:
         raise ValueError("each question needs three rows of cosines")
+    if not n_scores:
+        return
+    cdef float[::1] score_array = np.empty(n_scores, np.float32)
+    cdef float* scores = &score_array[0]
     with nogil:
-        for query in range(triples.shape[0] if n else 0):
-            a, b, c = &cosines[triples[query, 0], 0], &cosines[triples[query, 1], 0], &cosines[triples[query, 2], 0]
+        for query in range(triples.shape[0]):
+            a = &cosines[triples[query, 0], 0]
+            b = &cosines[triples[query, 1], 0]
+            c = &cosines[triples[query, 2], 0]
             if multiply:
-                for i in range(n):
+                for i in range(n_scores):
                     scores[i] = (one + b[i]) * (one + c[i]) / (2 * (one + a[i]) + guard)
             else:
-                for i in range(n):
+                for i in range(n_scores):
                     scores[i] = b[i] - a[i] + c[i]
-            offer(scores, n, first_row, &best[query, 0], &rows[query, 0], best.shape[1])
+            offer(scores, n_scores, first_row, &best[query, 0], &rows[query, 0], best.shape[1])
 
 
 cdef void sort_heap(float* scores, int64_t* rows, Py_ssize_t size) noexcept nogil:
+    """Move the worst to the end, again and again."""
+    cdef Py_ssize_t last
     cdef float score
     cdef int64_t row
-    for size in range(size - 1, 0, -1):
-        score, row = scores[size], rows[size]
-        scores[size], rows[size] = scores[0], rows[0]
-        replace_worst(scores, rows, size, score, row)
+    for last in range(size - 1, 0, -1):
+        score = scores[last]
+        row = rows[last]
+        scores[last] = scores[0]
+        rows[last] = rows[0]
+        replace_worst(scores, rows, last, score, row)
 
 
 def sort_best(float[:, ::1] best, int64_t[:, ::1] rows):
@@ -84,63 +107,83 @@ def sort_best(float[:, ::1] best, int64_t[:, ::1] rows):
             sort_heap(&best[query, 0], &rows[query, 0], best.shape[1])
 
 
+cdef inline float dot(const float* first, const float* second, Py_ssize_t dim) noexcept nogil:
+    cdef float sums[LANES]
+    cdef Py_ssize_t group, k
+    cdef int lane
+    for lane in range(LANES):
+        sums[lane] = 0
+    for group in range(dim // LANES):
+        for lane in range(LANES):
+            sums[lane] += first[LANES * group + lane] * second[LANES * group + lane]
+    for k in range(dim // LANES * LANES, dim):
+        sums[0] += first[k] * second[k]
+    return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
+
+
 def best_leaves(const float[:, ::1] hidden, const float[:, ::1] nodes, const int32_t[:, ::1] children, float least,
                 float bonus, float[:, ::1] best, int64_t[:, ::1] rows):
     """Offer each query's heap the leaves of a Huffman tree whose probability is at least `least`.
 
     A child is a later node, or ~leaf. `bonus` is added to each branch's probability. Hopeless branches are not entered.
     """
-    cdef Py_ssize_t query, k, top, n = children.shape[0], dim = hidden.shape[1]
-    cdef int32_t[::1] waiting = np.empty(n + 2, np.int32)
-    cdef float[::1] chances = np.empty(n + 2, np.float32)
-    cdef int32_t node
-    cdef float chance, score
-    cdef float sums[8]
-    cdef int likely, branch, lane
+    cdef Py_ssize_t n_nodes = children.shape[0]
+    cdef Py_ssize_t dim = hidden.shape[1]
+    cdef int32_t[::1] stack = np.empty(n_nodes + 2, np.int32)
+    cdef float[::1] stack_probabilities = np.empty(n_nodes + 2, np.float32)
+    cdef int32_t root = 0 if n_nodes else ~0
+    cdef Py_ssize_t query, height
+    cdef int32_t node, child
+    cdef float probability, score, branch_score
+    cdef int first_branch, branch, step
     check_heaps(hidden.shape[0], best, rows)
-    if nodes.shape[0] < n or nodes.shape[1] != dim or children.shape[1] != 2:
+    if nodes.shape[0] < n_nodes or nodes.shape[1] != dim or children.shape[1] != 2:
         raise ValueError("the nodes do not fit the tree")
     with nogil:
         for query in range(hidden.shape[0]):
-            top, waiting[0], chances[0] = 1, 0 if n else -1, 1
-            while top:
-                top -= 1
-                node, chance = waiting[top], chances[top]
-                if chance < least or not chance > best[query, 0] or node >= n:
+            stack[0] = root
+            stack_probabilities[0] = 1
+            height = 1
+            while height:
+                height -= 1
+                node = stack[height]
+                probability = stack_probabilities[height]
+                if probability < least or not probability > best[query, 0] or node >= n_nodes:
                     continue
                 if node < 0:
-                    replace_worst(&best[query, 0], &rows[query, 0], best.shape[1], chance, ~node)
+                    replace_worst(&best[query, 0], &rows[query, 0], best.shape[1], probability, ~node)
                     continue
-                for lane in range(8):
-                    sums[lane] = 0
-                for k in range(dim // 8):
-                    for lane in range(8):
-                        sums[lane] += hidden[query, 8 * k + lane] * nodes[node, 8 * k + lane]
-                for k in range(dim // 8 * 8, dim):
-                    sums[0] += hidden[query, k] * nodes[node, k]
-                score = sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
-                likely = score > 0
-                for k in range(2):  # the likelier branch comes off the stack first
-                    branch = likely if k else 1 - likely
-                    if children[node, branch] < 0 or children[node, branch] > node:
-                        waiting[top] = children[node, branch]
-                        chances[top] = chance * (1 / (1 + expf(-score if branch else score)) + bonus)
-                        top += 1
+                score = dot(&hidden[query, 0], &nodes[node, 0], dim)
+                # The likelier branch goes on the stack last, so that it comes off first.
+                first_branch = 0 if score > 0 else 1
+                for step in range(2):
+                    branch = (first_branch + step) % 2
+                    child = children[node, branch]
+                    if 0 <= child <= node:
+                        continue  # a damaged tree must not send the search round in a circle
+                    branch_score = score if branch else -score
+                    stack[height] = child
+                    stack_probabilities[height] = probability * (1 / (1 + expf(-branch_score)) + bonus)
+                    height += 1
 
 
 def decode(const uint8_t[:, :] codes, const float[:, :, ::1] centroids, float[:, ::1] rows):
-    """Each row is its slices' centroids, one after another. The last may be cut short."""
-    cdef Py_ssize_t i, part, k, width = centroids.shape[2], dim = rows.shape[1], parts = codes.shape[1]
+    """Fill each row with its slices' centroids, one after another. The last may be cut short."""
+    cdef Py_ssize_t width = centroids.shape[2]
+    cdef Py_ssize_t dim = rows.shape[1]
+    cdef Py_ssize_t n_slices = codes.shape[1]
+    cdef Py_ssize_t row, part, k
     cdef const float* centroid
-    if (codes.shape[0] != rows.shape[0] or centroids.shape[0] != parts or centroids.shape[1] != 256
-            or not (parts - 1) * width < dim <= parts * width):
+    if (codes.shape[0] != rows.shape[0] or centroids.shape[0] != n_slices or centroids.shape[1] != CENTROIDS
+            or not (n_slices - 1) * width < dim <= n_slices * width):
         raise ValueError("the codes and the centroids do not fit")
     with nogil:
-        for i in range(rows.shape[0]):
-            for part in range(parts):
-                centroid = &centroids[part, codes[i, part], 0]
-                if width == 2 and 2 * part + 1 < dim:
-                    rows[i, 2 * part], rows[i, 2 * part + 1] = centroid[0], centroid[1]
+        for row in range(rows.shape[0]):
+            for part in range(n_slices):
+                centroid = &centroids[part, codes[row, part], 0]
+                if width == 2 and 2 * part + 1 < dim:  # the usual width, without a loop
+                    rows[row, 2 * part] = centroid[0]
+                    rows[row, 2 * part + 1] = centroid[1]
                 else:
                     for k in range(min(width, dim - part * width)):
-                        rows[i, part * width + k] = centroid[k]
+                        rows[row, part * width + k] = centroid[k]

@@ -1,74 +1,131 @@
-"""KeyedVectors: the store and its queries, with ways in and out of files."""
+"""KeyedVectors: making, copying, loading and saving them."""
 
 import logging
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from typing import IO, Any, ClassVar, Protocol, TypeAlias, runtime_checkable
+from collections.abc import Iterable
+from typing import IO, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from w2v.extras import require
-from w2v.files import PathLike, name_of, writing
-from w2v.formats import exports, word2vec
-from w2v.formats.saveable import Saveable
+from w2v.files import PathLike, name_of
+from w2v.formats import word2vec
+from w2v.formats.saveable import Fields, Saveable
 from w2v.settings import checked
-from w2v.vectors.layout import KeyOrder, take_rows
-from w2v.vectors.quantized import halved, quantize
-from w2v.vectors.queries import Queries
+from w2v.vectors.conversions import Conversions
+from w2v.vectors.description import preparation_steps, storage_of
+from w2v.vectors.edits import KeyOrder, take_rows
+from w2v.vectors.keys import Key, first_rows_by_key, rows_by_key
+from w2v.vectors.quantized import Matrix, halved, quantize
 
 logger = logging.getLogger(__name__)
 
-GENSIM_3_NAMES = {
-    "vocab": "key_to_index, and get_vecattr(key, 'count') for counts",
-    "index2word": "index_to_key",
-    "index2entity": "index_to_key",
-    "syn0": "vectors",
-    "syn0norm": "get_normed_vectors()",
-    "vectors_norm": "get_normed_vectors()",
-}
+KEYS_DESCRIBED = 8
 
 
-class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
-    """A vector for each key, with gensim 4's interface."""
+class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
+    """A vector for each key, with gensim 4's interface. Every model keeps its vectors in one, as `wv`.
 
-    vectors_lockf: np.ndarray
-    """Set on a model's vectors: the share of its updates that each row takes, or one share for all."""
+    Parameters
+    ----------
+    vector_size : int
+        The number of dimensions.
+    count : int, default 0
+        How many rows to preallocate for `add_vector`.
+    dtype : dtype, default float32
+        The type of the numbers.
+    mapfile_path : None
+        gensim's argument, which has no effect. Vectors are mapped by loading them with `mmap`.
 
-    _renamed = GENSIM_3_NAMES
-    _transient: ClassVar[tuple[str, ...]] = (
-        *("_order", "_layouts", "_revision", "_key_types"),
-        *("_key_stamp", "_integer_keys", "_searches_left", "_lookups_left"),  # in older pickles
+    Attributes
+    ----------
+    index_to_key : list
+        The key of each row.
+    key_to_index : dict
+        The row of each key.
+    vectors : ndarray
+        The rows. A program may edit all three; `settled` says what the other arrays then do.
+    expandos : dict
+        The keys' other attributes, such as "count", each an array.
+
+    Examples
+    --------
+    >>> wv = KeyedVectors.from_arrays(["oak", "elm", "cod"], np.array([[1.0, 0.0], [0.8, 0.6], [0.0, 1.0]]))
+    >>> wv["elm"]
+    array([0.8, 0.6])
+    >>> wv.most_similar("oak", topn=1)[0][0]
+    'elm'
+    """
+
+    unsaved_attributes = (
+        "revision",
+        "_edited_attributes",
+        "_key_types",
+        "_locks",
+        "_noted",
+        "_noted_dict",
+        "_order",
+        "_revision",  # TRANSITIONAL
     )
 
+    def __init__(
+        self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: None = None
+    ) -> None:
+        super().__init__(vector_size, count, dtype)
+
     @classmethod
-    def from_arrays(cls, keys: list[Any], vectors: np.ndarray, counts: np.ndarray | None = None) -> "KeyedVectors":
-        """Takes the list and the arrays as they are, without copying. Of equal keys, the first is kept."""
+    def from_arrays(cls, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> "KeyedVectors":
+        """Make vectors of a list and a matrix, which are not copied.
+
+        Parameters
+        ----------
+        keys : list
+            The keys. Of equal keys the first is kept, with a warning.
+        vectors : ndarray
+            A row for each.
+        counts : ndarray, optional
+            How often each occurs.
+
+        Raises
+        ------
+        ValueError
+            If there is not one row, and one count, for each key.
+        """
         if vectors.ndim != 2 or len(keys) != len(vectors):
             raise ValueError(f"{len(keys)} keys need a matrix of as many rows, not one of shape {vectors.shape}")
         if counts is not None and len(counts) != len(keys):
             raise ValueError(f"{len(keys)} keys need as many counts, not {len(counts)}")
-        kv = cls(vectors.shape[1], dtype=vectors.dtype)
-        kv.index_to_key, kv.vectors = keys, vectors
-        kv.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
-        if counts is not None:
-            kv.expandos["count"] = counts
-        kv._note_order()
-        if len(kv.key_to_index) < len(keys):
-            first = dict(zip(keys[::-1], range(len(keys) - 1, -1, -1), strict=True))
-            repeated = [key for row, key in enumerate(keys) if first[key] != row]
+        wv: KeyedVectors = cls(vectors.shape[1], dtype=vectors.dtype)
+        wv._start_with(keys, vectors, {} if counts is None else {"count": counts})
+        return wv
+
+    def _start_with(self, keys: list[Key], vectors: Matrix, expandos: dict[str, np.ndarray]) -> None:
+        self.index_to_key = keys
+        self.key_to_index = rows_by_key(keys)
+        self.vectors = vectors  # type: ignore[assignment]
+        self.expandos = expandos
+        self._note(KeyOrder(keys))
+        if len(self.key_to_index) < len(keys):
+            first_rows = first_rows_by_key(keys)
+            repeated = [key for row, key in enumerate(keys) if first_rows[key] != row]
             logger.warning("dropping %d repeated keys, such as %r; the first of each stays", len(repeated), repeated[0])
-            kv._reorder(np.sort(list(first.values())))
-        return kv
+            self._keep_rows(np.sort(list(first_rows.values())))
 
-    def derived(self, keys: list[Any], vectors: np.ndarray, expandos: dict[str, np.ndarray]) -> "KeyedVectors":
-        """New vectors made from these. They keep the preparation."""
-        derived = KeyedVectors.from_arrays(keys, vectors)
-        derived.expandos = expandos
+    def derived(self, keys: list[Key], vectors: Matrix, expandos: dict[str, np.ndarray]) -> "KeyedVectors":
+        """Return plain vectors that were computed from these, and so keep their preparation. Nothing is copied.
+
+        Parameters
+        ----------
+        keys : list
+            The new keys.
+        vectors : ndarray
+            A row for each.
+        expandos : dict
+            Their attributes, each an array with a value for each key.
+        """
+        derived: KeyedVectors = KeyedVectors(vectors.shape[1], dtype=vectors.dtype)
+        derived._start_with(keys, vectors, expandos)
         derived.preparation = self.preparation
-        derived._note_order()
         return derived
-
-    _derived = derived  # TRANSITIONAL
 
     @classmethod
     def load_word2vec_format(
@@ -79,10 +136,35 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         encoding: str = "utf8",
         unicode_errors: str = "strict",
         limit: int | None = None,
-        datatype: Any = np.float32,
+        datatype: DTypeLike = np.float32,
         no_header: bool | None = False,
     ) -> "KeyedVectors":
-        """Read word2vec text or binary, or with `no_header` GloVe text. For either flag, None lets the file decide."""
+        """Read vectors in word2vec's text or binary format, or in GloVe's.
+
+        Parameters
+        ----------
+        fname : path or binary stream
+            The file, which may be compressed.
+        fvocab : path, optional
+            A file of keys and their counts. Without it the counts fall from the first key to the last, as in gensim.
+        binary : bool or None, default False
+            Whether the numbers are binary. None lets the file decide.
+        encoding : str, default "utf8"
+            The encoding of the keys.
+        unicode_errors : str, default "strict"
+            What to do with a key that is not valid in it, as in `bytes.decode`.
+        limit : int, optional
+            Read only this many first vectors.
+        datatype : dtype, default float32
+            The type of the numbers in memory.
+        no_header : bool or None, default False
+            Whether the line with the number of vectors is missing, as in GloVe's files. None lets the file decide.
+
+        Raises
+        ------
+        FormatError
+            If the file is not in that format, or is cut off.
+        """
         keys, vectors = word2vec.read_vectors(
             fname,
             binary=None if binary is None else bool(binary),
@@ -92,47 +174,14 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
             errors=unicode_errors,
             dtype=datatype,
         )
-        counts = np.arange(len(keys), 0, -1)  # as in gensim, so that saving keeps the order
-        if fvocab is not None:
-            listed = word2vec.read_counts(fvocab, encoding, unicode_errors)
-            if missing := [key for key in keys if key not in listed]:
-                logger.warning("%s has no count for %d keys, such as %r", name_of(fvocab), len(missing), missing[0])
-            counts = np.array([listed.get(key, 0) for key in keys], np.int64)
+        if fvocab is None:
+            return cls.from_arrays(keys, vectors, np.arange(len(keys), 0, -1))  # so that saving keeps the order
+        listed = word2vec.read_counts(fvocab, encoding, unicode_errors)
+        missing = [key for key in keys if key not in listed]
+        if missing:
+            logger.warning("%s has no count for %d keys, such as %r", name_of(fvocab), len(missing), missing[0])
+        counts = np.array([listed.get(key, 0) for key in keys], np.int64)
         return cls.from_arrays(keys, vectors, counts)
-
-    def save_word2vec_format(
-        self,
-        fname: PathLike | IO[bytes],
-        fvocab: PathLike | None = None,
-        binary: bool = False,
-        total_vec: int | None = None,
-        write_header: bool = True,
-        prefix: str = "",
-        append: bool = False,
-        sort_attr: str = "count",
-    ) -> None:
-        """Write the vectors, by descending `sort_attr` if the keys have it, and to `fvocab` that attribute."""
-        wv = self.snapshot()
-        values = wv.expandos.get(sort_attr)
-        if values is None and fvocab is not None:
-            raise ValueError(f"cannot write a vocabulary file, because the keys have no attribute {sort_attr!r}")
-        keys = wv.index_to_key
-        vectors = wv.vectors
-        rows = np.arange(len(keys))
-        if None in keys:  # rows that were preallocated and never filled
-            rows = np.flatnonzero([key is not None for key in keys])
-        if values is not None and (values[1:] > values[:-1]).any():
-            rows = rows[::-1][np.argsort(values[rows][::-1], kind="stable")][::-1]
-        if not np.array_equal(rows, np.arange(len(keys))):
-            keys = [keys[row] for row in rows.tolist()]
-            vectors = vectors[rows]
-        with ExitStack() as stack:  # neither file is replaced unless both can be written
-            if fvocab is not None and values is not None:
-                word2vec.write_counts(stack.enter_context(writing(fvocab, append)), keys, values[rows].tolist(), prefix)
-            word2vec.write_vectors(
-                fname, keys, vectors, binary=binary, header=write_header, promised=total_vec, prefix=prefix,
-                append=append,
-            )  # fmt: skip
 
     def intersect_word2vec_format(
         self,
@@ -142,121 +191,200 @@ class KeyedVectors(Queries, Saveable, kind="KeyedVectors"):
         encoding: str = "utf8",
         unicode_errors: str = "strict",
     ) -> None:
-        """Take from a file the vectors of the keys that are already here. With `lockf=0`, training leaves them."""
+        """Give the keys that are here the vectors that a word2vec file has for them. No key is added.
+
+        Parameters
+        ----------
+        fname : path
+            The file.
+        lockf : float, default 0.0
+            The fraction of their updates that those keys take in training. With 0 they stay as they are.
+        binary, encoding, unicode_errors
+            As for `load_word2vec_format`.
+
+        Raises
+        ------
+        ValueError
+            If the file's vectors have another dimension.
+        """
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
         if other.vector_size != self.vector_size:
             raise ValueError(f"{name_of(fname)} has {other.vector_size} dimensions, not {self.vector_size}")
+        self.settle()
         shared = [key for key in other.index_to_key if key in self.key_to_index]
         self.add_vectors(shared, other[shared], replace=True)
         self.freeze(shared, lockf)
 
-    def freeze(self, keys: Iterable[Any], lockf: float = 0.0) -> None:
-        """Have training leave these keys' vectors as they are, or apply only the share `lockf` of their updates."""
-        keys = [keys] if isinstance(keys, str) else list(keys)
-        settled = self.settled()
-        rows = [settled.get_index(key) for key in keys]
-        locks = np.broadcast_to(settled.__dict__.get("vectors_lockf", 1), len(settled)).astype(np.float32)
-        locks[rows] = lockf
-        self.settle()
-        self.vectors_lockf = locks
-        self._note_order()
-
     def vectors_for_all(
-        self, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
+        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> "KeyedVectors":
-        """New vectors of just these keys. Those without a vector are left out."""
+        """Return new plain vectors of just some keys.
+
+        Parameters
+        ----------
+        keys : iterable
+            The keys, in the order wanted. Those that have no vector are left out.
+        allow_inference : bool, default True
+            Whether subword vectors include words that are out of the vocabulary.
+        copy_vecattrs : bool, default False
+            Copy the keys' counts and other attributes, which are otherwise 0.
+        """
         wv = self.settled()
         wanted = [key for key in dict.fromkeys(keys) if key in wv]
         if not allow_inference:
             wanted = [key for key in wanted if wv.prepared_key(key) in wv.key_to_index]
-        rows = np.array(wv._rows_of(wanted), np.int64) if copy_vecattrs else np.full(len(wanted), -1)
+        rows = np.array(wv.rows_of(wanted), np.int64) if copy_vecattrs else np.full(len(wanted), -1)
         expandos = {attr: take_rows(values, rows) for attr, values in wv.expandos.items()}
-        return wv._derived(wanted, wv[wanted], expandos)
+        return wv.derived(wanted, wv[wanted], expandos)
 
     def prune(self, cutoff: int = 0) -> "KeyedVectors":
-        """A copy with only that many first keys, or for 0 all."""
+        """Return a copy with only the first keys, which are usually the commonest.
+
+        Parameters
+        ----------
+        cutoff : int, default 0
+            How many keys to keep, or 0 for all.
+        """
         wv = self.snapshot()
         rows = slice(checked("cutoff", cutoff) or None)
         expandos = {attr: values[rows].copy() for attr, values in wv.expandos.items()}
-        return wv._derived(wv.index_to_key[rows], np.array(wv.vectors[rows]), expandos)
+        return wv.derived(wv.index_to_key[rows], np.array(wv.vectors[rows]), expandos)
 
     def quantize(self, dsub: int = 2, cutoff: int = 0, norms: bool = True) -> "KeyedVectors":
-        """A copy that takes one byte for every `dsub` numbers. `cutoff` keeps only that many first keys."""
+        """Return a smaller, less exact copy, by product quantisation.
+
+        Parameters
+        ----------
+        dsub : int, default 2
+            How many numbers share a byte.
+        cutoff : int, default 0
+            Keep only this many rows, as `prune` does, or 0 for all.
+        norms : bool, default True
+            Store each row's length apart from its direction.
+
+        Raises
+        ------
+        ValueError
+            If there are no vectors, or some are not finite.
+        """
         small = self.prune(cutoff)
         small.vectors = quantize(small.vectors, dsub, norms)  # type: ignore[assignment]
+        small.note_change()
         return small
 
     def with_precision(self, bits: int) -> "KeyedVectors":
-        """A copy that takes 16 or 8 bits for each number, in memory and in a .w2v file."""
-        if bits not in (8, 16):
-            raise ValueError(f"the precision is 16 or 8 bits, not {bits!r}")
-        return self._halved() if bits == 16 else self.quantize(dsub=1)
+        """Return a copy that takes fewer bits for each number, in memory and in a .w2v file.
+
+        Parameters
+        ----------
+        bits : {16, 8}
+            16 gives half-precision floats, and 8 quantises each number.
+
+        Raises
+        ------
+        ValueError
+            If `bits` is another number, or a value is too large for 16.
+        """
+        if bits == 16:
+            return self._halved()
+        if bits == 8:
+            return self.quantize(dsub=1)
+        raise ValueError(f"the precision is 16 or 8 bits, not {bits!r}")
 
     def _halved(self) -> "KeyedVectors":
         small = self.prune()
         small.vectors = halved(small.vectors)
+        small.note_change()
         return small
 
-    def to_pandas(self) -> Any:
-        """A DataFrame with the keys as its index."""
-        pandas = require("pandas", "export")
-        wv = self.snapshot()
-        # pandas keeps strings in Arrow, which holds only valid UTF-8.
-        dtype = None if all(map(exports.is_valid_text, wv.index_to_key)) else object
-        index = pandas.Index(wv.index_to_key, dtype=dtype, name="key", tupleize_cols=False)
-        return pandas.DataFrame(np.array(wv.vectors), index)
+    def _storage_facts(self) -> tuple[str, dict[str, object]]:
+        """How the numbers are stored, and any facts that follow the first keys in `describe`."""
+        return storage_of(self.vectors), {}
 
-    def to_spacy(self, language: str = "en") -> Any:
-        """A blank spaCy pipeline with a copy of these vectors."""
-        wv = self.snapshot()
-        nlp = require("spacy", "spacy").blank(language)
-        numbers = [nlp.vocab.strings.add(name) for name in exports.text_keys(wv.index_to_key)]
-        nlp.vocab.vectors = require("spacy.vectors", "spacy").Vectors(
-            strings=nlp.vocab.strings, data=np.array(wv.vectors, np.float32), keys=numbers
-        )
-        return nlp
+    def describe(self) -> dict[str, object]:
+        """Return the main facts about the vectors by name, as `w2v info` and notebooks show them."""
+        storage, more_facts = self._storage_facts()
+        facts = super().describe()
+        facts["vectors"] = len(self)
+        facts["dimensions"] = self.vector_size
+        facts["storage"] = storage
+        facts["first keys"] = list(self.index_to_key[:KEYS_DESCRIBED])
+        facts.update(more_facts)
+        if self.preparation is not None:
+            facts["preparation"] = preparation_steps(self.preparation)
+        return facts
 
-    def export(self, target: Any, consumer: str) -> None:
-        """Write a folder for TensorBoard's "projector", or a file for "spacy", "numpy" or "pandas"."""
-        writers: dict[str, Callable[..., None]] = {
-            "projector": exports.write_projector,
-            "spacy": exports.write_spacy,
-            "numpy": exports.write_numpy,
-            "pandas": exports.write_parquet,
-        }
-        if consumer not in writers:
-            raise ValueError(f"vectors are exported for one of {', '.join(writers)}, not {consumer!r}")
-        wv = self.snapshot()
-        writers[consumer](target, wv.index_to_key, wv.vectors)
+    def to_fields(self) -> Fields:
+        """Return what is saved of the settled vectors. Other threads may add keys meanwhile."""
+        snapshot: KeyedVectors = self.snapshot()
+        return snapshot._own_fields()
 
-    def to_torch(self, mode: str | None = None, freeze: bool = True) -> Any:
-        """PyTorch's Embedding over a copy of the rows or, given a mode, its EmbeddingBag."""
-        from w2v.vectors.embedding import Embedding, EmbeddingBag
+    def _own_fields(self) -> Fields:
+        fields = super().to_fields()
+        key_to_index = self._dict_if_built()
+        if key_to_index is not None:  # a snapshot has it only if the list does not tell all of it
+            fields["key_to_index"] = key_to_index
+        return fields
 
-        vectors = self.settled().vectors
-        layer = EmbeddingBag(vectors, mode) if mode else Embedding(vectors)
-        return layer.to_torch(freeze)
+    def set_fields(self, fields: Fields) -> None:
+        """Make whole vectors of an object whose constructor has not run.
 
-    def summary(self) -> dict[str, object]:  # TRANSITIONAL
-        from w2v.vectors.summary import summary
+        Parameters
+        ----------
+        fields : dict
+            The saved values.
 
-        return summary(self)
-
-    def _to_state(self) -> dict[str, Any]:
-        return self.snapshot()._snapshot_state()
-
-    def _snapshot_state(self) -> dict[str, Any]:
-        return Saveable._to_state(self)
-
-    def _from_state(self, state: dict[str, Any]) -> None:
-        super()._from_state(state)
-        self._note_order()
+        Raises
+        ------
+        ValueError
+            If the keys and the rows do not fit each other.
+        """
+        self._start_blank()
+        super().set_fields(fields)
+        self.index_to_key = list(self.index_to_key)
+        self.expandos = dict(self.expandos)
+        if "key_to_index" in fields:
+            self.key_to_index = fields["key_to_index"]
+        self._note(KeyOrder(self.index_to_key))
         # gensim saves edited vectors as they are, and always with the dict.
-        if "key_to_index" in state and not self._is_unedited():
-            self._order = KeyOrder(sorted(self.key_to_index, key=self.key_to_index.__getitem__))
+        if "key_to_index" in fields and not self._arrays_are_in_step():
+            keys_by_row = {row: key for key, row in reversed(self.key_to_index.items())}
+            self._note(KeyOrder([keys_by_row[row] for row in sorted(keys_by_row)]))
             self.settle()
-        if not self._has_rows_for(len(self)):
+        self._check_loaded()
+
+    def _start_blank(self) -> None:
+        """Set what the setters of the saved fields read."""
+        self.index_to_key = []
+        self.expandos = {}
+        self._order = KeyOrder(())
+        self._noted = {}
+        self._locks = {}
+
+    def _check_loaded(self) -> None:
+        if not self._has_shape(len(self)):
             raise ValueError(f"{len(self)} keys of dimension {self.vector_size} come with {self.vectors.shape} vectors")
+
+    # TRANSITIONAL from here to the end of the class
+    _derived = derived
+
+    def _is_unedited(self) -> bool:
+        return self.is_settled()
+
+    def _note_order(self) -> None:
+        self._note(self._order if self._keys_are_unedited() else KeyOrder(self.index_to_key))
+
+    def _rows_of(self, keys: Iterable[Key]) -> list[int]:
+        return self.rows_of(keys)
+
+    def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        self.set_rows(rows, vectors)
+
+    def _vectors_at(self, rows: list[int]) -> np.ndarray:
+        return self.vectors_at(rows)
+
+    def _ranked(self, scores: np.ndarray, topn: int, excluded: list[int]) -> list[tuple[Key, float]]:
+        return self.best_keys(scores, topn, excluded)
 
 
 @runtime_checkable
@@ -272,7 +400,18 @@ VectorsLike: TypeAlias = KeyedVectors | HasVectors
 
 
 def vectors_in(value: object) -> KeyedVectors | None:
-    """Return the value if it is vectors, its `wv` if it is a model, and otherwise None."""
+    """Return the vectors of a value that may have none.
+
+    Parameters
+    ----------
+    value : object
+        Anything.
+
+    Returns
+    -------
+    KeyedVectors or None
+        The value if it is vectors, its `wv` if it is a model, and otherwise None.
+    """
     if isinstance(value, KeyedVectors):
         return value
     if isinstance(value, HasVectors) and isinstance(value.wv, KeyedVectors):
@@ -281,7 +420,18 @@ def vectors_in(value: object) -> KeyedVectors | None:
 
 
 def as_vectors(model_or_vectors: VectorsLike) -> KeyedVectors:
-    """Return a model's vectors, or the vectors themselves."""
+    """Return a model's vectors, or the vectors themselves.
+
+    Parameters
+    ----------
+    model_or_vectors : KeyedVectors or a model
+        Vectors, or anything that has them as `wv`.
+
+    Raises
+    ------
+    TypeError
+        If it is neither.
+    """
     wv = vectors_in(model_or_vectors)
     if wv is None:
         raise TypeError(f"expected w2v's KeyedVectors or a model that has them, not {type(model_or_vectors).__name__}")

@@ -1,15 +1,13 @@
-"""What a key is."""
+"""Keys, and where they stand in a list."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-Key: TypeAlias = Any
-"""What names a vector: a word, or any other hashable value, such as an item's number.
+from w2v.corpus.aliases import Key
 
-It is not `Hashable`, because a type checker would then refuse `wv.index_to_key[0].upper()`.
-"""
+__all__ = ["INTEGERS", "SCALAR_KEY_TYPES", "Key", "Neighbours", "first_rows_by_key", "rows_by_key"]
 
 Neighbours: TypeAlias = list[tuple[Key, float]]
 """Keys with their scores, best first."""

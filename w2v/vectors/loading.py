@@ -2,22 +2,28 @@
 
 import codecs
 import io
-from typing import IO, Any
+from typing import IO, Any, TypeAlias, cast
 
 from w2v.files import FormatError, PathLike, is_plain_file, name_of, reading
 from w2v.formats import facebook, models
-from w2v.formats.saveable import Saveable
-from w2v.vectors.keyed import KeyedVectors
+from w2v.formats.saveable import Saveable, restore
+from w2v.vectors.keyed import KeyedVectors, vectors_in
+
+Loaded: TypeAlias = Any
+"""Only the file tells which class this is. `Word2Vec.load` and its like give a type checker one to go by."""
 
 
 class _Rewound(io.RawIOBase):
     """A stream with the bytes that were already read put back, since a pipe cannot be opened twice."""
 
     def __init__(self, start: bytes, stream: IO[bytes], name: str) -> None:
-        self.start, self.stream, self.name = start, stream, name
+        self.start = start
+        self.stream = stream
+        self.name = name
 
     def read(self, size: int = -1) -> bytes:
-        start, self.start = self.start, b""
+        start = self.start
+        self.start = b""
         return start + self.stream.read(size)
 
 
@@ -28,8 +34,8 @@ def load(
     limit: int | None = None,
     encoding: str = "utf-8",
     unicode_errors: str = "strict",
-) -> Any:
-    """Whatever the file holds, told from its content: a model, phrases, or KeyedVectors.
+) -> Loaded:
+    """Open a file of w2v, gensim 4, fastText, word2vec or GloVe. Its content tells which it is.
 
     Parameters
     ----------
@@ -43,29 +49,48 @@ def load(
         Of the words in a word2vec, GloVe or fastText file.
     unicode_errors : str, default "strict"
         What to do with a key of a word2vec or GloVe file that is not valid in the encoding, as in `bytes.decode`.
+
+    Returns
+    -------
+    object
+        What the file holds: KeyedVectors, a model, phrases, an index or an encoded corpus.
+
+    Raises
+    ------
+    FormatError
+        If the file is none of these, or is damaged.
+    ValueError
+        If an argument does not apply to this kind of file.
+
+    Examples
+    --------
+    >>> wv = load("cc.en.300.vec.gz", limit=100_000)
+    >>> model = load("model.w2v", mmap="r")
     """
+    name = name_of(path)
     with reading(path) as stream:
         start = stream.read(models.SIGNATURE_BYTES)
-        source: Any = path if is_plain_file(path) else _Rewound(start, stream, name_of(path))
+        source = path if is_plain_file(path) else cast(IO[bytes], _Rewound(start, stream, name))
         if not models.is_model(start):
             return KeyedVectors.load_word2vec_format(
                 source, binary=None, no_header=None, encoding=encoding, unicode_errors=unicode_errors, limit=limit
             )
         if limit:
-            raise ValueError(f"{name_of(path)} is a whole model, and limit applies only to files of vectors")
+            raise ValueError(f"{name} is a whole model, and limit applies only to files of vectors")
         if unicode_errors not in ("strict", "surrogateescape"):
-            raise ValueError(f"{name_of(path)} is a whole model, whose words are kept; leave out unicode_errors")
+            raise ValueError(f"{name} is a whole model, whose words are kept; leave out unicode_errors")
         if codecs.lookup(encoding).name == "utf-8":
             return Saveable.load(source, mmap)
         if not facebook.recognises(start):
-            raise ValueError(f"the words of {name_of(path)} are already text; leave out the encoding")
-        file = facebook.parse(models.read_content(source, mmap), name_of(path), encoding)
-        return Saveable._restore(facebook.model_state(file), name_of(path))
+            raise ValueError(f"the words of {name} are already text; leave out the encoding")
+        file = facebook.parse(models.read_content(source, mmap), name, encoding)
+        return restore(facebook.model_state(file), name)
 
 
 def load_vectors(path: PathLike, mmap: str | None = None) -> KeyedVectors:
-    """The vectors of any file that has some."""
+    """Return the vectors of any file that `load` opens, or raise FormatError if it has none."""
     loaded = load(path, mmap)
-    if not isinstance(vectors := getattr(loaded, "wv", loaded), KeyedVectors):
+    wv = vectors_in(loaded)
+    if wv is None:
         raise FormatError(f"{name_of(path)} holds {type(loaded).__name__}, which has no vectors")
-    return vectors
+    return wv
