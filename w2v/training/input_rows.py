@@ -11,9 +11,6 @@ from w2v.kernels.matrices import new_matrix
 from w2v.training.network import Weights, row_locks, writable
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors
 
-if not hasattr(KeyedVectors(1), "vectors_lockf"):  # TRANSITIONAL
-    KeyedVectors.vectors_lockf = np.ones(1, np.float32)  # TRANSITIONAL
-
 
 class InputLayer(NamedTuple):
     """The fields of a `Network` that say which rows make up each word."""
