@@ -4,16 +4,15 @@ import json
 import logging
 import re
 from collections.abc import Hashable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from w2v.extras import require
 from w2v.files import PathLike, writing
-from w2v.formats.word2vec import check_finite, number_lines, write_vectors
-from w2v.text.words import visible
+from w2v.formats.facts import visible
+from w2v.formats.word2vec import Rows, check_finite, number_lines, write_vectors
 
 PROJECTOR_FILES = "vectors.tsv", "metadata.tsv", "projector_config.pbtxt"
 _PROJECTOR_CONFIG = (
@@ -21,31 +20,35 @@ _PROJECTOR_CONFIG = (
 )
 BLOCK_ROWS = 4096
 MAX_PADDING = 16  # how many times the mean length of a key the longest may be
+CHARACTER_BYTES = 4  # in NumPy's strings
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 logger = logging.getLogger(__name__)
 
 
-def write_projector(folder: PathLike, keys: Sequence[Any], vectors: Any) -> None:
-    """For `tensorboard --logdir FOLDER`. A single column of labels has no header, and no label may be blank."""
+def _projector_label(key: Hashable) -> str:
+    """The projector passes over blank lines, so no label may be blank."""
+    label = visible(key)
+    return label if label.strip() else repr(key)
+
+
+def write_projector(folder: PathLike, keys: Sequence[Hashable], vectors: Rows) -> None:
+    """Write the files for `tensorboard --logdir FOLDER`. A single column of labels has no header."""
     Path(folder).expanduser().mkdir(exist_ok=True)
-    with ExitStack() as stack:
-        numbers, labels, config = (stack.enter_context(writing(Path(folder) / name)) for name in PROJECTOR_FILES)
+    numbers_path, labels_path, config_path = (Path(folder) / name for name in PROJECTOR_FILES)
+    with writing(numbers_path) as numbers, writing(labels_path) as labels, writing(config_path) as config:
         for start in range(0, len(keys), BLOCK_ROWS):
-            names, rows = (
-                keys[start : start + BLOCK_ROWS],
-                np.ascontiguousarray(vectors[start : start + BLOCK_ROWS], np.float32),
-            )
+            names = keys[start : start + BLOCK_ROWS]
+            rows = np.asarray(vectors[start : start + BLOCK_ROWS], np.float32)
             check_finite(names, rows)
             numbers.write(number_lines(rows).replace(b" ", b"\t"))
-            labels.write(
-                "".join(f"{visible(name) if visible(name).strip() else repr(name)}\n" for name in names).encode()
-            )
+            lines = [f"{_projector_label(name)}\n" for name in names]
+            labels.write("".join(lines).encode())
         config.write(_PROJECTOR_CONFIG)
 
 
 def is_valid_text(key: Hashable) -> bool:
-    """False for a string with surrogate escapes, which stand for bytes that were not UTF-8."""
+    """Return False for a string with surrogate escapes, which stand for bytes that were not UTF-8."""
     return not isinstance(key, str) or key.isascii() or not _SURROGATE.search(key)
 
 
@@ -57,7 +60,7 @@ def _check_distinct(keys: Sequence[Hashable], names: Sequence[str]) -> None:
 
 
 def text_keys(keys: Sequence[Hashable]) -> list[str]:
-    """The keys as distinct strings that UTF-8 can hold. A surrogate is spelt out as its escape."""
+    """Return the keys as distinct strings that UTF-8 can hold. A surrogate is spelt out as its escape."""
     names = [str(key).encode("utf-8", "backslashreplace").decode() for key in keys]
     _check_distinct(keys, names)
     return names
@@ -67,13 +70,13 @@ def _are_integers(keys: Sequence[Hashable]) -> bool:
     return all(isinstance(key, int | np.integer) and abs(int(key)) < 2**63 for key in keys)
 
 
-def write_spacy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: np.ndarray) -> None:
-    """word2vec text that is valid UTF-8, for `spacy init vectors`."""
+def write_spacy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
+    """Write word2vec text that is valid UTF-8, for `spacy init vectors`."""
     write_vectors(target, text_keys(keys), vectors)
 
 
-def write_parquet(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: np.ndarray) -> None:
-    """A table with a column for each dimension. Its index holds the keys: all as integers, or else all as text."""
+def write_parquet(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
+    """Write a table with a column for each dimension. Its index holds the keys: all as integers, or else all as text."""
     pandas = require("pandas", "export")
     require("pyarrow", "tables")
     index = pandas.Index(keys if _are_integers(keys) else text_keys(keys), name="key")
@@ -82,27 +85,34 @@ def write_parquet(target: PathLike | IO[bytes], keys: Sequence[Hashable], vector
         frame.to_parquet(stream)
 
 
-def write_numpy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: np.ndarray) -> None:
-    """An .npz archive of `keys_json` and `vectors`, which opens without pickle.
+def _suit_string_array(names: list[str], vector_bytes: int) -> bool:
+    if any(name.endswith("\0") for name in names):  # NumPy drops the zero bytes that end a string
+        return False
+    padded_bytes = CHARACTER_BYTES * len(names) * max(map(len, names))
+    text_bytes = CHARACTER_BYTES * sum(map(len, names))
+    return padded_bytes <= max(vector_bytes, MAX_PADDING * text_bytes)
+
+
+def write_numpy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
+    """Write an .npz archive of `keys_json` and `vectors`, which opens without pickle.
 
     NumPy's strings all have the length of the longest, so the archive has the array `keys` too only where that padding
     takes little room.
     """
-    listed: list[Any]
+    matrix = np.asarray(vectors)
+    listed: list[int] | list[str]
     if _are_integers(keys):
         listed = np.array(keys, np.int64).tolist()
         fits_array = True
     else:
-        listed = [str(key) for key in keys]
-        _check_distinct(keys, listed)
-        padded_bytes = 4 * len(listed) * max(map(len, listed))
-        allowed_bytes = max(vectors.nbytes, MAX_PADDING * 4 * sum(map(len, listed)))
-        # NumPy also drops the zero bytes that end a string.
-        fits_array = padded_bytes <= allowed_bytes and not any(name.endswith("\0") for name in listed)
-    arrays: dict[str, Any] = {"vectors": np.asarray(vectors), "keys_json": np.array(json.dumps(listed).encode())}
+        names = [str(key) for key in keys]
+        _check_distinct(keys, names)
+        fits_array = _suit_string_array(names, matrix.nbytes)
+        listed = names
+    arrays = {"vectors": matrix, "keys_json": np.array(json.dumps(listed).encode())}
     if fits_array:
         arrays["keys"] = np.array(listed)
     else:
         logger.warning("the keys do not suit an array of NumPy strings; read json.loads(archive['keys_json'].item())")
     with writing(target) as stream:
-        np.savez(stream, **arrays)
+        np.savez(stream, **arrays)  # type: ignore[arg-type, unused-ignore]

@@ -1,7 +1,7 @@
 """Telling the kinds of model file apart, by their first bytes."""
 
 import os
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -11,9 +11,13 @@ from w2v.formats.native import Saved
 from w2v.threads import in_parts
 
 SIGNATURE_BYTES = 64
+PIECE_BYTES = 1 << 20
+BYTES_PER_THREAD = 1 << 24
+MAP_MODES = ("r", "r+", "c")
 
 
 def is_model(start: bytes) -> bool:
+    """Return whether a file that starts with these bytes is a whole model, and not a file of vectors."""
     return native.recognises(start) or gensim_pickle.recognises(start) or facebook.recognises(start)
 
 
@@ -27,19 +31,23 @@ def _read_whole(path: str) -> np.ndarray:
             if file.readinto(content[part].data) != part.stop - part.start:
                 raise TruncatedError(f"{path} shrank while it was being read")
 
-    in_parts(read, len(content), len(content) >> 24)
+    in_parts(read, len(content), len(content) // BYTES_PER_THREAD)
     return content
 
 
-def read_content(source: Any, mmap: str | None = None) -> np.ndarray:
-    """A file's bytes, mapped if asked."""
-    if mmap not in (None, "r", "r+", "c"):
+def read_content(source: PathLike | IO[bytes], mmap: str | None = None) -> np.ndarray:
+    """Return a file's bytes, mapped if asked."""
+    if mmap is not None and mmap not in MAP_MODES:
         raise ValueError(f"mmap is None, 'r', 'r+' or 'c', not {mmap!r}")
-    if is_plain_file(source) and os.path.getsize(path := os.path.expanduser(source)):
-        return np.memmap(path, np.uint8, mmap) if mmap else _read_whole(path)  # type: ignore[call-overload]
+    if isinstance(source, str | os.PathLike) and is_plain_file(source):
+        path = os.path.expanduser(source)
+        if mmap and os.path.getsize(path):
+            return np.memmap(path, np.uint8, mmap)  # type: ignore[call-overload]
+        if os.path.getsize(path):
+            return _read_whole(path)
     with reading(source) as stream:
         content = bytearray()
-        while piece := stream.read(1 << 20):
+        while piece := stream.read(PIECE_BYTES):
             content += piece
     if mmap and content:
         raise OSError(f"{name_of(source)} cannot be mapped, as only a local, uncompressed file can; leave out mmap")
@@ -47,7 +55,9 @@ def read_content(source: Any, mmap: str | None = None) -> np.ndarray:
 
 
 def read_model(source: PathLike | IO[bytes], mmap: str | None = None) -> Saved:
-    content, name = read_content(source, mmap), name_of(source)
+    """Return the plain data of a model that w2v, gensim or fastText saved."""
+    content = read_content(source, mmap)
+    name = name_of(source)
     start = content[:SIGNATURE_BYTES].tobytes()
     if native.recognises(start):
         return native.parse(content, name)

@@ -17,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 CONNECTIVITY = 16
 BASE_CONNECTIVITY = 2 * CONNECTIVITY
 MAX_LEVEL = 64  # a node reaches each further level with a chance of 1 in 16
+MAX_SQUARED_LENGTH = 1.01  # unit vectors, after rounding
 BLOCK_NODES = 1 << 16
 
 _MATRIX = struct.Struct("<II")
@@ -40,10 +41,11 @@ def _records(graph: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
 
 def _check_links(graph: np.ndarray, offsets: np.ndarray, level: int, levels: np.ndarray) -> None:
     """The lists of neighbours at one level must name nodes that exist and reach that level."""
+    list_bytes = _UPPER_BYTES if level else _BASE_BYTES
     for start in range(0, len(offsets), BLOCK_NODES):
-        lists = _records(graph, offsets[start : start + BLOCK_NODES], _UPPER_BYTES if level else _BASE_BYTES)
-        counts = lists.view("<u4")[:, :1]
-        places = lists.view("<u4")[:, 1:]
+        lists = _records(graph, offsets[start : start + BLOCK_NODES], list_bytes).view("<u4")
+        counts = lists[:, :1]
+        places = lists[:, 1:]
         _require(counts.max() <= places.shape[1], "a node has too many neighbours")
         neighbours = places[np.arange(places.shape[1]) < counts]
         _require((neighbours < len(levels)).all(), "a neighbour does not exist")
@@ -90,5 +92,5 @@ def check_graph(graph: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]
     vectors = graph[_MATRIX.size : head_start].view("<f4").reshape(n, dim)
     with np.errstate(over="ignore", invalid="ignore"):
         squares = np.einsum("ij,ij->i", vectors, vectors)
-    _require((squares < 1.01).all(), "a vector is longer than 1, or not finite")
+    _require((squares < MAX_SQUARED_LENGTH).all(), "a vector is longer than 1, or not finite")
     return vectors, nodes["key"].astype(np.int64)
