@@ -103,7 +103,7 @@ def test_classifiers_and_phrases_learn_on():
 def test_an_index_searches():
     vectors = opened("vectors")
     found = vectors.most_similar("cat", topn=3, indexer=opened("index"))
-    assert [key for key, _ in found if key != "cat"][0] == vectors.most_similar("cat", topn=1)[0][0]
+    assert next(key for key, _ in found if key != "cat") == vectors.most_similar("cat", topn=1)[0][0]
 
 
 def test_pickles_open_in_a_program_that_has_not_imported_w2v():

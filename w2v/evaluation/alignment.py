@@ -1,86 +1,189 @@
 """Comparing two spaces: orthogonal Procrustes (as in Hamilton et al. 2016), and the overlap of neighbours."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from w2v.vectors import search
-from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors, search
 
 
 @dataclass(frozen=True)
 class Shift:
-    word: Any
+    """How far one word moved between two sets of vectors.
+
+    Attributes
+    ----------
+    word : key
+        The word.
+    distance : float
+        1 - the cosine between its two vectors, once they are aligned.
+    overlap : float
+        The fraction of its neighbours that both sets have.
+    noise_distance, noise_overlap : float or None
+        The same between runs that differ only in their seed, if such runs were given.
+    """
+
+    word: Key
     distance: float
-    """1 - the cosine between its two vectors, once aligned."""
     overlap: float
-    """The share of its neighbours that both spaces have."""
     noise_distance: float | None = None
     noise_overlap: float | None = None
-    """The same, between runs that differ only in their seed."""
 
 
-def _vectors_of(model: Any) -> KeyedVectors:
-    return getattr(model, "wv", model).settled()
-
-
-def shared_keys(models: Iterable[Any], first: int | None = None) -> list[Any]:
-    """The keys that all have, by their worst rank in any."""
-    one, *others = (_vectors_of(model).key_to_index for model in models)
-    shared = [key for key in one if all(key in other for other in others)]
+def shared_keys(models: Iterable[VectorsLike], first: int | None = None) -> list[Key]:
+    """Return the `first` keys that all the models have, ordered by their worst rank in any."""
+    rankings = [as_vectors(model).settled().key_to_index for model in models]
+    shared = list(rankings[0])
+    for ranks in rankings[1:]:
+        shared = [key for key in shared if key in ranks]
     if len(shared) < 2:
         raise ValueError(f"the models have {len(shared)} keys in common; were they trained on text prepared alike?")
-    return sorted(shared, key=lambda key: max(ranks[key] for ranks in (one, *others)))[:first]
+    shared.sort(key=lambda key: max(ranks[key] for ranks in rankings))
+    return shared[:first]
 
 
-def _rotation(source: KeyedVectors, target: KeyedVectors, anchors: Sequence[Any]) -> np.ndarray:
+def _rotation(source: KeyedVectors, target: KeyedVectors, anchors: list[Key]) -> np.ndarray:
     if source.vector_size != target.vector_size:
         raise ValueError(f"spaces of {source.vector_size} and {target.vector_size} dimensions cannot be aligned")
     if len(anchors) <= source.vector_size:
         raise ValueError(
             f"{len(anchors)} shared words would fit anything in {source.vector_size} dimensions; more are needed"
         )
-    left, _, right = np.linalg.svd(search.unit(source[anchors]).T.astype(np.float64) @ search.unit(target[anchors]))
+    source_rows = search.unit(source[anchors]).astype(np.float64)
+    target_rows = search.unit(target[anchors])
+    left, _, right = np.linalg.svd(source_rows.T @ target_rows)
     return (left @ right).astype(np.float32)
 
 
-def align(source: Any, target: Any, anchors: Iterable[Any] | None = None, first: int | None = 10_000) -> KeyedVectors:
-    """All of `source`'s vectors, rotated so that the anchors lie closest to `target`'s.
+def align(
+    source: VectorsLike, target: VectorsLike, anchors: Iterable[Key] | None = None, first: int | None = 10_000
+) -> KeyedVectors:
+    """Rotate one set of vectors onto another, so that vectors of the two can be compared.
 
-    By default the anchors are the `first` most frequent words that the two share.
+    Parameters
+    ----------
+    source : model or KeyedVectors
+        The vectors to rotate. They are not changed.
+    target : model or KeyedVectors
+        The vectors onto which they are rotated.
+    anchors : iterable of keys, optional
+        The words that should come to lie closest. By default they are the most frequent words that the two share.
+    first : int or None, default 10,000
+        How many of those are the anchors, or None for all.
+
+    Returns
+    -------
+    KeyedVectors
+        All of `source`'s vectors, rotated. The cosines among them stay as they were.
+
+    Raises
+    ------
+    ValueError
+        If the dimensions differ, or there are no more anchors than dimensions.
+
+    Examples
+    --------
+    >>> rotated = w2v.align(old, new)
+    >>> new.wv.most_similar(rotated["mouse"])
     """
-    source = _vectors_of(source).snapshot()
-    target = _vectors_of(target).snapshot()
-    rotation = _rotation(source, target, shared_keys([source, target], first) if anchors is None else list(anchors))
-    expandos = {name: values.copy() for name, values in source.expandos.items()}
-    return source._derived(list(source.index_to_key), np.asarray(source.vectors, np.float32) @ rotation, expandos)
+    source_vectors = as_vectors(source).snapshot()
+    target_vectors = as_vectors(target).snapshot()
+    if anchors is None:
+        anchors = shared_keys([source_vectors, target_vectors], first)
+    rotation = _rotation(source_vectors, target_vectors, list(anchors))
+    rotated = np.asarray(source_vectors.vectors, np.float32) @ rotation
+    expandos = {name: values.copy() for name, values in source_vectors.expandos.items()}
+    return source_vectors.derived(list(source_vectors.index_to_key), rotated, expandos)
 
 
-def _overlaps(a: np.ndarray, b: np.ndarray, k: int) -> np.ndarray:
-    both = np.sort(np.hstack([search.neighbour_graph(vectors, k)[0] for vectors in (a, b)]))
-    return ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1) / (both.shape[1] // 2)
+def _overlaps(first_rows: np.ndarray, second_rows: np.ndarray, k: int) -> np.ndarray:
+    """Return for each row the fraction of its k neighbours that it has in both matrices."""
+    first_neighbours, _ = search.neighbour_graph(first_rows, k)
+    second_neighbours, _ = search.neighbour_graph(second_rows, k)
+    # Once both lists are sorted together, a neighbour that is in both stands next to itself. -1 is no neighbour.
+    merged = np.sort(np.hstack([first_neighbours, second_neighbours]))
+    in_both = (merged[:, 1:] == merged[:, :-1]) & (merged[:, 1:] >= 0)
+    return np.count_nonzero(in_both, axis=1) / first_neighbours.shape[1]
 
 
-def neighbour_overlap(a: Any, b: Any, k: int = 10, first: int | None = 10_000) -> dict[Any, float]:
-    """For each of the `first` shared words, the share of its k neighbours among them that both spaces agree on."""
-    keys, a, b = shared_keys([a, b], first), getattr(a, "wv", a), getattr(b, "wv", b)
-    return dict(zip(keys, _overlaps(a[keys], b[keys], k).tolist(), strict=True))
+def neighbour_overlap(a: VectorsLike, b: VectorsLike, k: int = 10, first: int | None = 10_000) -> dict[Key, float]:
+    """Measure how far two sets of vectors agree on each word's nearest neighbours.
 
+    Parameters
+    ----------
+    a, b : model or KeyedVectors
+        The two sets. Their dimensions may differ.
+    k : int, default 10
+        How many neighbours are compared.
+    first : int or None, default 10,000
+        How many of the most frequent shared words are compared, and searched for neighbours. None is all.
 
-def shifts(old: Any, new: Any, reruns: Iterable[Any] = (), k: int = 10, first: int | None = 10_000) -> list[Shift]:
-    """The `first` shared words, from the one that moved most.
+    Returns
+    -------
+    dict
+        For each of those words, the fraction of its neighbours that both sets have.
 
-    `reruns` are models of `old`'s corpus with other seeds. What a word moves between those is noise, and is subtracted.
+    Raises
+    ------
+    ValueError
+        If the two have fewer than two keys in common.
     """
-    old, *others = (_vectors_of(model) for model in (old, new, *reruns))
-    keys, measures = shared_keys([old, *others], first), []
-    for other in others:
-        moved = search.unit(old[keys] @ _rotation(old, other, keys))
-        measures.append(
-            [1 - np.einsum("ij,ij->i", moved, search.unit(other[keys])), _overlaps(old[keys], other[keys], k)]
-        )
-    columns = np.concatenate([measures[0], np.mean(measures[1:], axis=0)]) if measures[1:] else np.array(measures[0])
-    order = np.argsort((columns[2] if measures[1:] else 0) - columns[0], kind="stable")
-    return [Shift(keys[i], *columns[:, i].tolist()) for i in order]
+    keys = shared_keys([a, b], first)
+    overlaps = _overlaps(as_vectors(a)[keys], as_vectors(b)[keys], k)
+    return dict(zip(keys, overlaps.tolist(), strict=True))
+
+
+def _movement(old: KeyedVectors, new: KeyedVectors, keys: list[Key], k: int) -> np.ndarray:
+    """Return two rows: each key's distance, and its overlap."""
+    old_rows = old[keys]
+    new_rows = new[keys]
+    rotated = search.unit(old_rows @ _rotation(old, new, keys))
+    cosines = np.einsum("ij,ij->i", rotated, search.unit(new_rows))
+    return np.array([1 - cosines, _overlaps(old_rows, new_rows, k)])
+
+
+def shifts(
+    old: VectorsLike, new: VectorsLike, reruns: Iterable[VectorsLike] = (), k: int = 10, first: int | None = 10_000
+) -> list[Shift]:
+    """List words by how far they moved between two sets of vectors, such as those of two periods.
+
+    Parameters
+    ----------
+    old, new : model or KeyedVectors
+        The two sets.
+    reruns : iterable of models or KeyedVectors, optional
+        Models of `old`'s corpus with other seeds. What a word moves between those is noise, and is subtracted from
+        its distance when the words are ordered.
+    k : int, default 10
+        How many neighbours are compared.
+    first : int or None, default 10,000
+        How many of the most frequent shared words are compared. None is all.
+
+    Returns
+    -------
+    list of Shift
+        One for each word, from the one that moved most.
+
+    Raises
+    ------
+    ValueError
+        If the dimensions differ, or there are no more shared words than dimensions.
+
+    Examples
+    --------
+    >>> [shift.word for shift in w2v.shifts(old, new, reruns=[old_again])[:20]]
+    """
+    old_vectors = as_vectors(old).settled()
+    new_vectors = as_vectors(new).settled()
+    rerun_vectors = [as_vectors(rerun).settled() for rerun in reruns]
+    keys = shared_keys([old_vectors, new_vectors, *rerun_vectors], first)
+
+    measures = _movement(old_vectors, new_vectors, keys, k)
+    moved = measures[0]
+    if rerun_vectors:
+        noise = np.mean([_movement(old_vectors, rerun, keys, k) for rerun in rerun_vectors], axis=0)
+        moved = moved - noise[0]
+        measures = np.concatenate([measures, noise])
+    order = np.argsort(-moved, kind="stable")
+    return [Shift(keys[place], *measures[:, place].tolist()) for place in order]

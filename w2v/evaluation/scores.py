@@ -1,7 +1,7 @@
-"""Scores with their uncertainty and their coverage."""
+"""Scores of word vectors, with their uncertainty and their coverage."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,24 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from w2v.files import FormatError, PathLike, is_path, name_of
+from w2v.evaluation import intervals
+from w2v.files import FormatError, PathLike, name_of
 from w2v.records import Reading
 from w2v.records.lists import read_sessions
-from w2v.vectors import word_benchmarks as evaluation
-from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
 from w2v.vectors.spelling import typed_key
+from w2v.vectors.word_benchmarks import Section, analogy_sections, rated_pairs
 
-Z = 1.96
 Judge = Callable[[Any], float]
+"""A function that scores a model, higher being better. It may be declared for any class of model."""
+Sessions = PathLike | Iterable[Sequence[Key]]
 
 
 @dataclass(frozen=True)
 class Score:
-    """`low` to `high` is a 95% interval. All three are NaN if too few items are known."""
+    """How well vectors did on one task, or on one section of it.
+
+    Attributes
+    ----------
+    task : str
+        The file's name without its suffix.
+    section : str
+        The title of a section of an analogy file; empty for a whole task.
+    value : float
+        The fraction of right answers, or for rated pairs Spearman's correlation. NaN if too few items are known.
+    low, high : float
+        The ends of the value's 95% confidence interval.
+    known : int
+        The number of items whose words all have vectors.
+    total : int
+        The number of items.
+    """
 
     task: str
     section: str
-    """Of an analogy file; empty for a whole task."""
     value: float
     low: float
     high: float
@@ -35,86 +52,105 @@ class Score:
 
     @property
     def coverage(self) -> float:
+        """The fraction of the items whose words all have vectors."""
         return self.known / max(self.total, 1)
 
 
-def _rate(hits: int, n: int) -> tuple[float, float, float]:
-    """With Wilson's interval."""
-    if not n:
-        return math.nan, math.nan, math.nan
-    centre, spread = hits + Z * Z / 2, Z * math.sqrt(hits * (n - hits) / n + Z * Z / 4)
-    return hits / n, max(centre - spread, 0) / (n + Z * Z), min((centre + spread) / (n + Z * Z), 1)
+def _task_name(path: PathLike) -> str:
+    return Path(name_of(path)).stem
 
 
-def _correlation(a: list[float], b: list[float]) -> tuple[float, float, float]:
-    """Spearman's, with the interval of Bonett and Wright (2000)."""
-    if len(a) < 4 or len(set(a)) == 1 or len(set(b)) == 1:
-        return math.nan, math.nan, math.nan
-    rho = float(np.corrcoef(_ranks(a), _ranks(b))[0, 1])
-    centre, spread = math.atanh(rho * (1 - 1e-12)), Z * math.sqrt((1 + rho * rho / 2) / (len(a) - 3))
-    return rho, math.tanh(centre - spread), math.tanh(centre + spread)
+def _accuracy(task: str, title: str, sections: list[Section]) -> Score:
+    right = sum(len(section.right) for section in sections)
+    wrong = sum(len(section.wrong) for section in sections)
+    wrong_or_unknown = sum(len(section.missed) for section in sections)
+    known = right + wrong
+    return Score(task, title, *intervals.rate(right, known), known=known, total=right + wrong_or_unknown)
 
 
-def _ranks(values: list[float]) -> np.ndarray:
-    """Importing scipy.stats for this would take longer than the evaluation."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[places]
-
-
-def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | None) -> Iterator[Score]:
-    keys, name = wv.index_to_key[:first], Path(name_of(path)).stem
-    prepare = cache(wv.prepared_key) if wv.preparation else str
-    sections = evaluation.analogy_sections(keys, wv.vectors[:first], path, True, False, encoding, prepare)
-    sizes = np.array([[len(part) for part in section[1:]] for section in sections])
-    if not sizes.any():
+def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | None) -> list[Score]:
+    sections = analogy_sections(
+        wv.index_to_key[:first],
+        wv.vectors[:first],
+        path,
+        case_insensitive=True,
+        cosmul=False,
+        encoding=encoding,
+        prepare=cache(wv.prepared_key) if wv.preparation else str,
+    )
+    task = _task_name(path)
+    whole = _accuracy(task, "", sections)
+    if not whole.total:
         raise FormatError(f"{name_of(path)} has no questions")
-    titles = ["", *(section.title for section in sections)]
-    for title, (right, wrong, missed) in zip(titles, [sizes.sum(axis=0).tolist(), *sizes.tolist()], strict=True):
-        yield Score(name, title, *_rate(right, right + wrong), right + wrong, right + missed)
+    return [whole, *(_accuracy(task, section.title, [section]) for section in sections)]
 
 
 def _similarity(wv: KeyedVectors, path: PathLike, rating_column: str | int | None, encoding: str | None) -> Score:
-    pairs = evaluation.rated_pairs(
-        wv.index_to_key, wv.vectors, path, None, encoding, True, rating_column, wv.prepared_key
+    pairs = rated_pairs(
+        wv.index_to_key,
+        wv.vectors,
+        path,
+        delimiter=None,
+        encoding=encoding,
+        case_insensitive=True,
+        rating_column=rating_column,
+        prepare=wv.prepared_key,
     )
     if not pairs:
         raise FormatError(f"{name_of(path)} has no line of two words and a number")
-    known = [(rating, cosine) for rating, cosine in pairs if cosine is not None]
-    return Score(
-        Path(name_of(path)).stem,
-        "",
-        *_correlation([a for a, _ in known], [b for _, b in known]),
-        len(known),
-        len(pairs),
-    )
+    ratings = []
+    cosines = []
+    for rating, cosine in pairs:
+        if cosine is not None:
+            ratings.append(rating)
+            cosines.append(cosine)
+    return Score(_task_name(path), "", *intervals.correlation(ratings, cosines), known=len(ratings), total=len(pairs))
 
 
-def _next_item(wv: KeyedVectors, sessions: Any, k: int, reading: Reading, encoding: str | None) -> Score:
+def _last_steps(sessions: Iterable[Sequence[Key]], task: str) -> list[tuple[Key, Key]]:
+    """Return the last two items of each session, if they differ."""
+    problem = f"{task}: expected sessions, each a line or a list that ends with two different items"
+    steps = []
+    for session in sessions:
+        if isinstance(session, str):
+            raise ValueError(problem)
+        if len(session) > 1 and session[-1] != session[-2]:
+            steps.append((session[-2], session[-1]))
+    if not steps:
+        raise ValueError(problem)
+    return steps
+
+
+def _next_item(wv: KeyedVectors, sessions: Sessions, k: int, reading: Reading, encoding: str | None) -> Score:
     """Each session's last item is sought among the neighbours of the one before. An unknown item is a miss."""
-    name = Path(name_of(sessions)).stem if is_path(sessions) else "next item"
-    if is_path(sessions):
-        listed = read_sessions(sessions, reading, encoding, wv.key_to_index.__contains__)
+    rows = wv.key_to_index
+    task = "next item"
+    if isinstance(sessions, str | os.PathLike):
+        task = _task_name(sessions)
+        listed = read_sessions(sessions, reading, encoding, rows.__contains__)
         sessions = ([typed_key(wv, item) for item in items[-2:]] for items in listed)
-    ends = [tuple(session[-2:]) for session in sessions if len(session) > 1 and session[-1] != session[-2]]
-    if not ends or (isinstance(sessions, list) and isinstance(sessions[0], str)):
-        raise ValueError(f"{name}: expected sessions, each a line or a list that ends with two different items")
-    known = [(last, wanted) for last, wanted in ends if last in wv.key_to_index and wanted in wv.key_to_index]
-    asked = list(dict.fromkeys(last for last, _ in known))
-    near = dict(zip(asked, map(dict, wv.most_similar_batch(asked, k)), strict=True))
-    return Score(
-        f"{name}@{k}", "", *_rate(sum(wanted in near[last] for last, wanted in known), len(ends)), len(known), len(ends)
-    )
+    steps = _last_steps(sessions, task)
+    known = [(seen, wanted) for seen, wanted in steps if seen in rows and wanted in rows]
+
+    queries = list(dict.fromkeys(seen for seen, _ in known))
+    recommended = {}
+    for query, neighbours in zip(queries, wv.most_similar_batch(queries, k), strict=True):
+        recommended[query] = {key for key, _ in neighbours}
+    hits = sum(1 for seen, wanted in known if wanted in recommended[seen])
+    return Score(f"{task}@{k}", "", *intervals.rate(hits, len(steps)), known=len(known), total=len(steps))
 
 
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Any]:
-    return [given] if is_path(given) else list(given)  # type: ignore[arg-type]
+def _paths(given: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    if isinstance(given, str | os.PathLike):
+        return [given]
+    return list(given)
 
 
 def evaluate(
-    vectors: Any,
+    vectors: VectorsLike,
     analogies: PathLike | Iterable[PathLike] = (),
     similarity: PathLike | Iterable[PathLike] = (),
-    next_item: Any = None,
+    next_item: Sessions | None = None,
     k: int = 10,
     first: int = 30_000,
     *,
@@ -130,44 +166,79 @@ def evaluate(
 
     Parameters
     ----------
-    vectors
-        A model, or its KeyedVectors.
-    analogies
+    vectors : model or KeyedVectors
+        What is scored.
+    analogies : path or paths, optional
         Files with lines of four words, under lines such as `: capitals`.
-    similarity
+    similarity : path or paths, optional
         Files with two words and a rating in each row.
-    next_item
+    next_item : path or iterable of lists, optional
         Held-out sessions: lists of items, or a file with a session in each record.
-    k
+    k : int, default 10
         How many items are recommended for each session.
-    first
+    first : int, default 30,000
         How many of the most frequent words are searched for an analogy's answer.
-    rating_column
+    rating_column : str or int, optional
         The name of the ratings' column, or its number from 1, for files in which several could be meant.
-    encoding
+    encoding : str, optional
         The files' encoding, if it is not UTF-8.
-    input_format, text_column, delimiter, header, quoted
-        How to read `next_item` if it is a table; see `w2v.records.Reading`.
+    input_format, text_column, delimiter, header, quoted : optional
+        If `next_item` is a table: its format, the column of its sessions, what stands between its cells, whether its
+        first row names the columns, and whether quotes enclose cells. Each is worked out if it is not given.
 
     Returns
     -------
     list of Score
         One for each task, and one for each section of an analogy file.
+
+    Raises
+    ------
+    ValueError
+        If no task is given, or a file has no items of the kind expected.
+
+    Examples
+    --------
+    >>> for score in w2v.evaluate(model, analogies="questions-words.txt", similarity="simlex999.txt"):
+    ...     print(score.task, score.section, score.value, score.coverage)
     """
     reading = Reading(
-        "line", text_column, delimiter, quoted, encoding or "utf-8", header=header, input_format=input_format
+        documents="line",
+        text_column=text_column,
+        delimiter=delimiter,
+        quoted=quoted,
+        encoding=encoding or "utf-8",
+        header=header,
+        input_format=input_format,
     )
-    wv = getattr(vectors, "wv", vectors).settled()
+    wv = as_vectors(vectors).settled()
     if k < 1 or first < 1:
         raise ValueError("k and first must be at least 1")
-    scores = [score for path in _paths(analogies) for score in _analogies(wv, path, first, encoding)]
-    scores += [_similarity(wv, path, rating_column, encoding) for path in _paths(similarity)]
-    scores += [] if next_item is None else [_next_item(wv, next_item, k, reading, encoding)]
+    scores = []
+    for path in _paths(analogies):
+        scores += _analogies(wv, path, first, encoding)
+    for path in _paths(similarity):
+        scores.append(_similarity(wv, path, rating_column, encoding))
+    if next_item is not None:
+        scores.append(_next_item(wv, next_item, k, reading, encoding))
     if not scores:
         raise ValueError("there is nothing to score on: give analogies, similarity or next-item data")
     return scores
 
 
 def mean_score(scores: Iterable[Score]) -> float:
-    """Over whole tasks."""
+    """Average the scores of whole tasks into one number, such as `tune` needs.
+
+    Parameters
+    ----------
+    scores : iterable of Score
+        What `evaluate` returned. The scores of sections are left out.
+
+    Returns
+    -------
+    float
+        The mean, which is NaN if any task had too few known items.
+    """
     return float(np.mean([score.value for score in scores if not score.section]))
+
+
+_correlation = intervals.correlation  # TRANSITIONAL

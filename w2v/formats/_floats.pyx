@@ -1,4 +1,8 @@
-"""Printing and parsing rows of decimal numbers."""
+"""Printing and parsing rows of decimal numbers.
+
+Signs and lengths of numbers are as good as random, so where they decide, a comparison is used as 0 or 1 in place of a
+branch. Digits are handled eight at a time, as the bytes of one integer.
+"""
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING
@@ -7,6 +11,14 @@ from libc.string cimport memchr, memcpy
 
 cdef enum:
     MAX_POWER = 64
+    LINE_FEED = 10
+    SPACE = 32
+    PLUS = 43
+    MINUS = 45
+    ZERO = 48
+    LOWER_CASE_BIT = 32
+    MAX_EXACT_DIGITS = 19   # as many as always fit 64 bits
+    ENTRY_BYTES = 10        # after a key in fastText's dictionary: a zero byte, a count and a type
     MAX_NUMBER_BYTES = 16   # " -0.000123456789"
 
 cdef double TENS[2 * MAX_POWER + 1]
@@ -38,9 +50,11 @@ cdef inline int nonzero_bytes(uint64_t digits) noexcept nogil:
 
 
 cdef inline uint32_t round_if_close(double scaled, double unit, double slack, uint32_t otherwise) noexcept nogil:
+    """The nearest multiple of `unit`, if it is within `slack`. A branch here could not be predicted."""
     cdef double rounded = <double><int64_t>(scaled * (1 / unit) + 0.5) * unit
     cdef uint32_t choices[2]
-    choices[0], choices[1] = otherwise, <uint32_t>rounded
+    choices[0] = otherwise
+    choices[1] = <uint32_t>rounded
     return choices[(rounded - scaled) * (rounded - scaled) < slack * slack]
 
 
@@ -65,12 +79,14 @@ cdef inline char* print_float(char* out, float value) noexcept nogil:
     number = round_if_close(scaled, 100, slack, number)
     number = round_if_close(scaled, 1000, slack, number)
     if number >= 1000000000:
-        number, exponent = 100000000, exponent + 1
+        number = 100000000
+        exponent += 1
 
-    cdef char first = 48 + number // 100000000
+    cdef char first = ZERO + number // 100000000
     cdef uint64_t rest = spread_digits(number % 100000000)
-    cdef int length = nonzero_bytes(rest), small = exponent < 0
-    rest += 48 * ONES
+    cdef int length = nonzero_bytes(rest)
+    cdef int small = exponent < 0
+    rest += ZERO * ONES
     if -4 <= exponent <= 0:  # 0.00ddd and d.ddd, without a branch between them
         memcpy(out, b"0.000", 5)
         out += small - exponent
@@ -80,20 +96,27 @@ cdef inline char* print_float(char* out, float value) noexcept nogil:
     out[0] = first
     if 0 < exponent < 8:
         memcpy(out + 1, &rest, 8)
-        out[1 + exponent], rest = b".", rest >> 8 * exponent
+        out[1 + exponent] = b"."
+        rest >>= 8 * exponent
         memcpy(out + 2 + exponent, &rest, 8)
         return out + 2 + max(length, exponent + 1)
     out[1] = b"."
     memcpy(out + 2, &rest, 8)
     out += 1 + length + (length > 0)
-    out[0], out[1], exponent = b"e", 45 if small else 43, -exponent if small else exponent
-    out[2], out[3] = 48 + exponent // 10, 48 + exponent % 10
+    out[0] = b"e"
+    out[1] = PLUS
+    if small:
+        out[1] = MINUS
+        exponent = -exponent
+    out[2] = ZERO + exponent // 10
+    out[3] = ZERO + exponent % 10
     return out + 4
 
 
 def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bint line_ends):
     """A record for each row. `keys` has a line for each, and the numbers are finite."""
-    cdef Py_ssize_t i, k, dim = rows.shape[1]
+    cdef Py_ssize_t i, k
+    cdef Py_ssize_t dim = rows.shape[1]
     cdef const char* key = keys
     cdef const char* keys_end = key + len(keys)
     cdef const char* key_end
@@ -104,23 +127,26 @@ def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bi
     cdef char* out = start
     with nogil:
         for i in range(rows.shape[0]):
-            key_end = <const char*>memchr(key, 10, keys_end - key)
+            key_end = <const char*>memchr(key, LINE_FEED, keys_end - key)
             memcpy(out, key, key_end - key)
-            out, key = out + (key_end - key), key_end + 1
+            out += key_end - key
+            key = key_end + 1
             if binary:
                 out[0] = b" "
                 memcpy(out + 1, &rows[i, 0], 4 * dim)
                 out += 1 + 4 * dim
-            for k in range(0 if binary else dim):
-                out[0] = b" "
-                out = print_float(out + 1, rows[i, k])
-            out[0] = b"\n"
-            out += line_ends
+            else:
+                for k in range(dim):
+                    out[0] = b" "
+                    out = print_float(out + 1, rows[i, k])
+            if line_ends:
+                out[0] = b"\n"
+                out += 1
     return memoryview(buffer)[:out - start]
 
 
 cdef inline bint is_digit(char byte) noexcept nogil:
-    return <uint8_t>(byte - 48) < 10
+    return <uint8_t>(byte - ZERO) < 10
 
 
 cdef inline uint64_t gather_digits(uint64_t digits) noexcept nogil:
@@ -135,13 +161,13 @@ cdef inline const char* parse_digits(const char* at, const char* end, uint64_t* 
     cdef int length
     if at + 8 < end:
         memcpy(&digits, at, 8)
-        digits ^= 48 * ONES
+        digits ^= ZERO * ONES
         stops = ((digits + 118 * ONES) | digits) & 128 * ONES
         length = ((((stops & -stops) >> 7) - 1) & ONES) * ONES >> 56
         number[0] = number[0] * <int64_t>ten_to(length) + gather_digits(digits << 32 - 4 * length << 32 - 4 * length)
         at += length
     while is_digit(at[0]):
-        number[0] = number[0] * 10 + (at[0] - 48)
+        number[0] = number[0] * 10 + (at[0] - ZERO)
         at += 1
     return at
 
@@ -150,30 +176,37 @@ cdef inline const char* parse_number(const char* at, const char* end, cython.flo
     """Returns the end of the number, or NULL if it is not a plain one that is sure to be rounded right."""
     cdef bint negative = at[0] == b"-"
     cdef uint64_t number = 0
-    cdef int64_t exponent = 0, power = 0
+    cdef int64_t exponent = 0
+    cdef int64_t power = 0
     cdef const char* start = at + negative
     cdef const char* point
+    cdef char sign
     at = start
     while is_digit(at[0]):
-        number, at = number * 10 + (at[0] - 48), at + 1
+        number = number * 10 + (at[0] - ZERO)
+        at += 1
     if at == start:
         return NULL
     if at[0] == b".":
         point = at + 1
         at = parse_digits(point, end, &number)
         exponent = point - at
-    if at - start > 19:
+    if at - start > MAX_EXACT_DIGITS:
         while start[0] == b"0" or start[0] == b".":
             start += 1
-        if at - start > 19:
+        if at - start > MAX_EXACT_DIGITS:
             return NULL
-    if at[0] | 32 == b"e":
-        point, at = at + 1, at + 1 + (at[1] == b"-" or at[1] == b"+")
+    if at[0] | LOWER_CASE_BIT == b"e":
+        at += 1
+        sign = at[0]
+        if sign == b"-" or sign == b"+":
+            at += 1
         if not is_digit(at[0]):
             return NULL
         while is_digit(at[0]) and power < 1000:
-            power, at = power * 10 + (at[0] - 48), at + 1
-        exponent += -power if point[0] == b"-" else power
+            power = power * 10 + (at[0] - ZERO)
+            at += 1
+        exponent += -power if sign == b"-" else power
     if not -22 <= exponent <= 18:
         return NULL
     # With both operands exact, one operation rounds correctly (Clinger 1990). A longer mantissa is off by a bit or
@@ -199,16 +232,19 @@ def parse_lines(bytes block not None, cython.floating[:, ::1] rows):
     cdef Py_ssize_t i, k
     if not block.endswith(b"\n"):
         raise ValueError("the block must end with a line break")
-    keys, odd = bytearray(len(block)), []
+    keys = bytearray(len(block))
+    odd = []
     cdef char* keys_start = PyByteArray_AS_STRING(keys)
     cdef char* out = keys_start
     with nogil:
         for i in range(rows.shape[0]):
-            line, line_end = at, <const char*>memchr(at, 10, end - at)
+            line = at
+            line_end = <const char*>memchr(at, LINE_FEED, end - at)
             if not line_end:
                 with gil:
                     raise ValueError("the block has fewer lines than there are rows")
-            at = key_end = <const char*>memchr(line, 32, line_end - line)
+            key_end = <const char*>memchr(line, SPACE, line_end - line)
+            at = key_end
             for k in range(rows.shape[1]):
                 at = parse_number(at + 1, end, &rows[i, k]) if at and at[0] == b" " else NULL
             while at and (at[0] == b" " or at[0] == b"\r"):
@@ -220,39 +256,48 @@ def parse_lines(bytes block not None, cython.floating[:, ::1] rows):
                 with gil:
                     odd.append((i, line[:line_end - line]))
             out[0] = b"\n"
-            out, at = out + 1, line_end + 1
+            out += 1
+            at = line_end + 1
     return keys[:out - keys_start], odd
 
 
 def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
     """Read whole records into rows. Returns how many, the bytes used, and the keys with a space after each."""
-    cdef Py_ssize_t count = 0, used = 0, start, size = block.shape[0], row_bytes = 4 * rows.shape[1]
+    cdef Py_ssize_t count = 0
+    cdef Py_ssize_t used = 0
+    cdef Py_ssize_t start
+    cdef Py_ssize_t size = block.shape[0]
+    cdef Py_ssize_t row_bytes = 4 * rows.shape[1]
     cdef const uint8_t* key_end
     keys = bytearray()
     while count < rows.shape[0]:
         start = used
-        while start < size and block[start] == 10:  # word2vec ends a record with a line break, and gensim does not
+        while start < size and block[start] == LINE_FEED:  # word2vec ends a record with a line break, and gensim does not
             start += 1
-        key_end = <const uint8_t*>memchr(&block[start], 32, size - start) if start < size else NULL
+        key_end = <const uint8_t*>memchr(&block[start], SPACE, size - start) if start < size else NULL
         if not key_end or key_end + 1 - &block[0] + row_bytes > size:
             break
         keys += (<const char*>&block[start])[:key_end + 1 - &block[start]]
         memcpy(&rows[count, 0], key_end + 1, row_bytes)
-        count, used = count + 1, key_end + 1 - &block[0] + row_bytes
+        count += 1
+        used = key_end + 1 - &block[0] + row_bytes
     return count, used, keys
 
 
 def parse_entries(const unsigned char[::1] content, Py_ssize_t count):
     """Up to `count` of fastText's entries: a key, a zero byte, a count and a type. Returns the bytes used too."""
-    cdef Py_ssize_t at = 0, end, size = content.shape[0]
-    keys, counts = bytearray(), bytearray()
+    cdef Py_ssize_t at = 0
+    cdef Py_ssize_t end
+    cdef Py_ssize_t size = content.shape[0]
+    keys = bytearray()
+    counts = bytearray()
     for _ in range(count):
         end = at
         while end < size and content[end]:
             end += 1
-        if end + 10 > size:
+        if end + ENTRY_BYTES > size:
             break
         keys += (<const char*>&content[at])[:end + 1 - at]
         counts += (<const char*>&content[end + 1])[:8]
-        at = end + 10
+        at = end + ENTRY_BYTES
     return keys, counts, at

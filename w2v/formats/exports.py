@@ -76,7 +76,7 @@ def write_spacy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors:
 
 
 def write_parquet(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
-    """Write a table with a column for each dimension. Its index holds the keys: all as integers, or else all as text."""
+    """Write a table with a column for each dimension. Its index holds the keys, all as integers or all as text."""
     pandas = require("pandas", "export")
     require("pyarrow", "tables")
     index = pandas.Index(keys if _are_integers(keys) else text_keys(keys), name="key")
