@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import pickle
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,12 +13,16 @@ import pytest
 import w2v
 from w2v.files import FormatError
 from w2v.formats import native
+from w2v.vectors import graph_index
 
 pytest.importorskip("usearch")
-ROWS, DIM = 300, 8
+ROWS = 300
+DIM = 8
+# Where the parts of USearch's file start: after the vectors come its head, each node's level, and the nodes.
 HEAD = 8 + 4 * ROWS * DIM
 LEVELS = HEAD + 64 + 40
 NODES = LEVELS + 2 * ROWS
+LOWEST_NODE_BYTES = 142
 
 
 def vectors(seed=0):
@@ -38,6 +43,53 @@ def open_with(index, graph, **changes):
     native.write(stream, native.Saved("ApproximateIndex", state))
     stream.seek(0)
     return w2v.ApproximateIndex.load(stream)
+
+
+def test_an_index_has_the_recall_that_it_reports(random_vectors, tmp_path):
+    wv = random_vectors(4000, 24)
+    path = tmp_path / "index.w2v"
+    w2v.ApproximateIndex(wv).save(path)
+    index = pickle.loads(pickle.dumps(w2v.load(path)))
+    found = wv.most_similar_batch(wv.index_to_key, indexer=index)
+    exact = wv.most_similar_batch(wv.index_to_key)
+    hits = [len(dict(ours).keys() & dict(true).keys()) for ours, true in zip(found, exact, strict=True)]
+    recall = np.mean(hits) / 10
+    assert recall >= 0.95
+    assert recall == pytest.approx(index.recall, abs=0.01)
+    assert wv.most_similar("w5", topn=1, indexer=index) == [("w5", pytest.approx(1, abs=1e-5))]
+    with pytest.raises(ValueError, match="other vectors"):
+        random_vectors(9, 24).most_similar_batch(["w1"], indexer=index)
+
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(FormatError, match="damaged"):
+        w2v.load(path)
+
+
+@pytest.mark.parametrize("rows_per_candidate", [1, graph_index.ROWS_PER_CANDIDATE], ids=["graph", "exact"])
+def test_filters_work_with_an_index(index, monkeypatch, rows_per_candidate):
+    monkeypatch.setattr(graph_index, "ROWS_PER_CANDIDATE", rows_per_candidate)
+    wv = vectors()
+    nearest = list(dict(wv.most_similar("w7", topn=200)))
+    cases = [
+        {"exclude": []},
+        {"exclude": nearest[:3]},
+        {"exclude": nearest[:30]},
+        {"exclude": nearest},
+        {"only": wv.index_to_key[::2]},
+        {"only": ["w1", "w7", "w9"]},
+        {"only": []},
+        {"restrict_vocab": 150},
+    ]
+    for filters in cases:
+        expected = dict(wv.most_similar("w7", topn=5, **filters))
+        found = wv.most_similar("w7", topn=5, indexer=index, **filters)
+        assert dict(found) == pytest.approx(expected, abs=1e-5)
+        _, found = wv.most_similar_batch(["w3", "w7"], 5, indexer=index, **filters)
+        assert dict(found) == pytest.approx(expected, abs=1e-5)
+    with pytest.raises(ValueError, match="build it again"):
+        vectors(1).most_similar("w7", indexer=index, only=["w1"])
 
 
 def test_a_stale_index_is_refused(index):
@@ -121,7 +173,7 @@ def test_a_link_must_stay_within_its_level(index):
     graph = bytearray(index.to_fields()["graph"].data)
     levels = np.frombuffer(bytes(graph[LEVELS:NODES]), "<i2")
     first_high = int(np.flatnonzero(levels)[0])
-    struct.pack_into("<II", graph, NODES + 142 * (first_high + 1), 1, int(levels.argmin()))
+    struct.pack_into("<II", graph, NODES + LOWEST_NODE_BYTES * (first_high + 1), 1, int(levels.argmin()))
     with pytest.raises(FormatError, match="lacks the level"):
         open_with(index, graph)
 
@@ -133,7 +185,9 @@ def test_a_corrupted_graph_is_refused_or_harmless(index):
     refused = 0
     for _ in range(400):
         graph = bytearray(whole)
-        for place in random.integers(HEAD, random.choice([LEVELS, NODES, len(whole)]), random.integers(1, 3)):
+        end = random.choice([LEVELS, NODES, len(whole)])
+        n_damaged = random.integers(1, 3)
+        for place in random.integers(HEAD, end, n_damaged):
             graph[place] = random.choice([0, 1, 255, random.integers(256)])
         if random.random() < 0.1:
             del graph[random.integers(len(graph)) :]
@@ -142,7 +196,8 @@ def test_a_corrupted_graph_is_refused_or_harmless(index):
         except FormatError:
             refused += 1
         else:
-            assert rows.min() >= -1 and rows.max() < ROWS
+            assert rows.min() >= -1
+            assert rows.max() < ROWS
     assert 100 < refused < 400
     for width in 0, -1, "16", 1.5:
         with pytest.raises(FormatError):

@@ -1,109 +1,75 @@
-"""Search at scale, smaller storage, and sentence vectors."""
-
-import pickle
+"""Exact searches, and their filters."""
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 
-import w2v
-from w2v import KeyedVectors, SentenceVectors
-from w2v.files import FormatError
+from w2v import KeyedVectors
 from w2v.vectors import search
 
 
-def random_vectors(n, dim):
-    return KeyedVectors.from_arrays(
-        [f"w{i}" for i in range(n)], np.random.default_rng(n).normal(size=(n, dim)).astype("f4")
-    )
+def assert_best(rows, scores, cosines):
+    """The scores are the highest cosines, and are those of distinct rows."""
+    highest = -np.sort(-cosines)[:, : rows.shape[1]]
+    np.testing.assert_allclose(scores, highest, atol=1e-5)
+    np.testing.assert_allclose(scores, np.take_along_axis(cosines, rows, 1), atol=1e-5)
+    assert np.diff(np.sort(rows)).all()
 
 
 @pytest.mark.parametrize(("n", "dim", "k"), [(1, 3, 2), (2, 1, 1), (70, 7, 100), (1500, 100, 10), (5000, 33, 3)])
-def test_batched_search_and_the_graph_are_exact(build, n, dim, k):
+def test_batched_search_and_the_graph_are_exact(build, random_vectors, n, dim, k):
     vectors = random_vectors(n, dim).vectors
     cosines = search.unit(vectors) @ search.unit(vectors).T
-    for found in search.nearest(vectors, vectors * 3, k), None:
-        if found is None:
-            found = search.neighbour_graph(vectors, k)
-            np.fill_diagonal(cosines, -np.inf)
-            assert found[0].shape == (n, min(k, n - 1))
-        np.testing.assert_allclose(found[1], -np.sort(-cosines)[:, : found[0].shape[1]], atol=1e-5)
-        np.testing.assert_allclose(found[1], np.take_along_axis(cosines, found[0], 1), atol=1e-5)
-        assert np.diff(np.sort(found[0])).all()
+    rows, scores = search.nearest(vectors, vectors * 3, k)
+    assert_best(rows, scores, cosines)
+
+    np.fill_diagonal(cosines, -np.inf)
+    rows, scores = search.neighbour_graph(vectors, k)
+    assert rows.shape == (n, min(k, n - 1))
+    assert_best(rows, scores, cosines)
 
 
-def test_rows_that_are_zero_or_not_finite(build):
+def test_rows_that_are_zero_or_not_finite(build, random_vectors):
     vectors = random_vectors(600, 20).vectors
-    vectors[3], vectors[500] = 0, np.nan
-    for rows, scores in search.neighbour_graph(vectors, 5), search.nearest(vectors, vectors, 5):
+    vectors[3] = 0
+    vectors[500] = np.nan
+    for rows, scores in (search.neighbour_graph(vectors, 5), search.nearest(vectors, vectors, 5)):
         assert (rows[500] == -1).all()
         assert 500 not in rows
         assert not scores[3].any()
 
 
-def test_searching_only_some_keys():
-    wv, words = random_vectors(300, 20), [f"w{i}" for i in range(0, 300, 7)]
+def test_searching_only_some_keys(random_vectors):
+    wv = random_vectors(300, 20)
+    words = wv.index_to_key[::7]
     everything = [key for key, _ in wv.most_similar("w7", topn=300)]
-    for limits, allowed in [
+    cases = [
         ({"only": [*words, "absent"]}, set(words)),
         ({"exclude": words}, set(everything) - set(words)),
         ({"only": words, "exclude": "w14", "restrict_vocab": 30}, {"w0", "w21", "w28"}),
         ({"only": []}, set()),
-    ]:
+    ]
+    for filters, allowed in cases:
         expected = [key for key in everything if key in allowed][:10]
-        assert list(dict(wv.most_similar("w7", **limits))) == expected
-        assert list(dict(wv.most_similar_batch(words, **limits)[1])) == expected
+        assert list(dict(wv.most_similar("w7", **filters))) == expected
+        assert list(dict(wv.most_similar_batch(words, **filters)[1])) == expected
 
 
-def test_the_approximate_index_has_the_recall_that_it_reports(tmp_path):
-    wv = random_vectors(4000, 24)
-    w2v.ApproximateIndex(wv).save(tmp_path / "a")
-    index = pickle.loads(pickle.dumps(w2v.load(tmp_path / "a")))
-    found, exact = (wv.most_similar_batch(wv.index_to_key, indexer=indexer) for indexer in (index, None))
-    recall = np.mean([len(dict(a).keys() & dict(b).keys()) / 10 for a, b in zip(found, exact, strict=True)])
-    assert 0.95 <= recall == pytest.approx(index.recall, abs=0.01)
-    assert wv.most_similar("w5", topn=1, indexer=index) == [("w5", pytest.approx(1, abs=1e-5))]
-    with pytest.raises(ValueError, match="other vectors"):
-        random_vectors(9, 24).most_similar_batch(["w1"], indexer=index)
-    content = bytearray((tmp_path / "a").read_bytes())
-    content[len(content) // 2] ^= 1
-    (tmp_path / "a").write_bytes(content)
-    with pytest.raises(FormatError, match="damaged"):
-        w2v.load(tmp_path / "a")
+def test_a_filter_is_keys_or_a_mask():
+    wv = KeyedVectors.from_arrays(list("9876543210"), np.random.default_rng(0).random((10, 4)))
+    mask = np.isin(wv.index_to_key, ["9", "5"])
+    for given in (mask, mask.tolist(), ["9", "5", "absent"], np.array(["9", "5"])):
+        assert set(dict(wv.most_similar("7", only=given))) == {"9", "5"}
+        assert set(dict(wv.most_similar_batch(["7"], exclude=given)[0])) == set("0123468")
+    for wrong in ([9, 5], np.array([9, 5]), 9, [0.5], ["9", True], [np.ones(4)], mask[:3], mask[None]):
+        for name in ("only", "exclude"):
+            with pytest.raises((TypeError, ValueError), match="mask"):
+                wv.most_similar("7", **{name: wrong})
+    with pytest.raises(ValueError, match="topn=None"):
+        wv.most_similar("7", topn=None, exclude=["9"])
 
 
-@pytest.mark.parametrize(("bits", "error"), [(16, 1e-3), (8, 0.02)])
-def test_fewer_bits(bits, error, run, sentences, tmp_path):
-    wv = random_vectors(8000, 40)
-    wv.save("a.w2v")
-    run("convert", "a.w2v", "b.w2v", "--precision", bits)
-    assert (tmp_path / "b.w2v").stat().st_size < (bits / 32 + 0.12) * (tmp_path / "a.w2v").stat().st_size
-    small = w2v.load("b.w2v", mmap="r")
-    np.testing.assert_allclose(small.most_similar("w1", topn=None), wv.most_similar("w1", topn=None), atol=error)
-    np.testing.assert_allclose(small.neighbour_graph(2)[1], wv.neighbour_graph(2)[1], atol=error)
-    subwords = w2v.FastText(sentences, vector_size=8, sample=0).wv
-    subwords.with_precision(bits).save("c.w2v")
-    word = subwords.index_to_key[0]
-    np.testing.assert_allclose(w2v.load("c.w2v")[word], subwords[word], atol=error)
-
-
-def test_sentence_vectors_follow_their_formulas():
-    wv = KeyedVectors.from_arrays(["the", "cat", "Dog"], np.eye(3, dtype="f4"), np.array([90, 9, 1]))
-    texts = ["The cat, the Dog!", "the the", "", "unknown"]
-    assert SentenceVectors(wv).fit_transform(texts).tolist() == [[0.5, 0.25, 0.25], [1, 0, 0], [0, 0, 0], [0, 0, 0]]
-    idf, sif = 1 + np.log(5 / np.array([3, 2, 2])), 1e-3 / (1e-3 + np.array([0.9, 0.09, 0.01]))
-    for weighting, weights in ("tfidf", idf), ("sif", sif):
-        found = SentenceVectors(wv, weighting=weighting).fit(texts).transform([["the", "cat", "the", "Dog"]])
-        np.testing.assert_allclose(found[0], weights * [0.5, 0.25, 0.25], rtol=1e-6)
-    many = SentenceVectors(wv, weighting="sif").fit_transform(["cat Dog", "the cat", "Dog"] * 20)
-    assert np.linalg.matrix_rank(many, 1e-5) == 2
-
-
-def test_the_transformer_in_a_pipeline_and_a_grid_search(labelled):
-    texts, labels = (part[:900] for part in labelled)
-    grid = {"sentencevectors__vector_size": [1, 16], "sentencevectors__weighting": ["mean", "tfidf"]}
-    found = GridSearchCV(make_pipeline(SentenceVectors(), LogisticRegression()), grid, cv=2).fit(texts, labels)
-    assert found.best_params_["sentencevectors__vector_size"] == 16
-    assert pickle.loads(pickle.dumps(found)).score(*labelled) > 0.95
+def test_a_filter_of_integer_keys_holds_no_row_numbers():
+    wv = KeyedVectors.from_arrays([9, 5, 7], np.eye(3))
+    assert wv.most_similar(7, exclude=np.array([9, 1])) == [(5, 0)]
+    with pytest.raises(TypeError, match="keys are like 9"):
+        wv.most_similar(7, exclude=["9"])

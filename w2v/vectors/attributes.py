@@ -43,10 +43,19 @@ class AttributeStore(VectorStore):
     _edited_attributes: tuple[tuple[str, _EditedAttribute], ...] = ()
 
     def _is_in_place(self, key: Key, row: int, attr: str) -> bool:
-        """Whether the key had this row when the attribute was last in order."""
+        """Whether the attribute can be seen to be in this row for the key, without working out an edit."""
         noted = self._noted.get(attribute_name(attr))
-        keys = self._order.keys if noted is None else noted.order.keys
-        return row < len(keys) and keys[row] == key
+        order = self._order if noted is None else noted.order
+        if order is self._order and self.key_to_index is not self._noted_dict:
+            return False  # another key may have been given this name
+        return row < len(order.keys) and order.keys[row] == key
+
+    def _edit_so_far(self) -> Edit:
+        """Work out the edit. If the program has only assigned an equal dict, that need not be done again."""
+        edit = self._work_out_edit()
+        if self._keys_are_unedited() and edits.is_identity(edit.rows, len(self)):
+            self._noted_dict = self.key_to_index
+        return edit
 
     def _edited_attribute(self, key: Key, attr: str) -> _EditedAttribute:
         values = self.expandos[attr]
@@ -60,7 +69,7 @@ class AttributeStore(VectorStore):
             if is_unchanged:
                 return known
         with GROWTH:
-            edit = self._work_out_edit()
+            edit = self._edit_so_far()
             name = attribute_name(attr)
             array = np.asanyarray(values)
             rows = edits.rows_to_take(name, array, self._noted_rows(name), edit)
@@ -96,11 +105,13 @@ class AttributeStore(VectorStore):
         KeyError
             If there is no such key or attribute.
         """
-        row = self.key_to_index.get(key)
+        key_to_index = self.key_to_index
+        row = key_to_index.get(key)
         if row is None:
             key, row = self._key_and_row(key)
         keys = self._order.keys
-        if row < len(keys) and keys[row] == key:
+        is_unedited = key_to_index is self._noted_dict and row < len(keys) and keys[row] == key
+        if is_unedited or self._is_in_place(key, row, attr):
             return self.expandos[attr][row]
         edited = self._edited_attribute(key, attr)
         place = edited.edit.key_to_index.get(key)
@@ -125,7 +136,7 @@ class AttributeStore(VectorStore):
         if types is None:
             types = [int] * len(attrs)
         with GROWTH:
-            edit = self._work_out_edit()
+            edit = self._edit_so_far()
             order = self._order_for_attributes(edit)
             for attr, dtype in zip(attrs, types, strict=False):
                 name = attribute_name(attr)

@@ -281,7 +281,7 @@ def _dict_is_stale(keys: list[Key], rows: np.ndarray, disputed: np.ndarray, matr
     for_list = np.count_nonzero(noted.matches(matrix, disputed, earlier_rows))
     for_dict = np.count_nonzero(noted.matches(matrix, rows[disputed], earlier_rows))
     if for_list != for_dict:
-        return for_list > for_dict
+        return bool(for_list > for_dict)
     if len(matrix) != len(noted.order.keys):
         return True
     if noted.is_of(matrix) and noted.is_unchanged(matrix):
@@ -406,4 +406,4 @@ def _was_left_behind(array: Matrix, noted: NotedRows, rows: np.ndarray, complain
     for_new_order = np.count_nonzero(noted.matches(array, moved, rows[moved]))
     if for_old_order == for_new_order:
         raise ValueError(f"{complaint} in place and the keys have moved, so its order is in doubt; {advice}")
-    return for_old_order > for_new_order
+    return bool(for_old_order > for_new_order)

@@ -185,7 +185,7 @@ class GraphIndex:
         self, vectors: np.ndarray, queries: np.ndarray, k: int, allowed: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Ask the graph for more and more rows and drop the others, until an exact search would be quicker."""
-        n_allowed = np.count_nonzero(allowed)
+        n_allowed = int(np.count_nonzero(allowed))
         k = min(k, n_allowed)
         rows = np.full((len(queries), k), -1)
         scores = np.full((len(queries), k), -np.inf, np.float32)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import IO, Protocol, TypeAlias, runtime_checkable
+from typing import IO, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -56,7 +56,7 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
     'elm'
     """
 
-    unsaved_attributes = (
+    unsaved_attributes: ClassVar[tuple[str, ...]] = (
         "revision",
         "_edited_attributes",
         "_key_types",

@@ -176,7 +176,7 @@ def quantize(matrix: Matrix, dsub: int = 2, norms: bool = False, zero_first: boo
     lengths = np.sqrt(np.einsum("ij,ij->i", floats, floats))
     if not n_rows or not np.isfinite(lengths).all():
         raise ValueError("only a matrix that has rows, all of them finite, can be quantised")
-    scales = np.ones(1, np.float32)
+    scales: np.ndarray = np.ones(1, np.float32)
     if norms:
         scales = 1 / np.where(lengths == 0, np.float32(1), lengths)
     n_slices = math.ceil(dim / dsub)

@@ -204,9 +204,9 @@ class KeyedRows:
         with GROWTH:
             if self._arrays_are_in_step() and self._dict_is_in_step():
                 return self
-            settled: KeyedRows = copy.copy(self)
-            settled._apply_edit()
-            return settled  # type: ignore[return-value]
+            settled = copy.copy(self)
+            KeyedRows._apply_edit(settled)
+            return settled
 
     def settle(self) -> None:
         """Put every array in the order of `index_to_key`, as `settled` describes. Training does this first.
@@ -227,15 +227,19 @@ class KeyedRows:
         """Return a settled copy that keeps its keys while another thread adds some. It shares the rows."""
         with GROWTH:
             snapshot = copy.copy(self.settled())
-            snapshot.index_to_key = list(snapshot.index_to_key)
-            snapshot.expandos = dict(snapshot.expandos)
-            rows = snapshot._dict_if_built()
-            if rows is not None:
-                if len(rows) == len(snapshot) and None not in snapshot.index_to_key:
-                    del snapshot.key_to_index  # it is built again if it is used
-                else:
-                    snapshot.key_to_index = dict(rows)
+            KeyedRows._stop_sharing_keys(snapshot)
             return snapshot
+
+    def _stop_sharing_keys(self) -> None:
+        self.index_to_key = list(self.index_to_key)
+        self.expandos = dict(self.expandos)
+        rows = self._dict_if_built()
+        if rows is None:
+            return
+        if len(rows) == len(self) and None not in self.index_to_key:
+            del self.key_to_index  # it is built again if it is used
+        else:
+            self.key_to_index = dict(rows)
 
     def key_order(self) -> KeyOrder:
         """Return a record of the keys as they are now, for `earlier_rows`.
@@ -245,7 +249,8 @@ class KeyedRows:
         with GROWTH:
             if self.is_settled():
                 return self._order
-            return self.settled()._order
+            settled: KeyedRows = self.settled()
+            return settled._order
 
     def earlier_rows(self, order: KeyOrder) -> np.ndarray | None:
         """Return the row that each key had at an earlier time, following any key that was renamed.

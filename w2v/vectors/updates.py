@@ -27,7 +27,7 @@ def with_room(matrix: Matrix, n_rows: int) -> np.ndarray:
 def _take_or_draw(matrix: Matrix, rows: np.ndarray, seed: int) -> np.ndarray:
     """Return a new matrix of these rows. Each -1 gets the random row that belongs to its place."""
     is_known = rows >= 0
-    n_known = np.count_nonzero(is_known)
+    n_known = int(np.count_nonzero(is_known))
     if edits.is_identity(rows[:n_known], n_known):
         return with_random_rows(np.asarray(matrix[:n_known]), np.arange(n_known, len(rows)), seed)
     resized = with_random_rows(np.asarray(matrix[:0]), np.arange(len(rows)), seed)
