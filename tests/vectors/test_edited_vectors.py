@@ -354,3 +354,36 @@ def test_sorting_a_model_keeps_each_word_its_rows(model_class, reopened):
     assert loaded.wv.index_to_key == ["elm", "oak", "yew", "ash"]
     assert loaded.wv[TREES].tolist() == before.tolist()
     assert loaded.output_vectors[TREES].tolist() == outputs.tolist()
+
+
+@pytest.mark.parametrize("model_class", [w2v.Word2Vec, w2v.FastText])
+def test_no_series_of_edits_gives_a_word_the_rows_of_another(model_class, sentences, reopened):
+    random = np.random.default_rng(0)
+    trained = model_class(sentences[:100], vector_size=6, min_count=1, workers=1)
+    trained.wv.set_vecattrs("count", np.arange(len(trained.wv)) + 100)
+    trained.wv.freeze(trained.wv.index_to_key[::3])
+    for _ in range(40):
+        model = reopened(trained)
+        wv = model.wv
+        first_rows = np.arange(len(wv))
+        for step in range(3):
+            n_kept = len(wv) - random.choice([0, 9])
+            rows = random.permutation(len(wv))[:n_kept]
+            renamed_fraction = random.choice([0, 0.1, 1])
+            keys = [wv.index_to_key[row] for row in rows]
+            keys = [f"{key}{step}" if random.random() < renamed_fraction else key for key in keys]
+            wv.vectors = wv.vectors[rows]
+            wv.index_to_key = keys
+            if renamed_fraction or random.random() < 0.5:
+                wv.key_to_index = inverse(keys)
+            if random.random() < 0.3:
+                wv.settle()
+            first_rows = first_rows[rows]
+        loaded = reopened(model)
+        assert loaded.wv.index_to_key == keys
+        assert np.array_equal(loaded.wv.vectors, trained.wv.vectors[first_rows])
+        assert np.array_equal(loaded.wv.expandos["count"], first_rows + 100)
+        assert np.array_equal(loaded.wv.vectors_lockf, trained.wv.vectors_lockf[first_rows])
+        assert np.array_equal(loaded.syn1neg, trained.syn1neg[first_rows])
+        if model_class is w2v.FastText:
+            assert np.array_equal(loaded.wv.vectors_vocab, trained.wv.vectors_vocab[first_rows])

@@ -167,9 +167,14 @@ class NotedRows:
         if not isinstance(values, np.ndarray) or not self._is_copy or array.shape != self.shape:
             self.note(array)
             return
-        values = values.astype(array.dtype, copy=False)
-        values[rows] = _first_columns(array[rows], COPIED_COLUMNS)
-        self._values = values
+        if values.dtype != array.dtype:
+            values = values.astype(array.dtype)
+            self._values = values
+        if len(rows) == 1 and array.ndim <= 2:  # as in a loop over keys, which indexing by an array would slow
+            row = rows.item()
+            values[row] = array[row, :COPIED_COLUMNS] if array.ndim == 2 else array[row : row + 1]
+        else:
+            values[rows] = _first_columns(array[rows], COPIED_COLUMNS)
         self._array = weakref.ref(array)
 
     def is_of(self, array: Matrix) -> bool:

@@ -341,7 +341,8 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         """
         self._start_blank()
         super().set_fields(fields)
-        self.index_to_key = list(self.index_to_key)
+        if not isinstance(self.index_to_key, list):
+            self.index_to_key = list(self.index_to_key)
         self.expandos = dict(self.expandos)
         if "key_to_index" in fields:
             self.key_to_index = fields["key_to_index"]
