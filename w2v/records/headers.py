@@ -32,7 +32,6 @@ NO_HEADER = Remedy("if no row names the columns", "header", False)
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _COLUMN_NAME = re.compile(r"[\w.:#()-]*( [\w.:#()-]+){0,2}")
-_ROLE_CELL = re.compile(r'(^|[,;\t|])[ "]*(text|label)[ "]*($|[,;\t|])', re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -170,12 +169,22 @@ def starts_list_with_header(key: str, group: str, is_key: Callable[[str], bool],
     raise RecordError(f"{where}: {key!r} could be a word of the model or a column's name", HEADER, NO_HEADER)
 
 
+def _has_role_cell(lines: Sequence[str]) -> bool:
+    """Return whether "text" or "label" stands alone between any delimiters."""
+    text = "\n".join(lines).lower()
+    if not any(role in text for role in ROLES):
+        return False
+    for delimiter in DELIMITERS:
+        text = text.replace(delimiter, "\n")
+    return any(cell.strip(' "') in ROLES for cell in text.split("\n"))
+
+
 def find_unannounced_header(lines: Sequence[str]) -> Row | None:
     """Return the header, if lines that nobody has called a table start like one.
 
     A header holds only names, "text" or "label" among them, and the next row has as many cells.
     """
-    if not any(map(_ROLE_CELL.search, lines[:SAMPLE_LINES])):  # the usual case, told quickly
+    if not _has_role_cell(lines[:MAX_TITLE_LINES]):  # the usual case, which a folder of small files needs told quickly
         return None
     first_position = next(position for position, line in enumerate(lines) if line.strip())
     for row in possible_headers(lines):

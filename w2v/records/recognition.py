@@ -23,7 +23,6 @@ SUFFIXES = {
 }
 SIGNATURE_BYTES = 1 << 12
 SAMPLE_BYTES = 1 << 16
-_LINE_END = re.compile(r"\r\n?|\n")
 # In tokenised text a comma stands between spaces, and in a table it touches a cell.
 _CSV_SYNTAX = re.compile(r'\S[,;|]|[,;|]\S|^"\S')
 
@@ -56,7 +55,9 @@ def _start_of(source: object, size: int) -> bytes:
 def _first_lines(start: bytes) -> list[str]:
     """Return enough of the first lines to tell a table by, in whichever usual encoding they are."""
     text = start[:SAMPLE_BYTES].replace(b"\0", b"").decode("utf-8-sig", errors="ignore")
-    return _LINE_END.split(text, maxsplit=SAMPLE_LINES)[:SAMPLE_LINES]
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
 
 
 def format_of(path: object, options: Reading | None = None) -> str:
