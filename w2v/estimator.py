@@ -2,9 +2,9 @@
 
 import inspect
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-T = TypeVar("T")
+AnyEstimator = TypeVar("AnyEstimator", bound="Estimator")
 
 
 class _NotFittedError(ValueError, AttributeError):
@@ -40,12 +40,29 @@ else:
 class Estimator:
     """What scikit-learn expects of a class whose constructor only keeps its arguments."""
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments by name. `deep` is ignored, since none of them is an estimator."""
+    def get_params(self, deep: bool = True) -> dict[str, object]:
+        """Return the present value of each of the constructor's arguments, by name.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Has no effect, since none of the arguments is an estimator.
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
-    def set_params(self: T, **params: Any) -> T:
-        """Change some of the constructor's arguments, and return the estimator."""
+    def set_params(self: AnyEstimator, **params: object) -> AnyEstimator:
+        """Change some of the constructor's arguments, and return the estimator.
+
+        Parameters
+        ----------
+        **params
+            The new values, by name. They are checked when the estimator is next trained.
+
+        Raises
+        ------
+        ValueError
+            If the constructor has no such argument.
+        """
         unknown = params.keys() - inspect.signature(type(self)).parameters.keys()
         if unknown:
             raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
@@ -54,9 +71,9 @@ class Estimator:
         return self
 
     def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
+        parameters = inspect.signature(type(self)).parameters
         changed = []
         for name, value in self.get_params().items():
-            if repr(value) != repr(defaults[name].default):
+            if repr(value) != repr(parameters[name].default):
                 changed.append(f"{name}={value!r}")
         return f"{type(self).__name__}({', '.join(changed)})"

@@ -1,28 +1,37 @@
 """w2v classify"""
 
+import math
 import time
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import common
+from w2v.cli import given, options, paths, printing
+from w2v.settings import CLASSIFIER
 
-READING = ("label_separator", "label_column", "split_labels", *common.TABLE, "encoding")
-reading_options = common.options(
-    click.option("--label-separator", help="Each line is a label, this, and the text."),
-    common.label_column_option,
-    click.option("--split-labels", metavar="TEXT", help="What stands between the labels of a text that has several."),
-    common.table_options,
-    common.encoding_option,
+if TYPE_CHECKING:
+    from w2v.corpus.labelled_texts import Label, Labelled
+    from w2v.models import Classifier
+    from w2v.models.classifier.metrics import Scores
+    from w2v.records import Reading
+    from w2v.vectors import KeyedVectors
+
+JSON_DECIMALS = 6
+
+labelled_options = options.combined(
+    options.label_options,
+    options.gathered("label_places", options.LABEL_PLACES, dict),
+    options.reading_options(),
 )
-ranking_options = common.options(
+ranking_options = options.combined(
     click.option("-k", default=1, help="The labels to give each text; -1 is all."),
     click.option("--threshold", default=0.0, help="Leave out labels with a lower probability."),
 )
 
 
-@click.group(cls=common.Group)
+@click.group(cls=given.Group)
 def classify() -> None:
     """Train and use a text classifier.
 
@@ -30,137 +39,191 @@ def classify() -> None:
     """
 
 
-def _load(path: str) -> Any:
+def _open_classifier(path: str) -> "Classifier":
     from w2v.models import Classifier, load
 
-    if not isinstance(model := load(path, mmap=common.mapping(path)), Classifier):
+    model = load(path, mmap=paths.mapping(path))
+    if not isinstance(model, Classifier):
         raise click.UsageError(f"{path} holds {type(model).__name__}, not a classifier")
     return model
 
 
+def _read_labelled(path: str, prefix: str, label_places: options.Arguments, reading: "Reading") -> "Labelled":
+    from w2v.corpus.labelled_texts import read_labelled
+
+    table = options.table_arguments(reading)
+    return read_labelled(path, label_prefix=prefix, encoding=reading.encoding, **table, **label_places)
+
+
+def _check_tuning_flags(seconds: float | None, size: str | None, run: options.RunFlags) -> None:
+    if size and not seconds:
+        raise click.UsageError("--size needs --autotune")
+    if seconds and ("validation" not in run or "patience" in run or "checkpoint" in run):
+        raise click.UsageError("--autotune needs --validation, and takes no --patience or --checkpoint")
+
+
+def _open_pretrained(path: str | None, file_format: str) -> "KeyedVectors | None":
+    if not path:
+        return None
+    vectors = paths.open_vectors(path)
+    if file_format == "fasttext" and vectors.preparation is not None:
+        raise click.UsageError(
+            f"fastText's files cannot hold the preparation of {path}, which the classifier would apply to its texts; "
+            "name an output that ends in .w2v"
+        )
+    return vectors
+
+
 @classify.command()
 @click.argument("file")
-@common.output_option
-@click.option("--loss", type=click.Choice(["softmax", "hs", "ns", "ova"]), default="softmax")
-@click.option("--dim", default=100)
-@click.option("--lr", default=0.1, help="The first learning rate.")
-@click.option("--epochs", default=5)
-@click.option("--word-ngrams", default=1, help="The longest run of words that is a feature.")
-@click.option("--min-n", default=0, help="The shortest character n-gram.")
-@click.option("--max-n", default=0, help="The longest character n-gram; 0 for none.")
-@click.option("--buckets", "bucket", default=2_000_000)
-@click.option("--negative", default=5, help="For --loss ns.")
-@click.option("--min-count", default=1, help="Drop rarer words.")
-@click.option("--min-count-label", default=0, help="Drop rarer labels.")
+@options.output_option
+@options.setting_options(CLASSIFIER)
 @click.option("--pretrained", metavar="FILE", help="Start from these word vectors.")
-@click.option("--label-prefix", default="__label__")
-@click.option("--autotune", type=float, metavar="SECONDS", help="Search the settings not given, against --validation.")
+@click.option("--label-prefix", default="__label__", help="What marks a token as a label.")
+@click.option(
+    "--autotune", "seconds", type=float, metavar="SECONDS", help="Search the settings not given, against --validation."
+)
 @click.option("--size", help="With --autotune, quantise the model to at most this, such as 2M.")
-@click.option("--threads", default=-1, help="-1 is all cores.")
-@click.option("--seed", default=1)
-@common.oversight_options
-@reading_options
-@common.quiet_option
-def train(file: str, output: str, autotune: float | None, size: str | None, quiet: bool, **flags: Any) -> None:
+@options.run_options
+@labelled_options
+@options.quiet_option
+def train(
+    file: str,
+    output: str,
+    settings: options.Arguments,
+    pretrained: str | None,
+    label_prefix: str,
+    seconds: float | None,
+    size: str | None,
+    run: options.RunFlags,
+    label_places: options.Arguments,
+    reading: "Reading",
+    quiet: bool,
+) -> None:
     """Learn from labelled text. OUT is a .w2v file, or fastText's format if it ends in .bin or .ftz."""
-    from w2v.corpus.labelled_texts import read_labelled
     from w2v.models import Classifier
+    from w2v.models.classifier.fasttext_file import fasttext_labels
     from w2v.progress import progress_bar
-    from w2v.workflows import autotune as tuning
-    from w2v.workflows import output_formats as saving
+    from w2v.workflows.autotune import autotune
+    from w2v.workflows.output_formats import choose_format, save_as
 
-    reading = common.take_flags(flags, READING) | {"label_prefix": flags["label_prefix"]}
-    oversight = {name: flags.pop(name) for name in ("validation", "patience", "checkpoint", "resume")}
-    inputs = [file, flags["pretrained"], oversight["validation"]]
-    target = common.check_output(output, [*inputs, oversight["checkpoint"]])
-    if (size and not autotune) or (
-        autotune and (not oversight["validation"] or oversight["patience"] or oversight["checkpoint"])
-    ):
-        raise click.UsageError(
-            "--size needs --autotune, which needs --validation and takes no --patience or --checkpoint"
-        )
-    model, data, started = Classifier(**flags), read_labelled(file, **reading), time.perf_counter()
-    if oversight["validation"]:
-        oversight["validation"] = read_labelled(oversight["validation"], **reading)
-    with common.naming_flags(), progress_bar(model, quiet or bool(autotune)) as progress:
-        if autotune:
-            found = tuning.autotune(
-                model, data, oversight["validation"], autotune, size, fixed=common.given_flags(flags)
+    target = paths.check_output(output, [file, pretrained, run.get("validation"), run.get("checkpoint")])
+    _check_tuning_flags(seconds, size, run)
+    model = Classifier(**settings, label_prefix=label_prefix)
+    file_format = choose_format(model, output, default="w2v")
+    model.pretrained = _open_pretrained(pretrained, file_format)
+
+    data = _read_labelled(file, label_prefix, label_places, reading)
+    if file_format == "fasttext" and not model.min_count_label:
+        fasttext_labels(data.names, label_prefix)  # so that one which the file cannot hold is refused before training
+    started = time.perf_counter()
+    held_out = None
+    if "validation" in run:
+        held_out = _read_labelled(run["validation"], label_prefix, label_places, reading)
+
+    note = ""
+    if seconds and held_out is not None:
+        found = autotune(model, data, held_out, seconds, size, fixed=list(settings))
+        model = found.model
+        note = f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {model}"
+    else:
+        with progress_bar(model, quiet) as progress:
+            model.fit(
+                data,
+                validation=held_out,
+                patience=run.get("patience"),
+                checkpoint=run.get("checkpoint"),
+                resume=run.get("resume", False),
+                progress=progress,
             )
-            model, note = (
-                found.model,
-                f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {found.model}",
-            )
-        else:
-            model, note = model.fit(data, progress=progress, **oversight), ""
-    saving.save_as(model, target, "fasttext" if output.lower().endswith((".bin", ".ftz")) else "w2v")
+    save_as(model, target, file_format)
     if not quiet:
-        sizes = f"{len(model.labels_):,} labels from {len(data):,} lines in {time.perf_counter() - started:.1f} s"
+        elapsed = time.perf_counter() - started
+        sizes = f"{len(model.labels_):,} labels from {len(data):,} lines in {elapsed:.1f} s"
         click.echo(f"Learnt {sizes}, and wrote {output}.{note}", err=True)
 
 
+def _print_scores(scores: "Scores") -> None:
+    """Print a row for each label that was given or should have been, from the most frequent, and one for all."""
+    per_label = sorted(scores.per_label.items(), key=lambda entry: -entry[1]["support"])
+    rows = [[str(label), *figures.values()] for label, figures in per_label if not math.isnan(figures["f1"])]
+    rows.append([f"all {scores.texts:,} texts", *scores.overall.values(), int(scores.true_counts.sum())])
+    printing.print_table(["label", "precision", "recall", "f1", "support"], rows)
+
+
 @classify.command()
-@click.argument("source", metavar="MODEL")
+@options.model_argument
 @click.argument("file")
 @ranking_options
-@reading_options
-@common.json_option
-def test(source: str, file: str, k: int, threshold: float, as_json: bool, **reading: Any) -> None:
+@labelled_options
+@options.json_option
+def test(
+    source: str,
+    file: str,
+    k: int,
+    threshold: float,
+    label_places: options.Arguments,
+    reading: "Reading",
+    as_json: bool,
+) -> None:
     """Print the precision and recall, of each label and of all."""
-    from w2v.corpus.labelled_texts import read_labelled
-
-    model = _load(source)
-    data = read_labelled(file, label_prefix=model.label_prefix or "__label__", **common.take_flags(reading, READING))
+    model = _open_classifier(source)
+    data = _read_labelled(file, model.predictor().label_prefix, label_places, reading)
     scores = model.evaluate(data, k=k, threshold=threshold)
     if not scores.texts:
         raise click.ClickException(f"there is no labelled text in {file}")
-    labels = {str(label): figures for label, figures in scores.per_label.items()}
     if as_json:
-        common.print_json({"texts": scores.texts, "k": k, **scores.overall, "labels": labels})
-        return
-    rows = [[label, *figures.values()] for label, figures in labels.items() if figures["f1"] == figures["f1"]]
-    total = [f"all {scores.texts:,} texts", *scores.overall.values(), int(scores.true_counts.sum())]
-    common.print_table(
-        ["label", "precision", "recall", "f1", "support"], [*sorted(rows, key=lambda row: -int(row[-1])), total]
-    )
+        per_label = {str(label): figures for label, figures in scores.per_label.items()}
+        printing.print_json({"texts": scores.texts, "k": k, **scores.overall, "labels": per_label})
+    else:
+        _print_scores(scores)
 
 
-def _texts(files: tuple[str, ...], label_separator: str | None, flags: dict[str, Any]) -> Iterator[list[str]]:
-    """Yield the texts to classify, in batches."""
+def _texts_to_classify(files: tuple[str, ...], label_separator: str | None, reading: "Reading") -> Iterator[list[str]]:
+    """Yield the texts in batches, less whatever stands before the separator."""
     if not label_separator:
-        yield from common.text_batches(files, common.reading_of(flags))
+        yield from paths.text_batches(files, reading)
         return
-    flags["input_format"] = flags["input_format"] or "text"
+    as_lines = replace(reading, input_format=reading.input_format or "text")
     separator = label_separator.strip(" ") or " "
-    for lines in common.text_batches(files, common.reading_of(flags)):
+    for lines in paths.text_batches(files, as_lines):
         yield [line.split(separator, 1)[-1] for line in lines]
 
 
+def _answer_line(pairs: "list[tuple[Label, float]]") -> str:
+    cells = []
+    for label, probability in pairs:
+        cells.append(" ".join(str(label).split()))  # a tab or a line break in a label would shift the answers
+        cells.append(f"{probability:.4f}")
+    return "\t".join(cells) + "\n"
+
+
+def _answer_json(pairs: "list[tuple[Label, float]]") -> list[dict[str, object]]:
+    return [{"label": label, "probability": round(probability, JSON_DECIMALS)} for label, probability in pairs]
+
+
 @classify.command()
-@click.argument("source", metavar="MODEL")
+@options.model_argument
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @ranking_options
 @click.option("--label-separator", help="Skip what comes before this in each line.")
-@common.record_options
-@common.json_option
+@options.record_options
+@options.json_option
 def predict(
     source: str,
     files: tuple[str, ...],
     k: int,
     threshold: float,
     label_separator: str | None,
+    reading: "Reading",
     as_json: bool,
-    **reading: Any,
 ) -> None:
     """Print a line of labels and probabilities for each text, by default from standard input."""
-    model = _load(source)
-    for texts in _texts(files or ("-",), label_separator, reading):
-        found = model.predict_top(texts, k, threshold)
+    model = _open_classifier(source)
+    for texts in _texts_to_classify(files or (paths.STANDARD_STREAM,), label_separator, reading):
+        answers = model.predict_top(texts, k, threshold)
         if as_json:
-            for pairs in found:
-                common.print_json([{"label": label, "probability": round(chance, 6)} for label, chance in pairs])
+            for pairs in answers:
+                printing.print_json(_answer_json(pairs))
         else:
-            lines = (
-                "\t".join(f"{' '.join(str(label).split())}\t{chance:.4f}" for label, chance in pairs) for pairs in found
-            )
-            click.echo("".join(line + "\n" for line in lines), nl=False)
+            click.echo("".join(map(_answer_line, answers)), nl=False)

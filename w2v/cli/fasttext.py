@@ -1,43 +1,76 @@
 """w2v fasttext: the command line of the original program, with its output formats."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import common
+from w2v.cli import options, paths
+from w2v.settings import DECLARED
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from w2v.fasttext import FastTextModel
+    from w2v.formats.facebook import File
+    from w2v.models.classifier.metrics import Scores
 
 AS_BYTES = "surrogateescape"  # under this handler, words that are not UTF-8 are printed as they were read
-_VALUES = {
-    int: "minCount minCountLabel wordNgrams bucket minn maxn lrUpdateRate dim ws epoch neg thread seed verbose "
-    "autotune-predictions autotune-duration cutoff dsub",
-    float: "lr t",
-    str: "label loss pretrainedVectors autotune-validation autotune-metric autotune-modelsize",
+ROWS_AT_ONCE = 1000
+NUMBERS_MAY_BE_NEGATIVE = {"ignore_unknown_options": True}
+
+# Each flag that takes a value: its name, the library's name for it, its type and its help.
+_VALUE_FLAGS = (
+    ("minCount", "minCount", int, DECLARED["min_count"].help),
+    ("minCountLabel", "minCountLabel", int, DECLARED["min_count_label"].help),
+    ("wordNgrams", "wordNgrams", int, DECLARED["word_ngrams"].help),
+    ("bucket", "bucket", int, DECLARED["bucket"].help),
+    ("minn", "minn", int, DECLARED["min_n"].help),
+    ("maxn", "maxn", int, DECLARED["max_n"].help),
+    ("t", "t", float, DECLARED["sample"].help),
+    ("label", "label", str, "What marks a token as a label."),
+    ("lr", "lr", float, DECLARED["alpha"].help),
+    ("lrUpdateRate", "lrUpdateRate", int, "Has no effect."),
+    ("dim", "dim", int, DECLARED["vector_size"].help),
+    ("ws", "ws", int, "The most words on each side that are a word's context."),
+    ("epoch", "epoch", int, DECLARED["epochs"].help),
+    ("neg", "neg", int, DECLARED["negative"].help),
+    ("loss", "loss", str, "The loss: ns, hs, softmax or one-vs-all."),
+    ("thread", "thread", int, DECLARED["workers"].help),
+    ("pretrainedVectors", "pretrainedVectors", str, "Start from the word vectors in this file."),
+    ("seed", "seed", int, DECLARED["seed"].help),
+    ("verbose", "verbose", int, "From 2, show a progress bar."),
+    ("autotune-validation", "autotuneValidationFile", str, "Search the settings not given, against this file."),
+    ("autotune-metric", "autotuneMetric", str, "f1, precisionAtRecall:N or recallAtPrecision:N, then any :LABEL."),
+    ("autotune-predictions", "autotunePredictions", int, "The labels to give each text for that metric."),
+    ("autotune-duration", "autotuneDuration", int, "The seconds that the search may take."),
+    ("autotune-modelsize", "autotuneModelSize", str, "Quantise the model to at most this, such as 2M."),
+    ("cutoff", "cutoff", int, DECLARED["cutoff"].help),
+    ("dsub", "dsub", int, DECLARED["dsub"].help),
+)
+_SWITCHES = {
+    "saveOutput": "Write the output matrix too, as PREFIX.output.",
+    "retrain": "Train on after a cutoff.",
+    "qnorm": "Store each row's length apart from its direction.",
+    "qout": "Quantise the output matrix too.",
 }
-_AUTOTUNE = {"validation": "ValidationFile", "metric": "Metric", "predictions": "Predictions", "duration": "Duration"}
-_NAMES = {f"autotune-{flag}": f"autotune{name}" for flag, name in (_AUTOTUNE | {"modelsize": "ModelSize"}).items()}
-_QUANTISING = "cutoff", "dsub", "retrain", "qnorm", "qout"
 
 # The original takes every flag with every command that trains, and scripts rely on that.
-flags = common.options(
-    click.option("-input", "input", required=True, metavar="FILE"),
-    click.option("-output", "output", required=True, metavar="PREFIX"),
-    *(
-        click.option(f"-{flag}", _NAMES.get(flag, flag), type=kind)
-        for kind, names in _VALUES.items()
-        for flag in names.split()
-    ),
-    *(
-        click.option(f"-{flag}", flag, is_flag=True, default=None)
-        for flag in ("saveOutput", "retrain", "qnorm", "qout")
-    ),
+training_flags = options.combined(
+    click.option("-input", "input", required=True, metavar="FILE", help="The text to train on."),
+    click.option("-output", "output", required=True, metavar="PREFIX", help="The model's path, less its suffix."),
+    *(click.option(f"-{flag}", name, type=kind, help=help) for flag, name, kind, help in _VALUE_FLAGS),
+    *(click.option(f"-{name}", name, is_flag=True, help=help) for name, help in _SWITCHES.items()),
+    options.gathered("flags", ["input", *(name for _, name, _, _ in _VALUE_FLAGS), *_SWITCHES], dict),
 )
-model_argument = click.argument("model", callback=lambda _context, _parameter, path: _load(path))
-ranking = common.options(
-    model_argument, click.argument("file"), click.argument("k", default=1), click.argument("threshold", default=0.0)
+ranking_arguments = options.combined(
+    options.model_argument,
+    click.argument("file"),
+    click.argument("k", default=1),
+    click.argument("threshold", default=0.0),
 )
-NUMBERS_MAY_BE_NEGATIVE = {"ignore_unknown_options": True}
 
 
 @click.group(context_settings={"help_option_names": ["--help"]})
@@ -45,177 +78,268 @@ def fasttext() -> None:
     """fastText's own commands, flags and output."""
 
 
-def _load(path: str) -> Any:
+def _open_model(path: str) -> "FastTextModel":
     from w2v.fasttext import load_model
 
     return load_model(path)
 
 
 def _print(lines: Iterable[str]) -> None:
-    click.echo("".join(line + "\n" for line in lines).encode(errors=AS_BYTES), nl=False)
+    text = "".join(line + "\n" for line in lines)
+    click.echo(text.encode(errors=AS_BYTES), nl=False)
 
 
-def _numbers(vector: Any) -> str:
-    return "%.5g " * len(vector) % tuple(vector.tolist())
+def _numbers(vector: "np.ndarray") -> str:
+    layout = "%.5g " * len(vector)
+    return layout % tuple(vector.tolist())
 
 
-def _input_lines(path: str = "-") -> Iterator[list[str]]:
-    """In batches, each as soon as it has come."""
-    from w2v.corpus.fasttext_lines import as_text, read_byte_lines
+def _line_batches(path: str) -> Iterator[list[str]]:
+    """Yield a file's lines in batches, each as soon as it has come. The token `</s>` ends a line too."""
+    from w2v.corpus.fasttext_lines import read_byte_lines
+    from w2v.records import split_lines
 
-    return (as_text(block).split("\n")[:-1] for block in read_byte_lines(path))
+    return map(split_lines, read_byte_lines(path))
 
 
-def _input_words() -> Iterator[list[str]]:
-    """In batches too. Here `</s>` is a word like any other."""
+def _word_batches() -> Iterator[list[str]]:
+    """Yield the words of standard input in batches. Here `</s>` is a word like any other."""
     from w2v.corpus.fasttext_lines import as_text
     from w2v.records import read_line_blocks
 
-    for block in read_line_blocks("-", raw=True):
+    for block in read_line_blocks(paths.STANDARD_STREAM, raw=True):
         yield [as_text(word) for word in block.split()]
 
 
-def _train(output: str, saveOutput: bool | None, **given: Any) -> None:
-    from w2v import fasttext as library
-    from w2v.fasttext.arguments import SUPERVISED, UNSUPERVISED
+def _taken_by(function: Callable[..., object], flags: options.Arguments) -> options.Arguments:
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in flags.items() if name in parameters}
+
+
+def _train(train: Callable[..., "FastTextModel"], output: str, flags: options.Arguments) -> None:
     from w2v.formats.word2vec import write_vectors
 
-    name = click.get_current_context().command.name
-    known = SUPERVISED if name == "supervised" else UNSUPERVISED
-    args = {flag: value for flag, value in given.items() if value is not None and flag in known}
-    paths = [output + (".ftz" if args.get("autotuneModelSize") else ".bin"), f"{output}.vec", f"{output}.output"]
-    for path in paths[: 2 + bool(saveOutput)]:
-        common.check_output(path, [args["input"], args.get("pretrainedVectors"), args.get("autotuneValidationFile")])
-    model = library.train_supervised(**args) if name == "supervised" else library.train_unsupervised(model=name, **args)
-    model.save_model(paths[0])
-    write_vectors(paths[1], model.words, model.inner.wv.vectors)
-    if saveOutput:
-        write_vectors(paths[2], model.labels, model.get_output_matrix())
+    arguments = _taken_by(train, flags)
+    model_path = f"{output}.ftz" if arguments.get("autotuneModelSize") else f"{output}.bin"
+    vectors_path = f"{output}.vec"
+    outputs_path = f"{output}.output" if flags.get("saveOutput") else None
+    inputs = [arguments.get(name) for name in ("input", "pretrainedVectors", "autotuneValidationFile")]
+    for path in (model_path, vectors_path, outputs_path):
+        if path is not None:
+            paths.check_output(path, inputs)
 
-
-for _name, _help in {"supervised": "a classifier", "skipgram": "skip-gram vectors", "cbow": "CBOW vectors"}.items():
-    fasttext.command(_name, help=f"Train {_help}, and write PREFIX.bin and PREFIX.vec.")(
-        flags(lambda **given: _train(**given))
-    )
+    model = train(**arguments)
+    model.save_model(model_path)
+    write_vectors(vectors_path, model.words, model.inner.wv.vectors)
+    if outputs_path is not None:
+        write_vectors(outputs_path, model.labels, model.get_output_matrix())
 
 
 @fasttext.command()
-@flags
-def quantize(output: str, **given: Any) -> None:
+@training_flags
+def supervised(output: str, flags: options.Arguments) -> None:
+    """Train a classifier, and write PREFIX.bin and PREFIX.vec."""
+    from w2v.fasttext import train_supervised
+
+    _train(train_supervised, output, flags)
+
+
+@fasttext.command()
+@training_flags
+def skipgram(output: str, flags: options.Arguments) -> None:
+    """Train skip-gram vectors, and write PREFIX.bin and PREFIX.vec."""
+    from w2v.fasttext import train_unsupervised
+
+    _train(train_unsupervised, output, flags | {"model": "skipgram"})
+
+
+@fasttext.command()
+@training_flags
+def cbow(output: str, flags: options.Arguments) -> None:
+    """Train CBOW vectors, and write PREFIX.bin and PREFIX.vec."""
+    from w2v.fasttext import train_unsupervised
+
+    _train(train_unsupervised, output, flags | {"model": "cbow"})
+
+
+@fasttext.command()
+@training_flags
+def quantize(output: str, flags: options.Arguments) -> None:
     """Read PREFIX.bin, and write PREFIX.ftz."""
-    target, model = common.check_output(f"{output}.ftz", [given["input"]]), _load(f"{output}.bin")
-    model.quantize(
-        **{flag: given[flag] for flag in (*_QUANTISING, "input", "epoch", "lr", "thread") if given[flag] is not None}
-    )
+    target = f"{output}.ftz"
+    paths.check_output(target, [flags["input"]])
+    model = _open_model(f"{output}.bin")
+    model.quantize(**_taken_by(model.quantize, flags))
     model.save_model(target)
 
 
-def _test(model: Any, file: str, k: int, threshold: float) -> None:
-    scores, by_label = model._scores(file, k, threshold), click.get_current_context().command.name == "test-label"
-    for label, figures in scores.per_label.items() if by_label else ():
-        shown = (f"{figures[name]:.6f}".replace("nan", "--------") for name in ("f1", "precision", "recall"))
-        _print(["F1-Score : {}  Precision : {}  Recall : {}   {}".format(*shown, label)])
-    precision, recall = (format(scores.overall[name], ".3f" if by_label else ".3g") for name in ("precision", "recall"))
+def _print_totals(scores: "Scores", k: int, number_format: str) -> None:
+    precision = format(scores.overall["precision"], number_format)
+    recall = format(scores.overall["recall"], number_format)
     _print([f"N\t{scores.texts}", f"P@{k}\t{precision}", f"R@{k}\t{recall}"])
 
 
-def _predict(model: Any, file: str, k: int, threshold: float) -> None:
-    layout = "{} {:g}" if click.get_current_context().command.name == "predict-prob" else "{}"
-    for lines in _input_lines(file):
-        answers = zip(*model.predict(lines, k, threshold, AS_BYTES), strict=True)
-        _print(" ".join(map(layout.format, *answer)) for answer in answers)
+def _figure(value: float) -> str:
+    return "--------" if math.isnan(value) else f"{value:.6f}"
 
 
-for _name, _function, _help in (
-    ("test", _test, "Print the precision and recall at K."),
-    ("test-label", _test, "Print each label's scores too."),
-    ("predict", _predict, "Print each line's K likeliest labels. FILE may be -."),
-    ("predict-prob", _predict, "Print their probabilities too."),
-):
-    _command = ranking(lambda function=_function, **given: function(**given))
-    fasttext.command(_name, help=_help, context_settings=NUMBERS_MAY_BE_NEGATIVE)(_command)
+@fasttext.command(context_settings=NUMBERS_MAY_BE_NEGATIVE)
+@ranking_arguments
+def test(source: str, file: str, k: int, threshold: float) -> None:
+    """Print the precision and recall at K."""
+    scores = _open_model(source).evaluate(file, k, threshold)
+    _print_totals(scores, k, ".3g")
+
+
+@fasttext.command("test-label", context_settings=NUMBERS_MAY_BE_NEGATIVE)
+@ranking_arguments
+def test_label(source: str, file: str, k: int, threshold: float) -> None:
+    """Print each label's scores too."""
+    scores = _open_model(source).evaluate(file, k, threshold)
+    for label, figures in scores.per_label.items():
+        f1 = _figure(figures["f1"])
+        precision = _figure(figures["precision"])
+        recall = _figure(figures["recall"])
+        _print([f"F1-Score : {f1}  Precision : {precision}  Recall : {recall}   {label}"])
+    _print_totals(scores, k, ".3f")
+
+
+@fasttext.command(context_settings=NUMBERS_MAY_BE_NEGATIVE)
+@ranking_arguments
+def predict(source: str, file: str, k: int, threshold: float) -> None:
+    """Print each line's K likeliest labels. FILE may be -."""
+    model = _open_model(source)
+    for lines in _line_batches(file):
+        label_lists, _ = model.predict(lines, k, threshold, AS_BYTES)
+        _print(" ".join(labels) for labels in label_lists)
+
+
+@fasttext.command("predict-prob", context_settings=NUMBERS_MAY_BE_NEGATIVE)
+@ranking_arguments
+def predict_prob(source: str, file: str, k: int, threshold: float) -> None:
+    """Print their probabilities too."""
+    model = _open_model(source)
+    for lines in _line_batches(file):
+        label_lists, probability_lists = model.predict(lines, k, threshold, AS_BYTES)
+        answers = zip(label_lists, probability_lists, strict=True)
+        _print(" ".join(map("{} {:g}".format, labels, probabilities)) for labels, probabilities in answers)
 
 
 @fasttext.command("print-word-vectors")
-@model_argument
-def print_word_vectors(model: Any) -> None:
+@options.model_argument
+def print_word_vectors(source: str) -> None:
     """Print the vector of each word on standard input."""
-    for words in _input_words():
-        _print(f"{word} {_numbers(row)}" for word, row in zip(words, model.inner.wv.vectors_of(words), strict=True))
+    wv = _open_model(source).inner.wv
+    for words in _word_batches():
+        vectors = wv.vectors_of(words)
+        _print(f"{word} {_numbers(vector)}" for word, vector in zip(words, vectors, strict=True))
 
 
 @fasttext.command("print-sentence-vectors")
-@model_argument
-def print_sentence_vectors(model: Any) -> None:
+@options.model_argument
+def print_sentence_vectors(source: str) -> None:
     """Print the vector of each line on standard input."""
     from w2v.models import Classifier
     from w2v.records import read_lines
 
+    model = _open_model(source)
     if isinstance(model.inner, Classifier):
-        batches = _input_lines()
+        batches = _line_batches(paths.STANDARD_STREAM)
     else:  # for word vectors, `</s>` does not end a line
-        batches = ([line] for line in read_lines("-", line_ends="lf", raw=True))
+        batches = ([line] for line in read_lines(paths.STANDARD_STREAM, line_ends="lf", raw=True))
     for lines in batches:
         _print(_numbers(model.get_sentence_vector(line)) for line in lines)
 
 
 @fasttext.command("print-ngrams")
-@model_argument
+@options.model_argument
 @click.argument("word")
-def print_ngrams(model: Any, word: str) -> None:
+def print_ngrams(source: str, word: str) -> None:
     """Print the word's own row and its n-grams'."""
-    pieces, places = model.get_subwords(word, AS_BYTES)[0], model._bucket_places
-    for i, piece in enumerate(pieces):
-        row = model.get_word_id(word) if i == 0 and word in model else model.get_subword_id(piece)
-        if row < len(model.words) or places is None or row in places:
-            _print([f"{piece} {_numbers(model.get_input_vector((places or {}).get(row, row)))}"])
+    model = _open_model(source)
+    ngrams, _ = model.get_subwords(word, AS_BYTES)
+    if word in model:
+        del ngrams[0]
+        _print([f"{word} {_numbers(model.get_input_vector(model.get_word_id(word)))}"])
+    for ngram in ngrams:
+        row = model.layout.row_of_subword(model.get_subword_id(ngram))
+        if row is not None:
+            _print([f"{ngram} {_numbers(model.get_input_vector(row))}"])
 
 
-def _converse(prompt: str, size: int, answer: Any) -> None:
+def _questions(prompt: str, n_words: int) -> Iterator[list[str]]:
+    """Yield the words of standard input, so many at a time, with a prompt before each question."""
     click.echo(prompt, nl=False)
-    for words in zip(*[chain.from_iterable(_input_words())] * size, strict=False):
-        _print(f"{word} {score:g}" for score, word in answer(*words))
-        click.echo(prompt, nl=False)
+    question = []
+    for words in _word_batches():
+        for word in words:
+            question.append(word)
+            if len(question) == n_words:
+                yield question
+                question = []
+                click.echo(prompt, nl=False)
+
+
+def _print_neighbours(neighbours: list[tuple[float, str]]) -> None:
+    _print(f"{word} {cosine:g}" for cosine, word in neighbours)
 
 
 @fasttext.command()
-@model_argument
+@options.model_argument
 @click.argument("k", default=10)
-def nn(model: Any, k: int) -> None:
+def nn(source: str, k: int) -> None:
     """Print the K nearest neighbours of each word on standard input."""
-    _converse("Query word? ", 1, lambda word: model.get_nearest_neighbors(word, k, AS_BYTES))
+    model = _open_model(source)
+    for (word,) in _questions("Query word? ", 1):
+        _print_neighbours(model.get_nearest_neighbors(word, k, AS_BYTES))
 
 
 @fasttext.command()
-@click.argument("path", metavar="MODEL")
+@options.model_argument
 @click.argument("k", default=10)
-def analogies(path: str, k: int) -> None:
+def analogies(source: str, k: int) -> None:
     """Print the K words nearest to A - B + C, for each three words on standard input."""
-    click.echo(f"Loading model {path}")
-    model = _load(path)
-    _converse("Query triplet (A - B + C)? ", 3, lambda *words: model.get_analogies(*words, k, AS_BYTES))
+    click.echo(f"Loading model {source}")
+    model = _open_model(source)
+    for a, b, c in _questions("Query triplet (A - B + C)? ", 3):
+        _print_neighbours(model.get_analogies(a, b, c, k, AS_BYTES))
+
+
+def _dump_arguments(file: "File") -> None:
+    values = file.args._asdict()
+    values["t"] = f"{file.args.t:g}"
+    if values["loss"] == "ova":
+        values["loss"] = "one-vs-all"
+    _print(f"{name} {value}" for name, value in values.items())
+
+
+def _dump_dictionary(file: "File") -> None:
+    word_counts = file.counts[: len(file.words)].tolist()
+    label_counts = file.counts[len(file.words) :].tolist()
+    _print([str(len(file.counts))])
+    _print(f"{word} {count} word" for word, count in zip(file.words, word_counts, strict=True))
+    _print(f"{label} {count} label" for label, count in zip(file.labels, label_counts, strict=True))
+
+
+def _dump_matrix(matrix: "np.ndarray") -> None:
+    n_rows, dim = matrix.shape
+    layout = " ".join(["%g"] * dim)
+    _print([f"{n_rows} {dim}"])
+    for start in range(0, n_rows, ROWS_AT_ONCE):
+        _print(layout % tuple(row) for row in matrix[start : start + ROWS_AT_ONCE].tolist())
 
 
 @fasttext.command()
-@model_argument
+@options.model_argument
 @click.argument("part", type=click.Choice(["args", "dict", "input", "output"]))
-def dump(model: Any, part: str) -> None:
+def dump(source: str, part: str) -> None:
     """Print a part of the model."""
-    file = model._file
+    model = _open_model(source)
     if part == "args":
-        args = file.args._replace(loss=file.args.loss.replace("ova", "one-vs-all"), t=f"{file.args.t:g}")
-        _print(f"{name} {value}" for name, value in args._asdict().items())
+        _dump_arguments(model.layout.file)
     elif part == "dict":
-        entries = zip(
-            file.words + file.labels,
-            file.counts.tolist(),
-            ["word"] * len(file.words) + ["label"] * len(file.labels),
-            strict=True,
-        )
-        _print([str(len(file.counts)), *("{} {} {}".format(*entry) for entry in entries)])
+        _dump_dictionary(model.layout.file)
+    elif part == "input":
+        _dump_matrix(model.get_input_matrix())
     else:
-        matrix = model.get_input_matrix() if part == "input" else model.get_output_matrix()
-        layout = " ".join(["%g"] * matrix.shape[1])
-        _print(["{} {}".format(*matrix.shape)])
-        for start in range(0, len(matrix), 1000):
-            _print(layout % tuple(row) for row in matrix[start : start + 1000].tolist())
+        _dump_matrix(model.get_output_matrix())

@@ -2,55 +2,89 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, memcpy
 
-from w2v.kernels._simd cimport prefetch
 from w2v.corpus._encoder cimport Encoder
 from w2v.corpus._ngrams cimport hash_whole, hash_word
+from w2v.kernels._simd cimport prefetch
 
-cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
-cdef object frombuffer = np.frombuffer  # looked up once, since a call may be for one short text
+# These are looked up once, since a call may be for one short text.
+cdef object INT32 = np.dtype(np.int32)
+cdef object INT64 = np.dtype(np.int64)
+cdef object frombuffer = np.frombuffer
 
-cdef struct Pile:
+cdef enum:
+    TAB = 9
+    LINE_FEED = 10
+    CARRIAGE_RETURN = 13
+    SPACE = 32
+    END_OF_LINE_SIZE = 4  # of </s>
+    LEAST_CAPACITY = 256
+    LONGEST_TOKEN = 1 << 30
+    WORD_NGRAM_FACTOR = 116049371  # fastText's
+
+
+cdef struct Buffer:
     char* data
-    size_t size, room   # in bytes
+    size_t size  # in bytes
+    size_t capacity
 
 
-cdef inline char* room_for(Pile* pile, size_t more) except NULL nogil:
+cdef inline char* reserve(Buffer* buffer, size_t more) except NULL nogil:
+    """Make room for more bytes, and return where they go."""
+    cdef size_t capacity
     cdef char* grown
-    if pile.size + more >= pile.room:
-        grown = <char*>realloc(pile.data, 2 * (pile.size + more) + 256)
+    if buffer.size + more >= buffer.capacity:
+        capacity = 2 * (buffer.size + more) + LEAST_CAPACITY
+        grown = <char*>realloc(buffer.data, capacity)
         if not grown:
             with gil:
                 raise MemoryError("not enough memory for the texts' features")
-        pile.data, pile.room = grown, 2 * (pile.size + more) + 256
-    return pile.data + pile.size
+        buffer.data = grown
+        buffer.capacity = capacity
+    return buffer.data + buffer.size
 
 
-cdef inline int push(Pile* pile, int32_t value) except -1 nogil:
-    (<int32_t*>room_for(pile, 4))[0] = value
-    pile.size += 4
+cdef inline int append_int32(Buffer* buffer, int32_t value) except -1 nogil:
+    (<int32_t*>reserve(buffer, sizeof(int32_t)))[0] = value
+    buffer.size += sizeof(int32_t)
     return 0
 
 
-cdef object as_array(Pile* pile, dtype):
-    return frombuffer(bytearray(pile.data[:pile.size]) if pile.size else bytearray(), dtype)
+cdef inline int append_int64(Buffer* buffer, int64_t value) except -1 nogil:
+    (<int64_t*>reserve(buffer, sizeof(int64_t)))[0] = value
+    buffer.size += sizeof(int64_t)
+    return 0
+
+
+cdef inline Py_ssize_t count_int32(const Buffer* buffer) noexcept nogil:
+    return buffer.size // sizeof(int32_t)
+
+
+cdef object as_array(Buffer* buffer, dtype):
+    if buffer.size == 0:
+        return frombuffer(bytearray(), dtype)
+    return frombuffer(bytearray(buffer.data[:buffer.size]), dtype)
 
 
 cdef inline bint is_space(uint8_t byte) noexcept nogil:
-    return byte == 32 or 9 <= byte <= 13 or byte == 0
+    return byte == SPACE or TAB <= byte <= CARRIAGE_RETURN or byte == 0
 
 
-cdef struct Line:
-    Pile ids        # of all lines so far: a word's row, or ~bucket until the line ends
-    Pile hashes     # of this line's words
-    Pile wrapped
+cdef inline bint is_end_of_line(const uint8_t* token, Py_ssize_t size) noexcept nogil:
+    return size == END_OF_LINE_SIZE and memcmp(token, b"</s>", END_OF_LINE_SIZE) == 0
+
+
+cdef struct Scratch:
+    Buffer ids  # of all lines so far: a word's row, or ~bucket until the line ends
+    Buffer word_hashes  # of this line
+    Buffer wrapped_word  # between < and >
 
 
 cdef class Features:
-    """Changes nothing once made, so threads can share it.
+    """Finds the rows of each line's words and n-grams. It changes nothing once made, so threads can share it.
 
     `dictionary` numbers the words, and after them any labels. `bucket_rows` holds 1 + the row of each bucket, or 0 if
     it has none: then it is left out if the model is `pruned`, and otherwise gets the id -1. Without `bucket_rows`,
@@ -59,100 +93,146 @@ cdef class Features:
 
     cdef Encoder dictionary
     cdef const int32_t[::1] bucket_rows
-    cdef bytes prefix
+    cdef bytes prefix  # keeps prefix_text alive
     cdef const char* prefix_text
     cdef Py_ssize_t prefix_size
     cdef int n_words, min_n, max_n, word_ngrams
     cdef uint32_t buckets
-    cdef bint mapped, pruned
+    cdef bint has_bucket_rows, pruned
 
     def __init__(self, Encoder dictionary not None, int n_words, bytes prefix not None, int min_n, int max_n,
                  int word_ngrams, int buckets, const int32_t[::1] bucket_rows, bint pruned):
-        self.dictionary, self.n_words, self.buckets, self.pruned = dictionary, n_words, buckets, pruned
-        self.prefix, self.prefix_text, self.prefix_size = prefix, prefix, len(prefix)
-        self.min_n, self.max_n, self.word_ngrams = min_n, max_n * (buckets > 0), word_ngrams if buckets > 0 else 1
-        self.bucket_rows, self.mapped = bucket_rows, bucket_rows is not None
-        if buckets < 0 or <int64_t>n_words + buckets > 0x7FFFFFFF or self.mapped and bucket_rows.shape[0] != buckets:
+        if buckets < 0 or <int64_t>n_words + buckets > INT32_MAX:
             raise ValueError("the words and the buckets together must be at most 2,147,483,647")
+        if bucket_rows is not None and bucket_rows.shape[0] != buckets:
+            raise ValueError("bucket_rows needs an entry for each bucket")
+        if buckets == 0:
+            max_n = 0
+            word_ngrams = 1
+        self.dictionary = dictionary
+        self.n_words = n_words
+        self.prefix = prefix
+        self.prefix_text = prefix
+        self.prefix_size = len(prefix)
+        self.min_n = min_n
+        self.max_n = max_n
+        self.word_ngrams = word_ngrams
+        self.buckets = buckets
+        self.bucket_rows = bucket_rows
+        self.has_bucket_rows = bucket_rows is not None
+        self.pruned = pruned
 
-    cdef inline int32_t bucket_id(self, uint32_t bucket) noexcept nogil:
-        if self.mapped:
+    cdef inline int32_t pending_bucket(self, uint32_t bucket) noexcept nogil:
+        """Stand in for a bucket's row, which is looked up at the line's end, when it has reached the cache."""
+        if self.has_bucket_rows:
             prefetch(&self.bucket_rows[bucket])
         return ~<int32_t>bucket
 
-    cdef int add_token(self, Line* line, const uint8_t* text, Py_ssize_t size) except -1 nogil:
-        cdef int64_t word = self.dictionary.text_id(<const char*>text, size)
-        cdef Py_ssize_t i, count
-        cdef uint8_t* wrapped
-        cdef uint32_t* hashes
-        if word >= self.n_words or word < 0 and 0 < self.prefix_size <= size and (
-                not memcmp(text, self.prefix_text, self.prefix_size)):
-            return 0
-        if word >= 0:
-            push(&line.ids, word)
-        if self.word_ngrams > 1:
-            push(&line.hashes, hash_whole(text, size))
-        if self.max_n > 0 and (size != 4 or memcmp(text, b"</s>", 4)):
-            wrapped = <uint8_t*>room_for(&line.wrapped, size + 2)
-            wrapped[0], wrapped[size + 1] = ord("<"), ord(">")
-            memcpy(wrapped + 1, text, size)
-            hashes = <uint32_t*>room_for(&line.ids, 4 * (size + 2) * min(self.max_n, size + 2))
-            count = hash_word(wrapped, size + 2, self.min_n, self.max_n, hashes)
-            for i in range(count):
-                hashes[i] = self.bucket_id(hashes[i] % self.buckets)
-            line.ids.size += 4 * count
+    cdef inline int32_t row_of_bucket(self, int32_t bucket) noexcept nogil:
+        if self.has_bucket_rows:
+            return self.bucket_rows[bucket] - 1
+        return self.n_words + bucket
+
+    cdef inline bint is_label(self, int64_t word_id, const uint8_t* token, Py_ssize_t size) noexcept nogil:
+        if word_id >= 0:
+            return word_id >= self.n_words
+        return 0 < self.prefix_size <= size and memcmp(token, self.prefix_text, self.prefix_size) == 0
+
+    cdef inline int add_character_ngrams(self, Scratch* scratch, const uint8_t* token, Py_ssize_t size) except -1 nogil:
+        cdef Py_ssize_t wrapped_size = size + 2
+        cdef uint8_t* wrapped = <uint8_t*>reserve(&scratch.wrapped_word, wrapped_size)
+        wrapped[0] = ord("<")
+        memcpy(wrapped + 1, token, size)
+        wrapped[wrapped_size - 1] = ord(">")
+
+        cdef Py_ssize_t most_ngrams = wrapped_size * min(self.max_n, wrapped_size)
+        cdef uint32_t* hashes = <uint32_t*>reserve(&scratch.ids, sizeof(uint32_t) * most_ngrams)
+        cdef Py_ssize_t n_ngrams = hash_word(wrapped, wrapped_size, self.min_n, self.max_n, hashes)
+        cdef Py_ssize_t i
+        for i in range(n_ngrams):
+            hashes[i] = self.pending_bucket(hashes[i] % self.buckets)
+        scratch.ids.size += sizeof(uint32_t) * n_ngrams
         return 0
 
-    cdef int end_line(self, Line* line, Py_ssize_t start) except -1 nogil:
-        cdef int32_t* hashes = <int32_t*>line.hashes.data
-        cdef Py_ssize_t i, j, count = line.hashes.size // 4
+    cdef int add_token(self, Scratch* scratch, const uint8_t* token, Py_ssize_t size) except -1 nogil:
+        cdef int64_t word_id = self.dictionary.text_id(<const char*>token, size)
+        if self.is_label(word_id, token, size):
+            return 0
+        if word_id >= 0:
+            append_int32(&scratch.ids, word_id)
+        if self.word_ngrams > 1:
+            append_int32(&scratch.word_hashes, hash_whole(token, size))
+        if self.max_n > 0 and not is_end_of_line(token, size):
+            self.add_character_ngrams(scratch, token, size)
+        return 0
+
+    cdef inline int add_word_ngrams(self, Scratch* scratch) except -1 nogil:
+        cdef int32_t* hashes = <int32_t*>scratch.word_hashes.data
+        cdef Py_ssize_t n_words = count_int32(&scratch.word_hashes)
+        cdef Py_ssize_t first, last
         cdef uint64_t value
-        for i in range(count):
-            value = <int64_t>hashes[i]  # compatibility quirk: the hashes are sign-extended
-            for j in range(i + 1, min(i + self.word_ngrams, count)):
-                value = value * 116049371ULL + <uint64_t><int64_t>hashes[j]
-                push(&line.ids, self.bucket_id(value % self.buckets))
-        cdef int32_t* ids = <int32_t*>line.ids.data
+        for first in range(n_words):
+            value = <int64_t>hashes[first]  # compatibility quirk: the hashes are sign-extended
+            for last in range(first + 1, min(first + self.word_ngrams, n_words)):
+                value = value * <uint64_t>WORD_NGRAM_FACTOR + <uint64_t><int64_t>hashes[last]
+                append_int32(&scratch.ids, self.pending_bucket(value % self.buckets))
+        scratch.word_hashes.size = 0
+        return 0
+
+    cdef int end_line(self, Scratch* scratch, Py_ssize_t first_id) except -1 nogil:
+        """Add the line's word n-grams, and turn its pending buckets into rows."""
+        self.add_word_ngrams(scratch)
+        cdef int32_t* ids = <int32_t*>scratch.ids.data
+        cdef Py_ssize_t n_kept = first_id
+        cdef Py_ssize_t i
         cdef int32_t row
-        j = start
-        for i in range(start, <Py_ssize_t>line.ids.size // 4):
-            row = ids[i] if ids[i] >= 0 else self.bucket_rows[~ids[i]] - 1 if self.mapped else self.n_words + ~ids[i]
-            ids[j] = row
-            j += row >= 0 or not self.pruned
-        line.hashes.size, line.ids.size = 0, 4 * j
+        cdef bint is_kept
+        for i in range(first_id, count_int32(&scratch.ids)):
+            row = ids[i]
+            if row < 0:
+                row = self.row_of_bucket(~row)
+            ids[n_kept] = row
+            is_kept = row >= 0 or not self.pruned
+            n_kept += is_kept  # with no branch, since nothing predicts which buckets were pruned
+        scratch.ids.size = sizeof(int32_t) * n_kept
         return 0
 
     def of(self, bytes lines not None):
-        """The ids of all the lines, and the bounds of each line's. Each LF is the word </s>; the last may be absent."""
+        """Return the ids of all the lines, and the bounds of each line's.
+
+        Each LF is the word </s>. The last line may lack one.
+        """
         cdef const uint8_t* text = lines
-        cdef Py_ssize_t at = 0, start, size = len(lines), opening = 0
-        cdef Line line = Line(Pile(NULL, 0, 0), Pile(NULL, 0, 0), Pile(NULL, 0, 0))
-        cdef bint line_feed
-        cdef Pile bounds = Pile(NULL, 0, 0)
+        cdef Py_ssize_t size = len(lines)
+        cdef Py_ssize_t position = 0
+        cdef Py_ssize_t token_start
+        cdef Py_ssize_t first_id = 0  # of the present line
+        cdef bint at_line_feed
+        cdef Buffer empty = Buffer(NULL, 0, 0)
+        cdef Scratch scratch = Scratch(empty, empty, empty)
+        cdef Buffer bounds = empty
         if self.dictionary is None:
             raise ValueError("these features have no dictionary")
         try:
             with nogil:
-                (<int64_t*>room_for(&bounds, 8))[0], bounds.size = 0, 8
-                while at < size:
-                    start = at
-                    while at < size and not is_space(text[at]):
-                        at += 1
-                    if at > start:
-                        self.add_token(&line, text + start, min(at - start, 1 << 30))
-                    line_feed = at < size and text[at] == 10
-                    if line_feed:
-                        self.add_token(&line, <const uint8_t*>b"</s>", 4)
-                    if line_feed or at + 1 >= size:
-                        self.end_line(&line, opening)
-                        opening = line.ids.size // 4
-                        (<int64_t*>room_for(&bounds, 8))[0] = opening
-                        bounds.size += 8
-                    at += 1
-            line.ids.size = 4 * opening
-            return as_array(&line.ids, INT32), as_array(&bounds, INT64)
+                append_int64(&bounds, 0)
+                while position < size:
+                    token_start = position
+                    while position < size and not is_space(text[position]):
+                        position += 1
+                    if position > token_start:
+                        self.add_token(&scratch, text + token_start, min(position - token_start, LONGEST_TOKEN))
+                    at_line_feed = position < size and text[position] == LINE_FEED
+                    if at_line_feed:
+                        self.add_token(&scratch, <const uint8_t*>b"</s>", END_OF_LINE_SIZE)
+                    position += 1
+                    if at_line_feed or position >= size:
+                        self.end_line(&scratch, first_id)
+                        first_id = count_int32(&scratch.ids)
+                        append_int64(&bounds, first_id)
+            return as_array(&scratch.ids, INT32), as_array(&bounds, INT64)
         finally:
-            free(line.ids.data)
-            free(line.hashes.data)
-            free(line.wrapped.data)
+            free(scratch.ids.data)
+            free(scratch.word_hashes.data)
+            free(scratch.wrapped_word.data)
             free(bounds.data)

@@ -2,203 +2,261 @@
 
 import logging
 import math
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
-from typing import Any
+from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.encoded import END, Corpus
-from w2v.corpus.fasttext_lines import as_bytes, as_text, read_byte_lines
-from w2v.corpus.sources import scan
+from w2v.corpus.fasttext_lines import break_at_end_tokens, locate_text, read_file_lines
 from w2v.corpus.subwords import END_OF_LINE
+from w2v.corpus.text_lines import (
+    Texts,
+    Tokenizer,
+    is_flat,
+    is_missing,
+    prepare_lines,
+    scan_lines,
+    text_blocks,
+    without_labels,
+)
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.records import (
     Batch,
     Reading,
     RecordError,
     Remedy,
-    column_texts,
     column_values,
     format_of,
     is_column,
-    is_frame,
     read_line_blocks,
     read_lines,
     read_records,
-    read_texts,
 )
 from w2v.threads import available_cores
 
 LABEL_PREFIX = "__label__"
-BLOCK_TEXTS = 1024
-_BREAKS = re.compile("[\n\r\0]")
+MANY_UNKNOWN_LABELS = 0.1  # of all the labels that the texts carry
+LABELS_IN_A_MESSAGE = 5
+_LABEL_BITS = 32  # a line's number and a label's are sorted together as one integer
+
+Label: TypeAlias = Hashable
+"""Usually a string or a number."""
+Labels: TypeAlias = Iterable[object]
+"""For each text, one label or a list, tuple or set of them."""
+
 logger = logging.getLogger(__name__)
 
 
-def text_blocks(texts: Iterable[Any]) -> Iterator[bytes]:
-    """Strings, token lists, a column or a frame's column `text` as lines of UTF-8. A line break in one is a space."""
-    if is_frame(texts):
-        texts = read_texts(texts)
-    elif is_column(texts):
-        texts = column_texts(texts)
-    if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1:
-        raise TypeError(f"the texts must be a list or one column of strings, not {texts!r:.60}")
-    remaining, done = iter(texts), 0
-    while batch := list(islice(remaining, BLOCK_TEXTS)):
-        if set(map(type, batch)) != {str}:
-            batch = [_as_text(text, number) for number, text in enumerate(batch, done + 1)]
-        joined = "\n".join(batch)
-        if joined.count("\n") >= len(batch) or "\r" in joined or "\0" in joined:
-            joined = "\n".join(_BREAKS.sub(" ", text) for text in batch)
-        done += len(batch)
-        yield as_bytes(joined) + b"\n"
+def count_in_groups(is_counted: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return how many of is_counted[bounds[i]:bounds[i + 1]] are true, for each i."""
+    counts_before = np.append(0, np.cumsum(is_counted))
+    return np.diff(counts_before[bounds])
 
 
-def _as_text(text: Any, number: int) -> str:
-    try:
-        return text if isinstance(text, str) else " ".join(text)
-    except TypeError:
-        raise TypeError(f"text {number} is {text!r:.60}, not a string or a list of strings") from None
+def bounds_of(sizes: np.ndarray | Sequence[int]) -> np.ndarray:
+    """Return where each of consecutive groups with these sizes starts, and last where they all end."""
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=bounds[1:])
+    return bounds
 
 
-def without_labels(lines: bytes, prefix: str) -> bytes:
-    """Remove the tokens that start with the prefix."""
-    start = as_bytes(prefix)
-    return re.sub(rb"(?<!\S)" + re.escape(start) + rb"\S*", b"", lines) if start in lines else lines
-
-
-def prepare_lines(lines: bytes, preparation: Callable[[str], list[str]], prefix: str) -> bytes:
-    """Replace each line with its prepared tokens. The labels go first, or they would be prepared into words."""
-    texts = as_text(without_labels(lines, prefix)).split("\n")
-    if not lines.endswith(b"\n") and lines:
-        texts.append("")
-    return b"".join(text_blocks(preparation(text) for text in texts[:-1]))
-
-
-def scan_lines(blocks: Iterable[bytes], threads: int) -> Corpus:
-    """As fastText reads text: every line, even an empty one, ends with a token of its own."""
-    return scan((block.replace(b"\n", f" {END_OF_LINE}\n".encode()) for block in blocks), threads)
+def _some_of(labels: Sequence[Label]) -> str:
+    shown = ", ".join(f"{label!r:.40}" for label in labels[:LABELS_IN_A_MESSAGE])
+    if len(labels) <= LABELS_IN_A_MESSAGE:
+        return shown
+    return f"{shown} and {len(labels) - LABELS_IN_A_MESSAGE:,} more"
 
 
 @dataclass(eq=False)
 class Labelled:
-    """Line i of the blocks has the labels names[label_ids[bounds[i]:bounds[i + 1]]]."""
+    """Texts and their labels, as `read_labelled` returns them. Its length is the number of texts.
+
+    Line i of the blocks has the labels names[label_ids[bounds[i]:bounds[i + 1]]].
+    """
 
     blocks: list[bytes]
     label_ids: np.ndarray
     bounds: np.ndarray
-    names: list[Any]
+    names: list[Label]
     only_labelled: bool = False
-    """Lines without a label are not examples."""
-    _corpus: Corpus | None = field(default=None, repr=False)
+    """Whether a line without a label is no example at all, as opposed to one to which no label applies."""
     prefix: str = ""
     """If the labels also stand in the lines, what marks them there."""
+    _corpus: Corpus | None = field(default=None, repr=False)
+    _warnings_given: set[str] = field(default_factory=set, repr=False)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     @property
     def corpus(self) -> Corpus:
+        """The lines' tokens, encoded and counted."""
         if self._corpus is None:
             self._corpus = scan_lines(self.blocks, available_cores())
         return self._corpus
 
-    def numbers_among(self, labels: list[Any]) -> np.ndarray:
-        """Return the place of each of `names` among a model's labels, or -1. Files spell labels that are numbers."""
-        numbers: dict[Any, int] = {str(label): number for number, label in enumerate(labels)}
-        numbers |= {label: number for number, label in enumerate(labels)}
-        return np.array([numbers.get(name, numbers.get(str(name), -1)) for name in self.names], np.int64)
+    @property
+    def label_counts(self) -> np.ndarray:
+        """How many texts have each of `names`."""
+        return np.bincount(self.label_ids, minlength=len(self.names))
 
-    def for_model(self, prefix: str, preparation: Callable[[str], list[str]] | None) -> "Labelled":
-        """Return the texts as a model with this label prefix and this preparation must see them."""
+    def numbers_among(self, labels: Sequence[Label]) -> np.ndarray:
+        """Return the place of each of `names` among a model's `labels`, or -1.
+
+        A number also matches the string that spells it, since files have only strings.
+        """
+        places: dict[Label, int] = {str(label): place for place, label in enumerate(labels)}
+        places.update((label, place) for place, label in enumerate(labels))
+        return np.array([places.get(name, places.get(str(name), -1)) for name in self.names], np.int64)
+
+    def warn_of_unknown_labels(self, labels: Sequence[Label], consequence: str) -> None:
+        """Log a warning if many of the texts' labels are not among a model's `labels`, with the `consequence`."""
+        counts = self.label_counts
+        unknown = np.flatnonzero(self.numbers_among(labels) < 0)
+        n_unknown = int(counts[unknown].sum())
+        if n_unknown <= MANY_UNKNOWN_LABELS * len(self.label_ids):
+            return
+        commonest_first = unknown[np.argsort(-counts[unknown], kind="stable")]
+        names = [self.names[label_id] for label_id in commonest_first]
+        message = (
+            f"{n_unknown:,} of these texts' {len(self.label_ids):,} labels are unknown to the model, and "
+            f"{consequence}: {_some_of(names)}; its own labels are {_some_of(labels)}"
+        )
+        if message not in self._warnings_given:  # a search scores the same texts many times
+            self._warnings_given.add(message)
+            logger.warning("%s", message)
+
+    def for_model(self, prefix: str, preparation: Tokenizer | None) -> "Labelled":
+        """Return the texts as a model with this label `prefix` and this `preparation` must see them."""
         blocks = self.blocks
         if self.prefix not in ("", prefix):  # the model would take these labels for words, and learn them
             blocks = [without_labels(block, self.prefix) for block in blocks]
         if preparation is not None:
             blocks = [prepare_lines(block, preparation, prefix) for block in blocks]
-        return self if blocks is self.blocks else replace(self, blocks=blocks, _corpus=None, prefix="")
+        if blocks is self.blocks:
+            return self
+        return replace(self, blocks=blocks, prefix="", _corpus=None)
 
     @classmethod
-    def of(cls, texts: Iterable[Any], labels: Iterable[Any]) -> "Labelled":
-        """Each text has one label, or a list, tuple or set of them."""
-        if isinstance(labels, str | bytes) or getattr(labels, "ndim", 1) != 1:
-            raise TypeError("the labels must be a list or one column, with a label or a list of labels for each text")
-        if is_column(labels):
-            labels = column_values(labels)
-        groups = [
-            sorted(set(given), key=str) if isinstance(given, list | tuple | set | frozenset | np.ndarray) else [given]
-            for given in (labels.tolist() if hasattr(labels, "tolist") else labels)
-        ]
-        blocks, encoder = list(text_blocks(texts)), Encoder()
-        if (count := sum(block.count(b"\n") for block in blocks)) != len(groups):
-            raise ValueError(f"there are {count:,} texts but {len(groups):,} labels")
-        ids = encoder.ids(chain.from_iterable(groups))
-        names, bounds = encoder.keys(np.arange(len(encoder))), np.cumsum([0, *map(len, groups)])
-        for label, name in enumerate(names):
-            if name is None or (name == name) is not True:  # NaN and pandas' NA
-                text = np.searchsorted(bounds, np.argmax(ids == label), side="right")
-                raise ValueError(f"the label of text {text:,} is {name}; drop the texts whose label is missing")
-        return cls(blocks, ids, bounds, names)
+    def of(cls, texts: Texts, labels: Labels) -> "Labelled":
+        """Pair `texts` with their `labels`: for each text, one label or a list, tuple or set of them."""
+        groups = _label_groups(labels)
+        blocks = list(text_blocks(texts))
+        n_texts = sum(block.count(b"\n") for block in blocks)
+        if n_texts != len(groups):
+            raise ValueError(f"there are {n_texts:,} texts but {len(groups):,} labels")
+
+        encoder = Encoder()
+        label_ids = encoder.ids(chain.from_iterable(groups))
+        names: list[Label] = list(encoder.keys(np.arange(len(encoder))))
+        bounds = bounds_of([len(group) for group in groups])
+        for label_id, name in enumerate(names):
+            if is_missing(name):
+                text_number = np.searchsorted(bounds, np.argmax(label_ids == label_id), side="right")
+                raise ValueError(f"the label of text {text_number:,} is {name}; drop the texts whose label is missing")
+        return cls(blocks, label_ids, bounds, names)
 
 
-def read_prefixed(path: PathLike, prefix: str, encoding: str = "utf-8", known: Collection[str] = ()) -> Labelled:
+LabelledInput: TypeAlias = Labelled | PathLike | Texts
+"""What `read_labelled` returns, a path, a frame, a (texts, labels) tuple, or texts whose labels are given apart."""
+
+
+def _label_groups(labels: Labels) -> list[list[object]]:
+    """Return the list of each text's labels."""
+    if not is_flat(labels):
+        raise TypeError("the labels must be a list or one column, with a label or a list of labels for each text")
+    if is_column(labels):
+        labels = column_values(labels)
+    elif isinstance(labels, np.ndarray):
+        labels = labels.tolist()
+    groups = []
+    for given in labels:
+        if isinstance(given, list | tuple | set | frozenset | np.ndarray):
+            groups.append(sorted(set(given), key=str))
+        else:
+            groups.append([given])
+    return groups
+
+
+def read_prefixed(path: PathLike, prefix: str, encoding: str = "utf-8", known: Collection[Label] = ()) -> Labelled:
     """Read lines in which a token that starts with the prefix, or is `known`, is a label. Each must have one."""
-    data, unlabelled = _parse_prefixed(list(read_line_blocks(path, encoding, line_ends="auto")), prefix, known)
+    blocks = list(read_line_blocks(path, encoding, line_ends="auto"))
+    data, unlabelled = _parse_prefixed(blocks, prefix, known)
     if len(unlabelled):
         raise RecordError(
-            f"{_describe_unlabelled(path, prefix, unlabelled)}; every line needs a label",
+            f"{name_of(path)}, line {unlabelled[0] + 1}: no token starts with {prefix!r} "
+            f"({len(unlabelled):,} such lines); every line needs a label",
             Remedy("if the labels have another prefix", "label_prefix"),
             Remedy("if each line is a label, a separator and the text", "label_separator"),
             Remedy("if the file is a table or JSON Lines", "input_format"),
         )
     for name in data.names:
-        if len(name.split()) > 1:
+        if len(str(name).split()) > 1:
             raise FormatError(
                 f"{name_of(path)}: the label {name!r:.60} holds a no-break or other odd space; use plain ones"
             )
     return data
 
 
-def read_like_fasttext(path: PathLike, prefix: str, known: Collection[str] = ()) -> Labelled:
+def read_like_fasttext(path: PathLike, prefix: str, known: Collection[Label] = ()) -> Labelled:
     """Read the same lines as fastText does: they may hold any bytes, and those without a label are skipped."""
-    data, unlabelled = _parse_prefixed(list(read_byte_lines(path)), prefix, known)
+    file_lines = list(read_file_lines(path))
+    blocks = [break_at_end_tokens(block) for block in file_lines]
+    data, unlabelled = _parse_prefixed(blocks, prefix, known)
     if len(unlabelled):
-        logger.warning("%s; these lines are skipped", _describe_unlabelled(path, prefix, unlabelled))
+        line_number, is_broken = locate_text(file_lines, int(unlabelled[0]))
+        problem = f"no token starts with {prefix!r}"
+        if is_broken:
+            problem = f"the token {END_OF_LINE} ends a text, as in fastText, and in a part of this line {problem}"
+        logger.warning(
+            "%s, line %d: %s (%s such lines); these lines are skipped",
+            name_of(path),
+            line_number,
+            problem,
+            f"{len(unlabelled):,}",
+        )
     return data
 
 
-def _describe_unlabelled(path: PathLike, prefix: str, lines: np.ndarray) -> str:
-    return f"{name_of(path)}, line {lines[0] + 1}: no token starts with {prefix!r} ({len(lines):,} such lines)"
-
-
-def _parse_prefixed(blocks: list[bytes], prefix: str, known: Collection[str]) -> tuple[Labelled, np.ndarray]:
-    """Find the labels in the lines. Also return the numbers of the lines that have words but no label."""
+def _parse_prefixed(blocks: list[bytes], prefix: str, known: Collection[Label]) -> tuple[Labelled, np.ndarray]:
+    """Find the labels in the lines. Also return the places of the lines that have words but no label."""
     corpus = scan_lines(blocks, available_cores())
-    keys = corpus.encoder.keys(np.arange(len(corpus.counts)))
-    is_label = np.array([bool(prefix) and key.startswith(prefix) for key in keys] + [False])
-    is_label[corpus.encoder.find(list(known))] = True
-    is_label = is_label[:-1]
-    ids, ends = corpus.tokens & ~END, np.flatnonzero(corpus.tokens >= END)
-    places = np.flatnonzero(is_label[ids])
+    keys = [str(key) for key in corpus.encoder.keys(np.arange(len(corpus.counts)))]
+    is_label = np.zeros(len(keys), bool)
+    if prefix:
+        is_label[:] = [key.startswith(prefix) for key in keys]
+    known_ids = corpus.encoder.find(list(known))
+    is_label[known_ids[known_ids >= 0]] = True
+    label_of_key = np.cumsum(is_label) - 1
+    names: list[Label] = [keys[key_id].removeprefix(prefix) for key_id in np.flatnonzero(is_label).tolist()]
+
+    key_ids = corpus.tokens & ~END
+    line_ends = np.flatnonzero(corpus.tokens >= END)
+    positions = np.flatnonzero(is_label[key_ids])
+    lines = np.searchsorted(line_ends, positions)
     # A label that is repeated in a line counts once.
-    codes = np.unique(np.searchsorted(ends, places) << 32 | (np.cumsum(is_label) - 1)[ids[places]])
-    bounds = np.searchsorted(codes >> 32, np.arange(len(ends) + 1))
-    unlabelled = np.flatnonzero((np.diff(bounds) == 0) & (np.diff(ends, prepend=-1) > 1))
-    names = [keys[label].removeprefix(prefix) for label in np.flatnonzero(is_label).tolist()]
-    return Labelled(blocks, codes & 0xFFFFFFFF, bounds, names, True, corpus, prefix), unlabelled
+    pairs = np.unique(lines << _LABEL_BITS | label_of_key[key_ids[positions]])
+    label_ids = pairs & ((1 << _LABEL_BITS) - 1)
+    bounds = np.searchsorted(pairs >> _LABEL_BITS, np.arange(len(line_ends) + 1))
+
+    has_words = np.diff(line_ends, prepend=-1) > 1
+    unlabelled = np.flatnonzero(has_words & (np.diff(bounds) == 0))
+    data = Labelled(blocks, label_ids, bounds, names, only_labelled=True, prefix=prefix, _corpus=corpus)
+    return data, unlabelled
 
 
-def _separated(path: PathLike, separator: str, encoding: str) -> Iterator[Batch]:
+def _read_separated(path: PathLike, separator: str, encoding: str) -> Iterator[Batch]:
     """Read lines that are a label, the separator and a text."""
+    bare_separator = separator.strip(" ") or separator
     numbers = []
     texts = []
     labels: list[object] = []
     for number, line in enumerate(read_lines(path, encoding, line_ends="auto"), 1):
-        label, found, text = line.partition(separator.strip(" ") or separator)
+        label, found, text = line.partition(bare_separator)
         if found:
             numbers.append(number)
             texts.append(text)
@@ -213,18 +271,19 @@ def _labels_in(cell: object, prefix: str, split_labels: str | None) -> list[obje
     """Return the labels in a cell, which holds a string, a number or a list of those."""
     if isinstance(cell, str):
         parts = cell.split(split_labels) if split_labels else [cell]
-        return [name for part in parts if (name := part.strip().removeprefix(prefix))]
+        names = (part.strip().removeprefix(prefix) for part in parts)
+        return [name for name in names if name]
     if isinstance(cell, list):
         return [name for item in cell for name in _labels_in(item, prefix, split_labels)]
-    if isinstance(cell, int | float) and not math.isnan(cell):
-        return [cell]
-    if cell is None or isinstance(cell, float):
+    if isinstance(cell, int | float):
+        return [] if math.isnan(cell) else [cell]
+    if cell is None:
         return []
     raise TypeError(f"a label is a string or a number, not {cell!r:.60}")
 
 
 def _from_records(batches: Iterable[Batch], prefix: str, split_labels: str | None) -> Labelled:
-    texts = []
+    texts: list[str] = []
     labels = []
     for batch in batches:
         texts += batch.texts
@@ -240,7 +299,7 @@ def _from_records(batches: Iterable[Batch], prefix: str, split_labels: str | Non
 
 
 def read_labelled(
-    path: Any,
+    path: object,
     *,
     label_prefix: str = LABEL_PREFIX,
     label_separator: str | None = None,
@@ -287,6 +346,13 @@ def read_labelled(
     ------
     FormatError
         If a record has no label, or the input is malformed or ambiguous.
+    ValueError
+        If options for plain lines and for tables are mixed.
+
+    Examples
+    --------
+    >>> reviews = w2v.read_labelled("reviews.csv", text_column="review", label_column="stars")
+    >>> model = w2v.Classifier().fit(reviews)
     """
     options = Reading(
         text_column=text_column,
@@ -300,9 +366,11 @@ def read_labelled(
     if label_separator:
         if options.describes_columns or input_format not in (None, "text") or not is_path(path):
             raise ValueError("a label separator is for plain lines; give either that or the options of a table")
-        return _from_records(_separated(path, label_separator, encoding), label_prefix, split_labels)
+        batches = _read_separated(path, label_separator, encoding)
+        return _from_records(batches, label_prefix, split_labels)
     if is_path(path) and format_of(path, options) == "text":
         if split_labels:
             raise ValueError(f"{name_of(path)} has no cells of labels to split; give each label its own prefix")
         return read_prefixed(path, label_prefix, encoding)
-    return _from_records(read_records(path, options, labelled=True, keep_empty=False), label_prefix, split_labels)
+    records = read_records(path, options, labelled=True, keep_empty=False)
+    return _from_records(records, label_prefix, split_labels)

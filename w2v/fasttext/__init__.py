@@ -1,8 +1,8 @@
 """The `fasttext` package's interface: `import w2v.fasttext as fasttext`."""
 
 from w2v.fasttext import FastText, util
-from w2v.fasttext.model import BOW, EOS, EOW, load_model
-from w2v.fasttext.tokens import tokenize
+from w2v.fasttext.model import FastTextModel, load_model
+from w2v.fasttext.tokens import BOW, EOS, EOW, tokenize
 from w2v.fasttext.training import cbow, skipgram, supervised, train_supervised, train_unsupervised
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "EOS",
     "EOW",
     "FastText",
+    "FastTextModel",
     "cbow",
     "load_model",
     "skipgram",

@@ -1,34 +1,34 @@
 """`model.f`: the methods of the original's compiled object, which many programs call directly."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
 from w2v.fasttext.arguments import Args, loss_name, model_name
-from w2v.fasttext.tokens import Text, decoded, first_line, tokenize
+from w2v.fasttext.meters import CompiledMeter
+from w2v.fasttext.text_methods import TextMethods
+from w2v.fasttext.tokens import Text, decoded, tokenize
 from w2v.files import PathLike
-from w2v.models.classifier.metrics import Scores
-
-if TYPE_CHECKING:
-    from w2v.fasttext.model import _FastText
 
 __all__ = ["Binding", "Meter", "Vector", "args", "loss_name", "model_name"]
 
+# The names that the original's compiled module has for these classes.
 args = Args
-Pairs = list[tuple[float, float]]
+Meter = CompiledMeter
 
 
 def Vector(size: int) -> np.ndarray:
-    """Return room for the methods that write a vector into their first argument."""
+    """Return room for the methods that write a vector into their first argument.
+
+    Parameters
+    ----------
+    size : int
+        The model's dimension.
+    """
     return np.zeros(size, np.float32)
 
 
-def _fill(target: Any, vector: np.ndarray) -> None:
-    np.asarray(memoryview(target))[:] = vector
-
-
-def _pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
-    return list(zip(first.tolist(), second.tolist(), strict=True))
+def _fill(target: np.ndarray, vector: np.ndarray) -> None:
+    """Through the buffer protocol, since a program may still make its vectors with the original's class."""
+    np.asarray(memoryview(target))[:] = vector  # type: ignore[arg-type]
 
 
 def _read_only(matrix: np.ndarray) -> np.ndarray:
@@ -37,127 +37,260 @@ def _read_only(matrix: np.ndarray) -> np.ndarray:
     return matrix
 
 
-class Meter:
-    """The scores of a test file, with labels by their ids."""
-
-    def __init__(self, scores: Scores) -> None:
-        self.scores = scores
-
-    def scoreVsTrue(self, label_id: int) -> Pairs:
-        return _pairs(*self.scores.score_vs_true(self.scores.labels[label_id]))
-
-    def precisionRecallCurve(self) -> Pairs:
-        return _pairs(*self.scores.curve())
-
-    def precisionRecallCurveLabel(self, label_id: int) -> Pairs:
-        return _pairs(*self.scores.curve(self.scores.labels[label_id]))
-
-    def precisionAtRecall(self, recall: float) -> float:
-        return self.scores.precision_at_recall(recall)
-
-    def precisionAtRecallLabel(self, label_id: int, recall: float) -> float:
-        return self.scores.precision_at_recall(recall, self.scores.labels[label_id])
-
-    def recallAtPrecision(self, precision: float) -> float:
-        return self.scores.recall_at_precision(precision)
-
-    def recallAtPrecisionLabel(self, label_id: int, precision: float) -> float:
-        return self.scores.recall_at_precision(precision, self.scores.labels[label_id])
-
-
 class Binding:
     """A model under the compiled object's names. Each method reads a text up to its first line break, and adds none."""
 
-    def __init__(self, model: "_FastText") -> None:
+    def __init__(self, model: TextMethods) -> None:
         self._model = model
 
     def loadModel(self, path: PathLike) -> None:
-        self._model._load(path)
+        """Take on the model in a file.
+
+        Parameters
+        ----------
+        path
+            As for the model's `load`.
+        """
+        self._model.load(path)
 
     def saveModel(self, path: PathLike) -> None:
+        """Write the model to a file.
+
+        Parameters
+        ----------
+        path
+            As for the model's `save_model`.
+        """
         self._model.save_model(path)
 
     def getArgs(self) -> Args:
-        return Args(**self._model._arguments)
+        """Return a copy of the arguments that the model was trained with."""
+        return self._model.layout.arguments()
 
     def isQuant(self) -> bool:
+        """Return whether the input matrix is quantised."""
         return self._model.is_quantized()
 
     def tokenize(self, text: Text) -> list[str]:
+        """Split text into the tokens that fastText sees.
+
+        Parameters
+        ----------
+        text
+            As for `tokenize`.
+        """
         return tokenize(text)
 
     def getVocab(self, on_unicode_error: str) -> tuple[list[str], list[int]]:
+        """Return the words and their counts.
+
+        Parameters
+        ----------
+        on_unicode_error
+            As for the model's `get_words`.
+        """
         words, counts = self._model.get_words(True, on_unicode_error)
         return words, counts.tolist()
 
     def getLabels(self, on_unicode_error: str) -> tuple[list[str], list[int]]:
-        file = self._model._file
-        return decoded(file.labels, on_unicode_error), file.counts[len(file.words) :].tolist()
+        """Return the labels and their counts.
+
+        Parameters
+        ----------
+        on_unicode_error
+            As for the model's `get_labels`.
+        """
+        file = self._model.layout.file
+        label_counts = file.counts[len(file.words) :]
+        return decoded(file.labels, on_unicode_error), label_counts.tolist()
 
     def getWordId(self, word: Text) -> int:
+        """Return a word's number in the dictionary, or -1.
+
+        Parameters
+        ----------
+        word
+            As for the model's `get_word_id`.
+        """
         return self._model.get_word_id(word)
 
     def getLabelId(self, label: Text) -> int:
+        """Return a label's number, or -1.
+
+        Parameters
+        ----------
+        label
+            As for the model's `get_label_id`.
+        """
         return self._model.get_label_id(label)
 
     def getSubwordId(self, subword: Text) -> int:
+        """Return the input row to which an n-gram is hashed.
+
+        Parameters
+        ----------
+        subword
+            As for the model's `get_subword_id`.
+        """
         return self._model.get_subword_id(subword)
 
     def getSubwords(self, word: Text, on_unicode_error: str) -> tuple[list[str], list[int]]:
+        """Return a word's pieces and their input rows.
+
+        Parameters
+        ----------
+        word, on_unicode_error
+            As for the model's `get_subwords`.
+        """
         pieces, rows = self._model.get_subwords(word, on_unicode_error)
         return pieces, rows.tolist()
 
     def getLine(self, text: Text, on_unicode_error: str) -> tuple[list[str], list[str]]:
-        return self._model._split_line(text, on_unicode_error)
+        """Return a line's words and its known labels.
+
+        Parameters
+        ----------
+        text, on_unicode_error
+            As for the model's `get_line`.
+        """
+        words, labels = self._model.split_raw_texts([text], on_unicode_error)
+        return words[0], labels[0]
 
     def multilineGetLine(self, texts: list[Text], on_unicode_error: str) -> tuple[list[list[str]], list[list[str]]]:
-        lines = [self.getLine(text, on_unicode_error) for text in texts]
-        return [words for words, _ in lines], [labels for _, labels in lines]
+        """Return the words of each line, and the known labels of each.
 
-    def getWordVector(self, vector: Any, word: Text) -> None:
+        Parameters
+        ----------
+        texts, on_unicode_error
+            As for the model's `split_raw_texts`.
+        """
+        return self._model.split_raw_texts(texts, on_unicode_error)
+
+    def getWordVector(self, vector: np.ndarray, word: Text) -> None:
+        """Write a word's vector into an array.
+
+        Parameters
+        ----------
+        vector : ndarray
+            What `Vector(dim)` returned.
+        word
+            As for the model's `get_word_vector`.
+        """
         _fill(vector, self._model.get_word_vector(word))
 
-    def getSentenceVector(self, vector: Any, text: Text) -> None:
-        _fill(vector, self._model._sentence_vector(text))
+    def getSentenceVector(self, vector: np.ndarray, text: Text) -> None:
+        """Write a text's vector into an array.
 
-    def getInputVector(self, vector: Any, row: int) -> None:
+        Parameters
+        ----------
+        vector : ndarray
+            What `Vector(dim)` returned.
+        text
+            As for the model's `get_sentence_vector`.
+        """
+        _fill(vector, self._model.vector_of_raw_text(text))
+
+    def getInputVector(self, vector: np.ndarray, row: int) -> None:
+        """Write an input row into an array.
+
+        Parameters
+        ----------
+        vector : ndarray
+            What `Vector(dim)` returned.
+        row
+            The row's number.
+        """
         _fill(vector, self._model.get_input_vector(row))
 
     def getInputMatrix(self) -> np.ndarray:
+        """Return a read-only copy of the input matrix."""
         return _read_only(self._model.get_input_matrix())
 
     def getOutputMatrix(self) -> np.ndarray:
+        """Return a read-only copy of the output matrix."""
         return _read_only(self._model.get_output_matrix())
 
     def setMatrices(self, input_matrix: np.ndarray, output_matrix: np.ndarray) -> None:
+        """Replace the model's weights.
+
+        Parameters
+        ----------
+        input_matrix, output_matrix
+            As for the model's `set_matrices`.
+        """
         self._model.set_matrices(input_matrix, output_matrix)
 
     def getNN(self, word: Text, k: int, on_unicode_error: str) -> list[tuple[float, str]]:
+        """Return (cosine, word) pairs for the words that are nearest to one.
+
+        Parameters
+        ----------
+        word, k, on_unicode_error
+            As for the model's `get_nearest_neighbors`.
+        """
         return self._model.get_nearest_neighbors(word, k, on_unicode_error)
 
     def getAnalogies(self, a: Text, b: Text, c: Text, k: int, on_unicode_error: str) -> list[tuple[float, str]]:
+        """Return (cosine, word) pairs for the words that are nearest to a - b + c.
+
+        Parameters
+        ----------
+        a, b, c, k, on_unicode_error
+            As for the model's `get_analogies`.
+        """
         return self._model.get_analogies(a, b, c, k, on_unicode_error)
 
     def predict(self, text: Text, k: int, threshold: float, on_unicode_error: str) -> list[tuple[float, str]]:
-        labels, probabilities = self._model._predict_line(text, k, threshold, on_unicode_error)
+        """Return (probability, label) pairs for a text's likeliest labels.
+
+        Parameters
+        ----------
+        text, k, threshold, on_unicode_error
+            As for the model's `predict`.
+        """
+        labels, probabilities = self._model.predict_raw_text(text, k, threshold, on_unicode_error)
         return list(zip(probabilities.tolist(), labels, strict=True))
 
     def multilinePredict(
         self, texts: list[Text], k: int, threshold: float, on_unicode_error: str
     ) -> tuple[list[list[str]], list[np.ndarray]]:
-        lines = [first_line(text) for text in texts]
-        if all(line.endswith(b"\n") for line in lines):
-            return self._model._predict_lines([b"".join(lines)], k, threshold, on_unicode_error)
-        answers = [self._model._predict_line(line, k, threshold, on_unicode_error) for line in lines]
-        return [labels for labels, _ in answers], [probabilities for _, probabilities in answers]
+        """Return the likeliest labels of each text, and their probabilities.
+
+        Parameters
+        ----------
+        texts, k, threshold, on_unicode_error
+            As for the model's `predict_raw_texts`.
+        """
+        return self._model.predict_raw_texts(texts, k, threshold, on_unicode_error)
 
     def test(self, path: PathLike, k: int, threshold: float) -> tuple[int, float, float]:
+        """Return the number of texts in a labelled file, and the precision and recall.
+
+        Parameters
+        ----------
+        path, k, threshold
+            As for the model's `test`.
+        """
         return self._model.test(path, k, threshold)
 
     def testLabel(self, path: PathLike, k: int, threshold: float) -> dict[str, dict[str, float]]:
+        """Return each label's precision, recall and F1 on a labelled file.
+
+        Parameters
+        ----------
+        path, k, threshold
+            As for the model's `test_label`.
+        """
         return self._model.test_label(path, k, threshold)
 
-    def getMeter(self, path: PathLike, k: int) -> Meter:
+    def getMeter(self, path: PathLike, k: int) -> CompiledMeter:
+        """Return the precision and recall on a labelled file at every threshold.
+
+        Parameters
+        ----------
+        path, k
+            As for the model's `get_meter`.
+        """
         return self._model.get_meter(path, k).m
 
     def quantize(
@@ -173,4 +306,11 @@ class Binding:
         dsub: int,
         qnorm: bool,
     ) -> None:
+        """Make the model smaller, in place.
+
+        Parameters
+        ----------
+        input, qout, cutoff, retrain, epoch, lr, thread, verbose, dsub, qnorm
+            As for the model's `quantize`.
+        """
         self._model.quantize(input, qout, cutoff, retrain, epoch, lr, thread, verbose, dsub, qnorm)

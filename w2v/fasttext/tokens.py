@@ -6,12 +6,21 @@ from w2v.corpus.fasttext_lines import as_bytes, as_text, break_at_end_tokens
 from w2v.corpus.subwords import END_OF_LINE
 
 Text = str | bytes
+BOW = "<"
+EOW = ">"
+EOS = END_OF_LINE
 _LINE_FEED = ord("\n")
 _TOKEN = re.compile(r"[^ \t-\r\0]+|\n")
 
 
 def tokenize(text: Text) -> list[str]:
-    """Split at ASCII white space. A line break is a token of its own."""
+    """Split text into the tokens that fastText sees.
+
+    Parameters
+    ----------
+    text : str or bytes
+        It is split at ASCII white space. A line break is the token `</s>`.
+    """
     return [END_OF_LINE if token == "\n" else token for token in _TOKEN.findall(as_text(text))]
 
 

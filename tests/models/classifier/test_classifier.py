@@ -120,7 +120,7 @@ def test_each_text_gets_one_answer(model):
     ("texts", "labels", "message"),
     [
         ("a text", ["x"], "list or one column"),
-        (["a", None], ["x", "y"], "text 2 is None"),
+        (["a", 3], ["x", "y"], "text 2 is 3"),
         (["a", "b"], ["x"], "2 texts but 1 labels"),
         (["a", "b"], ["x", float("nan")], "label of text 2"),
         (["a", "b"], ["x", "x"], "at least two labels"),

@@ -6,55 +6,93 @@ from w2v.training import huffman
 from w2v.vectors._loops import best_leaves
 from w2v.vectors.search import Best
 
+NO_LABEL = -1
+GREATEST_EXPONENT = 80  # whose exponential, and its reciprocal, are still normal float32 numbers
+
+# Compatibility quirks: fastText adds a little to each probability, and looks its sigmoid up in a table.
 FASTTEXT_BONUS = 1e-5
+FASTTEXT_SIGMOID_RANGE = 8
+FASTTEXT_SIGMOID_STEPS = 32  # for each unit of a score
+
+
+def _children(label_counts: np.ndarray) -> np.ndarray:
+    """Return the two children of each node of the labels' Huffman tree: a node's number, or ~label."""
+    n_labels = len(label_counts)
+    links = huffman.build_tree(label_counts)
+    leaves_and_nodes = np.concatenate([~np.arange(n_labels), np.arange(n_labels - 1)])
+    has_parent = links >= 0
+    children = np.zeros((n_labels - 1, 2), np.int32)
+    children.ravel()[links[has_parent]] = leaves_and_nodes[has_parent]
+    return children
+
+
+def _softmax_in_place(scores: np.ndarray) -> np.ndarray:
+    scores -= scores.max(axis=1, keepdims=True)
+    np.maximum(scores, -GREATEST_EXPONENT, out=scores)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
+
+
+def _stepped_sigmoid(scores: np.ndarray) -> np.ndarray:
+    limit = FASTTEXT_SIGMOID_RANGE
+    steps = np.floor((scores.clip(-limit, limit) + limit) * FASTTEXT_SIGMOID_STEPS)
+    within_table = 1 / (1 + np.exp(limit - steps / FASTTEXT_SIGMOID_STEPS))
+    return np.where(np.abs(scores) > limit, scores > 0, within_table)
 
 
 class Ranker:
-    """`like_fasttext` brings the original's quirks: a stepped sigmoid, a bonus on each probability, and its ties."""
+    """Scores labels with the output rows of a classifier that was trained with this loss.
 
-    def __init__(self, loss: str, outputs: np.ndarray, counts: np.ndarray) -> None:
-        n = len(counts)
-        if len(outputs) != n:
-            raise ValueError(f"there are {n} labels but {len(outputs)} output rows")
-        self.loss = "softmax" if loss == "hs" and n == 1 else loss  # a tree of one label has no node
-        self.weights = outputs
-        self.usable = outputs.dtype == np.float32 and outputs.flags.c_contiguous and outputs.flags.aligned
-        if self.loss == "hs":
-            links, self.children = huffman.build_tree(counts), np.zeros((n - 1, 2), np.int32)
-            self.children.ravel()[links[links >= 0]] = np.concatenate([~np.arange(n), np.arange(n - 1)])[links >= 0]
+    In its methods, `like_fasttext` brings the original's stepped sigmoid, its bonus and its way of breaking ties.
+    """
 
-    @property
-    def outputs(self) -> np.ndarray:
+    def __init__(self, loss: str, outputs: np.ndarray, label_counts: np.ndarray) -> None:
+        self._n_labels = len(label_counts)
+        if len(outputs) != self._n_labels:
+            raise ValueError(f"there are {self._n_labels} labels but {len(outputs)} output rows")
+        if loss == "hs" and self._n_labels == 1:  # a tree of one label has no node
+            loss = "softmax"
+        self.loss = loss
+        self._weights = outputs
+        self._needs_copy = not (outputs.dtype == np.float32 and outputs.flags.c_contiguous and outputs.flags.aligned)
+        if loss == "hs":
+            self._children = _children(label_counts)
+
+    def _outputs(self) -> np.ndarray:
         """The weights as the loops need them. Any copy is made anew, so that edits to the weights show."""
-        return self.weights if self.usable else np.array(self.weights, np.float32, order="C")
+        if self._needs_copy:
+            return np.array(self._weights, np.float32, order="C")
+        return self._weights
 
     def probabilities(self, hidden: np.ndarray, like_fasttext: bool = False) -> np.ndarray:
+        """Return the probability of each label for each pooled row."""
         if self.loss == "hs":
-            labels, chances = self.best(hidden, len(self.weights), 0.0)
-            return np.take_along_axis(chances, labels.argsort(axis=1), axis=1)
-        scores = hidden @ self.outputs.T
+            labels, probabilities = self.best(hidden, self._n_labels, 0.0)
+            return np.take_along_axis(probabilities, labels.argsort(axis=1), axis=1)
+        scores = hidden @ self._outputs().T
         if self.loss == "softmax":
-            scores -= scores.max(axis=1, keepdims=True)
-            np.exp(np.maximum(scores, -80, out=scores), out=scores)
-            scores /= scores.sum(axis=1, keepdims=True)
-            return scores
+            return _softmax_in_place(scores)
         if like_fasttext:
-            stepped = 1 / (1 + np.exp(8 - np.floor((scores.clip(-8, 8) + 8) * 32) / 32))
-            return np.where(np.abs(scores) > 8, scores > 0, stepped)
-        return 1 / (1 + np.exp(-scores.clip(-80, 80)))
+            return _stepped_sigmoid(scores)
+        return 1 / (1 + np.exp(-scores.clip(-GREATEST_EXPONENT, GREATEST_EXPONENT)))
 
     def best(
         self, hidden: np.ndarray, k: int, threshold: float, like_fasttext: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, k labels and their probabilities, best first. Those under the threshold are -1."""
-        best, bonus = Best(len(hidden), min(k, len(self.weights))), FASTTEXT_BONUS * like_fasttext
+        """Return each row's k best labels and their probabilities. A label under the threshold is NO_LABEL."""
+        best = Best(len(hidden), min(k, self._n_labels))
+        bonus = FASTTEXT_BONUS if like_fasttext else 0.0
         if self.loss == "hs":
-            best_leaves(hidden, self.outputs, self.children, threshold + bonus, bonus, best.scores, best.rows)
+            best_leaves(hidden, self._outputs(), self._children, threshold + bonus, bonus, best.scores, best.rows)
             return best.ranked()
-        chances, ties = self.probabilities(hidden, like_fasttext), like_fasttext and self.loss != "softmax"
-        best.offer(chances[:, ::-1] if ties else chances)
-        labels, chances = best.ranked()
-        labels = len(self.weights) - 1 - labels if ties else labels
-        if threshold > 0 or ties:
-            labels[~(chances >= threshold)] = -1
-        return labels, chances + np.float32(bonus)
+
+        probabilities = self.probabilities(hidden, like_fasttext)
+        later_label_wins_ties = like_fasttext and self.loss != "softmax"
+        best.offer(probabilities[:, ::-1] if later_label_wins_ties else probabilities)
+        labels, probabilities = best.ranked()
+        if later_label_wins_ties:
+            labels = self._n_labels - 1 - labels
+        if threshold > 0 or later_label_wins_ties:
+            labels[~(probabilities >= threshold)] = NO_LABEL  # which is also what NaN gets
+        return labels, probabilities + np.float32(bonus)

@@ -1,0 +1,246 @@
+"""What a classifier holds: its arguments and what it has learnt, and how those are saved and lent to the trainer."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields as dataclass_fields
+from dataclasses import replace
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
+
+import numpy as np
+
+from w2v.corpus.labelled_texts import Label
+from w2v.estimator import Estimator, not_fitted
+from w2v.formats.saveable import Fields
+from w2v.models.classifier.predictor import FixedArguments, Predictor
+from w2v.settings import CLASSIFIER, SettingError, Settings, checked
+from w2v.text.preparation import Preparation
+from w2v.training import huffman
+from w2v.training.network import Network, Weights, writable
+from w2v.training.trainable import Trainable
+from w2v.vectors.quantized import Matrix
+from w2v.vectors.subword import FastTextKeyedVectors
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+    from sklearn.utils.metadata_routing import MetadataRequest
+
+Value = TypeVar("Value")
+AnyClassifier = TypeVar("AnyClassifier", bound="ClassifierState")
+
+NEGATIVE_SAMPLING_EXPONENT = 0.5  # fastText's
+_NOT_FITTED = "this Classifier has not been trained; call fit first"
+_ARGUMENT_OF_SETTING = {setting.own_name: name for name, setting in CLASSIFIER.items()}
+_PART_OF_ATTRIBUTE = {f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name != "preparation"}
+_DESCRIBED_ARGUMENTS = ("negative", "epochs", "lr", "min_count", "word_ngrams", "loss", "pretrained", "seed")
+
+
+class Learnt(Generic[Value]):
+    """An attribute of a classifier that stands for a part of its `Predictor`, and is missing until `fit`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._part = _PART_OF_ATTRIBUTE[name]
+
+    def __get__(self, model: "ClassifierState | None", owner: type | None = None) -> Value:
+        if model is None:
+            return cast(Value, self)
+        if model._learnt is None:
+            raise AttributeError(_NOT_FITTED)
+        return cast(Value, getattr(model._learnt, self._part))
+
+    def __set__(self, model: "ClassifierState", value: Value) -> None:
+        if model._learnt is None:
+            raise not_fitted(_NOT_FITTED)
+        model._learnt = replace(model._learnt, **{self._part: value})  # type: ignore[arg-type]
+
+
+class ClassifierState(Estimator, Trainable):
+    """The attributes of a `Classifier`, which adds the constructor and the ways to learn and to predict."""
+
+    dim: int
+    lr: float
+    epochs: int
+    loss: str
+    negative: int
+    threads: int
+    seed: int
+    reproducible: bool
+
+    words_ = Learnt[list[str]]()
+    """From the most frequent, as the first input rows are."""
+    word_counts_ = Learnt[np.ndarray]()
+    labels_ = Learnt[list[Label]]()
+    """From the most frequent, as the output rows are."""
+    label_counts_ = Learnt[np.ndarray]()
+    n_tokens_ = Learnt[int]()
+    inputs_ = Learnt[Matrix]()
+    """The words' rows, then those of `buckets_`, or of all buckets if that is None."""
+    outputs_ = Learnt[Matrix]()
+    buckets_ = Learnt[np.ndarray | None]()
+    pruned_ = Learnt[bool]()
+    """Whether other buckets are left out of a text's mean. If not, they count as zeros."""
+    fitted_ = Learnt[FixedArguments]()
+    """The arguments that give the weights their meaning, as they were."""
+    unused_arguments: dict[str, float] | None = None
+    """What a fastText file recorded that means nothing to a classifier, kept for writing such a file again."""
+
+    _learnt: Predictor | None = None
+    """It is replaced in one step, so that no thread sees a mixture of two models."""
+    _metadata_request: "MetadataRequest"
+    """Set only by `set_score_request`. scikit-learn's `clone` copies an attribute of this name."""
+    _estimator_type = "classifier"
+    unsaved_attributes = ("_learnt", "_metadata_request")
+
+    def predictor(self) -> Predictor:
+        """Return all that the classifier has learnt, as one object that a later `fit` does not change.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the words, labels or weights were edited so that their sizes no longer fit.
+        """
+        learnt = self._learnt
+        if learnt is None:
+            raise not_fitted(_NOT_FITTED)
+        learnt.check()
+        return learnt
+
+    @property
+    def preparation(self) -> Preparation | None:
+        """That of the pretrained vectors, if any. It turns each text into the tokens that the model knows."""
+        return None if self._learnt is None else self._learnt.preparation
+
+    @preparation.setter
+    def preparation(self, preparation: Preparation | None) -> None:
+        if self._learnt is not None:
+            self._learnt = replace(self._learnt, preparation=preparation)
+        elif preparation is not None:
+            raise not_fitted(_NOT_FITTED)
+
+    @property
+    def wv(self) -> FastTextKeyedVectors:
+        """The word vectors that the classifier has learnt."""
+        return self.predictor().wv
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels in sorted order, as the columns of `predict_proba` are."""
+        predictor = self.predictor()
+        return predictor.label_array()[predictor.class_order()]
+
+    def describe(self) -> dict[str, object]:
+        """Return the main facts about the classifier, as `w2v info` and notebooks show them."""
+        facts = super().describe()
+        losses = []
+        if self._learnt is not None:
+            facts |= self.wv.describe() | {"kind": facts["kind"], "labels": len(self.labels_)}
+            losses = [record["loss"] for record in self.history if record["loss"]]
+        arguments = self.get_params()
+        for name in _DESCRIBED_ARGUMENTS:
+            if isinstance(arguments[name], int | float | str) and arguments[name]:
+                facts[name] = arguments[name]
+        if losses:
+            facts["last epoch's loss"] = round(losses[-1], 4)
+        return facts
+
+    def to_fields(self) -> Fields:
+        snapshot = copy.copy(self)  # another thread may be fitting
+        return super(ClassifierState, snapshot).to_fields() | {"metadata_request": self._asked_metadata()}
+
+    def set_fields(self, fields: Fields) -> None:
+        others = dict(fields)
+        if "fitted_" in fields:
+            parts = {part: others.pop(attribute) for attribute, part in _PART_OF_ATTRIBUTE.items()}
+            if isinstance(parts["outputs"], np.ndarray):  # fastText's files do not align their matrices
+                parts["outputs"] = np.require(parts["outputs"], requirements="A")
+            self._learnt = Predictor(**parts, preparation=others.pop("preparation"))
+            self.predictor().features.of(b"")  # which finds a repeated word, or a bucket out of range
+        if fields["metadata_request"] is not None:
+            self._metadata_request = fields["metadata_request"]
+        super().set_fields(others)
+
+    def training_settings(self) -> Settings:
+        if self._learnt is None:
+            return self._settings_for(self.loss, self.dim)
+        return self._settings_for(self.fitted_["loss"], self.inputs_.shape[1])
+
+    def _settings_for(self, loss: str, dim: int) -> Settings:
+        loss = checked("loss", loss)
+        try:
+            return Settings(
+                vector_size=dim,
+                alpha=self.lr,
+                min_alpha=0,
+                epochs=self.epochs,
+                hs=loss == "hs",
+                negative=self.negative if loss == "ns" else 0,
+                ns_exponent=NEGATIVE_SAMPLING_EXPONENT,
+                every_output=loss if loss in ("softmax", "ova") else "",
+                workers=self.threads,
+                seed=self.seed,
+                reproducible=self.reproducible,
+            )
+        except SettingError as error:
+            raise SettingError(_ARGUMENT_OF_SETTING.get(error.name, error.name), error.problem) from None
+
+    @contextmanager
+    def lend_network(self, writing: bool) -> Iterator[Network]:
+        learnt = self.predictor()
+        inputs = np.asarray(learnt.inputs)
+        outputs = np.asarray(learnt.outputs)
+        if writing:
+            inputs = writable(inputs)
+            outputs = writable(outputs)
+            self._learnt = replace(learnt, inputs=inputs, outputs=outputs)
+
+        network = Network(n_inputs=len(inputs), counts=learnt.label_counts, words=Weights("inputs_", inputs))
+        if learnt.fitted["loss"] == "hs":
+            tree = huffman.build_tree(learnt.label_counts)
+            network = replace(network, nodes=Weights("outputs_", outputs), tree=tree)
+        else:
+            network = replace(network, outputs=Weights("outputs_", outputs))
+        try:
+            yield network
+        finally:
+            if writing:  # a new predictor has no `wv` yet, which holds sums of the rows as they were
+                self._learnt = replace(learnt, inputs=inputs, outputs=outputs)
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        inputs = InputTags(two_d_array=False, string=True)
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=inputs)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._learnt is not None
+
+    def _asked_metadata(self) -> "MetadataRequest | None":
+        try:
+            return self._metadata_request
+        except AttributeError:
+            return None
+
+    def get_metadata_routing(self) -> "MetadataRequest":
+        """Tell scikit-learn's metadata routing that `score` takes `sample_weight`, and whether it asks for it."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = copy.deepcopy(self._asked_metadata())
+        if request is None:
+            request = MetadataRequest(owner=type(self).__name__)
+            request.score.add_request(param="sample_weight", alias=None)
+        return request
+
+    def set_score_request(self: AnyClassifier, *, sample_weight: bool | str | None) -> AnyClassifier:
+        """Say whether scikit-learn's metadata routing passes weights to `score`, and return the classifier.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True passes them, and False does not. A string passes the metadata of that name. None makes them an error.
+        """
+        request = self.get_metadata_routing()
+        request.score.add_request(param="sample_weight", alias=sample_weight)
+        self._metadata_request = request
+        return self
