@@ -1,7 +1,9 @@
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+
 
 import numpy as np
+
+from w2v.corpus.aliases import Key
 
 from w2v.corpus._encoder import Encoder
 
@@ -9,9 +11,9 @@ def candidates(tokens: np.ndarray, ids: np.ndarray, table: Encoder, connectors: 
 
 class Matcher:
     table: Encoder
-    names: list[Any]
-    def __init__(self, table: Encoder, connectors: int, names: list[Any]) -> None: ...
+    names: list[str]
+    def __init__(self, table: Encoder, connectors: int, names: list[str]) -> None: ...
     def spans(self, tokens: np.ndarray, ids: np.ndarray) -> np.ndarray: ...
     def join(
-        self, sentence: Iterable[Any], number: int = 1, found: list[tuple[int, int]] | None = None
-    ) -> list[Any]: ...
+        self, sentence: Iterable[Hashable], number: int = 1, found: list[tuple[int, int]] | None = None
+    ) -> list[Key]: ...

@@ -1,7 +1,7 @@
 """The types of what users may give as a corpus."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from w2v.files import PathLike
 
@@ -12,6 +12,7 @@ It is not `Hashable`, because the caller knows which type it gave, and `key.uppe
 """
 
 
+@runtime_checkable
 class Indexable(Protocol):
     """What can be read without having `__iter__`, such as an Arrow table or a PyTorch data set."""
 

@@ -1,123 +1,177 @@
-"""Collecting a corpus within a memory budget: tokens overflow into a mapped file, and distinct tokens into another."""
+"""Collecting a corpus within the memory budget: tokens overflow into a mapped file, and distinct tokens into another."""
 
 import pickle
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO, Any
+from typing import NamedTuple
 
 import numpy as np
 
-from w2v.corpus._encoder import Encoder, from_keys, tally
-from w2v.corpus.encoded import END, RARE, Corpus
-from w2v.corpus.memory import ArrayBuilder, memory_budget  # noqa: F401  # TRANSITIONAL: memory_budget
+from w2v.corpus._encoder import Encoder, from_keys
+from w2v.corpus.aliases import Key
+from w2v.corpus.encoded import END, RARE, Corpus, SentenceTally
+from w2v.corpus.memory import ArrayBuilder, memory_budget
 
 BYTES_PER_KEY = 160
 PARTITIONS = 256
-SLICE = 1 << 18
+HASH_PRIME = 1_000_003
+"""An integer is its own hash, so ids that are all multiples of 256 need stirring."""
+BATCH_SIZE = 1 << 18
 
 
 @dataclass(frozen=True)
 class Pruning:
-    """The tokens that may be forgotten when there are too many: those under `min_count` that are not in `keep`."""
+    """Which tokens the counter may drop when it runs out of memory: those under `min_count` that are not in `keep`."""
 
     min_count: float = 0
-    keep: Collection[Any] = ()
+    keep: Collection[Hashable] = ()
 
 
 class Collector:
-    """Takes over an encoder's tokens. When the encoder has too many keys, their counts go to disk and it starts again.
+    """Takes over an encoder's tokens and counts them.
 
-    The keys are filed by hash, so that at the end each partition can be added up alone, and the counts are exact.
+    When the encoder has too many keys, their counts are spilled to disk and it starts again.
     """
 
-    def __init__(self, encoder: Encoder | None, rare: Pruning | None) -> None:
-        self.encoder, self.rare, self.spool = (
-            Encoder() if encoder is None else encoder,
-            rare or Pruning(),
-            ArrayBuilder(),
-        )
-        self.max_keys = self.spool.budget // BYTES_PER_KEY + len(self.rare.keep)
-        self._counts, self._sentences, self._longest, self._open_length = np.zeros(0, np.int64), 0, 0, 0
-        self._eras = [(0, 0)]  # where each ends among the tokens, and among the keys of all eras
-        self._filed: list[list[int]] = [[] for _ in range(PARTITIONS)]
-        self._file: IO[bytes] | None = None
+    def __init__(self, encoder: Encoder | None, pruning: Pruning | None) -> None:
+        self.encoder = Encoder() if encoder is None else encoder
+        self._pruning = pruning or Pruning()
+        self.max_keys = memory_budget() // BYTES_PER_KEY + len(self._pruning.keep)
+        self._tokens = ArrayBuilder()
+        self._counts = np.zeros(0, np.int64)
+        self._tally = SentenceTally()
+        self._spilled: _SpilledCounts | None = None
 
     def collect(self, tokens: np.ndarray | None = None) -> None:
-        """`tokens` are the encoder's, if the caller has taken them."""
+        """Take over the encoder's waiting tokens, or `tokens` if the caller has taken them from it already."""
         if self.encoder.ends_earlier:
-            self.spool.end_sentence()
-            self._sentences, self._open_length = self._sentences + bool(self._open_length), 0
-        tokens = self.encoder.take() if tokens is None else tokens
-        self.spool.append(tokens)
-        self._count(tokens)
-        if len(self.encoder) > self.max_keys and self.rare.min_count > 1:
-            self._end_era()
-
-    def _count(self, tokens: np.ndarray) -> None:
+            self._tokens.end_sentence()
+            self._tally.end_sentence()
+        if tokens is None:
+            tokens = self.encoder.take()
+        self._tokens.append(tokens)
         if len(self._counts) < len(self.encoder):
-            self._counts = np.pad(self._counts, (0, len(self.encoder) * 5 // 4 - len(self._counts)))
-        ended, longest, self._open_length = tally(tokens, self._counts, self._open_length)
-        self._sentences, self._longest = self._sentences + ended, max(self._longest, longest)
+            capacity = len(self.encoder) * 5 // 4
+            self._counts = np.pad(self._counts, (0, capacity - len(self._counts)))
+        self._tally.add(tokens, self._counts)
+        if len(self.encoder) > self.max_keys and self._pruning.min_count > 1:
+            self._spill()
 
-    def _end_era(self) -> None:
-        self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115  # closed by `_renumber`
-        first = self._eras[-1][1]
-        for start in range(0, len(self.encoder), SLICE):
-            ids = np.arange(start, min(start + SLICE, len(self.encoder)))
-            keys = np.fromiter(self.encoder.keys(ids), object, len(ids))
-            homes = (np.fromiter(map(hash, keys), np.int64, len(ids)) % 1_000_003 % PARTITIONS).astype(np.uint8)
-            order = np.argsort(homes, kind="stable")
-            for filed, part in zip(self._filed, np.split(order, np.cumsum(np.bincount(homes))), strict=False):
-                filed.append(self._file.tell())
-                pickle.dump((keys[part].tolist(), self._counts[ids[part]], first + ids[part]), self._file)
-        self._eras.append((self.spool.size, first + len(self.encoder)))
+    def _spill(self) -> None:
+        if self._spilled is None:
+            self._spilled = _SpilledCounts()
+        self._spilled.add_segment(self.encoder, self._counts, self._tokens.size)
         self.encoder.clear()
         self._counts[:] = 0
 
-    def _common(self, file: IO[bytes], places: list[int]) -> tuple[list[Any], np.ndarray, np.ndarray, np.ndarray]:
-        """A partition's keys that stay, their counts, and which of them each of their old numbers stands for."""
-        table, columns = Encoder(), [np.zeros((3, 0), np.int64)]
-        for place in places:
-            file.seek(place)
-            keys, counts, numbers = pickle.load(file)  # written just now, to a file that no one else can open
-            columns.append(np.array([table.ids(keys), counts, numbers]))
-        ids, counts, numbers = np.concatenate(columns, axis=1)
-        totals = np.bincount(ids, counts, len(table)).astype(np.int64)
-        kept = totals >= self.rare.min_count
-        if self.rare.keep:
-            kept |= self._kept_anyway.find(table.keys(np.arange(len(table)))) >= 0
-        return table.keys(np.flatnonzero(kept)), totals[kept], numbers[kept[ids]], (np.cumsum(kept) - 1)[ids[kept[ids]]]
-
-    def _renumber(self, file: IO[bytes], tokens: np.ndarray) -> tuple[Encoder, np.ndarray]:
-        """Give the common tokens ids by first appearance, and all others the id after those."""
-        self._kept_anyway = from_keys(self.rare.keep)
-        with file:
-            parts = [self._common(file, places) for places in self._filed]
-        keys, starts = [key for part in parts for key in part[0]], np.cumsum([0, *(len(part[0]) for part in parts)])
-        counts, numbers = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
-        owners = np.concatenate([part[3] + start for part, start in zip(parts, starts, strict=False)])
-        owners, numbers = owners[np.argsort(numbers)], np.sort(numbers)
-        order = np.argsort(np.unique(owners, return_index=True)[1])
-        new_ids = np.argsort(order)[owners]
-        for (start, first), (stop, last) in pairwise(self._eras):
-            table, era = np.full(last - first, len(keys), np.uint32), slice(*np.searchsorted(numbers, [first, last]))
-            table[numbers[era] - first] = new_ids[era]
-            for at in range(start, stop, SLICE):
-                part = tokens[at : min(at + SLICE, stop)]
-                part[:] = table[part & ~END] | part & END
-        return from_keys([*(keys[i] for i in order.tolist()), RARE]), np.append(counts[order], 0)
-
     def corpus(self, n_sentences: int | None = None) -> Corpus:
-        """`n_sentences` is for sources that count their empty sentences too."""
+        """Return all that was collected. `n_sentences` is for sources that count their empty sentences too."""
         self.collect()
-        sizes = self._sentences if n_sentences is None else n_sentences, self._longest
-        if self._file is None:
-            return Corpus(self.spool.array(), self.encoder, self._counts[: len(self.encoder)], *sizes)
-        self._end_era()
-        tokens = self.spool.array()
-        return Corpus(tokens, *self._renumber(self._file, tokens), *sizes, floor=self.rare.min_count)
+        if n_sentences is None:
+            n_sentences = self._tally.n_sentences
+        if self._spilled is None:
+            counts = self._counts[: len(self.encoder)]
+            return Corpus(self._tokens.array(), self.encoder, counts, n_sentences, self._tally.longest)
+        self._spill()
+        tokens = self._tokens.array()
+        encoder, counts = self._spilled.renumber(tokens, self._pruning)
+        return Corpus(tokens, encoder, counts, n_sentences, self._tally.longest, floor=self._pruning.min_count)
+
+
+class _SegmentEnd(NamedTuple):
+    token: int
+    serial: int
+
+
+class _KeptKeys(NamedTuple):
+    """The keys that survive pruning."""
+
+    keys: list[Key]
+    counts: np.ndarray
+    serials: np.ndarray
+    """Every serial number that one of the keys had."""
+    places: np.ndarray
+    """For each of those numbers, the place of its key in `keys`."""
+
+
+class _SpilledCounts:
+    """The keys and counts of each segment of a corpus, on disk.
+
+    A segment is a stretch of tokens that were numbered by one filling of the encoder. Its keys get serial numbers that
+    go on from those of the segment before. They are filed by hash, so that at the end each partition can be added up
+    alone, and the counts are exact.
+    """
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  # closed by `_kept_keys`
+        self._offsets: list[list[int]] = [[] for _ in range(PARTITIONS)]
+        self._segment_ends = [_SegmentEnd(0, 0)]
+
+    def add_segment(self, encoder: Encoder, counts: np.ndarray, end_token: int) -> None:
+        first_serial = self._segment_ends[-1].serial
+        for start in range(0, len(encoder), BATCH_SIZE):
+            ids = np.arange(start, min(start + BATCH_SIZE, len(encoder)))
+            keys = np.fromiter(encoder.keys(ids), object, len(ids))
+            hashes = np.fromiter(map(hash, keys), np.int64, len(ids))
+            partitions = (hashes % HASH_PRIME % PARTITIONS).astype(np.uint8)
+            groups = np.split(np.argsort(partitions, kind="stable"), np.cumsum(np.bincount(partitions)))
+            for offsets, group in zip(self._offsets, groups, strict=False):
+                offsets.append(self._file.tell())
+                pickle.dump((keys[group].tolist(), counts[ids[group]], first_serial + ids[group]), self._file)
+        self._segment_ends.append(_SegmentEnd(end_token, first_serial + len(encoder)))
+
+    def _kept_in_partition(self, offsets: list[int], min_count: float, kept_anyway: Encoder) -> _KeptKeys:
+        table = Encoder()
+        columns = [np.zeros((3, 0), np.int64)]
+        for offset in offsets:
+            self._file.seek(offset)
+            keys, counts, serials = pickle.load(self._file)  # written just now, to a file that no one else can open
+            columns.append(np.array([table.ids(keys), counts, serials]))
+        ids, counts, serials = np.concatenate(columns, axis=1)
+
+        totals = np.bincount(ids, counts, len(table)).astype(np.int64)
+        is_kept = totals >= min_count
+        if len(kept_anyway) > 0:
+            is_kept |= kept_anyway.find(table.keys(np.arange(len(table)))) >= 0
+        places = np.cumsum(is_kept) - 1
+        entries = is_kept[ids]
+        return _KeptKeys(table.keys(np.flatnonzero(is_kept)), totals[is_kept], serials[entries], places[ids[entries]])
+
+    def _kept_keys(self, pruning: Pruning) -> _KeptKeys:
+        """Return those of all partitions, with the serial numbers in order."""
+        kept_anyway = from_keys(pruning.keep)
+        with self._file:
+            parts = [self._kept_in_partition(offsets, pruning.min_count, kept_anyway) for offsets in self._offsets]
+        keys: list[Key] = []
+        places = []
+        for part in parts:
+            places.append(part.places + len(keys))
+            keys += part.keys
+        counts = np.concatenate([part.counts for part in parts])
+        serials = np.concatenate([part.serials for part in parts])
+        order = np.argsort(serials)
+        return _KeptKeys(keys, counts, serials[order], np.concatenate(places)[order])
+
+    def renumber(self, tokens: np.ndarray, pruning: Pruning) -> tuple[Encoder, np.ndarray]:
+        """Give the kept tokens ids by first appearance, and all others the id after those. Return keys and counts."""
+        kept = self._kept_keys(pruning)
+        _, first_appearances = np.unique(kept.places, return_index=True)
+        order = np.argsort(first_appearances)
+        new_ids = np.argsort(order)[kept.places]
+        rare_id = len(kept.keys)
+
+        for start, end in pairwise(self._segment_ends):
+            first, last = np.searchsorted(kept.serials, [start.serial, end.serial])
+            translation = np.full(end.serial - start.serial, rare_id, np.uint32)
+            translation[kept.serials[first:last] - start.serial] = new_ids[first:last]
+            for position in range(start.token, end.token, BATCH_SIZE):
+                batch = tokens[position : min(position + BATCH_SIZE, end.token)]
+                batch[:] = translation[batch & ~END] | (batch & END)
+
+        keys = [kept.keys[place] for place in order.tolist()]
+        return from_keys([*keys, RARE]), np.append(kept.counts[order], 0)
 
 
 Rare = Pruning  # TRANSITIONAL

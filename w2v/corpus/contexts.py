@@ -1,17 +1,26 @@
 """What counts as a word's context: its neighbours, its neighbours with their offsets, or its arcs in a parse."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from w2v.files import FormatError, PathLike, is_path, name_of
-from w2v.records import list_files, read_lines
+from w2v.corpus.aliases import CorpusFiles, Key
+from w2v.corpus.text_files import files_of
+from w2v.files import FormatError, PathLike, name_of
+from w2v.records import read_lines
 
 KINDS = "window", "structured", "dependency"
-_PREPOSITIONS, _THEIR_OBJECTS = ("prep", "adpmod"), ("pobj", "adpobj")  # the labels from before Universal Dependencies
+
+CONLLU_COLUMNS = 10
+ID, FORM, TAG, HEAD, RELATION = 0, 1, 3, 6, 7
+MAX_HEAD_DIGITS = 8
+# The labels from before Universal Dependencies.
+_PREPOSITIONS = "prep", "adpmod"
+_OBJECTS_OF_PREPOSITIONS = "pobj", "adpobj"
 
 
 class Token(NamedTuple):
+    """A word of a parsed sentence."""
+
     word: str
     head: int
     """The head's place in the sentence, from 0; -1 for the root."""
@@ -20,69 +29,153 @@ class Token(NamedTuple):
 
 
 def read_conllu(path: PathLike, encoding: str = "utf-8") -> Iterator[list[Token]]:
-    """The sentences of a CoNLL-U file, without its multiword tokens and empty nodes."""
-    sentence, start = list[Token](), 0
-    for number, line in enumerate(chain(read_lines(path, encoding), [""]), 1):
+    """Read the parsed sentences of a CoNLL-U file, without its multiword tokens and empty nodes.
+
+    Parameters
+    ----------
+    path : path
+        The file, which may be compressed.
+    encoding : str, default "utf-8"
+        Its encoding.
+
+    Yields
+    ------
+    list of Token
+        Each token has a `word`, the place of its `head` (-1 for the root), a `relation` and a `tag`.
+
+    Raises
+    ------
+    FormatError
+        If a line is not CoNLL-U, or a head lies outside its sentence.
+    """
+    sentence: list[Token] = []
+    first_line = 0
+    for number, line in enumerate(read_lines(path, encoding), 1):
         cells = line.strip().split("\t")
-        if cells[0].startswith("#") or (len(cells) == 10 and ("-" in cells[0] or "." in cells[0])):
+        if cells == [""] or _is_skipped(cells):
             continue
-        if sentence and cells[0] == "1":
-            yield _whole(sentence, path, start)
+        if sentence and cells[ID] == "1":
+            yield _checked(sentence, path, first_line)
             sentence = []
-        if len(cells) == 10 and cells[0] == str(len(sentence) + 1) and cells[6].isdecimal() and len(cells[6]) < 9:
-            start = start if sentence else number
-            sentence.append(Token(cells[1], int(cells[6]) - 1, cells[7], cells[3]))
-        elif cells != [""]:
+        if not _is_token(cells, len(sentence) + 1):
             raise FormatError(
                 f"{name_of(path)}, line {number}: expected CoNLL-U's ten columns with tabs between them, for token "
                 f"{len(sentence) + 1} and with a head, but found {line[:50]!r}; give the output of a dependency parser"
             )
+        if not sentence:
+            first_line = number
+        sentence.append(Token(cells[FORM], int(cells[HEAD]) - 1, cells[RELATION], cells[TAG]))
     if sentence:
-        yield _whole(sentence, path, start)
+        yield _checked(sentence, path, first_line)
 
 
-def _whole(sentence: list[Token], path: PathLike, line: int) -> list[Token]:
+def _is_skipped(cells: list[str]) -> bool:
+    """Return True for a comment, a multiword token such as 3-4, or an empty node such as 5.1."""
+    if cells[ID].startswith("#"):
+        return True
+    return len(cells) == CONLLU_COLUMNS and ("-" in cells[ID] or "." in cells[ID])
+
+
+def _is_token(cells: list[str], expected_id: int) -> bool:
+    if len(cells) != CONLLU_COLUMNS or cells[ID] != str(expected_id):
+        return False
+    return cells[HEAD].isdecimal() and len(cells[HEAD]) <= MAX_HEAD_DIGITS
+
+
+def _checked(sentence: list[Token], path: PathLike, line: int) -> list[Token]:
     if max(token.head for token in sentence) >= len(sentence):
         raise FormatError(f"{name_of(path)}, line {line}: a head lies outside this sentence; is the file whole?")
     return sentence
 
 
+def _key_of(token: Token) -> str:
+    return "_".join(token.word.lower().split())
+
+
 def arcs(sentence: Sequence[Token]) -> Iterator[tuple[int, str]]:
-    """(place, context) for both ends of each arc, with prepositions in the relation (Levy and Goldberg 2014)."""
-    words = ["_".join(token.word.lower().split()) for token in sentence]
-    links = {i: (token.head, token.relation) for i, token in enumerate(sentence) if token.head >= 0}
-    for i, token in enumerate(sentence):
-        if token.relation == "case" and token.tag in ("ADP", "_") and token.head in links and i in links:
-            links[token.head] = links[token.head][0], f"{links[token.head][1]}:{words[i]}"
-            del links[i]
-        elif (
-            token.relation in _THEIR_OBJECTS
-            and (above := sentence[token.head]).relation in _PREPOSITIONS
-            and above.head >= 0
-        ):
-            links[i] = above.head, f"{above.relation}:{words[token.head]}"
-            links.pop(token.head, None)
-    for i, (head, relation) in links.items():
-        yield head, f"{relation}_{words[i]}"
-        yield i, f"{relation}I_{words[head]}"
+    """Yield (place, context) for both ends of each arc, with prepositions in the relation (Levy and Goldberg 2014)."""
+    words = [_key_of(token) for token in sentence]
+    links = {place: (token.head, token.relation) for place, token in enumerate(sentence) if token.head >= 0}
+    for place, token in enumerate(sentence):
+        is_case_marker = token.relation == "case" and token.tag in ("ADP", "_")
+        if is_case_marker and token.head in links and place in links:
+            head, relation = links[token.head]
+            links[token.head] = head, f"{relation}:{words[place]}"
+            del links[place]
+        elif token.relation in _OBJECTS_OF_PREPOSITIONS:
+            preposition = sentence[token.head]
+            if preposition.relation in _PREPOSITIONS and preposition.head >= 0:
+                links[place] = preposition.head, f"{preposition.relation}:{words[token.head]}"
+                links.pop(token.head, None)
+    for place, (head, relation) in links.items():
+        yield head, f"{relation}_{words[place]}"
+        yield place, f"{relation}I_{words[head]}"
 
 
-def dependency_pairs(paths: PathLike | Iterable[PathLike], encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
-    """The (word, context) pairs of CoNLL-U files or folders, in lower case."""
-    for path in list_files([paths] if is_path(paths) else paths):  # type: ignore[arg-type, list-item]
+def dependency_pairs(paths: CorpusFiles, encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
+    """Read CoNLL-U files as (word, context) pairs, such as ("discovers", "nsubj_scientist"), in lower case.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files or folders.
+    encoding : str, default "utf-8"
+        Their encoding.
+
+    Yields
+    ------
+    tuple of (str, str)
+        A pair for each end of each arc. The relation has an `I` after it at the dependent's end.
+    """
+    for path in files_of(paths):
         for sentence in read_conllu(path, encoding):
-            yield from (("_".join(sentence[i].word.lower().split()), context) for i, context in arcs(sentence))
+            for place, context in arcs(sentence):
+                yield _key_of(sentence[place]), context
 
 
-def contexts(sentence: Sequence[Any], place: int, kind: str = "window", window: int = 2) -> list[Any]:
-    """The contexts of the word at this place: words, (word, offset) pairs, or `relation_word` for a list of Tokens."""
+def contexts(sentence: Sequence[Hashable], place: int, kind: str = "window", window: int = 2) -> list[Key]:
+    """List the contexts that a model would see for one word of a sentence.
+
+    Parameters
+    ----------
+    sentence : sequence
+        Words, or a sentence from `read_conllu`, which dependency contexts need.
+    place : int
+        The word's index in the sentence.
+    kind : {"window", "structured", "dependency"}, default "window"
+        Whether a context is a word, a (word, offset) pair, or a `relation_word` string.
+    window : int, default 2
+        How far the first two kinds reach to each side.
+
+    Returns
+    -------
+    list
+        The contexts.
+
+    Raises
+    ------
+    ValueError
+        If the kind or the window is not valid.
+    TypeError
+        If the sentence is a string, or lacks the parse that the kind needs.
+
+    Examples
+    --------
+    >>> contexts(["the", "cat", "sat"], 1, "structured")
+    [('the', -1), ('sat', 1)]
+    """
     if kind not in KINDS or window < 1:
         raise ValueError(f"the kind is one of {', '.join(KINDS)}, and the window at least 1; not {kind!r} and {window}")
-    if isinstance(sentence, str) or (kind == "dependency" and not all(isinstance(token, Token) for token in sentence)):
+    parsed = [token for token in sentence if isinstance(token, Token)]
+    if isinstance(sentence, str) or (kind == "dependency" and len(parsed) < len(sentence)):
         raise TypeError("the sentence is a list of words or, as dependency contexts need, one from read_conllu")
-    place = range(len(sentence))[place]
+    place = range(len(sentence))[place]  # counts a negative place from the end, and refuses one that is outside
     if kind == "dependency":
-        return [context for i, context in arcs(sentence) if i == place]
+        return [context for end, context in arcs(parsed) if end == place]
+
     words = [token.word if isinstance(token, Token) else token for token in sentence]
-    near = [i for i in range(max(place - window, 0), min(place + window + 1, len(words))) if i != place]
-    return [(words[i], i - place) if kind == "structured" else words[i] for i in near]
+    reach = range(max(place - window, 0), min(place + window + 1, len(words)))
+    neighbours = [other for other in reach if other != place]
+    if kind == "structured":
+        return [(words[other], other - place) for other in neighbours]
+    return [words[other] for other in neighbours]

@@ -3,37 +3,44 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder, tally
+from w2v.corpus.aliases import Key
 
 END = np.uint32(1 << 31)
-STEP = 1 << 24
+"""The bit that is set in the last token of each sentence."""
+TALLY_TOKENS = 1 << 24
+COUNT_DECIMALS = 9
+"""Weighted counts are rounded, since ten weights of 0.1 must reach a minimum count of 1."""
 BATCH_TOKENS = 1 << 20
 RARE = "<a rare token>"
 """Stands for all the tokens under a corpus's floor. It is never a word, nor part of a phrase."""
 
 
 def whole_if_possible(counts: np.ndarray) -> np.ndarray:
-    """The counts as integers, unless a fractional weight has left one with a fraction."""
+    """Return the counts as integers, unless a fractional weight has left one with a fraction."""
     if (counts % 1).any():
         return counts
     return counts.astype(np.int64)
 
 
 def covered(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """The positions within each range in turn."""
+    """Return the positions within each range in turn."""
     lengths = stops - starts
-    return np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    shifts = stops - np.cumsum(lengths)
+    return np.repeat(shifts, lengths) + np.arange(lengths.sum())
 
 
 def batches(sizes: np.ndarray, total: int) -> Iterator[slice]:
-    """Runs of items whose sizes add up to at most `total`, unless the run is one item."""
-    sums, start = np.cumsum(sizes), 0
+    """Yield runs of items whose sizes add up to at most `total`, unless the run is one item."""
+    sums = np.cumsum(sizes)
+    start = 0
     while start < len(sizes):
-        stop = max(int(sums.searchsorted(sums[start] - sizes[start] + total, side="right")), start + 1)
+        before = sums[start] - sizes[start]
+        stop = int(sums.searchsorted(before + total, side="right"))
+        stop = max(stop, start + 1)
         yield slice(start, stop)
         start = stop
 
@@ -45,6 +52,28 @@ def check_floor(floor: float, min_count: float) -> None:
             f"this corpus was encoded without the tokens rarer than {floor}; encode it again with a "
             f"minimum count of 1, or train with one of at least {floor}"
         )
+
+
+@dataclass
+class SentenceTally:
+    """Counts the sentences of tokens that come in pieces."""
+
+    n_sentences: int = 0
+    longest: int = 0
+    open_length: int = 0
+    """The number of tokens since the last end of a sentence."""
+
+    def add(self, tokens: np.ndarray, counts: np.ndarray) -> None:
+        """Take in the next tokens, and add them to the `counts` of their ids."""
+        n_ended, longest, self.open_length = tally(tokens, counts, self.open_length)
+        self.n_sentences += n_ended
+        self.longest = max(self.longest, longest)
+
+    def end_sentence(self) -> None:
+        """End the sentence that is open, if one is."""
+        if self.open_length > 0:
+            self.n_sentences += 1
+        self.open_length = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +88,10 @@ class Corpus:
     encoder: Encoder
     """Translates between ids and keys."""
     counts: np.ndarray
+    """How often each id occurs, weights included."""
     n_sentences: int
     longest: int
+    """The number of tokens in the longest sentence."""
     floor: float = 0
     """If there were too many distinct tokens to hold, those rarer than this share one id, whose count is 0."""
     weights: np.ndarray | None = None
@@ -68,12 +99,14 @@ class Corpus:
 
     @classmethod
     def of(cls, tokens: np.ndarray, encoder: Encoder, n_sentences: int | None = None) -> "Corpus":
-        """`n_sentences` is for sources that count their empty sentences too."""
-        counts, not_empty, longest, open_length = np.zeros(len(encoder), np.int64), 0, 0, 0
-        for start in range(0, len(tokens), STEP):
-            ended, length, open_length = tally(tokens[start : start + STEP], counts, open_length)
-            not_empty, longest = not_empty + ended, max(longest, length)
-        return cls(tokens, encoder, counts, not_empty if n_sentences is None else n_sentences, longest)
+        """Count tokens into a corpus. `n_sentences` is for sources that count their empty sentences too."""
+        counts = np.zeros(len(encoder), np.int64)
+        sentences = SentenceTally()
+        for start in range(0, len(tokens), TALLY_TOKENS):
+            sentences.add(tokens[start : start + TALLY_TOKENS], counts)
+        if n_sentences is None:
+            n_sentences = sentences.n_sentences
+        return cls(tokens, encoder, counts, n_sentences, sentences.longest)
 
     def derive(
         self,
@@ -83,7 +116,7 @@ class Corpus:
         weights: np.ndarray | None = None,
         n_sentences: int | None = None,
     ) -> "Corpus":
-        """A corpus of other tokens, counted afresh, that keeps every other field of this one.
+        """Return a corpus of other tokens, counted afresh, that keeps every other field of this one.
 
         The counts honour the weights, and the tokens under the floor stay uncounted.
 
@@ -123,11 +156,10 @@ class Corpus:
         for batch in batches(lengths, BATCH_TOKENS):
             ids = self.tokens[bounds[batch.start] : bounds[batch.stop]] & ~END
             counts += np.bincount(ids, np.repeat(weights[batch], lengths[batch]), len(counts))
-        # Ten weights of 0.1 must reach a minimum count of 1.
-        return whole_if_possible(counts.round(9))
+        return whole_if_possible(counts.round(COUNT_DECIMALS))
 
     def weighted(self, weights: np.ndarray) -> "Corpus":
-        """This corpus with each sentence's weight multiplied by the given one."""
+        """Return this corpus with each sentence's weight multiplied by the given one."""
         combined = weights if self.weights is None else weights * self.weights
         derived = self.derive(self.tokens, weights=combined, n_sentences=self.n_sentences)
         if self.rare_id is None:
@@ -136,11 +168,13 @@ class Corpus:
         heaviest = 1.0
         for tokens, part_weights in replace(self, weights=weights).weighted_parts(BATCH_TOKENS):
             assert part_weights is not None
-            heaviest = part_weights[tokens & ~END == self.rare_id].max(initial=heaviest)
-        return replace(derived, floor=math.floor((math.ceil(self.floor) - 1) * heaviest) + 1)
+            is_rare = (tokens & ~END) == self.rare_id
+            heaviest = part_weights[is_rare].max(initial=heaviest)
+        highest_dropped_count = math.ceil(self.floor) - 1
+        return replace(derived, floor=math.floor(highest_dropped_count * heaviest) + 1)
 
     def shard(self, rank: int, ranks: int) -> "Corpus":
-        """One of `ranks` runs of whole sentences, with about equally many tokens."""
+        """Return one of `ranks` runs of whole sentences, with about equally many tokens."""
         bounds = self.bounds()
         first = bounds.searchsorted(len(self.tokens) * rank // ranks)
         last = bounds.searchsorted(len(self.tokens) * (rank + 1) // ranks)
@@ -157,25 +191,25 @@ class Corpus:
         """Raise if a token that was dropped as rare could have reached `min_count`."""
         check_floor(self.floor, min_count)
 
-    def sentence_ends(self, step: int = 1 << 20) -> Iterator[np.ndarray]:
-        """The offset after each sentence, in batches."""
+    def sentence_ends(self, step: int = BATCH_TOKENS) -> Iterator[np.ndarray]:
+        """Yield the offset after each sentence, in batches."""
         for start in range(0, len(self.tokens), step):
             yield start + 1 + np.flatnonzero(self.tokens[start : start + step] >= END)
 
     def bounds(self) -> np.ndarray:
-        """Sentence i is tokens[bounds[i]:bounds[i + 1]]."""
+        """Return offsets such that sentence i is tokens[bounds[i]:bounds[i + 1]]."""
         return np.concatenate([np.zeros(1, np.int64), *self.sentence_ends()])
 
     def parts(self, size: int) -> Iterator[np.ndarray]:
-        """The tokens in runs of whole sentences, each about `size` long."""
+        """Yield the tokens in runs of whole sentences, each about `size` long."""
         start = 0
-        for ends in filter(len, self.sentence_ends(min(size, 1 << 20))):
+        for ends in filter(len, self.sentence_ends(min(size, BATCH_TOKENS))):
             if ends[-1] - start >= size or ends[-1] == len(self.tokens):
                 yield self.tokens[start : ends[-1]]
                 start = ends[-1]
 
     def weighted_parts(self, size: int) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """Each of the `parts`, with a weight for each of its tokens if the corpus has weights."""
+        """Yield each of the `parts`, with a weight for each of its tokens if the corpus has weights."""
         done = 0
         for tokens in self.parts(size):
             if self.weights is None:
@@ -185,7 +219,7 @@ class Corpus:
             yield tokens, np.repeat(self.weights[done : done + len(lengths)], lengths)
             done += len(lengths)
 
-    def __iter__(self) -> Iterator[list[Any]]:
+    def __iter__(self) -> Iterator[list[Key]]:
         keys = np.fromiter(self.encoder.keys(np.arange(len(self.encoder))), object, len(self.encoder))
         start = 0
         for ends in self.sentence_ends():

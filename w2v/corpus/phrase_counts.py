@@ -1,59 +1,78 @@
-"""Counts of words and of the pairs that could be phrases."""
+"""Counts of words and of the pairs that could be phrases.
+
+A pair's code is its beginning in the high 32 bits, and its last word's id in the low ones. The beginning is the first
+word's id or, after a connector word, the id that the table gives to the code so far.
+"""
 
 import copy
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._pairs import candidates
-from w2v.corpus.encoded import END, Corpus, whole_if_possible
+from w2v.corpus.aliases import Key
+from w2v.corpus.encoded import COUNT_DECIMALS, END, Corpus, whole_if_possible
 
-LOW_BITS = (1 << 32) - 1
+ID_BITS = 32
+LOW_BITS = (1 << ID_BITS) - 1
 BATCH_TOKENS = 1 << 25
 WEIGHTED_BATCH_TOKENS = 1 << 22
 
 
 def phrase_codes(table: Encoder, phrases: Sequence[Sequence[str]]) -> np.ndarray:
-    """The code of each sequence of two or more words, adding to the table what the codes refer to."""
+    """Return the code of each sequence of two or more words, adding to the table what the codes refer to."""
     lengths = np.array([len(words) for words in phrases], np.int64)
-    ids, starts = table.ids([word for words in phrases for word in words]), np.cumsum(lengths) - lengths
-    codes = ids[starts] << 32 | ids[starts + 1]
+    starts = np.cumsum(lengths) - lengths
+    ids = table.ids([word for words in phrases for word in words])
+    codes = ids[starts] << ID_BITS | ids[starts + 1]
     for depth in range(2, lengths.max(initial=0)):
         longer = np.flatnonzero(lengths > depth)
-        codes[longer] = table.ids(codes[longer]) << 32 | ids[starts[longer] + depth]
+        codes[longer] = table.ids(codes[longer]) << ID_BITS | ids[starts[longer] + depth]
     return codes
 
 
 def spellings(phrase: str, delimiter: str, connectors: Collection[str]) -> Iterator[tuple[str, ...]]:
-    """Every way to read a string as a word, any connectors and a word, joined by the delimiter."""
-
-    def endings(rest: str) -> Iterator[tuple[str, ...]]:
-        if rest not in connectors:
-            yield (rest,)
-        for word in connectors:
-            if (word or delimiter) and rest.startswith(word + delimiter):
-                yield from ((word, *ending) for ending in endings(rest[len(word + delimiter) :]))
-
+    """Yield every way to read a string as a word, any connectors and a word, joined by the delimiter."""
     cut = phrase.find(delimiter)
     while cut >= 0:
-        if phrase[:cut] not in connectors:
-            yield from ((phrase[:cut], *ending) for ending in endings(phrase[cut + len(delimiter) :]))
+        first = phrase[:cut]
+        if first not in connectors:
+            for ending in _endings(phrase[cut + len(delimiter) :], delimiter, connectors):
+                yield first, *ending
         cut = phrase.find(delimiter, cut + 1)
 
 
-def _runs(codes: np.ndarray) -> np.ndarray:
-    """Where each run of equal values starts."""
-    return np.flatnonzero(np.concatenate([np.ones(min(len(codes), 1), bool), codes[1:] != codes[:-1]]))
+def _endings(rest: str, delimiter: str, connectors: Collection[str]) -> Iterator[tuple[str, ...]]:
+    """Yield every way to read a string as any connectors and a word."""
+    if rest not in connectors:
+        yield (rest,)
+    for connector in connectors:
+        start = connector + delimiter
+        if start and rest.startswith(start):
+            for ending in _endings(rest[len(start) :], delimiter, connectors):
+                yield connector, *ending
+
+
+def _run_starts(codes: np.ndarray) -> np.ndarray:
+    """Return where each run of equal values starts."""
+    is_start = np.ones(len(codes), bool)
+    is_start[1:] = codes[1:] != codes[:-1]
+    return np.flatnonzero(is_start)
 
 
 class PairCounts:
+    """How often each word occurs, and each pair of words with only connectors between them."""
+
     def __init__(self, connectors: Collection[str]) -> None:
-        self.table, self.n_connectors = from_keys(sorted(connectors)), len(connectors)
+        self.table = from_keys(sorted(connectors))
+        """Numbers the connectors first, and then the words and the beginnings of pairs."""
+        self.n_connectors = len(connectors)
         self.words = np.zeros(self.n_connectors, np.int64)
         """The count of each id in the table; 0 for connectors and for the beginnings of pairs."""
-        self.codes, self.counts = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.codes = np.zeros(0, np.int64)
+        """The pairs, sorted."""
+        self.counts = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.words)) + len(self.codes)
@@ -61,34 +80,49 @@ class PairCounts:
     def add(self, corpus: Corpus, max_size: int) -> None:
         """Count a corpus. Past `max_size` entries, the rarest pairs are forgotten."""
         keys = corpus.encoder.keys(np.arange(len(corpus.counts)))
-        if others := [key for key in keys if not isinstance(key, str)]:
+        others = [key for key in keys if not isinstance(key, str)]
+        if others:
             raise TypeError(f"phrases need tokens that are strings, not {others[0]!r:.60}")
         ids = self.table.ids(keys)
         self._add_words(ids, corpus.counts)
         if corpus.rare_id is not None:
             ids[corpus.rare_id] = -1
-        for tokens, weights in corpus.weighted_parts(BATCH_TOKENS if corpus.weights is None else WEIGHTED_BATCH_TOKENS):
-            codes = candidates(tokens, ids, self.table, self.n_connectors)
-            if weights is None:
-                codes.sort()
-                starts = _runs(codes)
-                self._add_pairs(codes[starts], np.diff(starts, append=len(codes)))
-            else:
-                distinct, places = np.unique(codes, return_inverse=True)
-                counts = np.bincount(places, weights[self._candidate_ends(tokens, ids)], len(distinct)).round(9)
-                self._add_pairs(distinct[counts > 0], whole_if_possible(counts[counts > 0]))
-            if (excess := min(len(self) - max_size, len(self.codes))) > 0:
-                kept = self.counts > np.partition(self.counts, excess - 1)[excess - 1]
-                self.codes, self.counts = self.codes[kept], self.counts[kept]
+        batch_size = BATCH_TOKENS if corpus.weights is None else WEIGHTED_BATCH_TOKENS
+        for tokens, weights in corpus.weighted_parts(batch_size):
+            self._count_pairs(tokens, weights, ids)
+            self._prune(max_size)
+
+    def _count_pairs(self, tokens: np.ndarray, weights: np.ndarray | None, ids: np.ndarray) -> None:
+        codes = candidates(tokens, ids, self.table, self.n_connectors)
+        if weights is None:
+            codes.sort()
+            starts = _run_starts(codes)
+            self._add_pairs(codes[starts], np.diff(starts, append=len(codes)))
+            return
+        distinct, places = np.unique(codes, return_inverse=True)
+        pair_weights = weights[self._candidate_ends(tokens, ids)]
+        counts = np.bincount(places, pair_weights, len(distinct)).round(COUNT_DECIMALS)
+        occurs = counts > 0
+        self._add_pairs(distinct[occurs], whole_if_possible(counts[occurs]))
+
+    def _prune(self, max_size: int) -> None:
+        excess = min(len(self) - max_size, len(self.codes))
+        if excess <= 0:
+            return
+        highest_dropped = np.partition(self.counts, excess - 1)[excess - 1]
+        kept = self.counts > highest_dropped
+        self.codes = self.codes[kept]
+        self.counts = self.counts[kept]
 
     def _candidate_ends(self, tokens: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        """The position of the last word of each pair that `candidates` lists."""
+        """Return the position of the last word of each pair that `candidates` lists."""
         words = ids[tokens & ~END]
         ends = tokens >= END
         positions = np.flatnonzero((words < 0) | (words >= self.n_connectors))
         sentences: np.ndarray = (np.cumsum(ends) - ends)[positions]
-        known = words[positions] >= 0
-        return positions[1:][known[1:] & known[:-1] & (sentences[1:] == sentences[:-1])]
+        is_known = words[positions] >= 0
+        in_one_sentence = sentences[1:] == sentences[:-1]
+        return positions[1:][is_known[1:] & is_known[:-1] & in_one_sentence]
 
     def _add_words(self, ids: np.ndarray, counts: np.ndarray) -> None:
         padded = np.pad(self.words, (0, len(self.table) - len(self.words)))
@@ -97,32 +131,46 @@ class PairCounts:
         self.words[: self.n_connectors] = 0
 
     def _add_pairs(self, codes: np.ndarray, counts: np.ndarray) -> None:
-        if len(self.codes):
-            codes, counts = np.concatenate([self.codes, codes]), np.concatenate([self.counts, counts])
+        if len(self.codes) > 0:
+            codes = np.concatenate([self.codes, codes])
+            counts = np.concatenate([self.counts, counts])
             order = np.argsort(codes, kind="stable")  # merges the two sorted runs
-            starts = _runs(codes := codes[order])
-            codes, counts = codes[starts], np.add.reduceat(counts[order], starts)
-        self.codes, self.counts = codes, counts
+            codes = codes[order]
+            starts = _run_starts(codes)
+            codes = codes[starts]
+            counts = np.add.reduceat(counts[order], starts)
+        self.codes = codes
+        self.counts = counts
 
-    def first_words(self, codes: np.ndarray) -> np.ndarray:
-        firsts = codes >> 32
-        while len(longer := np.flatnonzero(self.words.take(firsts, mode="clip") * (firsts < len(self.words)) == 0)):
-            firsts[longer] = np.array(self.table.keys(firsts[longer]), np.int64) >> 32
-        return firsts
+    def word_counts(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the count of the first word of each pair, and of the last."""
+        firsts = codes >> ID_BITS
+        while True:
+            is_word = (firsts < len(self.words)) & (self.words.take(firsts, mode="clip") != 0)
+            longer = np.flatnonzero(~is_word)
+            if len(longer) == 0:
+                return self.words[firsts], self.words[codes & LOW_BITS]
+            firsts[longer] = np.array(self.table.keys(firsts[longer]), np.int64) >> ID_BITS
+
+    def _halves(self, codes: np.ndarray) -> list[tuple[Key, ...]]:
+        """Return each code's beginning, which is a word or another code, and its last word."""
+        beginnings = self.table.keys(codes >> ID_BITS)
+        last_words = self.table.keys(codes & LOW_BITS)
+        return list(zip(beginnings, last_words, strict=True))
 
     def spell(self, codes: np.ndarray) -> list[tuple[str, ...]]:
-        lefts, lasts = self.table.keys(codes >> 32), self.table.keys(codes & LOW_BITS)
-        phrases: list[tuple[Any, ...]] = list(zip(lefts, lasts, strict=True))
-        longer = [i for i, left in enumerate(lefts) if not isinstance(left, str)]
+        """Return the words of each pair, connectors included."""
+        phrases = self._halves(codes)
+        longer = [i for i, phrase in enumerate(phrases) if not isinstance(phrase[0], str)]
         while longer:
-            inner = np.array([phrases[i][0] for i in longer], np.int64)
-            for i, *start in zip(longer, self.table.keys(inner >> 32), self.table.keys(inner & LOW_BITS), strict=True):
-                phrases[i] = (*start, *phrases[i][1:])
+            beginnings = np.array([phrases[i][0] for i in longer], np.int64)
+            for i, halves in zip(longer, self._halves(beginnings), strict=True):
+                phrases[i] = halves + phrases[i][1:]
             longer = [i for i in longer if not isinstance(phrases[i][0], str)]
         return phrases
 
     def as_dict(self, delimiter: str) -> dict[str, int]:
-        """gensim's form, in which words and joined pairs share one table."""
+        """Return gensim's form, in which words and joined pairs are in one table."""
         ids = np.flatnonzero(self.words)
         table = dict(zip(self.table.keys(ids), self.words[ids].tolist(), strict=True))
         for words, count in zip(self.spell(self.codes), self.counts.tolist(), strict=True):
@@ -132,44 +180,71 @@ class PairCounts:
 
     @classmethod
     def from_dict(cls, table: Mapping[str, int], connectors: Collection[str]) -> "PairCounts":
-        """Every entry is taken as a word. `merged` finds the pairs among them."""
-        self = cls(connectors)
-        self._add_words(self.table.ids(table), np.array(list(table.values()), np.int64))
-        return self
+        """Take every entry of gensim's form as a word. `merged` finds the pairs among them."""
+        pairs = cls(connectors)
+        pairs._add_words(pairs.table.ids(table), np.array(list(table.values()), np.int64))
+        return pairs
 
     def merged(self, delimiter: str, connectors: Collection[str]) -> tuple["PairCounts", int]:
-        """These counts, with a word like new_york and the pair that it spells counted as one, and how many are left."""
+        """Return these counts with a word like new_york and the pair that it spells as one, and their number."""
         ids = np.flatnonzero(self.words)
-        counts = dict(zip(self.table.keys(ids), self.words[ids].tolist(), strict=True))
-        found = [
-            (number, words)
-            for number, word in zip(ids.tolist(), counts, strict=True)
-            if delimiter in word
-            for words in spellings(word, delimiter, connectors)
-            if words[0] in counts and words[-1] in counts
-        ]
-        if not found:
+        id_of_word = dict(zip(self.table.keys(ids), ids.tolist(), strict=True))
+        joined_ids = []
+        spelt = []
+        for word, word_id in id_of_word.items():
+            if delimiter not in word:
+                continue
+            for words in spellings(word, delimiter, connectors):
+                if words[0] in id_of_word and words[-1] in id_of_word:
+                    joined_ids.append(word_id)
+                    spelt.append(words)
+        if not spelt:
             return self, len(self)
-        owners, codes = np.array([number for number, _ in found]), phrase_codes(self.table, [w for _, w in found])
-        places = np.searchsorted(self.codes, codes)
-        as_pairs = np.where(np.append(self.codes, -1)[places] == codes, np.append(self.counts, 0)[places], 0)
-        merged, order = copy.copy(self), np.argsort(codes)
+
+        codes = phrase_codes(self.table, spelt)
+        as_pairs = self._counts_of(codes)
+        merged = copy.copy(self)
         merged.words = self.words.astype(np.result_type(self.words, self.counts))
-        np.add.at(merged.words, owners, as_pairs)
-        merged._add_pairs(codes[order], (merged.words[owners] - as_pairs)[order])
+        np.add.at(merged.words, joined_ids, as_pairs)
+        missing = merged.words[joined_ids] - as_pairs
+        order = np.argsort(codes)
+        merged._add_pairs(codes[order], missing[order])
         return merged, len(self) - int(np.count_nonzero(as_pairs))
 
-    def to_state(self) -> dict[str, Any]:
-        return vars(self) | {"table": self.table.keys(np.arange(len(self.table)))}
+    def _counts_of(self, codes: np.ndarray) -> np.ndarray:
+        places = np.searchsorted(self.codes, codes)
+        # A code may sort after the last one.
+        is_found = np.append(self.codes, -1)[places] == codes
+        return np.where(is_found, np.append(self.counts, 0)[places], 0)
+
+    def to_state(self) -> dict[str, object]:
+        """Return the arguments of `from_state`, as plain data."""
+        return {
+            "table": self.table.keys(np.arange(len(self.table))),
+            "n_connectors": self.n_connectors,
+            "words": self.words,
+            "codes": self.codes,
+            "counts": self.counts,
+        }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "PairCounts":
-        self = cls(())
-        vars(self).update(state, table=from_keys(state["table"]))
-        if any(not isinstance(key, str) and not 0 <= key >> 32 < i for i, key in enumerate(state["table"])):
-            raise ValueError("the beginning of a pair refers to itself")
-        ids = np.concatenate([self.codes >> 32, self.codes & LOW_BITS])
-        fit = self.codes.shape == self.counts.shape and self.n_connectors <= len(self.words) <= len(self.table)
-        if not fit or not 0 <= ids.min(initial=0) <= ids.max(initial=0) < max(len(self.table), 1):
+    def from_state(
+        cls, table: list[str | int], n_connectors: int, words: np.ndarray, codes: np.ndarray, counts: np.ndarray
+    ) -> "PairCounts":
+        """Rebuild saved counts. Raises ValueError if they do not fit each other."""
+        for number, key in enumerate(table):
+            if not isinstance(key, str) and not 0 <= key >> ID_BITS < number:
+                raise ValueError("the beginning of a pair refers to itself")
+        pairs = cls(())
+        pairs.table = from_keys(table)
+        pairs.n_connectors = n_connectors
+        pairs.words = words
+        pairs.codes = codes
+        pairs.counts = counts
+
+        ids = np.concatenate([codes >> ID_BITS, codes & LOW_BITS])
+        sizes_fit = codes.shape == counts.shape and n_connectors <= len(words) <= len(pairs.table)
+        ids_fit = ids.min(initial=0) >= 0 and ids.max(initial=0) < max(len(pairs.table), 1)
+        if not (sizes_fit and ids_fit):
             raise ValueError("the pairs do not fit their counts and words")
-        return self
+        return pairs

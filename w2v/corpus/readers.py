@@ -3,42 +3,56 @@
 import os
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
-from w2v.corpus.collecting import Rare
+from w2v.corpus.aliases import AnyCorpus
+from w2v.corpus.collecting import Pruning
 from w2v.corpus.encoded import END, Corpus
-from w2v.corpus.sources import Source, file_stamps, scan
-from w2v.files import PathLike, is_path
-from w2v.records.lines import list_files, read_blocks
+from w2v.corpus.protocol import Preparer, Source
+from w2v.corpus.scanning import scan
+from w2v.corpus.text_files import file_stamps
+from w2v.files import PathLike
+from w2v.records import list_files, read_blocks
 
 MAX_WORDS_IN_BATCH = 10_000
+TextFile = PathLike | IO[str] | IO[bytes]
+_LINE_ENDS_TO_SPACES = bytes.maketrans(b"\n\r", b"  ")
 
 
 class LineSentence(Source):
-    """A file with a sentence on each line, split as by str.split(). `limit` stops after that many lines."""
+    """A UTF-8 file with a sentence on each line, split as by `str.split`. No token is changed.
+
+    Parameters
+    ----------
+    source : path or open file
+        The file, which may be compressed. An open file is rewound for each pass, if it can be.
+    max_sentence_length : int, default 10000
+        Longer lines are cut into sentences of this many words.
+    limit : int, optional
+        Read only this many lines.
+
+    Examples
+    --------
+    >>> model = Word2Vec(LineSentence("corpus.txt"))  # doctest: +SKIP
+    """
 
     def __init__(
-        self, source: PathLike | IO[Any], max_sentence_length: int = MAX_WORDS_IN_BATCH, limit: int | None = None
+        self, source: TextFile, max_sentence_length: int = MAX_WORDS_IN_BATCH, limit: int | None = None
     ) -> None:
-        self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
 
-    def _files(self) -> list[Any]:
+    def _files(self) -> list[TextFile]:
         return [self.source]
 
-    def _file_blocks(self, file: Any) -> Iterator[bytes]:
-        if not is_path(file) and file.seekable():
+    def _file_blocks(self, file: TextFile) -> Iterator[bytes]:
+        if not isinstance(file, str | os.PathLike) and file.seekable():
             file.seek(0)
-        left = self.limit
-        for block in read_blocks(file, unicode_spaces=True):
-            if left is not None:
-                lines = block.split(b"\n", left)
-                if len(lines) > left:
-                    yield block[: len(block) - len(lines[-1])]
-                    return
-                left -= len(lines) - 1
-            yield block
+        blocks = read_blocks(file, unicode_spaces=True)
+        return blocks if self.limit is None else _first_lines(blocks, self.limit)
 
     def _blocks(self) -> Iterator[bytes]:
         if self.max_sentence_length < 1:
@@ -46,36 +60,70 @@ class LineSentence(Source):
         return chain.from_iterable(map(self._file_blocks, self._files()))
 
     def __iter__(self) -> Iterator[list[str]]:
-        longest, words = self.max_sentence_length, list[str]()
+        longest = self.max_sentence_length
+        words: list[str] = []
         for block in self._blocks():
+            # A line may be a whole corpus, so it is not waited for: a block may end in the middle of one.
             for line in block.splitlines(keepends=True):
                 words += line.decode().split()
-                whole = len(words) if line.endswith((b"\n", b"\r")) else len(words) - len(words) % longest
-                yield from (words[start : start + longest] for start in range(0, whole, longest))
-                words = words[whole:]
+                n_ready = len(words)
+                if not line.endswith((b"\n", b"\r")):
+                    n_ready -= len(words) % longest
+                for start in range(0, n_ready, longest):
+                    yield words[start : start + longest]
+                words = words[n_ready:]
 
-    def encode(self, threads: int, rare: Rare | None = None) -> Corpus:
-        scanned = scan(self._blocks(), threads, rare)
+    def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
+        scanned = scan(self._blocks(), threads, pruning)
         longest = self.max_sentence_length
         if scanned.longest <= longest:
             return scanned
         tokens = scanned.tokens  # no one else has seen them yet, so they need no copy
-        previous = 0
+        previous_end = 0
         for ends in filter(len, scanned.sentence_ends()):
-            starts = np.append(previous, ends[:-1])
+            starts = np.append(previous_end, ends[:-1])
             for i in np.flatnonzero(ends - starts > longest):
                 tokens[starts[i] + longest - 1 : ends[i] : longest] |= END
-            previous = ends[-1]
+            previous_end = ends[-1]
         return scanned.derive(tokens)
 
     def fingerprint(self) -> object:
         files = self._files()
-        stamps = file_stamps([os.fspath(file) for file in files]) if all(map(is_path, files)) else object()
+        paths = [os.fspath(file) for file in files if isinstance(file, str | os.PathLike)]
+        stamps = file_stamps(paths) if len(paths) == len(files) else object()
         return type(self), stamps, self.max_sentence_length, self.limit
+
+    def prepared_by(self, preparer: Preparer) -> AnyCorpus:
+        return preparer.prepare_lines(self)
+
+
+def _first_lines(blocks: Iterator[bytes], n_lines: int) -> Iterator[bytes]:
+    for block in blocks:
+        *lines, rest = block.split(b"\n", n_lines)
+        if len(lines) >= n_lines:
+            yield block[: len(block) - len(rest)]
+            return
+        n_lines -= len(lines)
+        yield block
 
 
 class PathLineSentences(LineSentence):
-    """LineSentence over the files under a folder, by name, except hidden ones. `limit` applies to each."""
+    """`LineSentence` over all the files under a folder, in order of name, except hidden ones.
+
+    Parameters
+    ----------
+    source : path
+        The folder, or one file.
+    max_sentence_length : int, default 10000
+        Longer lines are cut into sentences of this many words.
+    limit : int, optional
+        Read only this many lines of each file.
+
+    Raises
+    ------
+    ValueError
+        If `source` does not exist.
+    """
 
     def __init__(
         self, source: PathLike, max_sentence_length: int = MAX_WORDS_IN_BATCH, limit: int | None = None
@@ -85,16 +133,25 @@ class PathLineSentences(LineSentence):
         super().__init__(source, max_sentence_length, limit)
         self.input_files = list_files([source])
 
-    def _files(self) -> list[Any]:
-        return self.input_files
+    def _files(self) -> list[TextFile]:
+        return list(self.input_files)
 
 
 class Text8Corpus(LineSentence):
-    """One stream of words, whatever its lines, cut into sentences of `max_sentence_length`."""
+    """A file that is one stream of words, whatever its lines, cut into sentences of equal length.
+
+    Parameters
+    ----------
+    fname : path
+        The file, which may be compressed.
+    max_sentence_length : int, default 10000
+        The number of words in each sentence but the last.
+    """
 
     def __init__(self, fname: PathLike, max_sentence_length: int = MAX_WORDS_IN_BATCH) -> None:
         super().__init__(fname, max_sentence_length)
         self.fname = fname
 
     def _blocks(self) -> Iterator[bytes]:
-        return chain((block.translate(bytes.maketrans(b"\n\r", b"  ")) for block in super()._blocks()), [b"\n"])
+        one_line = (block.translate(_LINE_ENDS_TO_SPACES) for block in super()._blocks())
+        return chain(one_line, [b"\n"])

@@ -5,36 +5,55 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, cast
 
 from w2v.files import is_plain_file, is_special
 from w2v.records.lines import MAX_TOKEN_BYTES, read_blocks, whole_lines
 
 
-class _Stretch(io.RawIOBase):
+class _ByteRange(io.RawIOBase):
+    """A part of an open file, as a file of its own."""
+
     def __init__(self, file: IO[bytes], start: int, stop: int) -> None:
-        self.file, self.stop, self.name = file, stop, f"{file.name} (from byte {start:,})" if start else file.name
+        self.file = file
+        self.stop = stop
+        self.name = f"{file.name} (from byte {start:,})" if start else file.name
         file.seek(start)
 
     def read(self, size: int = -1) -> bytes:
-        return self.file.read(max(min(size, self.stop - self.file.tell()), 0))
+        remaining = self.stop - self.file.tell()
+        return self.file.read(max(min(size, remaining), 0))
 
 
-def _cut(file: IO[bytes], at: int) -> int:
-    """The next end of a line or, if none is near, of a token."""
-    file.seek(at)
+def _next_boundary(file: IO[bytes], offset: int) -> int:
+    """Return the offset after the next end of a line or, if none is near, of a token."""
+    if offset == 0:
+        return 0
+    file.seek(offset)
     ahead = file.read(MAX_TOKEN_BYTES + 1)
-    found = re.search(rb"[\r\n]", ahead) or (len(ahead) > MAX_TOKEN_BYTES and re.search(rb"\s", ahead))
-    return at + (found.end() if found else len(ahead)) if at else 0
+    found = re.search(rb"[\r\n]", ahead)
+    if found is None and len(ahead) > MAX_TOKEN_BYTES:
+        found = re.search(rb"\s", ahead)
+    if found is None:
+        return offset + len(ahead)
+    return offset + found.end()
 
 
-def share_of(path: str, encoding: str, share: int, shares: int) -> Iterator[bytes]:
-    """One stretch of a plain UTF-8 file. Any other must be read whole, and its blocks are dealt out in turn."""
+def read_shard(path: str, encoding: str, rank: int, ranks: int) -> Iterator[bytes]:
+    """Yield the blocks of one process's part of a text file.
+
+    That is one stretch of a plain UTF-8 file. Any other file must be read whole, and its blocks are dealt out.
+    """
     if path == "-" or (is_special(path) and "://" not in path):
         raise ValueError(f"{path} is a pipe, which several processes cannot share; save the corpus to a file")
     if not is_plain_file(path) or encoding != "utf-8":
-        yield from islice(whole_lines(read_blocks(path, encoding)), share, None, shares)
+        yield from islice(whole_lines(read_blocks(path, encoding)), rank, None, ranks)
         return
+    size = os.path.getsize(path)
     with open(path, "rb") as file:
-        start, stop = (_cut(file, os.path.getsize(path) * i // shares) for i in (share, share + 1))
-        yield from read_blocks(_Stretch(file, start, stop))  # type: ignore[arg-type]
+        start = _next_boundary(file, size * rank // ranks)
+        stop = _next_boundary(file, size * (rank + 1) // ranks)
+        yield from read_blocks(cast(IO[bytes], _ByteRange(file, start, stop)))
+
+
+share_of = read_shard  # TRANSITIONAL

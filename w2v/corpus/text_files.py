@@ -1,3 +1,93 @@
-"""Moved here."""
+"""Files whose lines are sentences of finished tokens."""
 
-from w2v.corpus.sources import TextFiles  # noqa: F401  # TRANSITIONAL
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.collecting import Pruning
+from w2v.corpus.encoded import Corpus
+from w2v.corpus.protocol import Preparer, Source
+from w2v.corpus.scanning import scan
+from w2v.corpus.shards import read_shard
+from w2v.records import Reading, is_structured, list_files, read_corpus_blocks
+
+SMALL_CORPUS_BYTES = 1 << 20
+
+
+def files_of(paths: CorpusFiles) -> list[str]:
+    """Return the files that one or several paths name, with folders expanded."""
+    if isinstance(paths, str | os.PathLike):
+        return list_files([paths])
+    if not isinstance(paths, Iterable):
+        raise TypeError(f"a corpus file is named by a path, not by {paths!r:.60}")
+    return list_files(paths)
+
+
+def file_stamps(files: list[str]) -> object:
+    """Return a value that changes when the files do. Pipes and URLs are read only once, so theirs never changes."""
+    stats = [os.stat(file) for file in files if os.path.isfile(file)]
+    if len(stats) == len(files) and sum(stat.st_size for stat in stats) < SMALL_CORPUS_BYTES:
+        return object()  # small enough to be rewritten within one tick of the clock, and to be scanned again
+    return files, [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+
+
+class TextFiles(Source):
+    """Files with a sentence on each line, and white space between its tokens. No token is changed.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files, folders, compressed files, URLs, or `-` for standard input.
+    encoding : str, default "utf-8"
+        The encoding of the files.
+    input_format : str, optional
+        By default a table or JSON Lines gives a line for each record's text. "text" reads any file as plain lines.
+
+    Raises
+    ------
+    FileNotFoundError
+        If a path names nothing.
+
+    Examples
+    --------
+    >>> model = w2v.Word2Vec(w2v.TextFiles(["news.txt", "books/"]))  # doctest: +SKIP
+    """
+
+    # Defaults for pickles that were made before these existed.
+    input_format: str | None = None
+    rank = 0
+    ranks = 1
+
+    def __init__(self, paths: CorpusFiles, encoding: str = "utf-8", input_format: str | None = None) -> None:
+        self.files = files_of(paths)
+        self.encoding = encoding
+        self.input_format = input_format
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield the text in UTF-8, in blocks that end between tokens."""
+        return chain.from_iterable(map(self._file_blocks, self.files))
+
+    def _file_blocks(self, file: str) -> Iterator[bytes]:
+        reading = Reading(encoding=self.encoding, input_format=self.input_format)
+        if self.ranks == 1:
+            return read_corpus_blocks(file, reading)
+        if is_structured(file, reading):
+            return islice(read_corpus_blocks(file, reading), self.rank, None, self.ranks)
+        return read_shard(file, self.encoding, self.rank, self.ranks)
+
+    def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
+        return scan(self.blocks(), threads, pruning)
+
+    def fingerprint(self) -> object:
+        return file_stamps(self.files), self.encoding, self.input_format, self.rank, self.ranks
+
+    def shard(self, rank: int, ranks: int) -> "TextFiles":
+        part = copy.copy(self)
+        part.rank = rank
+        part.ranks = ranks
+        return part
+
+    def prepared_by(self, preparer: Preparer) -> AnyCorpus:
+        return preparer.prepare_files(self, self.files, self.encoding, self.input_format)
