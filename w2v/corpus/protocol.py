@@ -21,8 +21,11 @@ class Preparer(Protocol):
     """Puts corpora through a model's preparation. Each source calls the method that suits what it holds."""
 
     @property
-    def preparation(self) -> TextSteps:
-        """The model's preparation."""
+    def preparation(self) -> TextSteps | None:
+        """The model's preparation, or None if its text was just split at white space."""
+
+    def with_steps(self, steps: TextSteps) -> "Preparer":
+        """Return a preparer for another preparation."""
 
     def prepare(self, corpus: AnyCorpus) -> AnyCorpus:
         """Return any corpus after the steps that it has not been through."""

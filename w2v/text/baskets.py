@@ -25,13 +25,13 @@ class Baskets:
     separator: str
     problem: str
 
-    def error(self) -> RecordError:
+    def error(self, can_split: bool) -> RecordError:
         """Return the error that refuses the corpus."""
-        return RecordError(
-            self.problem,
-            Remedy(f"to split the lines at {self.separator!r}", "item_separator", self.separator),
-            Remedy("to take the tokens as they are", "input_format", "text"),
-        )
+        as_it_is = Remedy("to take the tokens as they are", "input_format", "text")
+        if not can_split:
+            advice = f"split the lines first, with `w2v prepare --item-separator {self.separator!r}`"
+            return RecordError(f"{self.problem}; {advice}", as_it_is)
+        return RecordError(self.problem, Remedy("to split the lines there", "item_separator", self.separator), as_it_is)
 
 
 def find_baskets(corpus: Corpus) -> Baskets | None:
@@ -57,6 +57,7 @@ def find_baskets(corpus: Corpus) -> Baskets | None:
             return Baskets(separator, f"the lines look like lists with {separator!r} between items, so {twins}")
         lists = [token for token in inner + last if separator in token.strip(separator)]
         are_whole_lines = sum(separator in token for token in alone) >= len(last) / 2
+        # Items with spaces make several tokens of a line. Tagged words such as duck|NOUN are no lists.
         are_common = len(lists) >= ATTACHED_FRACTION * (len(inner) + len(last))
         if len(lists) >= FEWEST_SEPARATORS and (are_whole_lines or (are_common and separator != "|")):
             example = f"{lists[0]!r:.40} would be one word"
@@ -69,11 +70,14 @@ def _strings(corpus: Corpus, tokens: np.ndarray) -> list[str]:
     return [key for key in keys if isinstance(key, str) and key != RARE]
 
 
-def refuse_baskets(corpus: Corpus) -> None:
-    """Raise RecordError if the corpus plainly is lists of items that were split at white space."""
+def refuse_baskets(corpus: Corpus, can_split: bool = True) -> None:
+    """Raise RecordError if the corpus plainly is lists of items that were split at white space.
+
+    `can_split` says whether the caller has the option `item_separator`.
+    """
     baskets = find_baskets(corpus)
     if baskets is not None:
-        raise baskets.error()
+        raise baskets.error(can_split)
 
 
 class _CheckedFiles(TextFiles):
@@ -89,4 +93,6 @@ def refusing_baskets(corpus: AnyCorpus) -> AnyCorpus:
     """Return the corpus, such that reading it calls `refuse_baskets` if it is files whose format nobody named."""
     if type(corpus) is not TextFiles or corpus.input_format is not None:
         return corpus
-    return _CheckedFiles(corpus.files, corpus.encoding)
+    checked = _CheckedFiles([], corpus.encoding)
+    checked.files = corpus.files
+    return checked.shard(corpus.rank, corpus.ranks)

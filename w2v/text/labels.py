@@ -1,73 +1,115 @@
-"""Labelled records as `__label__x text` lines, which a preparation leaves whole."""
+"""Labelled records as `__label__x text` lines, which is what `w2v prepare` writes for a classifier."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from w2v.records import Batch, Reading, RecordError, read_records
 from w2v.records.batches import places_named
+from w2v.text.preparation import LABEL_PREFIX
+from w2v.text.prepared import PreparedText, prepare_files
+from w2v.text.raw_documents import DocumentBatch, RawDocuments
 
 
-@dataclass(frozen=True)
-class LabelledLines:
-    """The text of every record of some files, after its labels if it has any.
+def prepare_records(
+    files: list[str],
+    *,
+    label_prefix: str = LABEL_PREFIX,
+    label_column: str | int | None = None,
+    label_separator: str | None = None,
+    split_labels: str | None = None,
+    use_column: bool = True,
+    **options: object,
+) -> PreparedText:
+    """Prepare files, with each record's labels before its text if the records are kept whole.
 
     Parameters
     ----------
-    files
+    files : list of str
         The files to read.
-    reading
-        How to read them. Without a `label_column`, a column named "label" is used if there is one.
-    prefix
+    label_prefix : str, default "__label__"
         What to put before each label.
-    separator
+    label_column : str or int, optional
+        The column of labels. By default it is the one named "label", if there is one.
+    label_separator : str, optional
         What stands between the label and the text, if the files are lines of those.
-    split_labels
-        What stands between the labels of a text that has several.
-    use_column
+    split_labels : str, optional
+        What stands between the labels of a text that has several. This and the two above keep records whole.
+    use_column : bool, default True
         False leaves a column of labels out.
+    **options
+        Those of `w2v.text.prepare`.
     """
+    if label_column or label_separator or split_labels:
+        options["sentences"] = False
+    if label_separator:
+        options.setdefault("input_format", "text")
+    source = prepare_files(files, None, label_prefix=label_prefix, **options)
+    if options.get("sentences", True):
+        return source
+    reading = replace(source.reading, label_column=label_column)
+    source.documents = _LabelledDocuments(files, reading, label_prefix, label_separator, split_labels, use_column)
+    return source
 
-    files: list[str]
-    reading: Reading
-    prefix: str
-    separator: str | None = None
-    split_labels: str | None = None
-    use_column: bool = True
 
-    def __iter__(self) -> Iterator[str]:
+class _LabelledDocuments(RawDocuments):
+    """Every record of some files, blank lines too, with its labels."""
+
+    def __init__(
+        self,
+        files: list[str],
+        reading: Reading,
+        prefix: str,
+        separator: str | None,
+        split_labels: str | None,
+        use_column: bool,
+    ) -> None:
+        super().__init__(files, reading)
+        self.prefix = prefix
+        self.separator = separator
+        self.split_labels = split_labels
+        self.use_column = use_column
+
+    def _records(self, file: str, is_table: bool) -> Iterator[Batch]:
         is_named = self.reading.label_column is not None
-        for file in self.files:
-            for batch in read_records(file, self.reading, labelled=is_named, others=not is_named):
-                for labels, text in self._labelled_texts(batch):
-                    yield " ".join([*self._tokens(labels), text])
+        return read_records(file, self.reading, labelled=is_named, others=not is_named)
 
-    def _labelled_texts(self, batch: Batch) -> Iterator[tuple[object, str]]:
+    def _documents(self, records: Batch, is_table: bool) -> DocumentBatch:
         if self.separator:
-            yield from self._separated(batch, self.separator)
-            return
-        labels = batch.labels
-        if not labels and self.use_column:
-            names = list(batch.others)
-            for place in places_named("label", names)[:1]:
-                labels = batch.others[names[place]]
-        yield from zip(labels or [None] * len(batch), batch.texts, strict=True)
+            return self._separated(records, self.separator)
+        documents = super()._documents(records, is_table)
+        cells = self._label_cells(records)
+        if cells:
+            documents.labels = [self._as_tokens(cell) for cell in cells]
+        return documents
 
-    def _separated(self, batch: Batch, separator: str) -> Iterator[tuple[str, str]]:
-        for index, line in enumerate(batch.texts):
+    def _label_cells(self, records: Batch) -> Sequence[object]:
+        if records.labels or not self.use_column:
+            return records.labels
+        names = list(records.others)
+        places = places_named("label", names)
+        return records.others[names[places[0]]] if places else []
+
+    def _separated(self, records: Batch, separator: str) -> DocumentBatch:
+        texts = []
+        labels = []
+        for index, line in enumerate(records.texts):
             label, found, text = line.partition(separator.strip(" ") or separator)
             if not found and line.strip():
                 expected = f"expected a label, {separator!r} and the text"
-                raise RecordError(f"{batch.place(index)}: {expected}, but found {line[:40]!r}")
-            yield label, text
+                raise RecordError(f"{records.place(index)}: {expected}, but found {line[:40]!r}")
+            texts.append(text)
+            labels.append(self._as_tokens(label))
+        return DocumentBatch([], texts, labels)
 
-    def _tokens(self, cell: object) -> list[str]:
-        """A token for each label. A token cannot hold white space, so that becomes an underscore."""
+    def _as_tokens(self, cell: object) -> str:
+        """Return a token and a space for each label. White space inside a label becomes an underscore."""
         if cell is None:
-            return []
+            return ""
         if isinstance(cell, list):
             labels = [str(label) for label in cell]
         elif self.split_labels:
             labels = str(cell).split(self.split_labels)
         else:
             labels = [str(cell)]
-        return [self.prefix + "_".join(label.split()).removeprefix(self.prefix) for label in labels if label.strip()]
+        names = ["_".join(label.split()).removeprefix(self.prefix) for label in labels if label.strip()]
+        return "".join(f"{self.prefix}{name} " for name in names)

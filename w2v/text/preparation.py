@@ -3,36 +3,33 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import cast
 
+from w2v.corpus.aliases import Key
 from w2v.corpus.joining import Joiner, PhrasePass
-from w2v.corpus.sources import Source
-from w2v.extras import require
+from w2v.corpus.sources import steps_of
+from w2v.formats.saveable import Fields
+from w2v.formats.storable import Storable
+from w2v.text.sentences import split_sentences
+from w2v.text.word_steps import ChunkCache, fold_case_of, lemmatizer, stemmer, usual_stop_words
 from w2v.text.words import pattern, split_words
 
 CACHED_CHUNKS = 500_000
-WORD_STEPS = "punctuation marks removed", "words case-folded", "stop words removed", "words stemmed or lemmatised"
+LABEL_PREFIX = "__label__"
 TOKEN_OPTIONS = "language", "fold_case", "punctuation", "stop_words", "stem", "lemmatize"
 """The options that decide how a word is spelt. The others choose documents and sentences."""
-LABEL_PREFIX = "__label__"
-SEGMENTED_CHARACTERS = 20_000
+TOO_SHORT = "short documents dropped"
+TOO_LONG = "long documents dropped"
+UNEXPECTED_CHARACTERS = "documents with unexpected characters dropped"
 _TOKEN = re.compile(r"\S+", re.ASCII)
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
-
-
-class _Compiled:
-    """Room for what a preparation builds on first use. Slots keep that out of its saved fields."""
-
-    __slots__ = ("_joiners", "_word_steps")
-    _joiners: tuple[Joiner, ...]
-    _word_steps: "Preparation"
 
 
 @dataclass(frozen=True)
-class Preparation(_Compiled):
+class Preparation(Storable, kind="Preparation"):
     """The pipeline from text to a model's tokens. Calling it gives the tokens of any text.
 
     Parameters
@@ -56,12 +53,20 @@ class Preparation(_Compiled):
     scripts : str or iterable of str, default ()
         Drop documents with letters of other scripts than these, or with control characters.
     label_prefix : str, default "__label__"
-        A token that starts with this is a classifier's label, and stays as it is.
+        In a line of text, a token that starts with this is a classifier's label, and stays as it is.
     tokenize : bool, default True
         If False, the text is tokens with white space between them already, and only the phrases apply.
     phrases : sequence, default ()
         For each pass that joins phrases: its delimiter, its connector words, and the words of each phrase.
         Training fills this in.
+    item_separator : str, optional
+        Split each line or cell at this string, in place of finding sentences and words. The items are stripped, may
+        hold spaces, and are otherwise not changed. A backslash and a `t` stand for a tab.
+
+    Raises
+    ------
+    ValueError
+        If an option is out of range, or contradicts another.
 
     Examples
     --------
@@ -73,17 +78,19 @@ class Preparation(_Compiled):
     sentences: bool = True
     fold_case: bool = True
     punctuation: bool = False
-    stop_words: Any = ()
+    stop_words: bool | Iterable[str] = ()
     stem: bool = False
     lemmatize: bool = False
     min_words: int = 1
     max_words: int | None = None
     unique: bool = False
-    scripts: Any = ()
+    scripts: str | Iterable[str] = ()
     label_prefix: str = LABEL_PREFIX
     tokenize: bool = True
     phrases: tuple[PhrasePass, ...] = ()
     item_separator: str | None = None
+
+    unsaved_attributes = ("word_steps", "joiners", "_unexpected_characters")
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z]{2,3}", self.language):
@@ -92,237 +99,336 @@ class Preparation(_Compiled):
             raise ValueError("choose between stemming and lemmatising")
         if self.max_words is not None and self.max_words < max(self.min_words, 1):
             raise ValueError(f"no document has at least {self.min_words} words and at most {self.max_words}")
-        if isinstance(self.stop_words, str):
-            raise TypeError("stop_words is True, for the language's list, or a list of words")
-        # The list itself is kept, so that a saved model does not depend on a library's version.
-        listed = self._usual_stop_words() if self.stop_words is True else self.stop_words or ()
-        words = {self.fold(word) for entry in listed for word in split_words(unicodedata.normalize("NFC", entry))}
-        object.__setattr__(self, "stop_words", tuple(sorted(words)))
-        object.__setattr__(self, "scripts", (self.scripts,) if isinstance(self.scripts, str) else tuple(self.scripts))
-        if unknown := [script for script in self.scripts if not _is_script(script)]:
-            raise ValueError(f"{unknown[0]!r} is not one of Unicode's scripts, such as Latin, Cyrillic or Greek")
         if self.label_prefix.split() != [self.label_prefix]:
             raise ValueError(f"the label prefix must be text without white space, not {self.label_prefix!r}")
-        object.__setattr__(self, "phrases", tuple(map(_checked_pass, self.phrases)))
+        self._normalise("stop_words", _checked_stop_words(self.stop_words, self.language))
+        self._normalise("scripts", _checked_scripts(self.scripts))
+        self._normalise("phrases", tuple(map(_checked_pass, self.phrases)))
+        if self.item_separator is not None:
+            if not isinstance(self.item_separator, str) or not self.item_separator:
+                raise ValueError(f"the item separator is one or more characters, not {self.item_separator!r}")
+            self._refuse_word_steps("with an item separator the items stay as they are")
+            self._normalise("fold_case", False)
+            if self.item_separator == r"\t":  # a tab is hard to type in a shell
+                self._normalise("item_separator", "\t")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
+    def _normalise(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _refuse_word_steps(self, reason: str) -> None:
+        steps = {
+            "punctuation": self.punctuation,
+            "stop_words": self.stop_words,
+            "stem": self.stem,
+            "lemmatize": self.lemmatize,
+        }
+        asked = [name for name, value in steps.items() if value]
+        if asked:
+            raise ValueError(f"{reason}, so {asked[0]} would have no effect; leave it out")
+
+    def to_fields(self) -> Fields:
+        return super().to_fields() | {"phrases": tuple(map(tuple, self.phrases))}
+
+    def set_fields(self, fields: Fields) -> None:
+        super().set_fields(fields)
+        self.__post_init__()
 
     def __repr__(self) -> str:
-        shown = [f"{name}={value!r}" for name, value in vars(self).items() if name != "phrases"]
-        count = sum(len(phrase_pass.phrases) for phrase_pass in self.phrases)
-        return f"Preparation({', '.join(shown)}, phrases=<{count:,}>)"
+        shown = [f"{name}={value!r}" for name, value in self.to_fields().items() if name != "phrases"]
+        n_phrases = sum(len(phrase_pass.phrases) for phrase_pass in self.phrases)
+        return f"Preparation({', '.join(shown)}, phrases=<{n_phrases:,}>)"
 
     @property
+    def splits_words(self) -> bool:
+        """Whether text is split into sentences and words, and not just at white space or an item separator."""
+        return self.tokenize and self.item_separator is None
+
+    @cached_property
     def word_steps(self) -> "Preparation":
         """This preparation without its phrases."""
-        if not self.phrases:
-            return self
-        try:
-            return self._word_steps
-        except AttributeError:
-            object.__setattr__(self, "_word_steps", replace(self, phrases=()))
-            return self._word_steps
+        return replace(self, phrases=())
 
-    @property
+    @cached_property
     def joiners(self) -> tuple[Joiner, ...]:
         """What joins the phrases of each pass."""
-        try:
-            return self._joiners
-        except AttributeError:
-            object.__setattr__(self, "_joiners", tuple(phrase_pass.joiner() for phrase_pass in self.phrases))
-            return self._joiners
+        return tuple(phrase_pass.joiner() for phrase_pass in self.phrases)
 
-    def _usual_stop_words(self) -> list[str]:
-        library = require("stopwords", "text")
-        try:
-            return list(library.get_stopwords(self.language))
-        except library.LanguageNotAvailable:
-            raise ValueError(f"there is no stop list for the language {self.language!r}; give your own") from None
+    @cached_property
+    def _unexpected_characters(self) -> re.Pattern[str]:
+        """Letters of other scripts, control characters, private ones, and the mark of a failed decoding."""
+        allowed = "".join(rf"\p{{Script={name}}}" for name in (*self.scripts, "Common", "Inherited"))
+        return pattern(rf"[^{allowed}]|[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+    def for_tokens(self, reason: str) -> "Preparation":
+        """Return this preparation for documents that are tokens already: just its filters and its phrases.
+
+        Parameters
+        ----------
+        reason : str
+            Why they are tokens, for the message.
+
+        Raises
+        ------
+        ValueError
+            If it has a step, such as stemming, that would then be passed over.
+        """
+        self._refuse_word_steps(reason)
+        return replace(self, tokenize=False)
+
+    def starts_with_phrases_of(self, other: "Preparation") -> bool:
+        """Return whether this preparation's first passes of phrases are all those of another.
+
+        Parameters
+        ----------
+        other : Preparation
+            The other.
+        """
+        return self.phrases[: len(other.phrases)] == other.phrases
 
     def fold(self, word: str) -> str:
-        if self.language in ("tr", "az"):
-            word = word.replace("I", "ı").replace("İ", "i")
-        return unicodedata.normalize("NFC", word.casefold())
+        """Return a word after the language's case folding.
+
+        Parameters
+        ----------
+        word : str
+            The word.
+        """
+        return fold_case_of(word, self.language)
 
     def reducer(self) -> Callable[[str], str]:
-        """The stemmer or lemmatiser. Raises if the language has none."""
-        reduce: Callable[[str], str] = str
-        try:
-            if self.stem:
-                reduce = require("Stemmer", "text").Stemmer(self.language).stemWord
-            elif self.lemmatize:
-                lemmatize = require("simplemma", "text").lemmatize
-                reduce = lambda word: lemmatize(word, self.language)  # noqa: E731
-            reduce("a")
-        except (KeyError, ValueError):
-            kind = "stemmer" if self.stem else "lemmatiser"
-            raise ValueError(f"there is no {kind} for the language {self.language!r}") from None
-        return reduce
+        """Return the stemmer or the lemmatiser, or a function that changes nothing.
+
+        Raises
+        ------
+        ValueError
+            If the language has none.
+        """
+        if self.stem:
+            return stemmer(self.language)
+        if self.lemmatize:
+            return lemmatizer(self.language)
+        return str
 
     def __call__(self, text: str) -> list[str]:
         return self.join(self.words(text))
 
     def words(self, text: str) -> list[str]:
-        """The tokens of a text, before phrases are joined."""
+        """Return the tokens of a text, before phrases are joined.
+
+        Parameters
+        ----------
+        text : str
+            The text, which is taken as one sentence.
+        """
+        if self.item_separator is not None:
+            items = map(str.strip, text.split(self.item_separator))
+            return [item for item in items if item]
         if not self.tokenize:
             return _TOKEN.findall(text)
-        return _chunks_of(self.word_steps).join(text.split()).split()
+        return _chunk_cache(self.word_steps, True).join(text.split()).split()
 
-    def join(self, tokens: list[Any]) -> list[Any]:
-        """The tokens of one sentence, with the phrases among them joined."""
+    def join(self, tokens: list[Key]) -> list[Key]:
+        """Return the tokens of one sentence, with the phrases among them joined.
+
+        Parameters
+        ----------
+        tokens : list
+            The tokens, which are not changed.
+        """
         for joiner in self.joiners:
             tokens = joiner.matcher.join(tokens)
         return tokens
 
     def split(self, document: str) -> list[str]:
-        """The document's sentences, still raw. A blank line ends one, and a single line break does not."""
-        if not self.sentences:
-            return [document]
-        paragraphs = _PARAGRAPH_BREAK.split(document) if "\n" in document else [document]
-        return [sentence for text in paragraphs for sentence in _segment(self.language, " ".join(text.split()))]
+        """Return a document's sentences, still raw.
 
-    def _count_labels(self, document: str) -> int:
-        if self.label_prefix not in document:
-            return 0
-        return sum(chunk.startswith(self.label_prefix) for chunk in document.split())
-
-    def apply(self, documents: Iterable[str]) -> tuple[list[str | None], Counter[str]]:
-        """Each document as lines of tokens, before phrases are joined; and what the steps did.
-
-        A document is None if a filter drops it, and "" if it just has no words.
+        Parameters
+        ----------
+        document : str
+            The text. A blank line ends a sentence, and a single line break does not.
         """
-        chunks = _chunks_of(self.word_steps)
-        results: list[str | None] = []
+        if not self.sentences or self.item_separator is not None:
+            return [document]
+        return split_sentences(document, self.language)
+
+    def reason_to_drop(self, document: str, n_tokens: int | None = None) -> str | None:
+        """Return why a filter drops a document, as the report words it, or None if none does.
+
+        Parameters
+        ----------
+        document : str
+            Its raw text.
+        n_tokens : int, optional
+            How many tokens it has. Without this, only its characters are judged.
+        """
+        if self.scripts and self._unexpected_characters.search(document):
+            return UNEXPECTED_CHARACTERS
+        return None if n_tokens is None else self._size_problem(n_tokens)
+
+    def _size_problem(self, n_tokens: int) -> str | None:
+        if self.min_words > 1 and n_tokens < self.min_words:
+            return TOO_SHORT
+        if self.max_words is not None and n_tokens > self.max_words:
+            return TOO_LONG
+        return None
+
+    def apply(
+        self, documents: Iterable[str], labels: Sequence[str] | None = None
+    ) -> tuple[list[str | None], Counter[str]]:
+        """Split documents into sentences and words, and put them through every step but the phrases.
+
+        Parameters
+        ----------
+        documents : iterable of str
+            The raw texts.
+        labels : sequence of str, optional
+            What to put before each document: its labels, each followed by a space. If this is given, no word of a
+            document is taken for a label.
+
+        Returns
+        -------
+        texts : list of str or None
+            Each document as lines of tokens. It is None if a filter drops it, and "" if it just has no words.
+        tally : Counter
+            How often each step acted.
+
+        Raises
+        ------
+        ValueError
+            If the preparation has an item separator, since a line of tokens cannot hold items with spaces.
+        """
+        if self.item_separator is not None:
+            raise ValueError("items may hold spaces, so they cannot be lines of tokens; call the preparation itself")
+        cache = _chunk_cache(self.word_steps, labels is None)
+        texts: list[str | None] = []
         tally = Counter[str]()
-        seen = Counter[str]()
-        unexpected = _unexpected(self.scripts)
-        for document in documents:
-            if unexpected and unexpected.search(document):
-                tally["documents with unexpected characters dropped"] += 1
-                results.append(None)
-                continue
-            labels = self._count_labels(document)
-            sentences = [sentence.split() for sentence in ([document] if labels else self.split(document))]
-            for sentence in sentences:
-                seen.update(sentence)
-            text = "".join(line[:-1] + "\n" for line in map(chunks.join, sentences) if line)
-            size = text.count(" ") + text.count("\n") - labels
-            if self.min_words > 1 and size < self.min_words:
-                tally["short documents dropped"] += 1
-                results.append(None)
-            elif self.max_words is not None and size > self.max_words:
-                tally["long documents dropped"] += 1
-                results.append(None)
-            else:
-                if not text:
-                    tally["short documents dropped"] += 1
-                results.append(text)
-        for chunk in seen.keys() & chunks.changes.keys():
-            for step in chunks.changes[chunk]:
-                tally[step] += seen[chunk]
-        return results, tally
+        chunk_counts = Counter[str]()
+        for index, document in enumerate(documents):
+            text = None
+            reason = self.reason_to_drop(document)
+            if reason is None:
+                text, n_tokens = self._lines(document, None if labels is None else labels[index], cache, chunk_counts)
+                reason = self._size_problem(n_tokens)
+            if reason is not None:
+                text = None
+            if not text:
+                tally[reason or TOO_SHORT] += 1
+            texts.append(text)
+        for chunk in chunk_counts.keys() & cache.changes.keys():
+            for step in cache.changes[chunk]:
+                tally[step] += chunk_counts[chunk]
+        return texts, tally
+
+    def _lines(
+        self, document: str, labels: str | None, cache: ChunkCache, chunk_counts: Counter[str]
+    ) -> tuple[str, int]:
+        """Return a document as lines of tokens, and how many of those are not labels."""
+        if labels is not None:
+            n_labels = labels.count(" ")
+        elif self.label_prefix in document:
+            n_labels = sum(chunk.startswith(self.label_prefix) for chunk in document.split())
+        else:
+            n_labels = 0
+        sentences = [document] if n_labels > 0 else self.split(document)
+
+        text = ""
+        for sentence in sentences:
+            chunks = sentence.split()
+            chunk_counts.update(chunks)
+            line = (labels or "") + cache.join(chunks)
+            if line:
+                text += line[:-1] + "\n"
+        return text, text.count(" ") + text.count("\n") - n_labels
 
 
-def _checked_pass(plain: Any) -> PhrasePass:
-    """A pass of phrases, from itself or from the lists that a file holds."""
+def preparation_of(corpus: object) -> Preparation | None:
+    """Return the steps that made the tokens of any corpus, or None if they are unknown or changed no token."""
+    steps = cast(Preparation | None, steps_of(corpus))
+    if steps is None or not (steps.tokenize or steps.phrases):
+        return None
+    return steps
+
+
+def check_same_tokens(of_corpus: Preparation, of_model: Preparation, chosen: Collection[str] | None = None) -> None:
+    """Raise if a corpus spells its words otherwise than the model does, in any option or in those that were chosen."""
+    names = list(TOKEN_OPTIONS)
+    # Which separator it is makes no difference to an item.
+    if (of_corpus.item_separator is None) != (of_model.item_separator is None):
+        names.insert(0, "item_separator")
+    corpus_options = of_corpus.word_steps.to_fields()
+    model_options = of_model.word_steps.to_fields()
+    for name in names:
+        if corpus_options[name] != model_options[name] and (chosen is None or name in chosen):
+            raise ValueError(
+                f"this text is prepared with {name}={corpus_options[name]!r:.60}, but the model's words were made with "
+                f"{name}={model_options[name]!r:.60}; give the raw text without that option, and the model prepares "
+                "it as before"
+            )
+
+
+def _checked_stop_words(given: bool | Iterable[str], language: str) -> tuple[str, ...]:
+    """Return the list itself, so that a saved model does not depend on a library's version."""
+    if isinstance(given, str):
+        raise TypeError("stop_words is True, for the language's list, or a list of words")
+    if not given:
+        return ()
+    entries = usual_stop_words(language) if given is True else given
+    words = set()
+    for entry in entries:
+        for word in split_words(unicodedata.normalize("NFC", entry)):
+            words.add(fold_case_of(word, language))
+    return tuple(sorted(words))
+
+
+def _checked_scripts(given: str | Iterable[str]) -> tuple[str, ...]:
+    scripts = (given,) if isinstance(given, str) else tuple(given)
+    unknown = [script for script in scripts if not _is_script(script)]
+    if unknown:
+        raise ValueError(f"{unknown[0]!r} is not one of Unicode's scripts, such as Latin, Cyrillic or Greek")
+    return scripts
+
+
+def _is_script(name: str) -> bool:
+    import regex  # deferred, to keep start-up short
+
+    if not name.replace("_", "").isalpha():
+        return False
+    try:
+        pattern(rf"\p{{Script={name}}}")
+    except regex.error:
+        return False
+    return True
+
+
+def _checked_pass(plain: tuple[str, Iterable[str], Iterable[Iterable[str]]]) -> PhrasePass:
+    """Return a pass of phrases, from itself or from the lists that a file holds."""
     if isinstance(plain, PhrasePass):
         return plain
     delimiter, connectors, phrases = plain
     checked = PhrasePass(delimiter, tuple(connectors), tuple(map(tuple, phrases)))
-    strings = [delimiter, *connectors, *(word for words in phrases for word in words)]
-    if not all(isinstance(string, str) for string in strings) or any(len(words) < 2 for words in phrases):
+    strings = [delimiter, *checked.connectors, *chain.from_iterable(checked.phrases)]
+    if not all(isinstance(string, str) for string in strings) or any(len(words) < 2 for words in checked.phrases):
         raise ValueError("each phrase must be two or more words, and they and the delimiter must be strings")
     return checked
 
 
-def _segment(language: str, text: str) -> Iterator[str]:
-    """The sentences of a text whose only white space is single spaces.
-
-    The segmenter's time grows with the square of the length, so it sees a long text in windows. Each window starts
-    with the last sentence of the one before, which may go on.
-    """
-    segment = require("sentencex", "text").segment
-    start = 0
-    unfinished: list[str] = []  # the beginning of a sentence that fills whole windows
-    while True:
-        stop = text.find(" ", start + SEGMENTED_CHARACTERS)
-        sentences = segment(language, text[start:stop] if stop >= 0 else text[start:])
-        if stop >= 0 and len(sentences) < 2:
-            cut = text.find(" ", start + SEGMENTED_CHARACTERS // 2) + 1
-            unfinished.append(text[start:cut])
-            start = cut
-            continue
-        if unfinished:
-            sentences[0] = "".join([*unfinished, sentences[0]])
-            unfinished.clear()
-        if stop < 0:
-            yield from sentences
-            return
-        yield from sentences[:-1]
-        start = max(text.rfind(sentences[-1].strip(), start, stop), start + 1)
-
-
-def _is_script(name: str) -> bool:
-    import regex
-
-    try:
-        return name.replace("_", "").isalpha() and bool(pattern(rf"\p{{Script={name}}}"))
-    except regex.error:
-        return False
-
-
-def _unexpected(scripts: tuple[str, ...]) -> Any:
-    """Letters of other scripts, control characters, private ones, and the mark of a failed decoding."""
-    allowed = "".join(rf"\p{{Script={name}}}" for name in (*scripts, "Common", "Inherited"))
-    return scripts and pattern(rf"[^{allowed}]|[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")
-
-
-class _Chunks(dict[str, str]):
-    """For each stretch between spaces: its tokens, each followed by a space. Text repeats, so each is done once."""
-
-    def __init__(self, preparation: Preparation) -> None:
-        self.preparation, self.reduce, self.stop_words = preparation, preparation.reducer(), set(preparation.stop_words)
-        self.changes: dict[str, list[str]] = {}
-
-    def join(self, chunks: list[str]) -> str:
-        return "".join(map(self.__getitem__, chunks))
-
-    def __missing__(self, chunk: str) -> str:
-        options, tokens, changes = self.preparation, [], []
-        if chunk.startswith(options.label_prefix):
-            result = self[chunk] = chunk + " "
-            return result
-        for word in split_words(unicodedata.normalize("NFC", chunk), marks=True):
-            folded = options.fold(word)
-            if not word[0].isalnum():
-                tokens += [word] * options.punctuation
-                changes += [WORD_STEPS[0]] * (not options.punctuation)
-            elif folded in self.stop_words:
-                changes.append(WORD_STEPS[2])
-            else:
-                token = folded if options.fold_case else word
-                reduced = self.reduce(word if options.lemmatize else token)  # capitals tell a lemmatiser much
-                reduced = "_".join((options.fold(reduced) if options.fold_case else reduced).split()) or token
-                tokens.append(reduced)
-                changes += [WORD_STEPS[1]] * (token != word) + [WORD_STEPS[3]] * (reduced != token)
-        if changes:
-            self.changes[chunk] = changes
-        result = self[chunk] = "".join(token + " " for token in tokens)
-        return result
-
-
 @lru_cache(maxsize=2)
-def _cached_chunks(preparation: Preparation) -> _Chunks:
-    return _Chunks(preparation)
+def _latest_chunk_cache(preparation: Preparation, keeps_labels: bool) -> ChunkCache:
+    return ChunkCache(
+        language=preparation.language,
+        fold_case=preparation.fold_case,
+        punctuation=preparation.punctuation,
+        stop_words=cast(tuple[str, ...], preparation.stop_words),
+        reduce=preparation.reducer(),
+        lemmatize=preparation.lemmatize,
+        label_prefix=preparation.label_prefix,
+        keeps_labels=keeps_labels,
+    )
 
 
-def _chunks_of(preparation: Preparation) -> _Chunks:
-    if len(_cached_chunks(preparation)) > CACHED_CHUNKS:
-        _cached_chunks.cache_clear()
-    return _cached_chunks(preparation)
-
-
-def preparation_of(corpus: object) -> Preparation | None:
-    """Return the steps that made the tokens of any corpus, if they are known."""
-    return corpus.preparation if isinstance(corpus, Source) else None
+def _chunk_cache(preparation: Preparation, keeps_labels: bool) -> ChunkCache:
+    cache = _latest_chunk_cache(preparation, keeps_labels)
+    if len(cache) <= CACHED_CHUNKS:
+        return cache
+    _latest_chunk_cache.cache_clear()
+    return _latest_chunk_cache(preparation, keeps_labels)

@@ -8,23 +8,25 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from w2v.corpus.aliases import Key
 from w2v.extras import require
 from w2v.text.preparation import Preparation
+from w2v.text.raw_documents import DocumentBatch
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 BATCHES_WORTH_PROCESSES = 8
-Batch = list[tuple[Any, str]]
-"""Documents, each after its name."""
-PreparedBatch = tuple[list[Any], list[str | None], Counter[str]]
+PreparedBatch = tuple[list[Key], list[str | None], Counter[str]]
 """The documents' names, and then what `Preparation.apply` returns."""
 
 
-def prepare_batches(preparation: Preparation, batches: Iterator[Batch], workers: int) -> Iterator[PreparedBatch]:
-    """The batches in order, prepared. A small corpus stays in this process."""
+def prepare_batches(
+    preparation: Preparation, batches: Iterator[DocumentBatch], workers: int
+) -> Iterator[PreparedBatch]:
+    """Yield the batches in order, prepared. A small corpus stays in this process."""
     first = list(islice(batches, BATCHES_WORTH_PROCESSES))
     if workers == 1 or len(first) < BATCHES_WORTH_PROCESSES:
         for batch in chain(first, batches):
@@ -46,9 +48,9 @@ def prepare_batches(preparation: Preparation, batches: Iterator[Batch], workers:
             pool.shutdown(kill_workers=True)
 
 
-def _prepare(preparation: Preparation, batch: Batch) -> PreparedBatch:
-    texts, tally = preparation.apply(text for _, text in batch)
-    return [name for name, _ in batch], texts, tally
+def _prepare(preparation: Preparation, batch: DocumentBatch) -> PreparedBatch:
+    texts, tally = preparation.apply(batch.texts, batch.labels)
+    return batch.names, texts, tally
 
 
 def _start_worker(pipe: "Connection") -> None:

@@ -1,0 +1,47 @@
+"""Splitting a document into sentences."""
+
+import re
+from collections.abc import Iterator
+
+from w2v.extras import require
+
+SEGMENTED_CHARACTERS = 20_000
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+
+
+def split_sentences(document: str, language: str) -> list[str]:
+    """Return the document's sentences. A blank line ends one, and a single line break does not."""
+    paragraphs = _PARAGRAPH_BREAK.split(document) if "\n" in document else [document]
+    sentences: list[str] = []
+    for paragraph in paragraphs:
+        sentences += _segment(" ".join(paragraph.split()), language)
+    return sentences
+
+
+def _segment(text: str, language: str) -> Iterator[str]:
+    """Yield the sentences of a text whose only white space is single spaces.
+
+    The segmenter's time grows with the square of the length, so it sees a long text in windows. Each window starts
+    with the last sentence of the one before, which may go on.
+    """
+    segment = require("sentencex", "text").segment
+    start = 0
+    unfinished: list[str] = []  # the beginning of a sentence that fills whole windows
+    while True:
+        stop = text.find(" ", start + SEGMENTED_CHARACTERS)
+        is_last_window = stop < 0
+        sentences = segment(language, text[start:] if is_last_window else text[start:stop])
+        if not is_last_window and len(sentences) < 2:
+            cut = text.find(" ", start + SEGMENTED_CHARACTERS // 2) + 1
+            unfinished.append(text[start:cut])
+            start = cut
+            continue
+        if unfinished:
+            sentences[0] = "".join([*unfinished, sentences[0]])
+            unfinished.clear()
+        if is_last_window:
+            yield from sentences
+            return
+        yield from sentences[:-1]
+        start_of_last = text.rfind(sentences[-1].strip(), start, stop)
+        start = max(start_of_last, start + 1)
