@@ -254,6 +254,7 @@ _PREPARATION = (
     Field("label_prefix", TEXT, "__label__"),
     Field("tokenize", FLAG, True),
     Field("phrases", SEQUENCE, ()),
+    Field("item_separator", TEXT | NONE, None),
 )
 _CORPUS = (
     Field("tokens", ARRAY, computed=True),

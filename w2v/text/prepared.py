@@ -333,16 +333,16 @@ def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | Non
     how_to_read = {name: value for name, value in options.items() if name in READING_OPTIONS}
     how_to_read.setdefault("line_ends", "auto")
     reading = Reading(**how_to_read)
-    if steps.item_separator is not None and _are_tabbed_lines(files, reading):
+    if steps.item_separator is not None and _are_lines_of_items(files, reading):
         reading = replace(reading, input_format="text")
     return PreparedText(steps, files, reading, chosen if preparation is None else STEP_OPTIONS, texts)
 
 
-def _are_tabbed_lines(files: list[str], reading: Reading) -> bool:
-    """Return True for .tsv files that neither a header nor the options show to be tables."""
+def _are_lines_of_items(files: list[str], reading: Reading) -> bool:
+    """Return True for .csv and .tsv files that neither their first lines nor the options show to be tables."""
     if reading.input_format is not None or reading.describes_columns:
         return False
-    return "tsv" in map(format_of, files) and not is_raw_text(None, files)
+    return any(format_of(file) != "text" for file in files) and not is_raw_text(None, files)
 
 
 def prepare_files(files: list[str], preparation: Preparation | None = None, **options: object) -> PreparedText:
