@@ -13,9 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v import LineSentence, Phrases, TextFiles, Word2Vec
-from w2v.corpus import sources
-from w2v.corpus.sources import encode, scan
-from w2v.corpus.vocabulary import select_words
+from w2v.corpus import text_files
+from w2v.corpus._encoder import from_keys
+from w2v.corpus.scanning import scan
+from w2v.corpus.sources import encode
+from w2v.corpus.vocabulary import TokenCounts, choose_vocabulary
 from w2v.files import FormatError
 from w2v.models.word2vec import PathLineSentences, Text8Corpus
 from w2v.records import lines as text
@@ -58,7 +60,8 @@ def test_any_hashable_is_a_token(lines):
 
 def test_many_distinct_tokens():
     words = [f"word{i}" for i in range(200_000)]
-    corpus = scan((f"{word} ".encode() * 2 for word in [" ".join(words[i::7]) for i in range(7)]), 3)
+    parts = [" ".join(words[i::7]) for i in range(7)]
+    corpus = scan((f"{part} {part} ".encode() for part in parts), 3)
     assert set(corpus.encoder.keys(np.arange(len(corpus.counts)))) == set(words)
     assert set(corpus.counts) == {2}
 
@@ -119,7 +122,8 @@ def test_a_reader_subclass_is_iterated(text_file):
 def test_generators(sentences, expected):
     assert same(Word2Vec((line for line in sentences), **SMALL), expected)
     assert same(Word2Vec([iter(line) for line in sentences], **SMALL), expected)
-    model, generator = Word2Vec(**SMALL), map(tuple, sentences)
+    model = Word2Vec(**SMALL)
+    generator = map(tuple, sentences)
     model.build_vocab(generator)
     model.train(generator, total_examples=model.corpus_count, epochs=2)
     assert same(model, expected)
@@ -129,7 +133,8 @@ def test_generators(sentences, expected):
 
 class Walks:
     def __init__(self, passes):
-        self.passes, self.done = passes, 0
+        self.passes = passes
+        self.done = 0
 
     def __iter__(self):
         self.done += 1
@@ -172,8 +177,8 @@ def test_an_iterator_that_does_not_restart_serves_every_epoch(wrap, sentences):
         def __next__(self):
             return next(self.lines)
 
-    expected = Word2Vec(sentences, **SMALL | {"workers": 1})
-    assert np.array_equal(Word2Vec(wrap(Once()), **SMALL | {"workers": 1}).wv.vectors, expected.wv.vectors)
+    expected = Word2Vec(sentences, **SMALL)
+    assert np.array_equal(Word2Vec(wrap(Once()), **SMALL).wv.vectors, expected.wv.vectors)
 
 
 def test_a_reiterable_that_runs_dry_is_an_error(sentences):
@@ -184,7 +189,7 @@ def test_a_reiterable_that_runs_dry_is_an_error(sentences):
 def test_a_file_is_scanned_once_unless_it_changes(text_file, tmp_path):
     path = tmp_path / "large.txt"
     path.write_bytes(text_file.read_bytes() * 8)
-    with mock.patch.object(sources, "scan", wraps=scan) as scans:
+    with mock.patch.object(text_files, "scan", wraps=scan) as scans:
         model = Word2Vec(**SMALL)
         model.build_vocab(corpus_file=path)
         model.train(corpus_file=path, total_words=1, epochs=3)
@@ -252,16 +257,26 @@ def test_other_encodings(encoding, tmp_path):
 
 
 def test_vocabulary_rules():
-    def words(*args, **kwargs):
-        return "".join(
-            select_words(np.array([3, 1, 5, 3, 2]), lambda ids: ["abcde"[i] for i in ids], *args, **kwargs).keys
-        )
+    tokens = TokenCounts(np.array([3, 1, 5, 3, 2, 0]), from_keys("abcdef"))
+
+    def words(min_count, **options):
+        return "".join(choose_vocabulary(tokens, min_count, **options).keys)
+
+    def rule(word, count, min_count):
+        return {"b": RULE_KEEP, "c": RULE_DISCARD}.get(word, RULE_DEFAULT)
 
     assert words(2) == "cdae"
-    assert words(2, sort=False) == "acde"
-    assert words(1, 3) == "cda"
-    assert words(1, 2) == "c"
-    assert words(2, None, lambda word, *_: {"b": RULE_KEEP, "c": RULE_DISCARD}.get(word, RULE_DEFAULT)) == "daeb"
+    assert words(2, order="fasttext") == "cade"
+    assert words(2, order="appearance") == "acde"
+    assert words(1, max_size=3) == "cda"
+    assert words(1, max_size=2) == "c"
+    assert words(2, trim_rule=rule) == "daeb"
+    assert words(4, keep=["b", "unseen"]) == "cb"
+    assert words(0) == "cdaeb"
+    assert words(0, keep_zero_counts=True) == "cdaebf"
+    assert words(9, allow_empty=True) == ""
+    with pytest.raises(ValueError, match="vocabulary is empty"):
+        words(9)
 
 
 def test_simple_preprocess():

@@ -1,3 +1,5 @@
+"""Phrases count, score and join as gensim's do."""
+
 import io
 import pickle
 
@@ -33,7 +35,8 @@ def test_scores(scoring, threshold, score):
 @given(corpora, st.sampled_from([(), ("of", "the")]), st.sampled_from(["default", by_count]))
 def test_counting_and_joining_agree_with_gensim_by_every_route(corpus, connectors, scoring):
     settings = {"min_count": 1, "threshold": 0.1, "connector_words": frozenset(connectors), "scoring": scoring}
-    ours, theirs = Phrases(corpus[:5], **settings), gensim.models.Phrases(corpus, **settings)
+    ours = Phrases(corpus[:5], **settings)
+    theirs = gensim.models.Phrases(corpus, **settings)
     ours.add_vocab(corpus[5:])
     expected = [theirs[sentence] for sentence in corpus]
 
@@ -50,9 +53,8 @@ def test_counting_and_joining_agree_with_gensim_by_every_route(corpus, connector
 
 def test_real_text_in_small_batches(monkeypatch):
     monkeypatch.setattr(pairs, "BATCH_TOKENS", 5000)
-    ours, theirs = (
-        kind(lee_corpus_list, connector_words=ENGLISH_CONNECTOR_WORDS) for kind in (Phrases, gensim.models.Phrases)
-    )
+    ours = Phrases(lee_corpus_list, connector_words=ENGLISH_CONNECTOR_WORDS)
+    theirs = gensim.models.Phrases(lee_corpus_list, connector_words=ENGLISH_CONNECTOR_WORDS)
     assert ours.export_phrases() == pytest.approx(theirs.export_phrases())
     assert list(ours[lee_corpus_list]) == list(theirs[lee_corpus_list])
 
@@ -76,17 +78,16 @@ def test_edits_take_effect():
 
 
 def test_the_rarest_pairs_are_forgotten_past_the_limit():
-    assert set(Phrases(CITY, max_vocab_size=9).vocab) - {w for s in CITY for w in s} == {
-        "new_york",
-        "york_is",
-        "is_big",
-    }
+    words = {word for sentence in CITY for word in sentence}
+    kept_pairs = set(Phrases(CITY, max_vocab_size=9).vocab) - words
+    assert kept_pairs == {"new_york", "york_is", "is_big"}
 
 
 @pytest.mark.parametrize("scoring", ["default", by_count])
 @pytest.mark.parametrize("frozen", [False, True])
 def test_saving_and_pickling(frozen, scoring):
-    model, stream = Phrases(CITY, 1, 1, scoring=scoring, connector_words=["is"]), io.BytesIO()
+    stream = io.BytesIO()
+    model = Phrases(CITY, 1, 1, scoring=scoring, connector_words=["is"])
     model = FrozenPhrases(model) if frozen else model
     expected = list(model[CITY])
     model.save(stream)
@@ -97,12 +98,10 @@ def test_saving_and_pickling(frozen, scoring):
 
 def test_training_on_joined_text():
     joined = Phrases(lee_corpus_list)[lee_corpus_list]
-    a, b, c = (
-        Word2Vec(one, workers=1, epochs=2).wv for one in (joined, list(joined), joined.obj[iter(lee_corpus_list)])
-    )
-    assert "united_states" in a
-    assert np.array_equal(a.vectors, b.vectors)
-    assert np.array_equal(a.vectors, c.vectors)
+    expected = Word2Vec(joined, workers=1, epochs=2).wv
+    assert "united_states" in expected
+    for corpus in list(joined), joined.obj[iter(lee_corpus_list)]:
+        assert np.array_equal(Word2Vec(corpus, workers=1, epochs=2).wv.vectors, expected.vectors)
 
 
 def test_untokenised_text_is_refused():

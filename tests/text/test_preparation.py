@@ -1,3 +1,5 @@
+"""Raw text becomes sentences of tokens."""
+
 import csv
 import json
 import os
@@ -9,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2v
-from w2v.text import Preparation, preparation, prepare, prepared
+from w2v.text import Preparation, prepare, raw_documents
 
 RAW = ["The cats were running. Mr. Smith’s dog, too!", 'She said: "no,\nnever" at 3.50.']
 LINES = "the cats were running\nmr smith's dog too\nshe said no never at 3.50\n"
@@ -83,11 +85,17 @@ def test_every_kind_of_file(run, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"language": "english"}, {"language": "xx", "stem": True}, {"language": "xx", "lemmatize": True},
-     {"scripts": "Elvish"}, {"language": "xx", "stop_words": True}, {"stem": True, "lemmatize": True},
-     {"min_words": 5, "max_words": 4}],
+    [
+        {"language": "english"},
+        {"language": "xx", "stem": True},
+        {"language": "xx", "lemmatize": True},
+        {"scripts": "Elvish"},
+        {"language": "xx", "stop_words": True},
+        {"stem": True, "lemmatize": True},
+        {"min_words": 5, "max_words": 4},
+    ],
     ids=str,
-)  # fmt: skip
+)
 def test_bad_options_are_refused_at_once(options):
     with pytest.raises(ValueError, match=r"language|script|between|at least"):
         prepare([], **options)
@@ -95,9 +103,11 @@ def test_bad_options_are_refused_at_once(options):
 
 def test_processes_give_the_same_corpus(monkeypatch):
     corpus = prepare([f"{text} {i % 150}" for i in range(200) for text in RAW], unique=True, stem=True)
-    expected, report = b"".join(corpus.blocks(1)), corpus.report
-    monkeypatch.setattr(prepared, "BATCH_CHARACTERS", 1000)
-    assert (b"".join(corpus.blocks(2)), corpus.report) == (expected, report)
+    expected = b"".join(corpus.blocks(1))
+    report = corpus.report
+    monkeypatch.setattr(raw_documents, "BATCH_CHARACTERS", 1000)
+    assert b"".join(corpus.blocks(2)) == expected
+    assert corpus.report == report
 
 
 @pytest.mark.parametrize("model", ["skipgram", "lsa", "glove"])
@@ -126,8 +136,13 @@ def test_a_long_line_is_segmented_in_windows(monkeypatch):
     sentencex = pytest.importorskip("sentencex")
     segment = sentencex.segment
     sizes = []
-    monkeypatch.setattr(preparation, "SEGMENTED_CHARACTERS", 300)
-    monkeypatch.setattr(sentencex, "segment", lambda code, part: sizes.append(len(part)) or segment(code, part))
+
+    def measured_segment(language, part):
+        sizes.append(len(part))
+        return segment(language, part)
+
+    monkeypatch.setattr("w2v.text.sentences.SEGMENTED_CHARACTERS", 300)
+    monkeypatch.setattr(sentencex, "segment", measured_segment)
     assert list(prepare([text])) == expected
     assert max(sizes) < 320
 
@@ -137,8 +152,8 @@ def test_workers_end_when_their_parent_is_killed():
     code = """if True:
         import itertools, os
         from w2v.text import prepare
-        from w2v.text import prepared
-        prepared.BATCH_CHARACTERS = 100
+        from w2v.text import raw_documents
+        raw_documents.BATCH_CHARACTERS = 100
         blocks = prepare(itertools.repeat("Some words."), sentences=False).blocks(2)
         next(blocks)
         os.kill(os.getpid(), 9)

@@ -1,6 +1,5 @@
 from collections.abc import Callable, Hashable, Iterable
 
-
 import numpy as np
 
 from w2v.corpus.aliases import Key

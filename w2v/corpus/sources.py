@@ -74,15 +74,3 @@ def shard_of(corpus: AnyCorpus, rank: int, ranks: int) -> AnyCorpus:
     if ranks > 1 and isinstance(corpus, Source) and not corpus.reads_own_shard():
         return corpus.shard(rank, ranks)
     return corpus
-
-
-preparation_of = steps_of  # TRANSITIONAL
-
-
-def __getattr__(name):  # type: ignore  # TRANSITIONAL
-    import importlib
-
-    modules = {"TextFiles": "text_files", "scan": "scanning"}
-    if name not in ("TextFiles", "scan", "LastRead", "is_one_shot", "may_vary"):
-        raise AttributeError(name)
-    return getattr(importlib.import_module("w2v.corpus." + modules.get(name, "rereading")), name)

@@ -128,36 +128,3 @@ def require_words(n_words: int, min_count: float, counts: np.ndarray) -> None:
             f"the vocabulary is empty: no word occurs at least {min_count} times (the most frequent occurs "
             f"{counts.max()}); lower the minimum count, or raise the size limit"
         )
-
-
-def select_words(  # TRANSITIONAL
-    counts: np.ndarray,
-    keys_of: Callable[[np.ndarray], list[Key]],
-    min_count: Key,
-    max_size: int | None = None,
-    trim_rule: TrimRule | None = None,
-    sort: bool = True,
-    always: np.ndarray | None = None,
-) -> Vocabulary:
-    """Choose among tokens that are numbered by first appearance. Those in `always` need no minimum count.
-
-    As in gensim, the size cap raises the threshold, so equally frequent words stay or go together,
-    and among them the word first seen later comes first.
-    """
-    if max_size is not None and len(counts) > max_size:
-        min_count = max(min_count, int(np.partition(counts, -max_size - 1)[-max_size - 1]) + 1)
-    kept = counts >= min_count
-    if always is not None:
-        kept[always] = True
-    if trim_rule is not None:
-        every = zip(keys_of(np.arange(len(counts))), counts.tolist(), strict=True)
-        verdicts = np.array([trim_rule(key, count, min_count) for key, count in every], object)
-        kept = (verdicts == RULE_KEEP) | (kept & (verdicts != RULE_DISCARD))
-    ids = np.flatnonzero(kept)
-    if sort:
-        ids = ids[np.argsort(counts[ids], kind="stable")[::-1]]
-    keys = keys_of(ids)
-    if RARE in keys:
-        ids = np.delete(ids, keys.index(RARE))
-        keys.remove(RARE)
-    return Vocabulary(keys, counts[ids], min_count)

@@ -1,13 +1,12 @@
 """Warning about text that was split at white space, but needed more."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
 
-from w2v.corpus.aliases import Key
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.text_files import TextFiles
 from w2v.text.baskets import find_baskets
@@ -72,9 +71,3 @@ def _advise_on_prose(corpus: Corpus) -> None:
         example[:-1],
         example,
     )
-
-
-def advise_preparation(keys: Sequence[Key], counts: np.ndarray) -> None:  # TRANSITIONAL
-    from w2v.corpus._encoder import from_keys
-
-    advise(Corpus(np.zeros(0, np.uint32), from_keys(keys), counts, 0, 0), None)
