@@ -10,7 +10,7 @@ from w2v.text import Preparation, prepare
 
 BASKETS = [["Whole milk", "brown bread", "85123A"], ["brown bread", "Whole milk"], ["85123A", "C++", "Whole milk"]] * 10
 ITEMS = {"Whole milk", "brown bread", "85123A", "C++"}
-SMALL = {"vector_size": 4, "epochs": 1, "min_count": 1, "workers": 1}
+SMALL = {"vector_size": 4, "epochs": 1, "min_count": 1, "workers": 1, "sample": 0}
 
 
 def write_lines(path, lines):
