@@ -41,7 +41,7 @@ from w2v.workflows.train import train
 from w2v.workflows.tune import tune
 
 @type_check_only
-class Loaded(  # type: ignore[misc]
+class Loaded(  # type: ignore[misc, override]
     FastTextKeyedVectors,
     FastText,
     Classifier,

@@ -36,6 +36,8 @@ WORD_MODELS = [
 ]
 NOT_FOR_FILES = {"before_vocabulary", "phrases_scorer", "splitter", "subclass", "vectors_subclass"}
 
+pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+
 
 @pytest.fixture(autouse=True)
 def among_the_files(tmp_path, monkeypatch):
@@ -49,7 +51,11 @@ def opened(name):
 
 def assert_answers(name, restored):
     _, ask = CASES[name]
-    assert flattened(ask(restored)) == pytest.approx(ANSWERS[name], rel=1e-4, abs=1e-5)
+    for found, expected in zip(flattened(ask(restored)), ANSWERS[name], strict=True):
+        if isinstance(expected, float):
+            assert found == pytest.approx(expected, rel=1e-4, abs=1e-5)
+        else:
+            assert found == expected
 
 
 @pytest.mark.parametrize("member", PICKLES)
@@ -114,10 +120,19 @@ def test_pickles_open_in_a_program_that_has_not_imported_w2v():
         subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_pickle_of_a_saveable_object_names_none_of_our_classes(name):
-    restored = opened(name)
-    if not isinstance(restored, Saveable):
-        return
-    strings = {argument for _, argument, _ in pickletools.genops(pickle.dumps(restored)) if isinstance(argument, str)}
-    assert {string for string in strings if string.startswith("w2v.")} == {"w2v.formats.storable"}
+def test_the_pickles_of_saveable_objects_name_none_of_our_classes():
+    for name in CASES:
+        restored = opened(name)
+        if isinstance(restored, Saveable):
+            arguments = [argument for _, argument, _ in pickletools.genops(pickle.dumps(restored))]
+            modules = {text for text in arguments if isinstance(text, str) and text.startswith("w2v.")}
+            assert modules == {"w2v.formats.storable"}, name
+
+
+def test_the_schemas_account_for_every_attribute_of_our_own():
+    """Any other would be saved as if a program had added it."""
+    for name in CASES.keys() - {"subclass", "vectors_subclass"}:
+        restored = opened(name)
+        if isinstance(restored, Saveable):
+            assert_answers(name, restored)
+            assert restored.__getstate__().keys() - restored.schema.fields.keys() == {"$w2v"}, name

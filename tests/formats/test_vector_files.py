@@ -194,3 +194,15 @@ def test_counts_order_prefix_and_append(tmp_path):
 
 def test_double_precision_text():
     assert read(written(["a"], np.array([[1 / 3, 1e-300]])), dtype=np.float64)[1] == [[1 / 3, 1e-300]]
+
+
+@pytest.mark.parametrize("header", [b"2 2\n", b""])
+def test_a_file_cut_inside_its_last_number_gives_a_warning(header, caplog):
+    whole = header + b"a 0.5 0.25\nb 0.5 0.060007\n"
+    read_vectors(io.BytesIO(whole))
+    read_vectors(io.BytesIO(whole[:-5]), limit=1)
+    assert not caplog.text
+
+    _, vectors = read_vectors(io.BytesIO(whole[:-5]))
+    assert vectors[1, 1] == np.float32(0.06)
+    assert "cut off inside its last number and the vector of 'b' may be wrong" in caplog.text

@@ -6,6 +6,7 @@ meant, so it does not follow a change of the constructor's default. A new field 
 
 import numpy as np
 
+from w2v import settings
 from w2v.formats.fields import OPTIONAL, Field, Schema, ValueType
 
 ANYTHING = ValueType("anything", (object,))
@@ -74,7 +75,12 @@ _RUN_RECORDS = (
     Field("total_train_time", NUMBER, 0.0, in_files=False),  # the same seed must give the same bytes
     Field("checkpoint_state", DICT | NONE, OPTIONAL),
 )
+# A file from before a setting existed was trained at its default. Whoever changes a default lists the old one below.
+_TRAINING_SETTINGS = tuple(
+    Field(name, NUMBER | TEXT, setting.default) for name, setting in settings.TRAINING.items() if name != "every_output"
+)
 _WORD2VEC = (
+    *_TRAINING_SETTINGS,
     Field("wv", VECTORS),
     Field("vector_size", NUMBER),
     Field("window", NUMBER | TEXT, 5),

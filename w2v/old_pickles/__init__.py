@@ -14,7 +14,7 @@ from types import ModuleType
 _STAND_INS = "w2v.old_pickles.stand_ins"
 
 OLD_NAMES = {
-    "w2v.corpus.labelled": {"Labelled": _STAND_INS},
+    "w2v.corpus.labelled": {"Labelled": "w2v.corpus.labelled_texts"},
     "w2v.corpus.pairs": {"PairCounts": _STAND_INS},
     "w2v.corpus.sources": {"LastRead": _STAND_INS, "TextFiles": "w2v"},
     "w2v.counts.labelled": {"LabelledArray": "w2v.counts"},
@@ -24,7 +24,7 @@ OLD_NAMES = {
     "w2v.models.pairs": {"DependencyModel": "w2v", "PairModel": "w2v"},
     "w2v.models.phrases": {"_WatchedDict": _STAND_INS},
     "w2v.models.sentences": {"SentenceVectors": "w2v"},
-    "w2v.text.reading": {"Reading": _STAND_INS},
+    "w2v.text.reading": {"Reading": "w2v.records"},
     "w2v.vectors.alignment": {"Shift": "w2v.evaluation.alignment"},
     "w2v.vectors.judging": {"Score": "w2v.evaluation.scores"},
 }

@@ -64,14 +64,14 @@ def _place_labels(figure: "Figure", axes: "Axes", drawing: Drawing, colours: lis
     figure.set_layout_engine("none")
     pixels = axes.transData.transform(drawing.points)
     pixels_per_point = figure.dpi / POINTS_PER_INCH
-    frame = axes.get_window_extent().extents
+    frame = np.array(axes.get_window_extent().extents)
     dot_radius = DOT_RADIUS * pixels_per_point
     taken = np.hstack([pixels - dot_radius, pixels + dot_radius])
 
     for label, point, pixel, colour in zip(drawing.labels, drawing.points, pixels, colours, strict=True):
         text = axes.annotate(label, point, (0, 0), textcoords="offset points")
         text.set(fontsize=LABEL_SIZE, color=colour, ha="center", va="center", parse_math=False, usetex=False)
-        half_size = text.get_window_extent().size / 2 + LABEL_PADDING * pixels_per_point
+        half_size = np.array(text.get_window_extent().size) / 2 + LABEL_PADDING * pixels_per_point
         for gap, side in product(GAPS, np.array(SIDES)):
             centre = pixel + side * (half_size + gap * pixels_per_point)
             if _is_free(centre - half_size, centre + half_size, frame, taken):
