@@ -378,11 +378,3 @@ def taken_by(model_class: type) -> Mapping[str, Setting]:
             if parameter.default is not parameter.empty:
                 taken[name] = taken[name].defaulting_to(parameter.default)
     return taken
-
-
-# TRANSITIONAL
-LIMITS = {
-    name: (each.values.least, each.values.greatest, each.values.whole)
-    for name, each in DECLARED.items()
-    if isinstance(each.values, Number) and name not in ("use_idf", "normalize", "drop_first")
-}

@@ -99,10 +99,10 @@ def export(source: str, output: str, consumer: str, first: int | None) -> None:
 @options.json_option
 def info(source: str, as_json: bool) -> None:
     """Describe a model or any other file that w2v opens."""
+    from w2v.formats.facts import as_text
     from w2v.models import load
-    from w2v.vectors.summary import as_text, summary
 
-    facts = summary(load(source, mapping(source)))
+    facts = load(source, mapping(source)).describe()
     if as_json:
         print_json(facts)
     else:
