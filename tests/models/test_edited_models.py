@@ -201,3 +201,13 @@ def test_only_a_corpus_of_mostly_unknown_words_is_warned_of(sentences):
         model.train([[*sentences[0], "unknown"]], total_examples=1, epochs=1)
     with pytest.warns(UnknownWordsWarning):
         model.train(sentences[:1] + rare_words[:20], total_examples=21, epochs=1)
+
+
+def test_counts_that_are_all_zero_are_named_as_the_reason_not_to_train(sentences):
+    model = Word2Vec(sentences[:200], vector_size=12, workers=1)
+    model.wv.expandos["count"][:] = 0
+    with pytest.raises(ValueError, match="every word's count is 0"):
+        model.train(sentences[:200], total_examples=200, epochs=1)
+    model.sample = 0
+    n_trained, _ = model.train(sentences[:200], total_examples=200, epochs=1)
+    assert n_trained > 1000

@@ -114,6 +114,11 @@ class OutputLayer:
         """What the trainer needs of a model whose `wv` has lent these inputs."""
         if "count" not in wv.expandos:
             raise ValueError("the vectors have no counts; to train on from pretrained vectors, pass them as init=")
+        if settings.sample and not wv.expandos["count"].any():
+            raise ValueError(
+                "every word's count is 0, so subsampling would drop them all; "
+                "count the corpus with build_vocab(corpus, update=True), or set the sample to 0"
+            )
         return Network(
             n_inputs=len(wv),
             counts=wv.expandos["count"],
