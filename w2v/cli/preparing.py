@@ -116,25 +116,6 @@ def print_report(source: "Source") -> None:
         print_table(["preparation", "count"], source.report.items(), err=True)
 
 
-def prepare_records(files, label_prefix, label_column, label_separator, split_labels, use_column, **given):  # type: ignore
-    # TRANSITIONAL
-    from dataclasses import replace
-
-    from w2v.text.labels import LabelledLines
-    from w2v.text.prepared import PreparedText, prepare_files
-
-    if label_column or label_separator or split_labels:
-        given["sentences"] = False
-    if label_separator:
-        given.setdefault("input_format", "text")
-    source = prepare_files(files, label_prefix=label_prefix, **given)
-    if not source.preparation.sentences:
-        reading = replace(source.reading, label_column=label_column)
-        source = PreparedText(source.preparation, [], reading)
-        source.texts = LabelledLines(files, reading, label_prefix, label_separator, split_labels, use_column)
-    return source
-
-
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
 @options.output_option
@@ -160,6 +141,7 @@ def prepare(
     """
     from w2v.files import writing
     from w2v.records import list_files
+    from w2v.text.labels import prepare_records
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")

@@ -49,7 +49,7 @@ def join_phrases(
     if len(encoded.tokens) == 0:
         raise ValueError(f"the corpus is empty: there are no words in {', '.join(files)}")
     if reading.input_format is None:
-        refuse_baskets(encoded)
+        refuse_baskets(encoded, can_split=False)
 
     found = []
     for model in passes:
