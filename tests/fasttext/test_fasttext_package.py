@@ -1,6 +1,7 @@
 """`w2v.fasttext` and `w2v fasttext`, against the original package, with files going both ways."""
 
 import gzip
+import inspect
 import io
 import os
 import pickle
@@ -12,6 +13,7 @@ import pytest
 
 import w2v
 import w2v.fasttext as ours
+from w2v.fasttext.arguments import SETTINGS, Args, values_of
 
 theirs = pytest.importorskip("fasttext")
 
@@ -32,8 +34,10 @@ def assert_alike(a, b, texts):
     assert (a.words, a.labels, a.is_quantized()) == (b.words, b.labels, b.is_quantized())
     for word in [*a.words[:20], "unseen", "né", "😀", "", "</s>"]:
         np.testing.assert_allclose(a[word], b[word], atol=1e-5)
-        (pieces, rows), (their_pieces, their_rows) = a.get_subwords(word), b.get_subwords(word)
-        assert (pieces, rows.tolist(), a.get_word_id(word)) == (their_pieces, their_rows.tolist(), b.get_word_id(word))
+        pieces, rows = a.get_subwords(word)
+        their_pieces, their_rows = b.get_subwords(word)
+        assert (pieces, rows.tolist()) == (their_pieces, their_rows.tolist())
+        assert a.get_word_id(word) == b.get_word_id(word)
     for text in texts:
         np.testing.assert_allclose(a.get_sentence_vector(text), b.get_sentence_vector(text), atol=1e-5)
     np.testing.assert_allclose(a.get_input_vector(len(a.words) + 3), b.get_input_vector(len(a.words) + 3), atol=1e-6)
@@ -48,11 +52,10 @@ def assert_alike(a, b, texts):
 @pytest.mark.parametrize("loss", ["softmax", "hs", "ns", "ova"])
 @pytest.mark.parametrize("author", ["ours", "theirs"])
 def test_classifiers_go_both_ways(author, loss, quantize, labelled_file, labelled, tmp_path):
-    args, path = (
-        SMALL | {"input": str(labelled_file), "loss": loss, "wordNgrams": 3, "lr": 0.5},
-        str(tmp_path / "a.bin"),
-    )
-    quantize = quantize and quantize | {"input": args["input"]}
+    args = SMALL | {"input": str(labelled_file), "loss": loss, "wordNgrams": 3, "lr": 0.5}
+    path = str(tmp_path / "a.bin")
+    if quantize:
+        quantize = quantize | {"input": args["input"]}
     if author == "theirs":
         train_theirs("train_supervised", path, quantize, **args)
         a = ours.load_model(path)
@@ -61,7 +64,8 @@ def test_classifiers_go_both_ways(author, loss, quantize, labelled_file, labelle
         if quantize:
             a.quantize(**quantize)
         a.save_model(path)
-    b, texts = theirs.load_model(path), ODD + labelled[0][:60]
+    b = theirs.load_model(path)
+    texts = ODD + labelled[0][:60]
 
     assert_alike(a, b, texts)
     assert a.predict(texts)[0] == b.predict(texts)[0]
@@ -97,10 +101,12 @@ def test_the_whole_interface_is_there(pair):
 
 
 def test_meters(pair, labelled_file):
-    a, b, path = *pair[:2], str(labelled_file)
+    a, b, _ = pair
+    path = str(labelled_file)
     for label, figures in b.test_label(path, 2, 0.1).items():
         assert a.test_label(path, 2, 0.1)[label] == pytest.approx(figures, nan_ok=True, abs=2e-3)
-    mine, meter = a.get_meter(path, 2), b.get_meter(path, 2)
+    mine = a.get_meter(path, 2)
+    meter = b.get_meter(path, 2)
     scored = np.transpose(meter.m.scoreVsTrue(b.get_label_id("__label__a")))
     np.testing.assert_allclose(mine.score_vs_true("__label__a")[0], scored[0], atol=1e-5)
     assert mine.score_vs_true("__label__a")[1].sum() == scored[1].sum()
@@ -112,7 +118,8 @@ def test_meters(pair, labelled_file):
 @pytest.mark.parametrize(("model", "loss"), [("skipgram", "ns"), ("cbow", "hs")])
 @pytest.mark.parametrize("author", ["ours", "theirs", "ours, quantised"])
 def test_word_vectors_go_both_ways(author, model, loss, text_file, labelled, purity, tmp_path):
-    args, path = SMALL | {"input": str(text_file), "model": model, "loss": loss, "t": 1}, str(tmp_path / "a.bin")
+    args = SMALL | {"input": str(text_file), "model": model, "loss": loss, "t": 1}
+    path = str(tmp_path / "a.bin")
     if author == "theirs":
         train_theirs("train_unsupervised", path, **args)
         a = ours.load_model(path)
@@ -150,31 +157,16 @@ def test_the_command_line(run, labelled_file, labelled, monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
         return run("fasttext", *arguments).splitlines()
 
-    run(
-        "fasttext",
-        "supervised",
-        "-input",
-        labelled_file,
-        "-output",
-        "m",
-        "-dim",
-        4,
-        "-lr",
-        0.5,
-        "-saveOutput",
-        "-verbose",
-        0,
-    )
+    flags = ["-dim", 4, "-lr", 0.5, "-saveOutput", "-verbose", 0]
+    run("fasttext", "supervised", "-input", labelled_file, "-output", "m", *flags)
     run("fasttext", "quantize", "-input", labelled_file, "-output", "m", "-qnorm", "-cutoff", 300, "-retrain")
     model = theirs.load_model("m.ftz")
     _, precision, recall = model.test(str(labelled_file), 2)
     assert ask("", "test", "m.ftz", labelled_file, 2) == ["N\t3000", f"P@2\t{precision:.3g}", f"R@2\t{recall:.3g}"]
-    assert ask("", "test-label", "m.bin", labelled_file, -1, 2)[0].startswith(
-        "F1-Score : 0.000000  Precision : --------"
-    )
-    assert ask(f"{labelled[0][0]}\n\n", "predict", "m.ftz", "-") == [
-        row[0] for row in model.predict([labelled[0][0], ""])[0]
-    ]
+    by_label = ask("", "test-label", "m.bin", labelled_file, -1, 2)
+    assert by_label[0].startswith("F1-Score : 0.000000  Precision : --------")
+    their_labels, _ = model.predict([labelled[0][0], ""])
+    assert ask(f"{labelled[0][0]}\n\n", "predict", "m.ftz", "-") == [labels[0] for labels in their_labels]
     assert len(ask("a\n", "predict-prob", "m.bin", "-", -1)[0].split()) == 18
     assert ask("x y", "print-word-vectors", "m.bin") == ["x 0 0 0 0 ", "y 0 0 0 0 "]
     assert ask("x\n", "print-sentence-vectors", "m.bin")[0] == ask("", "print-ngrams", "m.bin", "</s>")[0][5:]
@@ -183,3 +175,38 @@ def test_the_command_line(run, labelled_file, labelled, monkeypatch, tmp_path):
     assert ask("", "dump", "m.bin", "args")[6:9] == ["loss softmax", "model sup", "bucket 0"]
     assert ask("", "dump", "m.bin", "dict")[1] == "</s> 3000 word"
     assert w2v.load(tmp_path / "m.output").vectors.shape == (9, 4)
+
+
+def test_names_and_defaults_are_the_originals(pair):
+    parameters = inspect.signature(ours.train_unsupervised).parameters
+    defaults = {name: parameter.default for name, parameter in parameters.items() if name != "input"}
+    assert defaults == ours.FastText.unsupervised_default
+    for name in defaults.keys() - {"thread"}:
+        assert defaults[name] == theirs.FastText.unsupervised_default[name]
+    for name in SETTINGS.keys() - {"loss"}:
+        assert values_of(Args())[name] == SETTINGS[name].default
+
+
+def test_other_spellings_of_arguments(labelled_file):
+    model = ours.train_supervised(labelled_file, word_ngrams=2, min_count=3, epoch=0, **SMALL)
+    assert (model.wordNgrams, model.minCount, model.lr) == (2, 3, 0.1)
+    with pytest.raises(TypeError, match="multiple values"):
+        ours.train_supervised(labelled_file, min_count=3, minCount=3)
+
+
+def test_autotune_leaves_given_arguments_alone(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("__label__a oak\n__label__b cod\n" * 9)
+    given = {"lr": 0.1, "epoch": 5, "wordNgrams": 1}
+    model = ours.train_supervised(path, autotuneValidationFile=path, autotuneDuration=20, **given, **SMALL)
+    assert (model.lr, model.epoch, model.dim) == (0.1, 5, 11)
+
+
+def test_divergence_is_a_runtime_error(labelled_file):
+    with pytest.raises(RuntimeError, match="diverged"):
+        ours.train_supervised(labelled_file, lr=1000, **SMALL)
+
+
+def test_a_table_is_not_a_list_of_texts(pair):
+    with pytest.raises(TypeError, match="one column"):
+        pair[0].predict({"text": ["oak"]})

@@ -30,7 +30,10 @@ SPACES = [b" ", b" ", b"  ", b"\t", b"\r", b"\0", b"\v", b"\f"]
 
 
 def odd_line(draw, labelled):
-    tokens = draw.choices(WORDS, k=draw.randrange(6)) + draw.sample(LABELS, draw.randrange(3) * labelled)
+    tokens = draw.choices(WORDS, k=draw.randrange(6))
+    n_labels = draw.randrange(3)
+    if labelled:
+        tokens += draw.sample(LABELS, n_labels)
     draw.shuffle(tokens)
     return b"".join(token + draw.choice(SPACES) for token in tokens)
 
@@ -54,7 +57,8 @@ def plain(tmp_path):
 @pytest.mark.parametrize("seed", range(12))
 def test_odd_files_and_texts(seed, tmp_path):
     draw = random.Random(seed)
-    path, saved = str(tmp_path / "odd.txt"), str(tmp_path / "odd.bin")
+    path = str(tmp_path / "odd.txt")
+    saved = str(tmp_path / "odd.bin")
     (tmp_path / "odd.txt").write_bytes(b"".join(odd_line(draw, True) + b"\n" for _ in range(150)))
     args = TINY | {"minn": draw.choice([0, 1, 3, 6]), "maxn": draw.choice([0, 2, 4]), "minCount": draw.choice([-1, 38])}
     args |= {"wordNgrams": draw.choice([0, 1, 3]), "loss": draw.choice(["softmax", "hs"])}
@@ -89,7 +93,8 @@ def test_odd_files_and_texts(seed, tmp_path):
 
 def test_word_vectors_of_odd_text(tmp_path):
     draw = random.Random(0)
-    path, saved = str(tmp_path / "odd.txt"), str(tmp_path / "odd.bin")
+    path = str(tmp_path / "odd.txt")
+    saved = str(tmp_path / "odd.bin")
     (tmp_path / "odd.txt").write_bytes(b"".join(odd_line(draw, False) + b"\n" for _ in range(150)))
     mine = ours.train_unsupervised(path, t=1, **TINY | {"thread": 1})
     assert counted(mine, "get_words") == counted(theirs.train_unsupervised(path, epoch=0, **TINY), "get_words")
@@ -138,7 +143,8 @@ def test_arguments_that_the_original_accepts(function, odd, plain, tmp_path):
     for name in odd.keys() - {"epoch", "loss"}:
         assert getattr(mine, name) == getattr(mine.f.getArgs(), name) == getattr(original, name)
     assert (str(mine.loss), str(mine.f.getArgs().model)) == (str(original.loss), str(original.f.getArgs().model))
-    assert mine.get_output_matrix().any() != (0 in (mine.epoch, mine.lr))
+    has_trained = mine.epoch != 0 and mine.lr != 0
+    assert mine.get_output_matrix().any() == has_trained
     mine.save_model(tmp_path / "a.bin")
     for package in ours, theirs:
         loaded = package.load_model(str(tmp_path / "a.bin"))
@@ -163,7 +169,8 @@ def test_pretrained_vectors_with_odd_bytes_and_no_training(plain, tmp_path):
 
 def test_the_compiled_objects_other_methods(plain, tmp_path):
     ours.train_unsupervised(plain, model="supervised", **TINY).f.saveModel(str(tmp_path / "a.bin"))
-    mine, original = (package.FastText._FastText().f for package in (ours, theirs))
+    mine = ours.FastText._FastText().f
+    original = theirs.FastText._FastText().f
     for model in mine, original:
         model.loadModel(str(tmp_path / "a.bin"))
     for method, *arguments in [

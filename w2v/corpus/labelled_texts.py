@@ -87,7 +87,7 @@ class Labelled:
     prefix: str = ""
     """If the labels also stand in the lines, what marks them there."""
     _corpus: Corpus | None = field(default=None, repr=False)
-    _warnings_given: set[str] = field(default_factory=set, repr=False)
+    _last_warning: str = field(default="", repr=False)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -126,8 +126,8 @@ class Labelled:
             f"{n_unknown:,} of these texts' {len(self.label_ids):,} labels are unknown to the model, and "
             f"{consequence}: {_some_of(names)}; its own labels are {_some_of(labels)}"
         )
-        if message not in self._warnings_given:  # a search scores the same texts many times
-            self._warnings_given.add(message)
+        if message != self._last_warning:  # a search scores the same texts many times
+            self._last_warning = message
             logger.warning("%s", message)
 
     def for_model(self, prefix: str, preparation: Tokenizer | None) -> "Labelled":

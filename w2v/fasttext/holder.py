@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from w2v.corpus.fasttext_lines import read_byte_lines
 from w2v.corpus.labelled_texts import Labelled, read_like_fasttext
 from w2v.corpus.text_lines import scan_lines
-from w2v.fasttext.layout import Layout
+from w2v.fasttext.model_layout import Layout
 from w2v.files import PathLike, name_of
 from w2v.formats import facebook
 from w2v.formats.native import Saved
@@ -21,6 +22,7 @@ from w2v.models import Classifier, FastText
 from w2v.threads import thread_count
 from w2v.vectors.fasttext_layout import vectors_as_file
 from w2v.vectors.quantized import Quantized
+from w2v.vectors.subword import FastTextKeyedVectors
 from w2v.workflows.output_formats import choose_format
 
 
@@ -231,5 +233,5 @@ class ModelHolder:
             model.workers = thread or model.workers
             with opening("training"):
                 corpus = None if path is None else scan_lines(read_byte_lines(path), thread_count(model.workers))
-            vectors = model.quantize(dsub, cutoff, qnorm, corpus)
+            vectors = cast(FastTextKeyedVectors, model.quantize(dsub, cutoff, qnorm, corpus))
             self.inner = _model_of(vectors_as_file(vectors), "the quantised model")

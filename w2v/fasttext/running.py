@@ -82,9 +82,11 @@ def _within_limits(args: Args) -> Args:
 
 def _pretrained(args: Args) -> VectorsLike | None:
     source = args.pretrainedVectors
-    if not is_path(source):
-        return source
-    return cast(VectorsLike, load(source, unicode_errors="surrogateescape")) if source else None
+    if not is_path(source):  # w2v's own vectors, or a model
+        return cast("VectorsLike | None", source)
+    if not source:
+        return None
+    return cast(VectorsLike, load(source, unicode_errors="surrogateescape"))
 
 
 def _reported(args: Args, usable: Args) -> dict[str, object]:

@@ -158,7 +158,7 @@ class WordMethods(ModelHolder):
         word : str or bytes
             One that is out of vocabulary gets the mean of its n-grams' rows, or zeros if it has none.
         """
-        wv = self.inner.wv
+        wv = self.layout.model.wv
         word = as_text(word)
         if word not in wv:
             return np.zeros(wv.vector_size, np.float32)

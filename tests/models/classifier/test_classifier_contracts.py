@@ -35,7 +35,8 @@ def model():
 
 
 def saved(model):
-    model.save(stream := io.BytesIO())
+    stream = io.BytesIO()
+    model.save(stream)
     return stream.getvalue()
 
 
@@ -111,7 +112,8 @@ def test_the_preparation_of_pretrained_vectors_applies_to_every_text(tmp_path):
 
 def test_threads_read_while_it_trains(labelled):
     model = Classifier(word_ngrams=2, **SMALL | {"dim": 100}).fit(*labelled)
-    texts, labels = labelled[0][:50], labelled[1][:50]
+    texts = labelled[0][:50]
+    labels = labelled[1][:50]
     before = saved(model)
     with ThreadPoolExecutor(3) as threads:
         assert len(set(threads.map(lambda _: model.held_out_loss(texts, labels), range(12)))) == 1
@@ -145,7 +147,8 @@ def test_predictions_follow_edits(source, model, tmp_path):
     assert model.predict(["oak"]) == "tree"
     model.words_ = [{"oak": "cod", "cod": "oak"}.get(word, word) for word in model.words_]
     assert model.predict(["oak"]) == "fish"
-    model.inputs_, model.outputs_ = model.inputs_[:, :7], model.outputs_[:, :7]
+    model.inputs_ = model.inputs_[:, :7]
+    model.outputs_ = model.outputs_[:, :7]
     assert model.wv.vector_size == 7
     loaded = Classifier.load(io.BytesIO(saved(model)))
     np.testing.assert_allclose(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS), atol=1e-6)
@@ -176,7 +179,9 @@ def test_a_carriage_return_inside_a_line_is_a_space(lines, options, tmp_path):
 
 
 def test_every_kind_of_record_gives_the_same_model(model, tmp_path):
-    pandas, arrow, parquet = map(pytest.importorskip, ["pandas", "pyarrow", "pyarrow.parquet"])
+    pandas = pytest.importorskip("pandas")
+    arrow = pytest.importorskip("pyarrow")
+    parquet = pytest.importorskip("pyarrow.parquet")
     table = arrow.table({"text": TEXTS, "label": LABELS})
     frame = pandas.DataFrame(table.to_pydict())
     parquet.write_table(table, tmp_path / "a.parquet")
@@ -247,3 +252,65 @@ def test_a_copy_trains_without_changing_the_original(model):
     before = saved(model)
     copy.copy(model).train(TEXTS, LABELS)
     assert saved(model) == before
+
+
+def test_records_and_frames_are_not_taken_for_token_lists(model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": TEXTS, "label": LABELS})
+    for texts, advice in [
+        (frame.to_dict("records"), "pass the field that holds the text"),
+        (list(frame.itertuples(index=False)), "pass the field that holds the text"),
+        ([frame[:20], frame[20:]], "make one call for each"),
+        ([frame["text"][:20], frame["text"][20:]], "make one call for each"),
+        (frame.to_dict("list"), "a list or one column"),
+    ]:
+        with pytest.raises(TypeError, match=advice):
+            model.predict(texts)
+        with pytest.raises(TypeError, match=advice):
+            clone(model).fit(texts, LABELS)
+
+
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_missing_text_is_empty_in_a_list_as_in_a_column(dtype, model):
+    column = pytest.importorskip("pandas").Series(["oak", None, np.nan], dtype=dtype)
+    expected = model.predict_proba(["oak", "", ""])
+    assert np.array_equal(model.predict_proba(column), expected)
+    assert np.array_equal(model.predict_proba(column.tolist()), expected)
+
+
+def test_retraining_refuses_labels_that_the_model_lacks(model):
+    renamed = [label.replace("fish", "Fish") for label in LABELS]
+    with pytest.raises(ValueError, match="no label 'Fish'"):
+        model.quantize(retrain=(TEXTS, renamed))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Classifier.evaluate,
+        Classifier.held_out_loss,
+        lambda model, data: model.fit(TEXTS, LABELS, validation=data),
+        lambda model, data: model.set_params(min_count_label=2).train(data),
+    ],
+)
+def test_many_unknown_labels_are_named(call, model, caplog):
+    call(model, (TEXTS, [*LABELS[:-1], "bird"]))
+    assert "unknown" not in caplog.text
+    call(model, (TEXTS, [label.replace("fish", "Fish") for label in LABELS]))
+    assert "20 of these texts' 40 labels are unknown" in caplog.text
+    assert "'Fish'; its own labels are 'tree', 'fish'" in caplog.text
+
+
+def test_a_model_needs_words_or_ngrams():
+    with pytest.raises(ValueError, match="min_count drops every word, since the most frequent occurs 20 times"):
+        Classifier(min_count=21).fit(TEXTS, LABELS)
+    with pytest.raises(ValueError, match="no words"):
+        Classifier().fit(["", ""], [0, 1])
+    assert Classifier(min_count=21, max_n=3, epochs=20, **SMALL).fit(TEXTS, LABELS).score(TEXTS, LABELS) == 1
+
+
+def test_measuring_a_loss_keeps_the_models_tables(model):
+    predictor = model.predictor()
+    with model.lend_network(writing=False):
+        pass
+    assert model.predictor() is predictor

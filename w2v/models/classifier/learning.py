@@ -54,7 +54,7 @@ class LearningClassifier(ClassifierState):
         if isinstance(X, Labelled):
             return X
         if isinstance(X, tuple) and len(X) == 2 and not isinstance(X[0], str):
-            texts, labels = X
+            texts, labels = cast(tuple[Texts, Labels], X)
             return Labelled.of(texts, labels)
         if is_path(X):
             knows_labels_by_name = not self.label_prefix and self._learnt is not None

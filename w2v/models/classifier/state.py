@@ -44,14 +44,16 @@ class Learnt(Generic[Value]):
     def __get__(self, model: "ClassifierState | None", owner: type | None = None) -> Value:
         if model is None:
             return cast(Value, self)
-        if model._learnt is None:
+        learnt = model._learnt
+        if learnt is None:
             raise AttributeError(_NOT_FITTED)
-        return cast(Value, getattr(model._learnt, self._part))
+        return cast(Value, getattr(learnt, self._part))
 
     def __set__(self, model: "ClassifierState", value: Value) -> None:
-        if model._learnt is None:
+        learnt = model._learnt
+        if learnt is None:
             raise not_fitted(_NOT_FITTED)
-        model._learnt = replace(model._learnt, **{self._part: value})  # type: ignore[arg-type]
+        model._learnt = replace(learnt, **{self._part: value})  # type: ignore[arg-type]
 
 
 class ClassifierState(Estimator, Trainable):
