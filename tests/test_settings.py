@@ -8,10 +8,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from w2v import Classifier, FastText, Word2Vec
+from w2v import Classifier, FastText, Word2Vec, models
 from w2v.settings import CLASSIFIER, DECLARED, TRAINING, WORD_MODELS, SettingError, Settings, checked, taken_by
-from w2v.workflows.train import OTHER_MODELS
+from w2v.workflows import catalogue
 
+OTHER_MODELS = {name: getattr(models, kind.class_name) for name, kind in catalogue.MODELS.items() if not kind.implied}
 MODELS = {"word2vec": Word2Vec, "fasttext": FastText, **OTHER_MODELS}
 
 CORPORA = {"sentences", "corpus", "corpus_file"}

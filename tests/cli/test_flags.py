@@ -4,10 +4,8 @@ import click
 import pytest
 
 from w2v.cli import cli, options
-from w2v.cli.train import MODELS
 from w2v.settings import CLASSIFIER, WORD_MODELS
 from w2v.workflows import output_formats
-from w2v.workflows.train import OTHER_MODELS, WINDOW_MODELS
 
 
 def commands_of(group):
@@ -47,4 +45,3 @@ def test_every_declared_flag_is_offered(command, settings):
 def test_the_choices_are_the_librarys():
     """The command lists them itself, since importing the library would slow `--help`."""
     assert options.OUTPUT_FORMATS == output_formats.FORMATS
-    assert set(MODELS) == {"auto", *WINDOW_MODELS, *OTHER_MODELS}

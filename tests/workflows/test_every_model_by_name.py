@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.workflows.train import OTHER_MODELS
+from w2v.workflows.catalogue import MODELS
 
+OTHER_MODELS = [name for name, kind in MODELS.items() if not kind.implied]
 TEXT_MODELS = ["auto", "skipgram", "cbow", "structured", "glove", "ppmi-svd", "lsa", "brown", "random"]
 SMALL = {"vector_size": 12, "workers": 1, "verbose": False}
 

@@ -14,7 +14,6 @@ from w2v.corpus.encoded import RARE
 from w2v.corpus.sources import encode, shard_of
 from w2v.text import Preparation, prepare
 from w2v.text.opening import with_preparation
-from w2v.workflows import train as recipes
 from w2v.workflows import tune as vector_tuning
 
 QUICK = {"epochs": 1, "vector_size": 8, "workers": 1, "sample": 0, "verbose": False}
@@ -171,7 +170,7 @@ def test_a_trim_rule_takes_effect(model, raw):
     ids=str,
 )
 def test_an_argument_without_effect_is_refused(arguments, raw):
-    with pytest.raises(recipes.SettingError):
+    with pytest.raises(w2v.settings.SettingError):
         w2v.train(raw, **arguments)
 
 
@@ -180,7 +179,7 @@ def test_tuning_takes_the_arguments_of_training(raw):
     found = vector_tuning.tune(raw, lambda _: 0, 60, space={}, prepare=True, phrases=True, **fixed)
     assert "lady_grey" in found.model.wv
     for wrong in {"space": {"epochs": (1, 3)}}, {"space": {"x_max": (1.0, 9.0)}}, {"checkpoint": "a"}:
-        with pytest.raises(recipes.SettingError):
+        with pytest.raises(w2v.settings.SettingError):
             vector_tuning.tune(raw, lambda _: 0, **fixed, **wrong)
 
 

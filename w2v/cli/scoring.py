@@ -147,8 +147,8 @@ def tune(
     from w2v.evaluation.scores import mean_score
     from w2v.vectors import KeyedVectors
     from w2v.workflows import tune as workflow
+    from w2v.workflows.named_models import new_model
     from w2v.workflows.output_formats import choose_format, save_as
-    from w2v.workflows.train import new_model
 
     tasks.check()
     session_table = _session_table(tasks.next_item, text)

@@ -5,25 +5,10 @@ import click
 from w2v.cli import options, preparing
 from w2v.cli.paths import check_output
 from w2v.settings import WORD_MODELS
-
-MODELS = (
-    "auto",
-    "skipgram",
-    "cbow",
-    "structured",
-    "glove",
-    "ppmi-svd",
-    "lsa",
-    "brown",
-    "pairs",
-    "dependency",
-    "contextual",
-    "random",
-    "one-hot",
-)
+from w2v.workflows.catalogue import MODEL_NAMES
 
 model_options = options.combined(
-    click.option("--model", type=click.Choice(MODELS), default="auto", help="What to train; auto suits the corpus."),
+    click.option("--model", type=click.Choice(MODEL_NAMES), default="auto", help="auto suits itself to the corpus."),
     click.option("--subwords/--no-subwords", default=None, help="Use character n-grams, with fastText's defaults."),
     click.option("--pretrained", metavar="NAME", help="contextual: a model on the Hugging Face hub, or a folder."),
     options.setting_options(WORD_MODELS, show_defaults=False, others=("model", "subwords", "pretrained")),
@@ -71,6 +56,7 @@ def train(
     from w2v.text.opening import open_held_out
     from w2v.workflows import train as workflow
     from w2v.workflows.output_formats import choose_format, save_as
+    from w2v.workflows.training_input import WordList
 
     if freeze_init and (freeze or not init):
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
@@ -89,7 +75,7 @@ def train(
     if freeze_init:
         settings["freeze"] = True
     elif freeze:
-        settings["freeze"] = workflow.WordList(read_lines(freeze, text.encoding))
+        settings["freeze"] = WordList(read_lines(freeze, text.encoding))
     if mpi:
         settings["mpi"] = True
 

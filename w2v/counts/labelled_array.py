@@ -75,7 +75,7 @@ class LabelledArray:
         return {label: number for number, label in enumerate(self.columns)}
 
     @overload
-    def __getitem__(  # type: ignore[overload-overlap]
+    def __getitem__(
         self, labels: tuple[_Several[_Label], _Several[_OtherLabel] | Hashable] | tuple[Hashable, _Several[_Label]]
     ) -> LabelledArray: ...
 

@@ -142,7 +142,7 @@ class LSA(VectorModel, kind="LSA"):
             facts["documents"] = len(self.dv)
         return facts
 
-    def _learn_from(self, source: AnyCorpus, progress: Progress) -> None:
+    def _learn_from(self, source: object, progress: Progress) -> None:
         from w2v.counts import svd, weightings
 
         corpus, bounds = encode_documents(source, self._threads)

@@ -1,24 +1,16 @@
-"""Searching settings within a time budget, with Optuna."""
+"""`w2v.autotune`: searching a classifier's settings against validation texts, as fastText's autotune does."""
 
 import copy
-import logging
-import math
 import re
-import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from w2v.extras import require
+from w2v.corpus.labelled_texts import Labelled
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.classifier.metrics import Scores
 from w2v.progress import Progress
-from w2v.training.epoch import DivergenceError
-
-logger = logging.getLogger(__name__)
-
-Space = dict[str, tuple[float, float] | list[Any]]
-"""For each setting, a range that is searched on a log scale, or the choices."""
+from w2v.workflows.catalogue import Space, Span
+from w2v.workflows.tuning_search import Search, TrialSettings, search
 
 CLASSIFIER_SPACE: Space = {
     "lr": (0.02, 2.0),
@@ -27,146 +19,193 @@ CLASSIFIER_SPACE: Space = {
     "word_ngrams": [1, 2, 3],
     "min_n": [0, 2, 3],
 }
+MAX_N_OVER_MIN_N = 3
 
+SIZE_UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3}
+SIZE_PATTERN = re.compile(r"(?P<number>\d+(?:\.\d+)?)\s*(?P<unit>[kmg]?)b?")
+METRIC_PATTERN = re.compile(
+    r"(?:f1|(?P<curve>precisionAtRecall|recallAtPrecision):(?P<percent>\d+(?:\.\d+)?))(?::(?P<label>.+))?"
+)
 
-class _OutOfTime(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class Search:
-    model: Any
-    settings: dict[str, Any]
-    score: float
-    trials: list[tuple[dict[str, Any], float]]
-
-
-def search(
-    attempt: Callable[[dict[str, Any], Progress], tuple[Any, float]],
-    space: Space,
-    first: dict[str, Any],
-    seconds: float,
-) -> Search:
-    """`attempt` returns a model and its score. It must give training the progress function, which stops it."""
-    optuna, deadline = require("optuna", "tune"), time.monotonic() + seconds
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(n_startup_trials=6, seed=0))
-    study.enqueue_trial({name: first[name] for name in space})
-    best, trials = Search(None, {}, -math.inf, []), list[tuple[dict[str, Any], float]]()
-
-    def watch(*_: object) -> None:
-        if time.monotonic() > deadline:
-            raise _OutOfTime
-
-    while time.monotonic() < deadline and (space or not trials):
-        trial = study.ask()
-        settings = {name: _suggest(trial, name, span) for name, span in space.items()}
-        try:
-            model, score = attempt(settings, watch)
-        except _OutOfTime:
-            break
-        except DivergenceError:
-            model, score = None, -math.inf
-        score = -math.inf if math.isnan(score) else score
-        study.tell(trial, score)
-        trials.append((settings, score))
-        logger.info("trial %d scored %.4f with %s", len(trials), score, settings)
-        best = Search(model, settings, score, trials) if score > best.score else best
-    if best.model is None:
-        raise ValueError(
-            f"none of the {len(trials)} trials that ended within {seconds:g} s gave a model; allow more time or size"
-        )
-    return best
-
-
-def _suggest(trial: Any, name: str, span: tuple[float, float] | list[Any]) -> Any:
-    if isinstance(span, list):
-        return trial.suggest_categorical(name, span)
-    return (trial.suggest_int if isinstance(span[0], int) else trial.suggest_float)(name, *span, log=True)
+# The parts of an .ftz file, in bytes.
+HEADER_BYTES = 256
+FLOAT_BYTES = 4
+ENTRY_BYTES = 10  # what the dictionary adds to a word's or label's spelling: an end mark, a count and a type
+NGRAM_BYTES = 8  # where a bucket that survived pruning now lies
+NORM_BYTES = 1
+USUAL_SPELLING_BYTES = 10  # a first guess at what a word takes more than an n-gram
+CENTROIDS = 256
+MOST_LABELS_UNQUANTISED = 512  # for so few, the centroids would take more room than they save
 
 
 def parse_size(size: int | str) -> int:
-    """Bytes, from a number or a string such as 2M."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmg]?)b?", str(size).strip(), re.IGNORECASE)
+    """Return the bytes that a number, or a string such as 2M, stands for."""
+    match = SIZE_PATTERN.fullmatch(str(size).strip().lower())
     if not match:
         raise ValueError(f"a size is a number of bytes, or one such as 500K or 2M, not {size!r}")
-    return int(float(match[1]) * 1000 ** " kmg".index(match[2].lower() or " "))
+    return int(float(match["number"]) * SIZE_UNITS[match["unit"]])
 
 
-def _metric(name: str, prefix: str) -> Callable[[Scores], float]:
-    """fastText's names: f1, precisionAtRecall:30 or recallAtPrecision:30, each perhaps followed by :LABEL."""
-    match = re.fullmatch(r"(?:f1|(precisionAtRecall|recallAtPrecision):(\d+(?:\.\d+)?))(?::(.+))?", name)
-    if not match:
-        raise ValueError(f"the metric is f1, precisionAtRecall:N or recallAtPrecision:N, then any :LABEL; not {name!r}")
+@dataclass(frozen=True)
+class _Metric:
+    """What to maximise: F1 or a point on the precision-recall curve, over all labels or for one."""
 
-    def measure(scores: Scores) -> float:
-        named = [label for label in scores.labels if str(label) == (match[3] or "").removeprefix(prefix)]
-        if match[3] and not named:
-            raise ValueError(f"the metric names the label {match[3]!r}, which the texts do not have")
-        if not match[1]:
-            return (scores.per_label[named[0]] if named else scores.overall)["f1"]
-        at = scores.precision_at_recall if match[1] == "precisionAtRecall" else scores.recall_at_precision
-        return at(float(match[2]) / 100, *named)
+    curve: str | None
+    level: float
+    label: str | None
+    label_prefix: str
 
-    return measure
+    @classmethod
+    def parse(cls, name: str, label_prefix: str) -> "_Metric":
+        match = METRIC_PATTERN.fullmatch(name)
+        if not match:
+            raise ValueError(
+                f"the metric is f1, precisionAtRecall:N or recallAtPrecision:N, then any :LABEL; not {name!r}"
+            )
+        level = float(match["percent"] or 0) / 100
+        return cls(match["curve"], level, match["label"], label_prefix)
+
+    def measure(self, scores: Scores) -> float:
+        label = None
+        if self.label is not None:
+            labels_by_name = {str(each): each for each in scores.labels}
+            name = self.label.removeprefix(self.label_prefix)
+            if name not in labels_by_name:
+                raise ValueError(f"the metric names the label {self.label!r}, which the texts do not have")
+            label = labels_by_name[name]
+        if self.curve == "precisionAtRecall":
+            return scores.precision_at_recall(self.level, label)
+        if self.curve == "recallAtPrecision":
+            return scores.recall_at_precision(self.level, label)
+        figures = scores.overall if label is None else scores.per_label[label]
+        return figures["f1"]
 
 
-def _shrink(model: Classifier, data: Any, size: int, progress: Progress) -> bool:
-    """Prune, retrain and quantise it into an .ftz of at most `size` bytes, if that can be done."""
-    dim, labels = model.dim, len(model.labels_)
-    outputs = labels > 512  # with fewer, their centroids would take more room than they save
-    fixed = 1024 * (dim + 1) * (1 + outputs) + labels * (dim // 2 + 2 if outputs else 4 * dim) + 256
-    fixed += sum(len(f"{model.label_prefix}{label}".encode(errors="surrogateescape")) + 10 for label in model.labels_)
-    cutoff = (size - fixed) // ((dim + 1) // 2 + 19)
-    while cutoff >= 256:
+def _spelling_bytes(text: str) -> int:
+    return len(text.encode(errors="surrogateescape"))
+
+
+def _bytes_besides_inputs(model: Classifier, quantise_outputs: bool) -> int:
+    """The part of a quantised file that pruning does not shrink."""
+    codebook = CENTROIDS * FLOAT_BYTES * (model.dim + 1)  # the one more is for the norms
+    n_labels = len(model.labels_)
+    if quantise_outputs:
+        codes = model.dim // 2 + 1
+        outputs = codebook + n_labels * (codes + NORM_BYTES)
+    else:
+        outputs = n_labels * model.dim * FLOAT_BYTES
+    labels = sum(_spelling_bytes(f"{model.label_prefix}{label}") + ENTRY_BYTES for label in model.labels_)
+    return HEADER_BYTES + codebook + outputs + labels
+
+
+def _shrink(model: Classifier, texts: Labelled, size: int, progress: Progress) -> bool:
+    """Prune, retrain and quantise it into an .ftz of at most `size` bytes. Returns whether that could be done."""
+    quantise_outputs = len(model.labels_) > MOST_LABELS_UNQUANTISED
+    room = size - _bytes_besides_inputs(model, quantise_outputs)
+    codes = (model.dim + 1) // 2
+    row_bytes = codes + NORM_BYTES + NGRAM_BYTES
+    cutoff = room // (row_bytes + USUAL_SPELLING_BYTES)
+    while cutoff >= CENTROIDS:
         model.prune(cutoff)
-        words = sum(len(word.encode(errors="surrogateescape")) + 2 for word in model.words_)
-        if fixed + words + len(model.inputs_) * ((dim + 1) // 2 + 9) <= size:
-            model.train(data, progress=progress).quantize(outputs=outputs)
+        n_rows = len(model.inputs_)
+        # A word has an entry in the dictionary instead of an n-gram's bytes.
+        word_bytes = sum(_spelling_bytes(word) + ENTRY_BYTES - NGRAM_BYTES for word in model.words_)
+        if n_rows * row_bytes + word_bytes <= room:
+            model.train(texts, progress=progress)
+            model.quantize(outputs=quantise_outputs)
             return True
-        cutoff = min(cutoff, len(model.inputs_)) * 9 // 10
+        cutoff = min(cutoff, n_rows) * 9 // 10
     return False
+
+
+def _space_without(fixed: Iterable[str], model: Classifier) -> Space:
+    left_out = set(fixed)
+    unknown = left_out - model.get_params().keys()
+    if unknown:
+        raise ValueError(f"fixed is a list of the classifier's arguments, and {min(unknown)!r} is none")
+    if model.pretrained is not None:
+        left_out.add("dim")
+    if "max_n" in left_out:  # which would follow from min_n
+        left_out.add("min_n")
+    return {name: span for name, span in CLASSIFIER_SPACE.items() if name not in left_out}
+
+
+def _first_value(value: object, span: Span) -> object:
+    """The classifier's own value if the span has it, and otherwise the span's first."""
+    if isinstance(span, tuple):
+        least, greatest = span
+        is_inside = least <= value <= greatest
+    else:
+        is_inside = value in span
+    return value if is_inside else span[0]
+
+
+def _with_max_n(settings: TrialSettings) -> TrialSettings:
+    if "min_n" not in settings:
+        return settings
+    min_n = settings["min_n"]
+    return settings | {"max_n": min_n + MAX_N_OVER_MIN_N if min_n else 0}
 
 
 def autotune(
     model: Classifier,
-    train: Any,
-    validation: Any,
+    train: object,
+    validation: object,
     seconds: float = 300,
     size: int | str | None = None,
     metric: str = "f1",
     k: int = 1,
-    fixed: Any = (),
-) -> Search:
-    """Search from an unfitted classifier's settings, leaving those named in `fixed`. With `size`, it is quantised.
+    fixed: Iterable[str] = (),
+) -> Search[Classifier]:
+    """Search a classifier's learning rate, epochs, dimension and n-grams for the best score on validation texts.
 
-    `train` and `validation` are paths, frames, (texts, labels) tuples, or what `read_labelled` returns.
+    This needs the `tune` extra.
+
+    Parameters
+    ----------
+    model : Classifier
+        Gives the first trial's settings, and all those that are not searched. It is not changed.
+    train, validation : path, table or (texts, labels) tuple
+        The labelled texts to learn from, and those to score on. What `read_labelled` returns will do too.
+    seconds : float, default 300
+        The time for all trials.
+    size : int or str, optional
+        Prune and quantise each model, so that its `.ftz` file has at most this many bytes, such as 500_000 or "2M".
+    metric : str, default "f1"
+        "f1", "precisionAtRecall:N" or "recallAtPrecision:N", with N in percent. ":LABEL" at the end scores one label.
+    k : int, default 1
+        How many labels are predicted for each validation text.
+    fixed : iterable of str, default ()
+        The names of the classifier's arguments that must keep their values.
+
+    Returns
+    -------
+    Search
+        The best `model`, its `settings` and `score`, and the (settings, score) pairs of all the `trials`.
+
+    Raises
+    ------
+    ValueError
+        If `size`, `metric` or `fixed` is not understood, or no trial gave a model in time and of that size.
+
+    Examples
+    --------
+    >>> found = w2v.autotune(w2v.Classifier(), "train.txt", "valid.txt", seconds=60, size="2M")  # doctest: +SKIP
+    >>> found.model.predict(["a fine film"])  # doctest: +SKIP
     """
-    train, validation, measure = (
-        model._labelled(train),
-        model._labelled(validation),
-        _metric(metric, model.label_prefix),
-    )
-    limit, held = None if size is None else parse_size(size), {*fixed, *["dim"] * (model.pretrained is not None)}
-    unknown = held - model.get_params().keys()
-    if unknown:
-        raise ValueError(f"fixed is a list of the classifier's arguments, and {min(unknown)!r} is none")
-    space = {
-        name: span
-        for name, span in CLASSIFIER_SPACE.items()
-        if name not in held and (name, "max_n" in held) != ("min_n", True)
-    }
-    first = model.get_params()
-    for name, span in space.items():
-        inside = span[0] <= first[name] <= span[1] if isinstance(span, tuple) else first[name] in span
-        first[name] = first[name] if inside else span[0]
+    goal = _Metric.parse(metric, model.label_prefix)
+    most_bytes = None if size is None else parse_size(size)
+    space = _space_without(fixed, model)
+    own_settings = model.get_params()
+    first = {name: _first_value(own_settings[name], span) for name, span in space.items()}
+    training_texts = model.as_labelled(train)
+    validation_texts = model.as_labelled(validation)
 
-    def attempt(settings: dict[str, Any], progress: Progress) -> tuple[Classifier | None, float]:
-        if "min_n" in settings:
-            settings["max_n"] = settings["min_n"] and settings["min_n"] + 3
-        candidate = copy.copy(model).set_params(**settings).fit(train, progress=progress)
-        if limit is not None and not _shrink(candidate, train, limit, progress):
-            return None, -math.inf
-        return candidate, measure(candidate.evaluate(validation, k=k))
+    def attempt(settings: TrialSettings, progress: Progress) -> tuple[Classifier, float] | None:
+        candidate = copy.copy(model).set_params(**settings)
+        candidate.fit(training_texts, progress=progress)
+        if most_bytes is not None and not _shrink(candidate, training_texts, most_bytes, progress):
+            return None
+        return candidate, goal.measure(candidate.evaluate(validation_texts, k=k))
 
-    return search(attempt, space, first, seconds)
+    return search(attempt, space, first, seconds, complete=_with_max_n)

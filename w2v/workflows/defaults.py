@@ -1,60 +1,105 @@
-"""The model and the settings that `w2v train` chooses for a corpus. docs/models.md gives the evidence."""
+"""The model and the settings that "auto" chooses for a corpus. docs/models.md gives the evidence."""
 
 from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from w2v.corpus.vocabulary import Vocabulary
+from w2v.models.base import Model
+from w2v.models.fasttext import FastText
 from w2v.vectors import search
 
+FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
 FOR_WORDS = {"subwords": True, "min_n": 4, "max_n": 5, "window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
 FOR_IDS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
-OUTPUT_SHARE = 0.4
+SHOWN_SETTINGS = ("vector_size", "window", "negative", "ns_exponent", "alpha", "sample", "epochs", "min_n", "max_n")
+OUTPUT_WEIGHT = 0.4
+
+USUAL_EPOCHS = 8
+MOST_EPOCHS = 100
+EXTRA_TOKENS = 4e6  # about a second's work, which gives a small corpus more epochs
+LARGE_CORPUS_TOKENS = 1e8
+LARGE_CORPUS_EPOCHS = 5
+
+# Subsampling spares a word with a few thousand uses or less, and an id of about average frequency.
+LEAST_THRESHOLD_USES = 1000
+LEAST_THRESHOLD_IN_AVERAGE_IDS = 4
+
 FEWEST_WORDS = 500
+KEYS_LOOKED_AT = 5000
+LEAST_FRACTION_WITHOUT_DIGITS = 0.7
+GREATEST_FRACTION_OF_ONE_LENGTH = 0.5
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A model's name, its settings, and the kind of corpus that they were chosen for."""
+
     model: str
-    settings: dict[str, Any]
+    settings: Mapping[str, object]
     reason: str
 
     def __str__(self) -> str:
-        shown = "vector_size", "window", "negative", "ns_exponent", "alpha", "sample", "epochs", "min_n", "max_n"
-        listed = ", ".join(f"{name}={self.settings[name]}" for name in shown if name in self.settings)
-        return f"{self.model}{' with subwords' * self.settings.get('subwords', False)} for {self.reason}: {listed}"
+        model = f"{self.model} with subwords" if self.settings.get("subwords") else self.model
+        listed = ", ".join(f"{name}={self.settings[name]}" for name in SHOWN_SETTINGS if name in self.settings)
+        return f"{model} for {self.reason}: {listed}"
 
-    def finish(self, model: Any) -> None:
-        """Remove the direction that all words share (Mu and Viswanath 2018), and add some of the output vectors."""
-        if self.model != "cbow":
+    def finish(self, model: Model) -> None:
+        """For words, remove their mean vector (Mu and Viswanath 2018), and add some of their output vectors."""
+        if not isinstance(model, FastText):
             return
-        wv, outputs = model.wv, model.syn1neg - model.syn1neg.mean(axis=0)
-        vectors = wv.vectors - (mean := wv.vectors.mean(axis=0))
-        outputs *= OUTPUT_SHARE * search.norms(vectors).mean() / (search.norms(outputs).mean() or 1)
+        mean = model.wv.vectors.mean(axis=0)
+        vectors = model.wv.vectors - mean
+        outputs = model.syn1neg - model.syn1neg.mean(axis=0)
+        output_length = search.norms(outputs).mean() or 1
+        outputs *= OUTPUT_WEIGHT * search.norms(vectors).mean() / output_length
         vectors += outputs
-        wv.stored_ngrams -= mean
-        wv._set_rows(np.arange(len(wv)), vectors)
+        model.wv.stored_ngrams -= mean
+        model.wv.set_rows(np.arange(len(vectors)), vectors)
 
 
-def are_words(keys: list[Any]) -> bool:
-    """The spelling of an id says nothing about it. Ids are not strings, or hold digits, or mostly have one length."""
+def are_words(keys: Sequence[Hashable]) -> bool:
+    """Return whether keys look like words, and not like ids, whose spelling says nothing about them.
+
+    Ids are not strings, or hold digits, or mostly have one length.
+    """
     if len(keys) < FEWEST_WORDS or set(map(type, keys)) != {str}:
         return False
-    sample = keys[:: len(keys) // 5000 + 1]
-    lengths = Counter(len(key) for key in sample if not any(map(str.isdigit, key)))
-    return lengths.total() > 0.7 * len(sample) and max(lengths.values()) < 0.5 * len(sample)
+    step = len(keys) // KEYS_LOOKED_AT + 1
+    sample = [str(key) for key in keys[::step]]
+    without_digits = [key for key in sample if not any(map(str.isdigit, key))]
+    if len(without_digits) <= LEAST_FRACTION_WITHOUT_DIGITS * len(sample):
+        return False
+    keys_by_length = Counter(map(len, without_digits))
+    return max(keys_by_length.values()) < GREATEST_FRACTION_OF_ONE_LENGTH * len(sample)
 
 
-def choose(words: Vocabulary, given: dict[str, Any]) -> Recipe:
-    """The settings in `given` stand. A small corpus gets more epochs, for about a second's work."""
-    size, of_words = float(words.counts.sum()), are_words(words.keys)
-    epochs = min(round(8 + 4e6 / size), 100) if size < 1e8 else 5
-    settings = {"vector_size": 100, "ns_exponent": 0.5, "epochs": epochs} | (FOR_WORDS if of_words else FOR_IDS)
-    # Subsampling spares a word with a few thousand uses or less, and an id of about average frequency.
-    sample = float(f"{max(settings['sample'], 1000 / size, 0 if of_words else 4 / len(words.keys)):.1g}")
-    settings["sample"] = sample if sample < 1 else 0
-    if of_words:
-        return Recipe("cbow", settings | given, "a corpus of words")
-    return Recipe("skipgram", settings | given, "tokens that may be ids")
+def choose(words: Vocabulary, given: Mapping[str, object]) -> Recipe:
+    """Choose a model and its settings for a corpus's vocabulary. The settings in `given` stand."""
+    n_tokens = float(words.counts.sum())
+    least_sample = LEAST_THRESHOLD_USES / n_tokens
+    if are_words(words.keys):
+        model = "cbow"
+        usual = FOR_WORDS
+        reason = "a corpus of words"
+    else:
+        model = "skipgram"
+        usual = FOR_IDS
+        reason = "tokens that may be ids"
+        least_sample = max(least_sample, LEAST_THRESHOLD_IN_AVERAGE_IDS / len(words.keys))
+    for_size = {"epochs": _epochs(n_tokens), "sample": _tidy_sample(max(usual["sample"], least_sample))}
+    return Recipe(model, {**FOR_ALL, **usual, **for_size, **given}, reason)
+
+
+def _epochs(n_tokens: float) -> int:
+    if n_tokens >= LARGE_CORPUS_TOKENS:
+        return LARGE_CORPUS_EPOCHS
+    return min(round(USUAL_EPOCHS + EXTRA_TOKENS / n_tokens), MOST_EPOCHS)
+
+
+def _tidy_sample(sample: float) -> float:
+    """One significant digit; or no subsampling, since a threshold of 1 or more would be read as a count."""
+    rounded = float(f"{sample:.1g}")
+    return rounded if rounded < 1 else 0

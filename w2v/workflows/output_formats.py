@@ -7,9 +7,8 @@ from w2v.files import PathLike, is_path, suffix_of
 from w2v.formats.saveable import Saveable
 from w2v.models.brown import Brown
 from w2v.models.classifier.classifier import Classifier
-from w2v.models.fasttext import save_facebook_model
-from w2v.vectors.keyed import KeyedVectors
-from w2v.vectors.subword import FastTextKeyedVectors
+from w2v.models.fasttext import FastText, save_facebook_model
+from w2v.vectors import FastTextKeyedVectors, KeyedVectors, vectors_in
 
 OutputFormat: TypeAlias = Literal["text", "binary", "glove", "w2v", "fasttext", "paths"]
 DefaultFormat: TypeAlias = Literal["text", "w2v", "fasttext"]
@@ -84,7 +83,7 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
     if file_format == "w2v":
         model.save(target)
     elif file_format == "fasttext":
-        save_facebook_model(model, target)
+        save_facebook_model(cast(FastText | FastTextKeyedVectors | Classifier, model), target)
     elif file_format == "paths":
         cast(Brown, model).save_paths(target)
     else:
@@ -114,7 +113,7 @@ def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
 
 
 def _word_vectors(model: Saveable) -> KeyedVectors:
-    vectors = getattr(model, "wv", model)  # TRANSITIONAL
-    if not isinstance(vectors, KeyedVectors):
+    vectors = vectors_in(model)
+    if vectors is None:
         raise ValueError(f"{type(model).__name__} has no vectors, and can be written only as .w2v")
     return vectors

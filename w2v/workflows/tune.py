@@ -1,45 +1,49 @@
-"""Searching a vector model's settings against the user's own test."""
+"""`w2v.tune`: searching a vector model's settings against the user's own test."""
+
+from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
-from w2v.evaluation.scores import Judge
+from w2v.corpus.aliases import AnyCorpus
+from w2v.models.base import Model
 from w2v.progress import Progress
 from w2v.settings import SettingError
 from w2v.text.opening import encode
-from w2v.workflows import train as recipes
-from w2v.workflows.autotune import Search, Space, search
+from w2v.workflows.catalogue import MODELS, Space, Span, kind_named
+from w2v.workflows.keywords import TrainingKeywords
+from w2v.workflows.named_models import (
+    GivenSettings,
+    classic_name,
+    new_model,
+    reusable_settings,
+    uses_only_hierarchical_softmax,
+)
+from w2v.workflows.training_input import Weights, open_input, split_text_options
+from w2v.workflows.tuning_search import Search, TrialSettings, search
 
-_PREDICTING: Space = {
-    "alpha": (0.01, 0.2),
-    "epochs": (2, 60),
-    "negative": (2, 20),
-    "ns_exponent": [-0.5, 0.0, 0.25, 0.5, 0.75, 1.0],
-}
-_WINDOWS: Space = {"window": (1, 20), "sample": (1e-5, 0.1)}
-SPACES: dict[str, Space] = {
-    **dict.fromkeys(recipes.WINDOW_MODELS, _PREDICTING | _WINDOWS),
-    "pairs": _PREDICTING,
-    "glove": _WINDOWS | {"alpha": (0.01, 0.3), "epochs": (5, 60), "x_max": (1.0, 200.0)},
-    "ppmi-svd": _WINDOWS | {"shift": (1.0, 10.0), "smoothing": [0.5, 0.75, 1.0], "power": [0.0, 0.25, 0.5, 1.0]},
-}
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+OF_ONE_RUN = ("checkpoint", "resume", "mpi")
+OF_NEGATIVE_SAMPLING = ("negative", "ns_exponent")
 
 
 def tune(
-    corpus: Any,
-    judge: Judge,
+    corpus: AnyCorpus,
+    judge: Callable[[Model], float],
     seconds: float = 300,
     model: str = "skipgram",
     space: Space | None = None,
     *,
     phrases: bool = False,
-    weights: Sequence[float] | np.ndarray | None = None,
-    **fixed: Any,
-) -> Search:
+    weights: Weights | None = None,
+    **fixed: Unpack[TrainingKeywords],
+) -> Search[Model]:
     """Search a model's settings for the best score. The first trial has the usual settings.
+
+    This needs the `tune` extra.
 
     Parameters
     ----------
@@ -50,60 +54,95 @@ def tune(
     seconds : float, default 300
         The time for reading the corpus and for all trials.
     model : str, default "skipgram"
-        The model's name, as in `w2v.train`.
+        The model's name, as in `w2v.train`. Without a `space`, it must be "skipgram", "cbow", "structured", "glove",
+        "ppmi-svd" or "pairs".
     space : dict, optional
-        For each setting to search, a (least, greatest) tuple or a list of choices. By default it depends on the model.
-    phrases, weights
-        As in `w2v.train`.
+        For each setting to search, a (least, greatest) tuple, which is searched on a log scale, or a list of choices.
+        By default it has the model's main settings that are not fixed.
+    phrases : bool, default False
+        Join frequent pairs of words first.
+    weights : sequence of float, optional
+        How much each token list, row, or line that is not blank counts.
     **fixed
         Settings and options for text that hold in every trial, as in `w2v.train`.
 
     Returns
     -------
     Search
-        The best `model`, its `settings` and `score`, and all the `trials`.
+        The best `model`, its `settings` and `score`, and the (settings, score) pairs of all the `trials`.
+
+    Raises
+    ------
+    SettingError
+        If a setting does not suit the model, is both fixed and searched, or belongs to one run, as `checkpoint` does.
+    ValueError
+        If no trial gave a model in time.
+
+    Examples
+    --------
+    >>> found = w2v.tune("corpus.txt", lambda model: model.wv.similarity("king", "queen"), 60)  # doctest: +SKIP
+    >>> found.model.save("best.w2v")  # doctest: +SKIP
     """
     started = time.monotonic()
-    for name in "checkpoint", "resume", "mpi":
-        if fixed.get(name):
-            raise SettingError(name, "belongs to one run, and tuning makes many")
-    text_options = recipes.take_text_options(fixed)
-    recipes.load_init(fixed)
-    if isinstance(fixed.get("freeze"), Iterator):
-        fixed["freeze"] = list(fixed["freeze"])
-    model = recipes.classic_name(model, fixed)
-    usual = recipes.new_model(model, **fixed)
-    space = _usual_space(model, fixed) if space is None else space
-    first = {name: _first_value(usual, name, span, fixed) for name, span in space.items()}
-    recipes.new_model(model, **fixed | first)  # a setting that the model lacks is refused before any text is read
+    settings, text_options = split_text_options(fixed)
+    for setting in OF_ONE_RUN:
+        if settings.get(setting):
+            raise SettingError(setting, "belongs to one run, and tuning makes many")
+    settings = reusable_settings(settings)
+    name = classic_name(model, settings)
+    usual = new_model(name, **settings)
+    if space is None:
+        space = _usual_space(name, settings)
+    first = _first_trial(usual, space, settings)
+    new_model(name, **settings, **first)  # a setting that the model lacks is refused before any text is read
 
-    encoded = recipes.open_source(corpus, usual, fixed, text_options, weights, phrases)
-    if model != "dependency":
-        needs_every_token = model == "pairs" or "min_count" in space or "init" in fixed or "trim_rule" in fixed
-        encoded = encode(encoded, 0 if needs_every_token else usual.min_count)
-    if isinstance(fixed.get("validation"), Iterator):
-        fixed["validation"] = list(fixed["validation"])
+    source, settings = open_input(corpus, name, usual, settings, text_options, weights=weights, phrases=phrases)
+    if not kind_named(name).reads_parses:
+        source = encode(source, _least_count_needed(name, usual, space, settings))
+    validation = settings.get("validation")
+    if isinstance(validation, Iterator):
+        settings["validation"] = list(validation)
 
-    def attempt(settings: dict[str, Any], progress: Progress) -> tuple[Any, float]:
-        trainee = recipes.new_model(model, **fixed | settings)
-        trainee._learn(encoded, progress)
-        return trainee, judge(trainee)
+    def attempt(searched: TrialSettings, progress: Progress) -> tuple[Model, float]:
+        candidate = new_model(name, **settings, **searched)
+        candidate.learn(source, progress)
+        return candidate, judge(candidate)
 
-    return search(attempt, space, first, seconds - (time.monotonic() - started))
-
-
-def _usual_space(model: str, fixed: dict[str, Any]) -> Space:
-    if model not in SPACES:
-        raise SettingError("model", f"must be one of {', '.join(SPACES)} to be tuned")
-    unused = ["negative", "ns_exponent"] if fixed.get("hs") and not fixed.get("negative") else []
-    return {name: span for name, span in SPACES[model].items() if name not in (*fixed, *unused)}
+    seconds_left = seconds - (time.monotonic() - started)
+    return search(attempt, space, first, seconds_left)
 
 
-def _first_value(usual: object, name: str, span: Any, fixed: dict[str, Any]) -> Any:
-    """The usual model's value of a setting, or the nearest that the span allows."""
-    if name in fixed:
-        raise SettingError(name, "is both fixed and in the space to search; leave it out of one")
-    value = vars(usual).get(name)
-    if isinstance(span, list):
+def _usual_space(name: str, fixed: GivenSettings) -> Space:
+    space = kind_named(name).space
+    if not space:
+        tunable = [other for other, kind in MODELS.items() if kind.space]
+        raise SettingError("model", f"must be one of {', '.join(tunable)} to be tuned")
+    left_out = set(fixed)
+    if uses_only_hierarchical_softmax(fixed):
+        left_out.update(OF_NEGATIVE_SAMPLING)
+    return {setting: span for setting, span in space.items() if setting not in left_out}
+
+
+def _first_trial(usual: Model, space: Space, fixed: GivenSettings) -> dict[str, object]:
+    """The usual model's value of each setting, or the nearest that its span allows."""
+    both = space.keys() & fixed.keys()
+    if both:
+        raise SettingError(min(both), "is both fixed and in the space to search; leave it out of one")
+    values = usual.settings()
+    return {setting: _nearest_in(span, values.get(setting)) for setting, span in space.items()}
+
+
+def _nearest_in(span: Span, value: object) -> object:
+    if not isinstance(span, tuple):
         return value if value in span else span[0]
-    return np.clip(value or span[0], *span).item()
+    least, greatest = span
+    if not isinstance(value, int | float):
+        return least
+    return min(max(value, least), greatest)
+
+
+def _least_count_needed(name: str, usual: Model, space: Space, fixed: GivenSettings) -> int:
+    """The count under which no trial could have a use for a token, so that encoding may drop it."""
+    if kind_named(name).reads_pairs or "min_count" in space or "init" in fixed or "trim_rule" in fixed:
+        return 0
+    return cast(int, usual.settings()["min_count"])

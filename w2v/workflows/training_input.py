@@ -1,0 +1,125 @@
+"""The steps that a corpus goes through before a named model counts it: reading, preparation, weights and phrases."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias, cast
+
+import numpy as np
+
+from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.rereading import may_vary
+from w2v.corpus.text_files import TextFiles
+from w2v.corpus.weighted import Weighted
+from w2v.files import names_files
+from w2v.models.base import Model
+from w2v.models.phrases import Phrases
+from w2v.settings import SettingError
+from w2v.text.baskets import refusing_baskets
+from w2v.text.encoded_corpus import EncodedCorpus
+from w2v.text.opening import as_source, open_held_out
+from w2v.text.phrased import Phrased
+from w2v.text.pipeline import with_preparation
+from w2v.text.preparation import Preparation, preparation_of
+from w2v.threads import thread_count
+from w2v.workflows.catalogue import kind_named
+from w2v.workflows.keywords import TextKeywords
+from w2v.workflows.named_models import GivenSettings, initial_vectors
+
+Weights: TypeAlias = Sequence[float] | np.ndarray
+
+TEXT_OPTIONS = TextKeywords.__optional_keys__
+
+
+class WordList(list[str]):
+    """The lines of a file of words to freeze. A line is several words, unless the model makes it one phrase."""
+
+    def keys(self, preparation: Preparation | None) -> list[str]:
+        """Return the keys that the lines stand for in a model with this preparation."""
+        split_at_spaces = Preparation(tokenize=False)
+        keys: list[str] = []
+        for line in self:
+            if preparation is not None and _is_one_key(line, preparation):
+                keys += preparation(line)
+            else:
+                keys += split_at_spaces(line)
+        return keys
+
+
+def _is_one_key(line: str, preparation: Preparation) -> bool:
+    """Whether the line is several words that the preparation joins, or an item whose name may hold spaces."""
+    if preparation.item_separator is not None:
+        return True
+    if not preparation.phrases:
+        return False
+    return len(preparation.words(line)) > 1 and len(preparation(line)) == 1
+
+
+class TrainingInput(NamedTuple):
+    """An open corpus, and the model's settings with `validation` and `freeze` read in the same way."""
+
+    source: AnyCorpus
+    settings: dict[str, object]
+
+
+def split_text_options(keywords: GivenSettings) -> tuple[dict[str, object], TextKeywords]:
+    """Return the settings of the model, and apart from them the options that say how to read and prepare text."""
+    settings = {name: value for name, value in keywords.items() if name not in TEXT_OPTIONS}
+    text_options = {name: value for name, value in keywords.items() if name in TEXT_OPTIONS}
+    return settings, cast(TextKeywords, text_options)
+
+
+def open_input(
+    corpus: AnyCorpus,
+    name: str,
+    untrained: Model,
+    settings: GivenSettings,
+    text_options: TextKeywords,
+    *,
+    weights: Weights | None,
+    phrases: bool,
+) -> TrainingInput:
+    """Open a corpus for the model of this name, of which `untrained` was made from the `settings`.
+
+    Only phrases make it read the text now.
+    """
+    kind = kind_named(name)
+    if phrases not in (True, False):
+        raise SettingError("phrases", "is True or False; to use your own Phrases, pass phrases[corpus] as the corpus")
+    if phrases and (kind.reads_pairs or settings.get("mpi")):
+        raise SettingError("phrases", "works neither with pairs nor with MPI; for MPI, run `w2v phrases` first")
+
+    source = as_source(corpus, keep_documents=untrained.keeps_documents, **text_options)
+    if kind.reads_parses and (weights is not None or not isinstance(source, TextFiles)):
+        raise SettingError("model", f"{name} reads CoNLL-U files as they are, without weights or preparation")
+    if not kind.takes_weights and (weights is not None or isinstance(source, Weighted)):
+        raise SettingError("weights", f"does not apply to the model {name}")
+
+    settings = dict(settings)
+    validation = settings.get("validation")
+    if names_files(validation):
+        encoding = text_options.get("encoding", "utf-8")
+        settings["validation"] = open_held_out(cast(CorpusFiles, validation), source, encoding)
+
+    if not kind.reads_parses:
+        source = refusing_baskets(source)
+    start = initial_vectors(settings)
+    inherited = None if start is None else start.preparation
+    source = with_preparation(source, inherited, fresh=start is None)
+    if weights is not None:
+        source = Weighted(source, weights)
+    if phrases:
+        threads = thread_count(cast(int, untrained.settings()["workers"]))
+        source = _with_phrases(source, threads, has_callbacks=bool(settings.get("callbacks")))
+
+    freeze = settings.get("freeze")
+    if isinstance(freeze, WordList):
+        settings["freeze"] = freeze.keys(preparation_of(source) or inherited)
+    return TrainingInput(source, settings)
+
+
+def _with_phrases(source: AnyCorpus, threads: int, has_callbacks: bool) -> AnyCorpus:
+    encoded = EncodedCorpus.of(source, threads)
+    phrases = Phrases(encoded)
+    is_read_each_epoch = may_vary(source, has_callbacks) and not isinstance(source, Iterator)
+    if is_read_each_epoch:
+        return Phrased(source, [phrases.joiner()])
+    return EncodedCorpus.of(phrases[encoded], threads)
