@@ -10,6 +10,7 @@ from w2v.models.contextual_average import ContextualAverage
 from w2v.models.fasttext import FastText
 from w2v.models.glove import GloVe
 from w2v.models.keyedvectors import KeyedVectors
+from w2v.models.loaded import load
 from w2v.models.lsa import LSA
 from w2v.models.pair_model import DependencyModel, PairModel
 from w2v.models.phrases import FrozenPhrases, Phrases
@@ -18,7 +19,6 @@ from w2v.models.word2vec import LineSentence, Word2Vec
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.vectors.approximate import ApproximateIndex
 from w2v.vectors.contextual import Contextual
-from w2v.vectors.loading import load
 
 __all__ = [
     "LSA",

@@ -244,9 +244,6 @@ class VectorModel(Model):
         self.wv.preparation = preparation_of(source)
         self.vector_size = self.wv.vector_size
 
-    def _learn(self, source, progress):  # type: ignore  # TRANSITIONAL
-        self.learn(source, progress)
-
 
 def ignore_progress(_epochs: float, _tokens: int) -> None:
     """The progress function of a caller who gave none."""

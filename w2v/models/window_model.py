@@ -96,12 +96,6 @@ class WindowModel(GrowingModel):
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
         """Lend the trainer the rows of `wv`, which has been settled."""
 
-    _ranks = property(lambda self: self.mpi_ranks)  # TRANSITIONAL
-    _learn = lambda self, source, progress: self.learn(source, progress)  # noqa  # TRANSITIONAL
-    _encoded = lambda self, source, every_token=False: self._encode_whole(source)  # noqa  # TRANSITIONAL
-    _survey = lambda self, source: self.choose_words(self.count(source))  # noqa  # TRANSITIONAL
-    _in_order = lambda self: self  # noqa  # TRANSITIONAL
-
     def learn(self, corpus: AnyCorpus | CountedCorpus, progress: Progress | None = None) -> None:
         """Build a new vocabulary from a corpus, and train on it for the model's `epochs`.
 

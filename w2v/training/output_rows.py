@@ -146,7 +146,9 @@ def output_offsets(settings: Settings) -> list[int]:
 
 def _needed(name: str, rows: np.ndarray | None) -> Weights:
     if rows is None:
-        raise ValueError(f"{name} is not an array; choose the losses before building the vocabulary")
+        raise ValueError(
+            f"{name} is not an array, but training needs one; choose the losses before building the vocabulary"
+        )
     return Weights(name, rows)
 
 
