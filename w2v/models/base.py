@@ -130,15 +130,21 @@ class Model(Saveable, ABC):
             facts.setdefault(heading, fact)
         if self.corpus_total_words:
             facts["corpus words"] = self.corpus_total_words
-        settings = self.settings()
-        for name in DESCRIBED_SETTINGS:
-            value = settings.get(name)
-            if isinstance(value, int | float | str) and value:
-                facts[name] = value
+        facts.update(self._described_settings())
         losses = [epoch["loss"] for epoch in self.history if epoch["loss"]]
         if losses:
             facts["last epoch's loss"] = round(losses[-1], 4)
         return facts
+
+    def _described_settings(self) -> dict[str, object]:
+        """The main settings, less those that are off."""
+        settings = self.settings()
+        described: dict[str, object] = {}
+        for name in DESCRIBED_SETTINGS:
+            value = settings.get(name)
+            if isinstance(value, int | float | str) and value:
+                described[name] = value
+        return described
 
     @property
     def prints_progress(self) -> bool:
