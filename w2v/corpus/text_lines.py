@@ -11,7 +11,7 @@ import numpy as np
 
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.fasttext_lines import as_bytes, as_text
-from w2v.corpus.sources import scan
+from w2v.corpus.scanning import scan
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.records import column_texts, is_column, is_frame, read_texts
 
