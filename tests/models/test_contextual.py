@@ -5,7 +5,8 @@ import pytest
 
 import w2v
 
-torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+torch = pytest.importorskip("torch")
+pytest.importorskip("transformers")
 NAME = "distilbert/distilbert-base-uncased"
 
 
@@ -15,11 +16,17 @@ def reader():
 
 
 def test_the_two_banks_differ(reader):
-    texts = ["We fished from the bank of the river.", "Reeds grew on the muddy bank of the stream.",
-             "The bank approved my loan.", "She deposited money at the bank."]  # fmt: skip
+    texts = [
+        "We fished from the bank of the river.",
+        "Reeds grew on the muddy bank of the stream.",
+        "The bank approved my loan.",
+        "She deposited money at the bank.",
+    ]
     banks = np.array([vectors[words.index("bank")] for words, vectors in map(reader, texts)])
     cosines = w2v.counts.cosine(banks)
-    assert min(cosines[0, 1], cosines[2, 3]) > cosines[:2, 2:].max() + 0.1
+    within_a_sense = min(cosines[0, 1], cosines[2, 3])
+    across_senses = cosines[:2, 2:].max()
+    assert within_a_sense > across_senses + 0.1
 
 
 def test_a_words_pieces_are_pooled(reader):
@@ -27,10 +34,12 @@ def test_a_words_pieces_are_pooled(reader):
     inputs = reader.tokenizer(words, is_split_into_words=True, return_tensors="pt")
     with torch.no_grad():
         states = reader.model(inputs["input_ids"]).last_hidden_state[0].numpy()
-    expected = [states[[owner == i for owner in inputs.word_ids()]].mean(axis=0) for i in range(4)]
+    word_of_piece = np.array(inputs.word_ids())
+    expected = [states[word_of_piece == position].mean(axis=0) for position in range(len(words))]
     found, empty, _, odd = reader.embed([words, [], words * 9, ["\u200b", "[SEP]"]])
     np.testing.assert_allclose(found, expected, atol=1e-4)
-    assert (empty.shape, odd.shape) == ((0, 768), (2, 768))
+    assert empty.shape == (0, 768)
+    assert odd.shape == (2, 768)
 
 
 def test_a_long_text_is_windowed(reader):
@@ -42,13 +51,14 @@ def test_a_long_text_is_windowed(reader):
 
 
 def test_averages_from_a_folder_are_ordinary_vectors(reader, run, tmp_path):
-    for part in reader.model, reader.tokenizer:
-        part.save_pretrained(tmp_path / "model")
+    reader.model.save_pretrained(tmp_path / "model")
+    reader.tokenizer.save_pretrained(tmp_path / "model")
     lines = ["the cat sleeps", "a dog and a cat", "taxes rose"]
     (tmp_path / "a.txt").write_text("\n".join(lines))
     run("train", "a.txt", "-o", "a.vec", "--model", "contextual", "--pretrained", "model", "--min-count", 1)
     wv = w2v.load("a.vec")
-    np.testing.assert_allclose(wv["cat"], (reader(lines[0])[1][1] + reader(lines[1])[1][4]) / 2, atol=1e-4)
+    cats = [vectors[words.index("cat")] for words, vectors in map(reader, lines[:2])]
+    np.testing.assert_allclose(wv["cat"], np.mean(cats, axis=0), atol=1e-4)
     assert wv.most_similar("cat")[0][0] == "dog"
 
 

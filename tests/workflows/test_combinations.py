@@ -1,6 +1,6 @@
 """Seeded combinations of sources, options and models, checked against a plain count of the same text.
 
-`W2V_TEST_COMBINATIONS=2000 pytest tests/test_combinations.py` tries more of them.
+`W2V_TEST_COMBINATIONS=2000 pytest tests/workflows/test_combinations.py` tries more of them.
 """
 
 import csv
@@ -49,8 +49,10 @@ def draw_case(rng, n_sentences):
     model = rng.choice(WINDOW_MODELS * 2 + COUNT_MODELS)
     prepare = rng.random() < 0.5
     source = rng.choice(TEXT_SOURCES if prepare else TOKEN_SOURCES)
-    choices = rng.choice([None, None, [0, 1, 3], [0.5, 1, 2.25]])
-    weights = choices and [rng.choice(choices) for _ in range(n_sentences)]
+    possible_weights = rng.choice([None, None, [0, 1, 3], [0.5, 1, 2.25]])
+    weights = None
+    if possible_weights:
+        weights = [rng.choice(possible_weights) for _ in range(n_sentences)]
     options = {}
     if model in WINDOW_MODELS:
         offered = {"trim_rule": trim_rule, "shuffle": True, "validation": True, "init": True, "freeze": True}
@@ -63,7 +65,9 @@ def draw_case(rng, n_sentences):
         model = "Word2Vec"
     phrases = source != "array" and rng.random() < 0.4
     encode = rng.choice([None, None, "in memory", "saved"])
-    return Case(model, prepare, source, phrases, weights, encode, rng.random() < 0.15, rng.choice([1, 2, 5]), options)
+    tiny_memory = rng.random() < 0.15
+    min_count = rng.choice([1, 2, 5])
+    return Case(model, prepare, source, phrases, weights, encode, tiny_memory, min_count, options)
 
 
 def draw_sentences(rng):
@@ -78,11 +82,15 @@ def draw_sentences(rng):
 
 
 def as_id(word):
-    return 100 + int(word[4:]) if word.startswith("once") else [*WORDS, "lady", "grey"].index(word)
+    if word.startswith("once"):
+        return 100 + int(word.removeprefix("once"))
+    return [*WORDS, "lady", "grey"].index(word)
 
 
 def as_raw_text(words):
-    return ", ".join([" ".join(words[:3]).title(), " ".join(words[3:]).upper()]) + "!"
+    start = " ".join(words[:3]).title()
+    end = " ".join(words[3:]).upper()
+    return f"{start}, {end}!"
 
 
 class Sentences:
@@ -94,7 +102,8 @@ class Sentences:
 
 
 def write_lines(path, lines):
-    with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "wt", encoding="utf-8") as file:
         file.writelines(line + "\n" for line in lines)
     return path
 
@@ -114,12 +123,15 @@ def make_source(case, sentences, folder):
     elif case.source in ("file", "gz"):
         given = write_lines(folder / ("a.txt" if case.source == "file" else "a.txt.gz"), lines)
     else:
-        given = {"list": list, "generator": iter, "iterable": Sentences, "array": np.array}[case.source](items)
+        holders = {"list": list, "generator": iter, "iterable": Sentences, "array": np.array}
+        given = holders[case.source](items)
+
+    is_text_file = case.source in ("file", "gz", "two files")
+    if case.prepare and is_text_file:
+        return w2v.text.prepare(given, sentences=False, documents="line")
     if case.prepare:
-        return w2v.text.prepare(
-            given, sentences=False, **({"documents": "line"} if case.source in ("file", "gz") else {})
-        )
-    return w2v.TextFiles(given) if "file" in case.source or case.source == "gz" else given
+        return w2v.text.prepare(given, sentences=False)
+    return w2v.TextFiles(given) if is_text_file else given
 
 
 def joined(words):
@@ -133,9 +145,14 @@ def expected_counts(case, sentences):
             counts[word] += weight
     rule = case.options.get("trim_rule", lambda *_: RULE_DEFAULT)
     always = case.options["init"].index_to_key if "init" in case.options else []
-    kept = dict.fromkeys(always, 0) | {word: counts[word] for word in counts if counts[word] >= case.min_count}
-    kept |= {word: counts[word] for word in counts if word in always or rule(word, 0, 0) == RULE_KEEP}
-    return {word: count for word, count in kept.items() if rule(word, 0, 0) != RULE_DISCARD}
+    kept = {}
+    for word in [*always, *counts]:
+        verdict = rule(word, counts[word], case.min_count)
+        if verdict == RULE_DISCARD:
+            continue
+        if verdict == RULE_KEEP or word in always or counts[word] >= case.min_count:
+            kept[word] = counts[word]
+    return kept
 
 
 def train(case, source):
@@ -167,7 +184,8 @@ def test_what_holds_for_every_combination(seed, tmp_path, monkeypatch):
     case = draw_case(rng, len(sentences))
     if case.tiny_memory:
         monkeypatch.setenv("W2V_MEMORY_MB", "1")
-        sentences[-1] = sentences[-1] + [f"once{n}" for n in range(1000, 9000)] * (case.source != "array")
+        if case.source != "array":  # more distinct tokens than the budget holds
+            sentences[-1] = sentences[-1] + [f"once{number}" for number in range(1000, 9000)]
         case.min_count = 5
         if case.weights:
             case.weights[-1] = 1
@@ -176,7 +194,8 @@ def test_what_holds_for_every_combination(seed, tmp_path, monkeypatch):
         sentences = [list(map(as_id, words)) for words in sentences]
         held_out = [list(map(as_id, words)) for words in held_out]
     tokens = list(map(joined, sentences)) if case.phrases else sentences
-    oak, absent = (0, 99) if case.source == "array" else ("oak", "absent")
+    oak = as_id("oak") if case.source == "array" else "oak"
+    absent = 99 if case.source == "array" else "absent"
     start = w2v.KeyedVectors.from_arrays([absent, oak], np.full((2, 6), 0.25, np.float32))
     given = {"init": start, "freeze": [oak], "validation": held_out}
     case.options = {name: given.get(name, value) for name, value in case.options.items()}
@@ -189,9 +208,8 @@ def test_what_holds_for_every_combination(seed, tmp_path, monkeypatch):
     if case.weights:
         source = w2v.Weighted(source, case.weights)
     if case.encode:
-        source = w2v.encode(
-            source, min_count=0 if "trim_rule" in case.options or "init" in case.options else case.min_count
-        )
+        needs_rare_tokens = "trim_rule" in case.options or "init" in case.options
+        source = w2v.encode(source, min_count=0 if needs_rare_tokens else case.min_count)
     if case.encode == "saved":
         source.save(tmp_path / "corpus.w2v")
         source = w2v.load(tmp_path / "corpus.w2v")
@@ -213,7 +231,9 @@ def test_what_holds_for_every_combination(seed, tmp_path, monkeypatch):
         assert all(epoch["validation_loss"] > 0 for epoch in model.history)
 
     model.save(tmp_path / "model.w2v")
-    for copy in w2v.load(tmp_path / "model.w2v", mmap=rng.choice([None, "r"])), pickle.loads(pickle.dumps(model)):
+    loaded = w2v.load(tmp_path / "model.w2v", mmap=rng.choice([None, "r"]))
+    unpickled = pickle.loads(pickle.dumps(model))
+    for copy in (loaded, unpickled):
         assert counts_of(copy.wv) == counts_of(model.wv)
         assert np.array_equal(copy.wv.vectors, model.wv.vectors)
         check_pipeline(case, copy, sentences, tokens, tmp_path)
@@ -238,4 +258,5 @@ def check_pipeline(case, model, sentences, tokens, folder):
         more = Counter(word for words in tokens[:30] for word in words)
         model.build_vocab(corpus_file=path, update=True, min_count=1)
         assert counts_of(model.wv) == pytest.approx({word: before[word] + more[word] for word in before.keys() | more})
-        assert model.train(corpus_file=path, total_words=1, epochs=1)[1] == more.total()
+        _, words_read = model.train(corpus_file=path, total_words=1, epochs=1)
+        assert words_read == more.total()

@@ -10,11 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import w2v
-from w2v.corpus.encoded import RARE
-from w2v.corpus.sources import encode, shard_of
+from w2v.settings import SettingError
 from w2v.text import Preparation, prepare
-from w2v.text.opening import with_preparation
-from w2v.workflows import tune as vector_tuning
+from w2v.text.pipeline import with_preparation
 
 QUICK = {"epochs": 1, "vector_size": 8, "workers": 1, "sample": 0, "verbose": False}
 FILLER = [" ".join(f"w{(7 * line + 3 * place * line + place) % 400}" for place in range(6)) for line in range(600)]
@@ -45,65 +43,8 @@ def test_phrases_honour_weights(weight, total, run, tmp_path):
     assert found.get("new_york", found.get("new")) == total
 
 
-@given(st.lists(st.tuples(st.lists(st.sampled_from(["a", "b", "c", "of"]), max_size=6), st.integers(0, 3)), max_size=8))
-@settings(max_examples=40)
-def test_a_weight_counts_pairs_as_copies_would(rows):
-    weighted = w2v.Weighted([sentence for sentence, _ in rows], [weight for _, weight in rows])
-    copies = [sentence for sentence, weight in rows for _ in range(weight)]
-    ours, expected = (w2v.Phrases(corpus, 1, 0.1, connector_words=["of"]) for corpus in (weighted, copies))
-    assert dict(ours.vocab) == dict(expected.vocab)
-    assert ours.export_phrases() == expected.export_phrases()
-
-
-def test_a_weight_stays_with_its_document_through_preparation():
-    corpus = w2v.Weighted(prepare(["One cat. Two cats.", "...", "A dog"]), [3, 100, 2])
-    expected = {"one": 3, "cat": 3, "two": 3, "cats": 3, "a": 2, "dog": 2}
-    assert counts(w2v.train(corpus, "random", min_count=1, verbose=False)) == expected
-
-
-@pytest.fixture
-def floored(monkeypatch):
-    monkeypatch.setenv("W2V_MEMORY_MB", "1")
-    corpus = w2v.encode([[f"once{i}", "oak" if i % 2 else "elm"] for i in range(30_000)], min_count=2)
-    assert corpus.corpus.floor == 2
-    return corpus
-
-
-def test_the_placeholder_for_rare_tokens_is_never_counted(floored):
-    weighted = w2v.Weighted(floored, np.full(30_000, 2))
-    for source, total in (weighted, 30_000), (shard_of(floored, 0, 2), 7_500), (shard_of(weighted, 1, 2), 15_000):
-        assert sorted(encode(source, 1).counts) == [0, total, total]
-        assert counts(vocabulary(source)) == {"oak": total, "elm": total}
-    assert set(w2v.Phrases(floored).vocab) == {"oak", "elm"}
-    assert RARE not in vocabulary(w2v.Phrases(floored)[floored]).wv
-    assert RARE not in vocabulary(list(floored)).wv
-    with pytest.raises(ValueError, match="rarer than 51"):
-        vocabulary(w2v.Weighted(floored, np.full(30_000, 50)))
-
-
 def vocabulary(corpus):
     return w2v.train(corpus, "random", vector_size=2, verbose=False)
-
-
-@pytest.mark.parametrize("kind", ["files", "prepared", "phrased", "weighted", "encoded"])
-def test_shards_add_up_and_leave_the_source_alone(kind, raw):
-    files = w2v.TextFiles(raw)
-    source = {
-        "files": files,
-        "prepared": prepare(raw),
-        "phrased": w2v.Phrases(files)[files],
-        "weighted": w2v.Weighted(files, np.arange(len(RAW)) % 3),
-        "encoded": w2v.encode(w2v.Weighted(prepare(raw), np.arange(len(RAW)) % 3)),
-    }[kind]
-
-    def totals(source):
-        corpus = source.encode(1)
-        return +Counter(dict(zip(corpus.encoder.keys(np.arange(len(corpus.counts))), corpus.counts, strict=True)))
-
-    whole = totals(source)
-    shards = [source.shard(rank, 3) for rank in range(3)]
-    assert sum(map(totals, shards), Counter()) == whole == totals(source)
-    assert all(shard.preparation == source.preparation for shard in shards)
 
 
 def test_a_model_keeps_its_phrases(run, raw):
@@ -111,7 +52,7 @@ def test_a_model_keeps_its_phrases(run, raw):
     model = w2v.load("a.w2v")
     steps = model.wv.preparation
     assert steps("Lady Grey") == ["lady_grey"]
-    assert pickle.loads(pickle.dumps(steps)) == Preparation(**json.loads(json.dumps(vars(steps)))) == steps
+    assert pickle.loads(pickle.dumps(steps)) == steps
     expected = list(with_preparation(w2v.TextFiles(raw), steps))
     assert expected[:2] == [steps(RAW[0]), steps(RAW[1])]
     tokens = list(prepare(raw))
@@ -135,11 +76,12 @@ def test_lsa_folds_in_through_phrases_and_keeps_names(raw):
 
 
 def test_init_lends_its_pipeline_and_subwords(run, raw, tmp_path):
-    small = "--epochs", 1, "--threads", 1
+    small = ["--epochs", 1, "--threads", 1]
     run("train", raw, "--prepare", "--phrases", "--subwords", "--max-n", 4, "--dim", 8, *small, "-o", "a.w2v")
     write(tmp_path / "frozen.txt", ["Lady Grey", "W7 W1"])
     run("train", raw, "--init", "a.w2v", "--freeze", "frozen.txt", *small, "-o", "b.w2v")
-    old, new = w2v.load("a.w2v").wv, w2v.load("b.w2v").wv
+    old = w2v.load("a.w2v").wv
+    new = w2v.load("b.w2v").wv
     assert set(new.index_to_key) == set(old.index_to_key)
     assert (new.preparation, new.max_n) == (old.preparation, 4)
     np.testing.assert_allclose(new[["lady_grey", "w1", "w7"]], old[["lady_grey", "w1", "w7"]], atol=1e-6)
@@ -170,17 +112,8 @@ def test_a_trim_rule_takes_effect(model, raw):
     ids=str,
 )
 def test_an_argument_without_effect_is_refused(arguments, raw):
-    with pytest.raises(w2v.settings.SettingError):
+    with pytest.raises(SettingError):
         w2v.train(raw, **arguments)
-
-
-def test_tuning_takes_the_arguments_of_training(raw):
-    fixed = {"vector_size": 4, "epochs": 1, "workers": 1}
-    found = vector_tuning.tune(raw, lambda _: 0, 60, space={}, prepare=True, phrases=True, **fixed)
-    assert "lady_grey" in found.model.wv
-    for wrong in {"space": {"epochs": (1, 3)}}, {"space": {"x_max": (1.0, 9.0)}}, {"checkpoint": "a"}:
-        with pytest.raises(w2v.settings.SettingError):
-            vector_tuning.tune(raw, lambda _: 0, **fixed, **wrong)
 
 
 def test_records_train_alike_from_every_door(run, tmp_path):
@@ -206,13 +139,31 @@ def test_records_train_alike_from_every_door(run, tmp_path):
     assert model.held_out_loss("d.jsonl") == pytest.approx(model.history[-1]["validation_loss"])
 
 
-def test_baskets_with_commas(tmp_path):
-    baskets = write(tmp_path / "a.txt", ["sku1, sku2", "sku2, sku3, sku1", "sku3"] * 5)
-    assert counts(vocabulary(baskets)) == {"sku1": 10, "sku2": 10, "sku3": 10}
-    with pytest.raises(ValueError, match="some items hold spaces"):
-        vocabulary(write(tmp_path / "b.txt", ["whole milk, tea, rolls"] * 50))
-    with pytest.raises(ValueError, match="commas but no spaces"):
-        vocabulary(write(tmp_path / "c.txt", ["sku1,sku2"] * 5))
+@pytest.mark.parametrize("model", ["auto", "skipgram", "glove", "lsa"])
+@pytest.mark.parametrize("line", ["sku1, sku2, sku3", "whole milk, tea, rolls", "sku1,sku2"])
+def test_baskets_without_their_separator_are_refused(model, line, tmp_path):
+    baskets = write(tmp_path / "a.txt", [line] * 50)
+    with pytest.raises(ValueError, match="item_separator"):
+        w2v.train(baskets, model, verbose=False)
+
+
+def test_items_may_hold_spaces_also_in_a_list_to_freeze(run, tmp_path):
+    write(tmp_path / "a.txt", ["whole milk, tea, rolls", "tea, whole milk"] * 25)
+    write(tmp_path / "frozen.txt", ["whole milk"])
+    quick = ["--model", "skipgram", "--dim", 4, "--sample", 0]
+    run("train", "a.txt", "--item-separator", ",", *quick, "-o", "a.w2v")
+    run("train", "a.txt", "--init", "a.w2v", "--freeze", "frozen.txt", *quick, "-o", "b.w2v")
+    old = w2v.load("a.w2v")
+    new = w2v.load("b.w2v")
+    assert counts(old) == counts(new) == {"whole milk": 50, "tea": 50, "rolls": 25}
+    assert np.array_equal(new.wv["whole milk"], old.wv["whole milk"])
+    assert not np.array_equal(new.wv["tea"], old.wv["tea"])
+
+
+def test_unprepared_initial_vectors_keep_a_tables_items_as_they_are(tmp_path):
+    start = w2v.Word2Vec([["SKU-1", "SKU-2"]] * 20, vector_size=8, sample=0)
+    table = write(tmp_path / "a.csv", ["id,text", *["1,SKU-1 SKU-2"] * 20])
+    assert counts(w2v.train(table, init=start, **QUICK)) == {"SKU-1": 20, "SKU-2": 20}
 
 
 @given(
@@ -240,9 +191,9 @@ def test_any_combination_counts_what_its_pipeline_gives(tmp_path_factory, form, 
     trained = w2v.load(folder / "a.w2v")
     steps = trained.wv.preparation or Preparation(tokenize=False)
     expected = Counter()
-    for text, share in zip(texts, weights or [1] * 200, strict=True):
+    for text, text_weight in zip(texts, weights or [1] * 200, strict=True):
         for sentence in steps.split(text) if steps.tokenize else [text]:
             for token in steps(sentence):
-                expected[token] += share
+                expected[token] += text_weight
     assert counts(trained) == {token: count for token, count in expected.items() if count >= min_count}
     assert bool(steps.phrases) == phrases

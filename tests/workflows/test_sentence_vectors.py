@@ -9,7 +9,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import w2v
 from w2v import KeyedVectors, SentenceVectors
+from w2v.settings import SettingError
 from w2v.text.preparation import Preparation
 
 PHRASES = [("_", [], [["lady", "grey"]])]
@@ -30,12 +32,12 @@ def test_the_error_before_fitting_is_scikit_learns(wv):
 def test_a_fit_that_fails_changes_nothing(wv):
     transformer = SentenceVectors(wv, weighting="tfidf")
     with pytest.raises(TypeError):
-        transformer.fit(["lady", None])
+        transformer.fit(["lady", ["grey"]])
     with pytest.raises(NotFittedError):
         transformer.transform(["lady"])
     before = transformer.fit(["lady", "lady grey"]).transform(["lady grey"])
     with pytest.raises(TypeError):
-        transformer.fit(["lady", None, "grey"])
+        transformer.fit(["lady", 7, "grey"])
     assert np.array_equal(transformer.transform(["lady grey"]), before)
 
 
@@ -53,6 +55,10 @@ def test_set_output_survives_cloning_and_keeps_the_index(wv):
 @pytest.mark.parametrize(
     "holder",
     [
+        list,
+        iter,
+        lambda values: pd.Series(values).tolist(),
+        lambda values: [pd.NA if value is None else value for value in values],
         pd.Series,
         pa.array,
         lambda values: pa.chunked_array([values]),
@@ -60,13 +66,59 @@ def test_set_output_survives_cloning_and_keeps_the_index(wv):
         lambda values: pd.DataFrame({"review": values}),
     ],
 )
-def test_columns_give_a_row_for_each_value(wv, holder, values):
+def test_a_missing_sentence_gets_zeros(wv, holder, values):
     assert SentenceVectors(wv).fit_transform(holder(values)).tolist() == [[1, 0, 0], [0, 0, 0], [0, 1, 0]]
 
 
 def test_a_table_of_several_columns_is_refused(wv):
     with pytest.raises(TypeError, match="one column"):
         SentenceVectors(wv).fit(pd.DataFrame({"a": [1], "b": [2]}))
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"text": ["lady", "grey"]}, "not a dict; choose the texts"),
+        ([{"text": "lady"}], "not a dict; choose each record's text"),
+        (pd.Series([{"text": "lady"}]), "not a dict; choose each record's text"),
+        ([pd.DataFrame({"text": ["lady", "grey"]})], "chunks of a table"),
+        ([pd.Series(["lady", "grey"])], "chunks of a table"),
+        ([pa.record_batch({"text": ["lady"]})], "chunks of a table"),
+        ([b"lady"], "not a bytes"),
+        ("lady", "list or one column"),
+    ],
+)
+def test_what_is_not_sentences_is_refused(wv, given, message):
+    with pytest.raises(TypeError, match=message):
+        SentenceVectors(wv).fit(given)
+    with pytest.raises(TypeError, match=message):
+        SentenceVectors(wv).fit([]).transform(given)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("vector_size", 50), ("window", 2), ("epochs", 3), ("min_count", 1), ("model", "glove"), ("seed", 2)],
+)
+def test_a_setting_of_training_is_refused_with_given_vectors(wv, name, value):
+    with pytest.raises(SettingError, match=f"^{name} "):
+        SentenceVectors(wv, **{name: value}).fit(["lady"])
+
+
+def test_the_vectors_own_size_may_be_repeated(wv):
+    assert SentenceVectors(wv, vector_size=3).fit_transform(["lady"]).shape == (1, 3)
+
+
+def test_vectors_are_trained_though_the_first_sentence_is_missing(sentences):
+    texts = [None, *map(" ".join, sentences[:200])]
+    rows = SentenceVectors(vector_size=4, epochs=1).fit_transform(texts)
+    assert rows.shape == (201, 4)
+    assert rows.any(axis=1).tolist() == [False] + [True] * 200
+
+
+def test_items_keep_their_spaces():
+    items = KeyedVectors.from_arrays(["oat milk", "tea"], np.eye(2, dtype=np.float32))
+    items.preparation = w2v.text.prepare([], item_separator=",").preparation
+    assert SentenceVectors(items).fit_transform(["oat milk, tea"]).tolist() == [[0.5, 0.5]]
 
 
 def test_texts_go_through_the_whole_preparation(wv):
