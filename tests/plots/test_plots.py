@@ -46,7 +46,9 @@ def test_the_command(run, model, tmp_path):
 
 @pytest.fixture
 def browser(tmp_path):
-    if not (chromium := shutil.which("chromium")) or not (driver := shutil.which("chromedriver")):
+    chromium = shutil.which("chromium")
+    driver = shutil.which("chromedriver")
+    if not chromium or not driver:
         pytest.skip("needs chromium and chromedriver")
     from selenium import webdriver
 
@@ -54,7 +56,9 @@ def browser(tmp_path):
     options.binary_location = chromium
     flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-sync"]
     flags += ["disable-component-update", "window-size=1100,800", f"user-data-dir={tmp_path}/profile"]
-    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+    if os.name == "posix" and os.geteuid() == 0:
+        flags.append("no-sandbox")
+    for flag in flags:
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
         yield opened

@@ -29,10 +29,17 @@ class ValueType:
     classes: tuple[type, ...] = ()
     kinds: tuple[str, ...] = ()
     """The kinds of saved object that it may be."""
+    names_function: bool = False
+    """In memory and in pickles the value may be a function, of which a file records the name."""
 
     def __or__(self, other: "ValueType") -> "ValueType":
         description = f"{self.description} or {other.description}"
-        return ValueType(description, self.classes + other.classes, self.kinds + other.kinds)
+        return ValueType(
+            description,
+            self.classes + other.classes,
+            self.kinds + other.kinds,
+            self.names_function or other.names_function,
+        )
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Field:
     """It is not simply the attribute of that name, so the class's own `to_fields` and `set_fields` handle it."""
     in_files: bool = True
     """If False, only pickles and copies keep it."""
+    omit_none: bool = False
+    """It is not saved while its value is None."""
 
 
 class Schema:

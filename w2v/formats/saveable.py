@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from datetime import datetime
-from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import IO, TYPE_CHECKING, TypeVar, cast
 
 from w2v import gensim_names
 from w2v.files import FormatError, PathLike, name_of
@@ -22,6 +22,9 @@ logger = logging.getLogger(__name__)
 
 class Saveable(Storable):
     """An object that can be saved as a `.w2v` file, and loaded from one."""
+
+    lifecycle_events: list[dict[str, object]] | None
+    """The notes of `add_lifecycle_event`. An object has this attribute only once it has a note."""
 
     def __init_subclass__(cls, kind: str | None = None, **options: object) -> None:
         super().__init_subclass__(kind=kind, **options)
@@ -68,23 +71,8 @@ class Saveable(Storable):
         if events is not None:
             events.append(note)
 
-    lifecycle_events: list[dict[str, object]] | None
-    """The notes of `add_lifecycle_event`. An object has this attribute only once it has a note."""
-
-    _transient: ClassVar[tuple[str, ...]] = ()  # TRANSITIONAL
-
-    def _to_state(self) -> dict[str, Any]:  # TRANSITIONAL
-        return {name: value for name, value in vars(self).copy().items() if name not in self._own_attributes}
-
-    def _from_state(self, state: dict[str, Any]) -> None:  # TRANSITIONAL
-        vars(self).update(state)
-
     def _record(self, ignore: Iterable[str] = ()) -> Saved:  # TRANSITIONAL
         return to_saved(self, frozenset(ignore))
-
-    @classmethod
-    def _restore(cls, saved: Saved, name: str) -> Any:  # TRANSITIONAL
-        return from_saved(saved, name, cls)
 
     def save(
         self,
@@ -115,7 +103,7 @@ class Saveable(Storable):
             If an added attribute is neither an array nor plain data.
         """
         ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-        write_record(fname_or_handle, self._record(ignored))
+        write_record(fname_or_handle, to_saved(self, ignored))
 
     @classmethod
     def load(cls: type[SaveableT], fname: PathLike | IO[bytes], mmap: str | None = None) -> SaveableT:
@@ -152,7 +140,7 @@ def restore(saved: Saved, name: str) -> Saveable:
 
 def write_model(target: PathLike | IO[bytes], model: Saveable, **more_fields: object) -> None:
     """Write a `.w2v` file of a model with fields that it does not have itself, such as `checkpoint_state`."""
-    saved = model._record()
+    saved = to_saved(model)
     saved.state.update(more_fields)
     write_record(target, saved)
 

@@ -14,8 +14,7 @@ NONE = ValueType("null", (type(None),))
 NUMBER = ValueType("a number", (int, float))
 FLAG = ValueType("true or false", (int, float, type(None)))  # programs give 0, 1 and None as well
 TEXT = ValueType("a string", (str,))
-FUNCTION = ValueType("a function's name", (str,))
-"""In memory and in pickles it may be the function itself."""
+FUNCTION = ValueType("a function's name", (str,), names_function=True)
 SEQUENCE = ValueType("a list", (list, tuple, np.ndarray))
 COLLECTION = ValueType("a collection", (list, tuple, set, frozenset))
 DICT = ValueType("a dict", (dict,))
@@ -73,7 +72,7 @@ _RUN_RECORDS = (
     Field("epochs_done", NUMBER, 0),
     Field("running_training_loss", NUMBER, 0.0),
     Field("total_train_time", NUMBER, 0.0, in_files=False),  # the same seed must give the same bytes
-    Field("checkpoint_state", DICT | NONE, OPTIONAL),
+    Field("checkpoint_state", DICT | NONE, OPTIONAL, omit_none=True),
 )
 # A file from before a setting existed was trained at its default. Whoever changes a default lists the old one below.
 _TRAINING_SETTINGS = tuple(

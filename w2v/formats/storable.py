@@ -6,10 +6,10 @@ from collections.abc import Collection
 from typing import ClassVar, TypeVar
 
 from w2v.files import FormatError
-from w2v.formats.fields import Field, Fields, Schema
+from w2v.formats.fields import Fields, Schema
 from w2v.formats.migrations import fields_from_attributes, migrated
 from w2v.formats.native import VERSION, Saved
-from w2v.formats.schemas import FUNCTION, SCHEMAS
+from w2v.formats.schemas import SCHEMAS
 
 StorableT = TypeVar("StorableT", bound="Storable")
 
@@ -55,8 +55,8 @@ class Storable:
 
     Any other attribute is one that a program added, and is saved beside the fields.
     """
-    _own_attributes: ClassVar[frozenset[str]] = frozenset()
-    _old_way: ClassVar[bool] = False  # TRANSITIONAL
+    all_unsaved_attributes: ClassVar[frozenset[str]] = frozenset()
+    """Those of the class and of its bases."""
 
     def __init_subclass__(cls, kind: str | None = None, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -66,11 +66,7 @@ class Storable:
         unsaved: set[str] = set()
         for base in cls.__mro__:
             unsaved.update(vars(base).get("unsaved_attributes", ()))
-            unsaved.update(vars(base).get("_transient", ()))  # TRANSITIONAL
-        cls._own_attributes = frozenset(unsaved)
-        old = {"_to_state", "_from_state", "__getstate__", "__setstate__"}  # TRANSITIONAL
-        ours = [b for b in cls.__mro__ if b.__module__.startswith("w2v.") and "formats" not in b.__module__]
-        cls._old_way = any(old & vars(base).keys() for base in ours)
+        cls.all_unsaved_attributes = frozenset(unsaved)
 
     def to_fields(self) -> Fields:
         """Return the values that are saved of this object, by the names that its schema has for them.
@@ -88,7 +84,7 @@ class Storable:
                 value = getattr(self, name)
             except AttributeError:
                 continue
-            if name == "checkpoint_state" and value is None:
+            if value is None and field.omit_none:
                 continue
             fields[name] = value
         return fields
@@ -123,9 +119,6 @@ class Storable:
     def __copy__(self: StorableT) -> StorableT:
         """Return an object that has the same attributes, and shares their values."""
         duplicate = object.__new__(type(self))
-        if self._old_way:  # TRANSITIONAL
-            duplicate.__setstate__(self.__getstate__())
-            return duplicate
         vars(duplicate).update(vars(self))
         return duplicate
 
@@ -134,20 +127,15 @@ class Storable:
         kind = self.schema.kind
         if _CLASSES[kind] is cls:
             return blank_object, (kind,), self.__getstate__()
-        if cls.__setstate__ is Storable.__setstate__ or self._old_way:  # TRANSITIONAL: or self._old_way
+        if cls.__setstate__ is Storable.__setstate__:
             return blank_object, (cls,), self.__getstate__()
         # The subclass's own method may only copy the state into the attributes, so it is given a whole object.
         return whole_object, (cls, {VERSION_KEY: VERSION, **self.to_fields()}), self.__getstate__()
 
     def __getstate__(self) -> Fields:
-        if self._old_way:  # TRANSITIONAL
-            return vars(self)
         return {VERSION_KEY: VERSION, **self.to_fields(), **_added_attributes(self)}
 
     def __setstate__(self, state: Fields) -> None:
-        if self._old_way:  # TRANSITIONAL
-            vars(self).update(state)
-            return
         _fill_from_pickle(self, state)
 
 
@@ -183,7 +171,7 @@ def _fill_from_pickle(blank: Storable, state: Fields) -> None:
         _fill(blank, migrated(kind, state))
         return
     values = fields_from_attributes(kind, state)
-    if blank._own_attributes.isdisjoint(values.keys() - blank.schema.fields.keys()):
+    if blank.all_unsaved_attributes.isdisjoint(values.keys() - blank.schema.fields.keys()):
         _fill(blank, migrated(kind, values))
     else:  # a subclass's own __getstate__ gave today's attributes as they are
         vars(blank).update(state)
@@ -192,7 +180,7 @@ def _fill_from_pickle(blank: Storable, state: Fields) -> None:
 def _is_added(source: Storable, name: str) -> bool:
     if name == VERSION_KEY:
         return False
-    return name not in source.schema.fields and name not in source._own_attributes
+    return name not in source.schema.fields and name not in source.all_unsaved_attributes
 
 
 def _added_attributes(source: Storable) -> Fields:
@@ -211,10 +199,7 @@ def to_saved(source: Storable, ignore: Collection[str] = ()) -> Saved:
     """Return the plain data that a file holds of an object, less the attributes in `ignore` at any depth."""
     schema = source.schema
     source.check_saveable()
-    if source._old_way:  # TRANSITIONAL
-        values = source._to_state()  # type: ignore[attr-defined]
-    else:
-        values = source.to_fields() | _added_attributes(source)
+    values = source.to_fields() | _added_attributes(source)
     for name in schema.needed(values):
         if name in ignore:
             raise ValueError(f"a {schema.kind} cannot be loaded without {name}, so it cannot be ignored")
@@ -226,16 +211,10 @@ def to_saved(source: Storable, ignore: Collection[str] = ()) -> Saved:
             continue
         if isinstance(value, Storable):
             value = to_saved(value, ignore)
-        elif type(value).__name__ == "Preparation":  # TRANSITIONAL
-            value = Saved("Preparation", vars(value))
-        elif field is not None and _holds_function(field) and callable(value):
+        elif field is not None and field.type.names_function and callable(value):
             value = function_name(value)
         state[name] = value
     return Saved(schema.kind, state)
-
-
-def _holds_function(field: Field) -> bool:
-    return FUNCTION.description in field.type.description
 
 
 def _check_fields(schema: Schema, values: Fields) -> None:
@@ -272,8 +251,6 @@ def from_saved(saved: Saved, name: str, preferred: type[Storable] | None = None)
         If the kind is unknown, or the data is not that of a whole object.
     """
     cls = _class_of(saved.kind)
-    if cls is None and saved.kind == "Preparation":  # TRANSITIONAL
-        return importlib.import_module("w2v.text").Preparation(**saved.state)
     if cls is None:
         raise FormatError(f"{name} holds a {saved.kind}, which this version of w2v does not know")
     if preferred is not None and issubclass(preferred, cls) and preferred.schema is cls.schema:
@@ -286,10 +263,7 @@ def from_saved(saved: Saved, name: str, preferred: type[Storable] | None = None)
         for field_name, value in values.items():
             if isinstance(value, Saved):
                 values[field_name] = from_saved(value, name)
-        if cls._old_way:  # TRANSITIONAL
-            restored._from_state(values)  # type: ignore[attr-defined]
-        else:
-            _fill(restored, values)
+        _fill(restored, values)
     except FormatError:
         raise
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
