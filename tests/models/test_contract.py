@@ -177,7 +177,7 @@ def test_a_model_that_has_not_learnt_can_be_pickled_and_then_learn(case, model, 
 def test_a_corpus_that_cannot_be_learnt_from_changes_nothing(model, tmp_path):
     other = copy.deepcopy(model)
     (tmp_path / "empty.txt").touch()
-    with pytest.raises(ValueError, match=r"empty|no "):
+    with pytest.raises(ValueError, match=r"empty|no |two labels"):
         other.learn(tmp_path / "empty.txt")
     with pytest.raises(OSError, match=r"missing\.txt"):
         other.learn(tmp_path / "missing.txt")

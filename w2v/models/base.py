@@ -227,13 +227,13 @@ class VectorModel(Model):
     def _threads(self) -> int:
         return thread_count(self.workers)
 
-    def _learn_from(self, source: object, progress: Progress) -> None:
+    def _learn_from(self, source: AnyCorpus, progress: Progress) -> None:
         """Learn from a corpus that is open already."""
         corpus = encode(source, self._threads, pruning=Pruning(self.min_count))
         words = self._choose_words(corpus, source)
         self._set_vectors(words, self._make_vectors(corpus, words, progress), source)
 
-    def _choose_words(self, corpus: Corpus, source: object) -> Vocabulary:
+    def _choose_words(self, corpus: Corpus, source: AnyCorpus) -> Vocabulary:
         """The vocabulary of the corpus that `source` was encoded to. Its length is noted too."""
         advise(corpus, source)
         words = choose_vocabulary(corpus, self.min_count, max_size=self.max_final_vocab)
@@ -244,7 +244,7 @@ class VectorModel(Model):
         """A row for each of the words."""
         raise NotImplementedError
 
-    def _set_vectors(self, words: Vocabulary, vectors: np.ndarray, source: object) -> None:
+    def _set_vectors(self, words: Vocabulary, vectors: np.ndarray, source: AnyCorpus) -> None:
         """Make `wv`, which remembers how the source was prepared."""
         self.wv = KeyedVectors.from_arrays(words.keys, np.ascontiguousarray(vectors, np.float32), words.counts)
         self.wv.preparation = preparation_of(source)

@@ -3,6 +3,7 @@
 import logging
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class GrowingModel(Model, Trainable):
     mpi_ranks: Ranks | None
     """The MPI job, if the model was made with `mpi=True`."""
 
-    unsaved_attributes = ("mpi_ranks", "_layer", "_start", "_last_read")
+    unsaved_attributes: ClassVar[tuple[str, ...]] = ("mpi_ranks", "_layer", "_start", "_last_read")
     _has_subwords = False
 
     def __init__(self, start: Start, mpi: bool) -> None:
@@ -221,14 +222,16 @@ class GrowingModel(Model, Trainable):
             self._add_words(keys, counts)
             self._apply_start()
 
-    def _as_read(self, source: object, fresh: bool = False) -> object:
+    def _as_read(self, source: AnyCorpus, fresh: bool = False) -> AnyCorpus:
         """What this process reads of a corpus: its shard, put through the model's preparation."""
         source = with_preparation(source, self.wv.preparation, fresh=fresh)
         if self.mpi_ranks:
             return shard_of(source, self.mpi_ranks.rank, self.mpi_ranks.size)
         return source
 
-    def _count(self, source: object, last_read: LastRead, keep: Sequence[Hashable], every_token: bool) -> CountedCorpus:
+    def _count(
+        self, source: AnyCorpus, last_read: LastRead, keep: Sequence[Hashable], every_token: bool
+    ) -> CountedCorpus:
         return count_corpus(
             source,
             last_read,
@@ -374,7 +377,7 @@ class GrowingModel(Model, Trainable):
             )
 
 
-def one_source(iterable: AnyCorpus | None, files: CorpusFiles | None) -> object:
+def one_source(iterable: AnyCorpus | None, files: CorpusFiles | None) -> AnyCorpus:
     """Open the corpus that was given either as `iterable` or as `files`.
 
     Unlike `as_source`, this never takes a string for a path, since gensim does not.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -126,11 +127,11 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         if corpus is not None or corpus_file is not None:
             self.learn(as_source(corpus, corpus_file))
 
-    def _pairs(self, source: object) -> object:
+    def _pairs(self, source: AnyCorpus) -> AnyCorpus:
         """The pairs that an open corpus stands for."""
         return source
 
-    def _learn_from(self, source: object, progress: Progress) -> None:
+    def _learn_from(self, source: AnyCorpus, progress: Progress) -> None:
         corpora = CorpusPasses(self._pairs(source), self.training_settings(), LastRead(), Pruning(), False)
         corpus = corpora.first()
         item_counts, context_counts = count_pairs(corpus)
@@ -147,10 +148,10 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
 
         options = self._options.overridden_by(progress)
         self._options = replace(self._options, checkpoint=None, resume=False)  # a checkpoint belongs to one run
-        held_out = None if options.validation is None else self._held_out_examples(options.validation)
+        held_out = None if options.validation is None else self._held_out_examples(cast(AnyCorpus, options.validation))
         Run(self, PairPasses(corpora, items.keys, contexts.keys), options, held_out).train()
 
-    def _held_out_examples(self, corpus: object) -> Examples:
+    def _held_out_examples(self, corpus: AnyCorpus) -> Examples:
         source = with_preparation(as_source(corpus), self.wv.preparation)
         pairs = encode(self._pairs(source), self._threads)
         return pair_examples(pairs, self.wv.settled().index_to_key, self.output_vectors.settled().index_to_key)
@@ -240,7 +241,7 @@ class DependencyModel(PairModel, kind="DependencyModel"):
         Where to save the state of the first run as it goes, and whether to go on from there.
     """
 
-    def _pairs(self, source: object) -> object:
+    def _pairs(self, source: AnyCorpus) -> AnyCorpus:
         if not isinstance(source, TextFiles):
             raise TypeError("dependency contexts come from CoNLL-U files, as they are; name one, or a folder")
         return dependency_pairs(source.files, source.encoding)

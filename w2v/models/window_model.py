@@ -148,13 +148,13 @@ class WindowModel(GrowingModel):
         require_words(len(words.keys), words.min_count, counted.tokens.counts)
         return words
 
-    def _learn_from(self, source: object, progress: Progress | None) -> None:
+    def _learn_from(self, source: AnyCorpus, progress: Progress | None) -> None:
         kind = type(self)
         if kind.build_vocab is WindowModel.build_vocab and kind.train is WindowModel.train:
             self._learn_counted(self._count_for_learning(source), progress)
             return
         # A program's subclass overrides one of the two, and expects the calls that gensim would make.
-        self.build_vocab(corpus_iterable=cast(AnyCorpus, source), trim_rule=self._start.trim_rule)
+        self.build_vocab(corpus_iterable=source, trim_rule=self._start.trim_rule)
         arguments = {
             "corpus_iterable": source,
             "total_examples": self.corpus_count,
@@ -165,7 +165,7 @@ class WindowModel(GrowingModel):
             arguments["progress"] = progress
         self.train(**arguments)  # type: ignore[arg-type]
 
-    def _count_for_learning(self, source: object) -> CountedCorpus:
+    def _count_for_learning(self, source: AnyCorpus) -> CountedCorpus:
         every_token = self._start.trim_rule is not None
         keep = self._start.keys()
         source = self._as_read(source, fresh=self._start.init is None)
@@ -305,12 +305,12 @@ class WindowModel(GrowingModel):
                 f"{self.effective_min_count} times, or lower min_count"
             )
 
-    def _run(self, source: object, options: RunOptions, callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
+    def _run(self, source: AnyCorpus, options: RunOptions, callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
         """Train with the model's settings on what `_as_read` returned."""
         self._settle()
         held_out = None
         if options.validation is not None:
-            encoded = self._encode_whole(options.validation)
+            encoded = self._encode_whole(cast(AnyCorpus, options.validation))
             held_out = encoded.corpus
             if options.validation is self._options.validation and is_one_shot(options.validation):
                 self._options = replace(self._options, validation=encoded)  # it must serve later runs too
@@ -324,7 +324,7 @@ class WindowModel(GrowingModel):
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
 
-    def _encode_whole(self, corpus: object) -> EncodedCorpus:
+    def _encode_whole(self, corpus: AnyCorpus) -> EncodedCorpus:
         """All of a path or any other corpus, in the model's tokens, on every rank."""
         source = with_preparation(as_source(corpus), self.wv.preparation)
         return EncodedCorpus.of(source, thread_count(self.workers))

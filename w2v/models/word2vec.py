@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import IO, Literal, TypeVar
+from typing import IO, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
 Word2VecT = TypeVar("Word2VecT", bound="Word2Vec")
+Documents = Iterable[Iterable[Hashable]]
 logger = logging.getLogger(__name__)
 
 BYTES_PER_NUMBER = 4
@@ -339,7 +340,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         assert layer.outputs is not None
         if not isinstance(context_words_list, str):
             context_words_list = prepared_keys(context_words_list, wv.preparation, wv.key_to_index)
-        [context] = as_documents([context_words_list], wv.preparation)
+        [context] = cast(Documents, as_documents([context_words_list], wv.preparation))
         rows = [row for row in wv.rows_of(context) if row >= 0]
         if not rows:
             logger.warning("no word of the context is in the vocabulary")
@@ -381,7 +382,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         wv, layer = self._current(thorough=False)
         if layer.tree is None or layer.nodes is None:
             raise RuntimeError("score needs a vocabulary that was built with hs=1")
-        documents = as_documents(sentences, wv.preparation)
+        documents = cast(Documents, as_documents(sentences, wv.preparation))
         return likelihood.sentence_log_likelihoods(documents, wv, layer.nodes, layer.tree, self.training_settings())
 
     def quantize(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2v.corpus._encoder import from_keys
+from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.collecting import Pruning
 from w2v.corpus.rereading import LastRead
 from w2v.corpus.vocabulary import TokenCounts
@@ -17,7 +18,7 @@ from w2v.training.mpi import Ranks
 class CountedCorpus:
     """A corpus with the counts of its tokens. `Word2Vec.learn` takes it as it is, and does not count it again."""
 
-    source: object
+    source: AnyCorpus
     """What this process reads in each epoch."""
     last_read: LastRead
     """Holds the tokens for the first epoch, where reading them again would be wasteful or impossible."""
@@ -28,7 +29,7 @@ class CountedCorpus:
 
 
 def count_corpus(
-    source: object,
+    source: AnyCorpus,
     last_read: LastRead,
     *,
     threads: int,
