@@ -193,7 +193,7 @@ def word_pair_report(
         raise ValueError(f"{name}: {len(scored)} of {len(pairs)} pairs can be scored; check the delimiter")
     ratings = [rating for rating, _ in scored]
     cosines = [cosine or 0.0 for _, cosine in scored]
-    pearson = Correlation(*stats.pearsonr(ratings, cosines))
+    pearson = stats.pearsonr(ratings, cosines)
     spearman = Correlation(*stats.pearsonr(ranks(ratings), ranks(cosines)))
     n_unknown = len([cosine for _, cosine in pairs if cosine is None])
     return pearson, spearman, 100 * n_unknown / len(pairs)
