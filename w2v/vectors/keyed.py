@@ -64,7 +64,6 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         "_noted",
         "_noted_dict",
         "_order",
-        "_revision",  # TRANSITIONAL
     )
 
     def __init__(
@@ -365,27 +364,6 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
     def _check_loaded(self) -> None:
         if not self._has_shape(len(self)):
             raise ValueError(f"{len(self)} keys of dimension {self.vector_size} come with {self.vectors.shape} vectors")
-
-    # TRANSITIONAL from here to the end of the class
-    _derived = derived
-
-    def _is_unedited(self) -> bool:
-        return self.is_settled()
-
-    def _note_order(self) -> None:
-        self._note(self._order if self._keys_are_unedited() else KeyOrder(self.index_to_key))
-
-    def _rows_of(self, keys: Iterable[Key]) -> list[int]:
-        return self.rows_of(keys)
-
-    def _set_rows(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        self.set_rows(rows, vectors)
-
-    def _vectors_at(self, rows: list[int]) -> np.ndarray:
-        return self.vectors_at(rows)
-
-    def _ranked(self, scores: np.ndarray, topn: int, excluded: list[int]) -> list[tuple[Key, float]]:
-        return self.best_keys(scores, topn, excluded)
 
 
 @runtime_checkable

@@ -10,7 +10,6 @@ from w2v.formats.saveable import Fields
 from w2v.kernels.pooling import pool
 from w2v.settings import SettingError, checked
 from w2v.vectors import search
-from w2v.vectors.buckets import FIRST_BUCKET_NUMBER  # noqa: F401  TRANSITIONAL
 from w2v.vectors.description import storage_of
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.keys import Key
@@ -280,6 +279,3 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
             raise ValueError(f"rows of the shape {self.vectors_vocab.shape} do not fit the words")
         self._check_ngrams(self.vector_size)
         super()._check_loaded()
-
-
-FastTextKeyedVectors._from_state = lambda wv, state: wv.set_fields(wv.schema.with_defaults(state))  # TRANSITIONAL
