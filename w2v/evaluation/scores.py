@@ -239,6 +239,3 @@ def mean_score(scores: Iterable[Score]) -> float:
         The mean, which is NaN if any task had too few known items.
     """
     return float(np.mean([score.value for score in scores if not score.section]))
-
-
-_correlation = intervals.correlation  # TRANSITIONAL
