@@ -37,8 +37,8 @@ cdef class Encoder:
     cdef readonly bint ends_earlier  # a line ended before the first token, so the end belongs to an earlier block
     cdef list objects
     cdef dict object_numbers
-    cdef int64_t era            # how often it was cleared; for a helper, the era that its translation is for
-    cdef object translation     # for a helper: the ids that its own have in the encoder that absorbs it
+    cdef int64_t generation     # how often it was cleared; for a scanner, the generation that its translation is for
+    cdef object translation     # for a scanner: the ids that its own have in the encoder that absorbs it
     cdef dict escaped           # the bytes of strings with surrogate escapes, which waiting keys point into
 
     cdef inline Key key_of(self, size_t number) noexcept nogil

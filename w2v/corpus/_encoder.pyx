@@ -23,8 +23,14 @@ cdef enum:
     INTEGER = 0x7FFFFFFF    # in place of a length: `head` is the integer itself
     OBJECT = 0x7FFFFFFE     # in place of a length: `head` is an index into `objects`
     MAX_KEYS = 0x7FFFFFFF
+    FIRST_CAPACITY = 1024
+    TOKENS_BETWEEN_PAUSES = 50_000
+    TAB = 9
+    LF = 10
+    CR = 13
+    SPACE = 32
 
-cdef uint64_t ONES = 0x0101010101010101ULL
+cdef uint64_t ONES = 0x0101010101010101ULL  # 1 in each byte
 
 
 cdef inline uint64_t load(const char* text, size_t size) noexcept nogil:
@@ -75,7 +81,7 @@ cdef inline Key integer_key(int64_t value) noexcept nogil:
 
 
 cdef inline bint is_space(uint8_t byte) noexcept nogil:
-    return byte == 32 or 9 <= byte <= 13
+    return byte == SPACE or TAB <= byte <= CR
 
 
 cdef void* grown(void* memory, size_t size) except NULL nogil:
@@ -91,9 +97,12 @@ cdef class Encoder:
     """Collects tokens until `take` hands them over; ids keep their meaning from then on. For one thread at a time."""
 
     def __cinit__(self):
-        self.buffer, self.objects, self.object_numbers, self.translation = bytearray(), [], {}, bytearray()
+        self.buffer = bytearray()
+        self.objects = []
+        self.object_numbers = {}
+        self.translation = bytearray()
         self.escaped = {}
-        self.rehash(1024)
+        self.rehash(FIRST_CAPACITY)
 
     def __dealloc__(self):
         free(self.slots)
@@ -117,7 +126,8 @@ cdef class Encoder:
             with gil:
                 raise MemoryError("not enough memory for the corpus's distinct tokens")
         free(self.slots)
-        self.slots, self.mask = slots, capacity - 1
+        self.slots = slots
+        self.mask = capacity - 1
         for number in range(self.n_keys):
             key = self.key_of(number)
             self.probe(&key)[0] = Slot(key.head, key.length, number + 1)
@@ -129,22 +139,25 @@ cdef class Encoder:
         cdef Slot* slot
         while True:
             slot = &self.slots[at & self.mask]
-            if not slot.number or slot.head == key.head and slot.length == key.length and (
-                not is_long(key.length) or same_tail(self.arena + self.entries[slot.number - 1].start, key)
-            ):
+            if not slot.number:
                 return slot
+            if slot.head == key.head and slot.length == key.length:
+                if not is_long(key.length) or same_tail(self.arena + self.entries[slot.number - 1].start, key):
+                    return slot
             at += 1
 
     cdef int64_t insert(self, const Key* key) except -1 nogil:
         cdef size_t size = key.length if key.length < OBJECT else 0
+        cdef size_t capacity
         if self.n_keys == MAX_KEYS:
             with gil:
                 raise ValueError("the corpus has more than 2,147,483,647 distinct tokens")
         if 2 * self.n_keys > self.mask:
             self.rehash(2 * (self.mask + 1))
         if self.arena_size + size >= self.arena_capacity:
-            self.arena = <char*>grown(self.arena, 2 * (self.arena_size + size) + 64)
-            self.arena_capacity = 2 * (self.arena_size + size) + 64
+            capacity = 2 * (self.arena_size + size) + 64
+            self.arena = <char*>grown(self.arena, capacity)
+            self.arena_capacity = capacity
         if size:
             memcpy(self.arena + self.arena_size, key.text, size)
         self.entries[self.n_keys] = Entry(key.head, self.arena_size, key.length)
@@ -155,10 +168,13 @@ cdef class Encoder:
 
     cdef inline int64_t intern(self, const Key* key) except -1 nogil:
         cdef int64_t number = self.probe(key).number
-        return (number or self.insert(key)) - 1
+        if not number:
+            number = self.insert(key)
+        return number - 1
 
     cdef int flush(self) except -1 nogil:
-        cdef int i, count = self.batched
+        cdef int count = self.batched
+        cdef int i
         cdef uint32_t* tokens = self.tokens + self.n_tokens
         self.batched = 0
         for i in range(count):
@@ -172,7 +188,11 @@ cdef class Encoder:
             self.flush()
         prefetch(&self.slots[key.hash & self.mask])
         cdef Key* place = &self.batch[self.batched]  # field by field: a wide copy would wait for the narrow stores
-        place.text, place.head, place.hash, place.length, place.flag = key.text, key.head, key.hash, key.length, 0
+        place.text = key.text
+        place.head = key.head
+        place.hash = key.hash
+        place.length = key.length
+        place.flag = 0
         self.batched += 1
         return 0
 
@@ -193,30 +213,36 @@ cdef class Encoder:
 
     def add_text(self, const uint8_t[::1] block):
         """Scan UTF-8 text. ASCII white space separates tokens, and LF or CR ends a sentence."""
-        cdef Py_ssize_t at = 0, length, size = block.shape[0]
-        cdef uint64_t head, stops
+        cdef Py_ssize_t size = block.shape[0]
+        cdef Py_ssize_t at = 0
+        cdef Py_ssize_t length
+        cdef uint64_t head, stops, before_stop
         cdef const char* text
         self.reserve(size // 2 + 1)
         with nogil:
             while at < size:
                 if is_space(block[at]):
-                    if block[at] == 10 or block[at] == 13:
+                    if block[at] == LF or block[at] == CR:
                         self.end_sentence()
                     at += 1
                     continue
-                text, length, head = <const char*>&block[at], 0, 0
-                if at + 8 < size:  # count the bytes before the first that is under 33, eight at once
+                text = <const char*>&block[at]
+                length = 0
+                head = 0
+                if at + 8 < size:  # count the bytes before the first space or control character, eight at once
                     head = load(text, 8)
-                    stops = (head - 33 * ONES) & ~head & 128 * ONES
-                    stops = ((stops & -stops) >> 7) - 1
-                    length, head = (stops & ONES) * ONES >> 56, head & stops
-                if at + length < size and text[length] != 32:
+                    stops = (head - (SPACE + 1) * ONES) & ~head & (0x80 * ONES)  # the top bit of the first is set
+                    before_stop = ((stops & -stops) >> 7) - 1  # all the bits of the bytes before it
+                    length = ((before_stop & ONES) * ONES) >> 56
+                    head &= before_stop
+                if at + length < size and text[length] != SPACE:
                     while at + length < size and not is_space(text[length]):
                         length += 1
                     head = head_of(text, length)
                 self.push(Key(text, head, hash_of(text, head, length), length, 0))
                 at += length
-                at += at < size and text[length] == 32
+                if at < size and text[length] == SPACE:
+                    at += 1
             self.flush()
 
     cdef Key describe_escaped(self, token, bint remember) except *:
@@ -262,7 +288,8 @@ cdef class Encoder:
         """The ids, or -1, of up to BATCH keys from `start`. Returns how many."""
         cdef Key wanted[BATCH]
         cdef list held = keys[start:start + BATCH]
-        cdef int i, count = len(held)
+        cdef int count = len(held)
+        cdef int i
         for i in range(count):
             wanted[i] = self.describe(held[i], False)
             prefetch(&self.slots[wanted[i].hash & self.mask])
@@ -287,7 +314,8 @@ cdef class Encoder:
 
         `pause` is called now and then between sentences.
         """
-        cdef Py_ssize_t count = 0, pause_at = 0
+        cdef Py_ssize_t count = 0
+        cdef Py_ssize_t pause_at = 0
         cdef tuple words
         for sentence in sentences:
             count += 1
@@ -306,7 +334,7 @@ cdef class Encoder:
             if self.n_tokens + count >= pause_at:
                 if pause is not None:
                     pause()
-                pause_at = self.n_tokens + count + 50_000
+                pause_at = self.n_tokens + count + TOKENS_BETWEEN_PAUSES
                 PyErr_CheckSignals()
                 with nogil:  # let other threads run
                     pass
@@ -321,26 +349,30 @@ cdef class Encoder:
                 self.push(integer_key(values[i]))
             self.flush()
 
-    def absorb(self, Encoder helper not None):
-        """Move here the text that a helper has scanned. A helper serves one encoder only."""
-        cdef Py_ssize_t i, known = len(helper.translation) // 4 if helper.era == self.era else 0
+    def absorb(self, Encoder scanner not None):
+        """Move here the text that a scanner has scanned. A scanner serves one encoder only."""
+        cdef Py_ssize_t known = 0
+        cdef Py_ssize_t i
         cdef Key key
-        helper.era = self.era
-        PyByteArray_Resize(helper.translation, 4 * helper.n_keys)
-        cdef uint32_t* translation = <uint32_t*>PyByteArray_AS_STRING(helper.translation)
-        self.reserve(helper.n_tokens)
-        cdef uint32_t* source = helper.tokens
+        if scanner.generation == self.generation:
+            known = len(scanner.translation) // sizeof(uint32_t)
+        scanner.generation = self.generation
+        PyByteArray_Resize(scanner.translation, 4 * scanner.n_keys)
+        cdef uint32_t* translation = <uint32_t*>PyByteArray_AS_STRING(scanner.translation)
+        self.reserve(scanner.n_tokens)
+        cdef uint32_t* source = scanner.tokens
         cdef uint32_t* target = self.tokens + self.n_tokens
         with nogil:
-            if helper.ends_earlier:
+            if scanner.ends_earlier:
                 self.end_sentence()
-            for i in range(known, <Py_ssize_t>helper.n_keys):
-                key = helper.key_of(i)
+            for i in range(known, <Py_ssize_t>scanner.n_keys):
+                key = scanner.key_of(i)
                 translation[i] = self.intern(&key)
-            for i in range(helper.n_tokens):
-                target[i] = translation[id_of(source[i])] | source[i] & end_bit()
-        self.n_tokens += helper.n_tokens
-        helper.n_tokens, helper.ends_earlier = 0, False
+            for i in range(scanner.n_tokens):
+                target[i] = translation[id_of(source[i])] | (source[i] & end_bit())
+        self.n_tokens += scanner.n_tokens
+        scanner.n_tokens = 0
+        scanner.ends_earlier = False
 
     def renumber(self, uint32_t[::1] tokens):
         """A new encoder of just the keys in `tokens`, which are changed to its ids."""
@@ -348,7 +380,8 @@ cdef class Encoder:
         cdef int64_t[::1] new_ids = np.full(self.n_keys, -1, np.int64)
         cdef Py_ssize_t i, number
         cdef Key key
-        fresh.objects, fresh.object_numbers = self.objects, self.object_numbers
+        fresh.objects = self.objects
+        fresh.object_numbers = self.object_numbers
         for i in range(tokens.shape[0]):
             number = id_of(tokens[i])
             if number >= new_ids.shape[0]:
@@ -356,7 +389,7 @@ cdef class Encoder:
             if new_ids[number] < 0:
                 key = self.key_of(number)
                 new_ids[number] = fresh.intern(&key)
-            tokens[i] = new_ids[number] | tokens[i] & end_bit()
+            tokens[i] = new_ids[number] | (tokens[i] & end_bit())
         return fresh
 
     def ids(self, keys):
@@ -369,15 +402,21 @@ cdef class Encoder:
 
     def take(self):
         """Hand over the tokens collected so far."""
-        buffer, self.buffer = self.buffer, bytearray()
+        buffer = self.buffer
+        self.buffer = bytearray()
         PyByteArray_Resize(buffer, 4 * self.n_tokens)
-        self.n_tokens, self.ends_earlier = 0, False
+        self.n_tokens = 0
+        self.ends_earlier = False
         return np.frombuffer(buffer, np.uint32)
 
     def clear(self):
         """Forget all keys and tokens."""
         self.take()
-        self.n_keys, self.arena_size, self.objects, self.object_numbers, self.era = 0, 0, [], {}, self.era + 1
+        self.n_keys = 0
+        self.arena_size = 0
+        self.objects = []
+        self.object_numbers = {}
+        self.generation += 1
         self.escaped = {}
         self.rehash(self.mask + 1)
 
@@ -409,6 +448,7 @@ cdef class Encoder:
 
 
 def from_keys(keys):
+    """An encoder that numbers these keys in order."""
     encoder = Encoder()
     encoder.ids(keys)
     return encoder
@@ -432,7 +472,10 @@ def tally(const uint32_t[::1] tokens, int64_t[::1] counts, Py_ssize_t open_lengt
 
     Returns the number of sentences that end, the length of the longest, and the next `open_length`.
     """
-    cdef Py_ssize_t i, start = -open_length, sentences = 0, longest = 0
+    cdef Py_ssize_t start = -open_length
+    cdef Py_ssize_t sentences = 0
+    cdef Py_ssize_t longest = 0
+    cdef Py_ssize_t i
     cdef bint ends
     with nogil:
         for i in range(tokens.shape[0]):
@@ -442,6 +485,7 @@ def tally(const uint32_t[::1] tokens, int64_t[::1] counts, Py_ssize_t open_lengt
             counts[id_of(tokens[i])] += 1
             ends = tokens[i] >= end_bit()
             longest = max(longest, i + 1 - start)
-            sentences += ends
+            # Selections and not a branch, which would be mispredicted at every end of a sentence.
+            sentences += 1 if ends else 0
             start = i + 1 if ends else start
     return sentences, longest, tokens.shape[0] - start

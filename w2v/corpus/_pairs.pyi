@@ -2,9 +2,8 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from w2v.corpus.aliases import Key
-
 from w2v.corpus._encoder import Encoder
+from w2v.corpus.aliases import Key
 
 def candidates(tokens: np.ndarray, ids: np.ndarray, table: Encoder, connectors: int) -> np.ndarray: ...
 

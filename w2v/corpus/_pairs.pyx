@@ -21,7 +21,9 @@ cdef struct Walk:
 
 cdef inline int64_t advance(Walk* walk, Encoder table, int64_t word, bint learning) except -2 nogil:
     """Take in the next word, or -1 for an unknown one. Returns the code of the candidate that it completes, or -1."""
-    cdef int64_t code = walk.left << 32 | word if walk.left >= 0 and word >= 0 else -1
+    cdef int64_t code = -1
+    if walk.left >= 0 and word >= 0:
+        code = (walk.left << 32) | word
     if 0 <= word < walk.connectors:
         walk.left = table.integer_id(code, learning) if code >= 0 else -1
         return -1
@@ -44,8 +46,10 @@ def candidates(const uint32_t[::1] tokens, const int64_t[::1] ids, Encoder table
     with nogil:
         for at in range(tokens.shape[0]):
             codes[count] = advance(&walk, table, word_at(tokens, at, ids), True)
-            count += codes[count] >= 0
-            walk.left = -1 if tokens[at] & end_bit() else walk.left
+            if codes[count] >= 0:
+                count += 1
+            if tokens[at] & end_bit():
+                walk.left = -1
     return np.asarray(codes[:count])
 
 
@@ -60,7 +64,9 @@ cdef class Matcher:
     def __init__(self, Encoder table not None, int64_t connectors, list names not None):
         if len(names) != len(table):
             raise ValueError("each id needs a name")
-        self.table, self.connectors, self.names = table, connectors, names
+        self.table = table
+        self.connectors = connectors
+        self.names = names
 
     cdef inline int64_t match(self, Walk* walk, int64_t word, int64_t at) except -2 nogil:
         """The id of the phrase that ends here, or -1."""
@@ -82,16 +88,21 @@ cdef class Matcher:
             for at in range(tokens.shape[0]):
                 phrase = self.match(&walk, word_at(tokens, at, ids), at)
                 if phrase >= 0:
-                    found[count, 0], found[count, 1], found[count, 2] = walk.start, at, phrase
+                    found[count, 0] = walk.start
+                    found[count, 1] = at
+                    found[count, 2] = phrase
                     count += 1
-                walk.left = -1 if tokens[at] & end_bit() else walk.left
+                if tokens[at] & end_bit():
+                    walk.left = -1
         return np.asarray(found)[:count]
 
     def join(self, sentence, Py_ssize_t number=1, list found=None):
         """The sentence with its phrases joined. `found` gets each one's (place in the result, id)."""
         cdef list joined = list(sentence if type(sentence) is list else as_tuple(sentence, number))
         cdef Walk walk = Walk(self.connectors, -1, 0)
-        cdef Py_ssize_t count = 0, done = 0, size, i
+        cdef Py_ssize_t count = 0
+        cdef Py_ssize_t done = 0
+        cdef Py_ssize_t size, i
         cdef int64_t ids[BATCH]
         cdef int64_t phrase
         while done < len(joined):  # which is rewritten behind this place
@@ -102,7 +113,8 @@ cdef class Matcher:
                 word = joined[done + i]
                 phrase = self.match(&walk, ids[i] if isinstance(word, str) else -1, count)
                 if phrase >= 0:
-                    count, word = walk.start, self.names[phrase]
+                    count = walk.start
+                    word = self.names[phrase]
                     if found is not None:
                         found.append((count, phrase))
                 joined[count] = word

@@ -1,4 +1,4 @@
-"""Collecting a corpus within the memory budget: tokens overflow into a mapped file, and distinct tokens into another."""
+"""Collecting a corpus within the memory budget: tokens overflow into one file, and distinct tokens into another."""
 
 import pickle
 import tempfile

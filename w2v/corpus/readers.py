@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from w2v.corpus.scanning import scan
 from w2v.corpus.text_files import file_stamps
 from w2v.files import PathLike
 from w2v.records import list_files, read_blocks
+from w2v.records.lines import File
 
 MAX_WORDS_IN_BATCH = 10_000
 TextFile = PathLike | IO[str] | IO[bytes]
@@ -51,7 +52,7 @@ class LineSentence(Source):
     def _file_blocks(self, file: TextFile) -> Iterator[bytes]:
         if not isinstance(file, str | os.PathLike) and file.seekable():
             file.seek(0)
-        blocks = read_blocks(file, unicode_spaces=True)
+        blocks = read_blocks(cast(File, file), unicode_spaces=True)  # which takes open text files too
         return blocks if self.limit is None else _first_lines(blocks, self.limit)
 
     def _blocks(self) -> Iterator[bytes]:

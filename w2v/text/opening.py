@@ -274,5 +274,5 @@ def encode(
         encoding=encoding,
         line_ends=line_ends,
     )
-    source = as_source(corpus, prepare=prepare, keep_documents=False, **options)
+    source = as_source(corpus, None, prepare=prepare, keep_documents=False, **options)
     return EncodedCorpus.of(refusing_baskets(source), available_cores(), Pruning(min_count))

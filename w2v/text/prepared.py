@@ -323,10 +323,7 @@ def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | Non
         known = ", ".join(sorted(READING_OPTIONS | STEP_OPTIONS))
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}; the options for text are {known}")
     chosen = {name: value for name, value in options.items() if name in STEP_OPTIONS}
-    if preparation is None:
-        steps = Preparation(**chosen)
-    else:
-        steps = replace(preparation, **chosen)
+    steps = replace(preparation or Preparation(), **chosen)
     if not steps.tokenize:
         raise ValueError("this preparation only joins phrases; give the text to the model as it is")
 

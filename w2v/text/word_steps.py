@@ -93,10 +93,8 @@ class ChunkCache(dict[str, str]):
         return "".join(map(self.__getitem__, chunks))
 
     def __missing__(self, chunk: str) -> str:
-        if self.keeps_labels and chunk.startswith(self.label_prefix):
-            tokens = [chunk]
-        else:
-            tokens = self._tokens(chunk)
+        is_label = self.keeps_labels and chunk.startswith(self.label_prefix)
+        tokens = [chunk] if is_label else self._tokens(chunk)
         result = "".join(token + " " for token in tokens if token)
         self[chunk] = result
         return result

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from functools import cache
+from typing import cast
 
 from w2v.formats.facts import visible  # noqa: F401  # TRANSITIONAL
 
@@ -18,7 +19,7 @@ def pattern(source: str) -> re.Pattern[str]:
     """Compile a pattern with Unicode's classes, which `re` lacks."""
     import regex  # deferred, to keep start-up short
 
-    return regex.compile(source)
+    return cast(re.Pattern[str], regex.compile(source))  # it has the same methods
 
 
 def split_words(text: str, marks: Container[str] | bool = False) -> list[str]:
