@@ -8,7 +8,6 @@ from contextvars import ContextVar
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.text_files import TextFiles
 from w2v.text.baskets import find_baskets
 from w2v.text.preparation import preparation_of
 
@@ -47,8 +46,9 @@ def advise(corpus: Corpus, source: object) -> None:
     baskets = find_baskets(corpus)
     if baskets is None:
         _advise_on_prose(corpus)
-    elif not (isinstance(source, TextFiles) and source.input_format == "text"):
-        remedy = f"to split them there, read the file with w2v.text.prepare(path, item_separator={baskets.separator!r})"
+    else:
+        option = f"item_separator={baskets.separator!r}"
+        remedy = f"to split them there, give {option} to w2v.train or w2v.text.prepare, or use --item-separator"
         logger.warning("%s; %s", baskets.problem, remedy)
 
 

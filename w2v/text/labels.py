@@ -113,7 +113,3 @@ class _LabelledDocuments(RawDocuments):
             labels = [str(cell)]
         names = ["_".join(label.split()).removeprefix(self.prefix) for label in labels if label.strip()]
         return "".join(f"{self.prefix}{name} " for name in names)
-
-
-LabelledLines = _LabelledDocuments  # TRANSITIONAL
-PreparedText.texts = property(None, lambda self, value: setattr(self, "documents", value))  # type: ignore  # TRANSITIONAL

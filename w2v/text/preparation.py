@@ -210,6 +210,13 @@ class Preparation(Storable, kind="Preparation"):
         return str
 
     def __call__(self, text: str) -> list[str]:
+        """Return the tokens of a text, with its phrases joined.
+
+        Parameters
+        ----------
+        text : str
+            The text, which is taken as one sentence.
+        """
         return self.join(self.words(text))
 
     def words(self, text: str) -> list[str]:
