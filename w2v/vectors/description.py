@@ -1,5 +1,7 @@
 """Parts of the summary of vectors, for `w2v info` and notebooks."""
 
+from typing import cast
+
 from w2v.text.preparation import Preparation
 from w2v.vectors.quantized import Matrix, Quantized
 
@@ -14,13 +16,16 @@ def storage_of(matrix: Matrix) -> str:
 def preparation_steps(preparation: Preparation) -> list[str]:
     """Return the options that are on, as "name=value". For stop words and phrases, the value is their number."""
     options: dict[str, object] = {}
-    if preparation.tokenize:
+    if preparation.item_separator is not None:
+        options = {"item_separator": repr(preparation.item_separator)}
+    elif preparation.tokenize:
+        stop_words = cast(tuple[str, ...], preparation.stop_words)  # a preparation makes a tuple of what it is given
         options = {
             "language": preparation.language,
             "sentences": preparation.sentences,
             "fold_case": preparation.fold_case,
             "punctuation": preparation.punctuation,
-            "stop_words": len(preparation.stop_words),
+            "stop_words": len(stop_words),
             "stem": preparation.stem,
             "lemmatize": preparation.lemmatize,
             "min_words": preparation.min_words,
