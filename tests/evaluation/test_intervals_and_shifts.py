@@ -8,25 +8,18 @@ from scipy import stats
 
 import w2v
 from w2v import KeyedVectors
+from w2v.evaluation.intervals import correlation
 
 KEYS = [f"w{number}" for number in range(400)]
 
 
-def test_the_interval_of_a_correlation_covers_it(tmp_path):
-    """Each word's cosine with "origin", and its rating, rise with two normal variables whose correlation is known."""
+def test_the_interval_of_a_correlation_covers_it():
     pearson = 0.6
     spearman = 6 / np.pi * np.arcsin(pearson / 2)
     samples = np.random.default_rng(0).multivariate_normal([0, 0], [[1, pearson], [pearson, 1]], (600, 50))
-    keys = KEYS[:50]
-    path = tmp_path / "pairs.txt"
-    covered = []
-    for sample in samples:
-        vectors = np.column_stack([sample[:, 0], np.ones(50)])
-        wv = KeyedVectors.from_arrays(["origin", *keys], np.vstack([[1, 0], vectors]).astype(np.float32))
-        path.write_text("".join(f"origin {key} {rating}\n" for key, rating in zip(keys, sample[:, 1], strict=True)))
-        (score,) = w2v.evaluate(wv, similarity=path)
-        covered.append(score.low < spearman < score.high)
-    assert 0.93 < np.mean(covered) < 0.98
+    estimates = [correlation(*sample.T.tolist()) for sample in samples]
+    coverage = np.mean([estimate.low < spearman < estimate.high for estimate in estimates])
+    assert 0.93 < coverage < 0.98
 
 
 def test_evaluation_prepares_its_words_as_the_model_did(tmp_path):

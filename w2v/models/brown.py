@@ -95,10 +95,10 @@ class Brown(VectorModel, kind="Brown"):
 
         A word that was added to `wv` later has none.
         """
-        rows = self.wv.earlier_rows(self._key_order)
-        if rows is None:
-            return dict(zip(self.terms, self.bits, strict=True))
         keys = self.wv.settled().index_to_key
+        rows = self.wv.earlier_rows(self._key_order)
+        if rows is None:  # no word has moved, though some may have been renamed
+            return dict(zip(keys, self.bits, strict=True))
         return {key: self.bits[row] for key, row in zip(keys, rows.tolist(), strict=True) if row >= 0}
 
     def save_paths(self, path: PathLike | IO[bytes]) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from w2v.corpus.labelled_texts import Labelled
+from w2v.corpus.labelled_texts import Labelled, LabelledInput
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.classifier.metrics import Scores
 from w2v.progress import Progress
@@ -149,8 +149,8 @@ def _with_max_n(settings: TrialSettings) -> TrialSettings:
 
 def autotune(
     model: Classifier,
-    train: object,
-    validation: object,
+    train: LabelledInput,
+    validation: LabelledInput,
     seconds: float = 300,
     size: int | str | None = None,
     metric: str = "f1",

@@ -8,7 +8,7 @@ from w2v.corpus.subwords import Splitter
 from w2v.corpus.vocabulary import TrimRule
 from w2v.files import PathLike
 from w2v.models.callbacks import CallbackAny2Vec
-from w2v.records.options import Column, LineEnds
+from w2v.records import Column, LineEnds
 from w2v.vectors import VectorsLike
 from w2v.vectors.contextual import Pooling
 
