@@ -42,6 +42,7 @@ CASES = {
     "brown": Case(w2v.Brown, SMALL | {"clusters": 8}),
     "random": Case(w2v.RandomVectors, SMALL),
     "one-hot": Case(w2v.OneHot, {"workers": 1}),
+    "classifier": Case(w2v.Classifier, {"dim": 12, "threads": 1, "epochs": 2}, reads="labels"),
 }
 NEEDS_A_DOWNLOAD = {w2v.ContextualAverage}
 

@@ -155,7 +155,7 @@ class WindowModel(GrowingModel):
             return
         # A program's subclass overrides one of the two, and expects the calls that gensim would make.
         self.build_vocab(corpus_iterable=source, trim_rule=self._start.trim_rule)
-        arguments = {
+        arguments: dict[str, object] = {
             "corpus_iterable": source,
             "total_examples": self.corpus_count,
             "total_words": self.corpus_total_words,

@@ -118,6 +118,18 @@ class LearningClassifier(ClassifierState):
         self._run(untrained, prepared, options, afresh=True)
         return self
 
+    def learn(self, corpus: LabelledInput, progress: Progress | None = None) -> None:  # type: ignore[override]
+        """Do what `fit` does, under the name that every model has for it.
+
+        Parameters
+        ----------
+        corpus : path, frame, (texts, labels) tuple, or what `read_labelled` returns
+            The labelled texts.
+        progress : callable, optional
+            Is called with the epochs done and the size of one.
+        """
+        self.fit(corpus, progress=progress)
+
     def fit_like_fasttext(self, data: Labelled, progress: Progress | None = None, trains: bool = True) -> None:
         """Do what `fit` does, but allow what fastText does: a single label, and no training at all.
 

@@ -12,6 +12,7 @@ import numpy as np
 from w2v.corpus.labelled_texts import Label
 from w2v.estimator import Estimator, not_fitted
 from w2v.formats.saveable import Fields
+from w2v.models.base import Model, TrainingReport
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.settings import CLASSIFIER, SettingError, Settings, checked
 from w2v.text.preparation import Preparation
@@ -32,7 +33,6 @@ NEGATIVE_SAMPLING_EXPONENT = 0.5  # fastText's
 _NOT_FITTED = "this Classifier has not been trained; call fit first"
 _ARGUMENT_OF_SETTING = {setting.own_name: name for name, setting in CLASSIFIER.items()}
 _PART_OF_ATTRIBUTE = {f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name != "preparation"}
-_DESCRIBED_ARGUMENTS = ("negative", "epochs", "lr", "min_count", "word_ngrams", "loss", "pretrained", "seed")
 
 
 class Learnt(Generic[Value]):
@@ -56,7 +56,7 @@ class Learnt(Generic[Value]):
         model._learnt = replace(learnt, **{self._part: value})  # type: ignore[arg-type]
 
 
-class ClassifierState(Estimator, Trainable):
+class ClassifierState(Estimator, Model, Trainable):
     """The attributes of a `Classifier`, which adds the constructor and the ways to learn and to predict."""
 
     dim: int
@@ -122,7 +122,7 @@ class ClassifierState(Estimator, Trainable):
             raise not_fitted(_NOT_FITTED)
 
     @property
-    def wv(self) -> FastTextKeyedVectors:
+    def wv(self) -> FastTextKeyedVectors:  # type: ignore[override]  # it cannot be assigned
         """The word vectors that the classifier has learnt."""
         return self.predictor().wv
 
@@ -132,20 +132,20 @@ class ClassifierState(Estimator, Trainable):
         predictor = self.predictor()
         return predictor.label_array()[predictor.class_order()]
 
+    @property
+    def corpus_total_words(self) -> int:  # type: ignore[override]
+        """The number of tokens in the texts that the classifier was fitted on, which is also `n_tokens_`."""
+        return self.n_tokens_
+
+    def report(self) -> TrainingReport:
+        """Return the number of tokens that the classifier has learnt from, and the number of epochs."""
+        return TrainingReport(0) if self._learnt is None else super().report()
+
     def describe(self) -> dict[str, object]:
         """Return the main facts about the classifier, as `w2v info` and notebooks show them."""
-        facts = super().describe()
-        losses = []
-        if self._learnt is not None:
-            facts |= self.wv.describe() | {"kind": facts["kind"], "labels": len(self.labels_)}
-            losses = [record["loss"] for record in self.history if record["loss"]]
-        arguments = self.get_params()
-        for name in _DESCRIBED_ARGUMENTS:
-            if isinstance(arguments[name], int | float | str) and arguments[name]:
-                facts[name] = arguments[name]
-        if losses:
-            facts["last epoch's loss"] = round(losses[-1], 4)
-        return facts
+        if self._learnt is None:
+            return {"kind": type(self).__name__} | self._described_settings()
+        return super().describe() | {"labels": len(self.labels_)}
 
     def to_fields(self) -> Fields:
         snapshot = copy.copy(self)  # another thread may be fitting
