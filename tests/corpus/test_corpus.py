@@ -257,7 +257,7 @@ def test_other_encodings(encoding, tmp_path):
 
 
 def test_vocabulary_rules():
-    tokens = TokenCounts(np.array([3, 1, 5, 3, 2, 0]), from_keys("abcdef"))
+    tokens = TokenCounts(np.array([3, 1, 5, 3, 2, 0]), from_keys(list("abcdef")))
 
     def words(min_count, **options):
         return "".join(choose_vocabulary(tokens, min_count, **options).keys)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from w2v.models.pair_model import DependencyModel
     from w2v.models.phrases import FrozenPhrases, Phrases
     from w2v.models.ppmi_svd import PpmiSvd
-    from w2v.text.opening import EncodedCorpus
+    from w2v.text.encoded_corpus import EncodedCorpus
     from w2v.vectors.approximate import ApproximateIndex
     from w2v.vectors.keyed import KeyedVectors
 

@@ -14,7 +14,6 @@ from w2v.records import column_values, format_of, is_column
 from w2v.records.options import LineEnds
 from w2v.text.baskets import refusing_baskets
 from w2v.text.encoded_corpus import EncodedCorpus
-from w2v.text.pipeline import as_documents, prepared_keys, with_preparation  # noqa: F401  # TRANSITIONAL
 from w2v.text.prepared import STEP_OPTIONS, PreparedText, given_options, prepare_files, prepare_texts
 from w2v.text.raw_documents import is_raw_text, require_one_kind
 from w2v.threads import available_cores

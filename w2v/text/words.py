@@ -5,8 +5,6 @@ from collections.abc import Container
 from functools import cache
 from typing import cast
 
-from w2v.formats.facts import visible  # noqa: F401  # TRANSITIONAL
-
 CURLY_APOSTROPHE = "\u2019"
 SOFT_HYPHEN = "\xad"
 # Letters, digits and combining marks; joined by an apostrophe, a hyphen or a joiner, and digits by a point or comma.
