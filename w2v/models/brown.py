@@ -141,7 +141,7 @@ class Brown(VectorModel, kind="Brown"):
         else:
             self._key_order = KeyOrder(self.terms)
 
-    def _learn_from(self, source: object, progress: Progress) -> None:
+    def _learn_from(self, source: AnyCorpus, progress: Progress) -> None:
         super()._learn_from(source, progress)
         self._note_key_order()
 

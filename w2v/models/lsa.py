@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -142,10 +142,10 @@ class LSA(VectorModel, kind="LSA"):
             facts["documents"] = len(self.dv)
         return facts
 
-    def _learn_from(self, source: object, progress: Progress) -> None:
+    def _learn_from(self, source: AnyCorpus, progress: Progress) -> None:
         from w2v.counts import svd, weightings
 
-        corpus, bounds = encode_documents(cast(AnyCorpus, source), self._threads)
+        corpus, bounds = encode_documents(source, self._threads)
         words = self._choose_words(corpus, source)
         counts = self._term_counts(corpus, bounds, words.keys)
         if self.use_idf:

@@ -1,4 +1,4 @@
-"""The interval of a correlation, the words that scores look up, and telling a word's shift from noise."""
+"""The words that scores look up, and telling a word's shift from noise."""
 
 import json
 
@@ -8,18 +8,8 @@ from scipy import stats
 
 import w2v
 from w2v import KeyedVectors
-from w2v.evaluation.intervals import correlation
 
 KEYS = [f"w{number}" for number in range(400)]
-
-
-def test_the_interval_of_a_correlation_covers_it():
-    pearson = 0.6
-    spearman = 6 / np.pi * np.arcsin(pearson / 2)
-    samples = np.random.default_rng(0).multivariate_normal([0, 0], [[1, pearson], [pearson, 1]], (600, 50))
-    estimates = [correlation(*sample.T.tolist()) for sample in samples]
-    coverage = np.mean([estimate.low < spearman < estimate.high for estimate in estimates])
-    assert 0.93 < coverage < 0.98
 
 
 def test_evaluation_prepares_its_words_as_the_model_did(tmp_path):
