@@ -1,5 +1,6 @@
 """`help()` answers: all that a user can reach has a docstring, which names every parameter."""
 
+import enum
 import functools
 import importlib
 import inspect
@@ -64,6 +65,8 @@ def class_docstring(cls: type) -> str | None:
 
 
 def parameters_of(thing: object) -> list[str]:
+    if isinstance(thing, enum.EnumMeta):  # its constructor is the standard library's
+        return []
     try:
         names = inspect.signature(thing).parameters
     except ValueError:  # it inherits the constructor of a built-in class

@@ -53,8 +53,9 @@ def convert(
         wv = vectors_in(model)
         if wv is None or file_format != "w2v":
             raise click.UsageError("--precision needs vectors, and a .w2v output")
-        model = wv.with_precision(int(precision))
-    save_as(model, target, file_format)
+        save_as(wv.with_precision(int(precision)), target, file_format)
+    else:
+        save_as(model, target, file_format)
 
 
 def _export_target(output: str, source: str, consumer: str) -> str | BinaryIO:

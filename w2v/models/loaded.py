@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from w2v.models.ppmi_svd import PpmiSvd
     from w2v.text.encoded_corpus import EncodedCorpus
     from w2v.vectors.approximate import ApproximateIndex
-    from w2v.vectors.keyed import KeyedVectors
+    from w2v.vectors.subword import FastTextKeyedVectors
 
     class Loaded(  # type: ignore[misc, override]  # it never exists, so its bases need not agree
-        KeyedVectors,
+        FastTextKeyedVectors,
         FastText,
         Classifier,
         DependencyModel,
