@@ -18,6 +18,10 @@ cdef enum:
     NO_SLOT = -1
 
 
+cdef inline double x_log_x(const double* table, int64_t x) noexcept nogil:
+    return table[x] if x < TABULATED else x * log(x)
+
+
 @cython.final
 cdef class Clusters:
     """Slots for clusters. Of a table with a cell for each pair of slots, only the cells [low, high] are used."""
@@ -46,12 +50,10 @@ cdef class Clusters:
         counts = np.arange(TABULATED)
         self.table = counts * np.log(counts.clip(1))
 
-    cdef inline double x_log_x(self, int64_t x) noexcept nogil:
-        return self.table[x] if x < TABULATED else x * log(x)
-
     cdef inline double pooling_gain(self, int64_t x, int64_t y) noexcept nogil:
         """What the first sum gains when two counts become one."""
-        return self.x_log_x(x + y) - self.x_log_x(x) - self.x_log_x(y)
+        cdef const double* table = &self.table[0]
+        return x_log_x(table, x + y) - x_log_x(table, x) - x_log_x(table, y)
 
     cdef inline double* gain(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         return &self.gains[min(a, b), max(a, b)]
@@ -60,14 +62,18 @@ cdef class Clusters:
                            int64_t nonzeros) noexcept nogil:
         """One of a's counts changes. `others` holds the matching count of each slot, of which `nonzeros` are not 0."""
         cdef Py_ssize_t b
-        cdef double alone = self.x_log_x(new) - self.x_log_x(old)
-        if SPARSE_RATIO * nonzeros < self.n_slots:
-            for b in range(self.n_slots):
-                if others[b]:
-                    self.gain(a, b)[0] += self.x_log_x(new + others[b]) - self.x_log_x(old + others[b]) - alone
-        else:
-            for b in range(self.n_slots):
-                self.gain(a, b)[0] += self.x_log_x(new + others[b]) - self.x_log_x(old + others[b]) - alone
+        cdef Py_ssize_t n = self.n_slots
+        # In local variables, the compiler need not load these again after each store.
+        cdef const double* table = &self.table[0]
+        cdef double* gains = &self.gains[0, 0]
+        cdef double alone = x_log_x(table, new) - x_log_x(table, old)
+        cdef bint skip_zeros = SPARSE_RATIO * nonzeros < n
+        cdef double change
+        for b in range(n):
+            if skip_zeros and not others[b]:
+                continue
+            change = x_log_x(table, new + others[b]) - x_log_x(table, old + others[b]) - alone
+            gains[min(a, b) * n + max(a, b)] += change
 
     cdef void add(self, Py_ssize_t a, Py_ssize_t b, int64_t count, Py_ssize_t emptied) noexcept nogil:
         """Change the count of the bigram (a, b). The gains of the slot `emptied` no longer matter."""
