@@ -10,8 +10,7 @@ from w2v.corpus.text_files import TextFiles, files_of
 from w2v.files import FormatError, is_plain_file, names_files
 from w2v.formats import native
 from w2v.formats.saveable import Saveable
-from w2v.records import column_values, format_of, is_column
-from w2v.records.options import LineEnds
+from w2v.records import LineEnds, column_values, format_of, is_column
 from w2v.text.baskets import refusing_baskets
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.prepared import STEP_OPTIONS, PreparedText, given_options, prepare_files, prepare_texts

@@ -20,8 +20,7 @@ from w2v.corpus.sources import encode
 from w2v.corpus.text_files import file_stamps, files_of
 from w2v.files import names_files
 from w2v.formats.saveable import Fields
-from w2v.records import Reading, RecordError, format_of, is_frame, split_lines
-from w2v.records.options import LineEnds
+from w2v.records import LineEnds, Reading, RecordError, format_of, is_frame, split_lines
 from w2v.text.preparation import Preparation, check_same_tokens
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
