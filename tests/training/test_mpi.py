@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.corpus.shards import share_of
+from w2v.corpus.shards import read_shard
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
 needs_mpi = pytest.mark.skipif(not MPIEXEC, reason="needs mpiexec")
@@ -30,7 +30,7 @@ def train(ranks, *arguments):
 
 @pytest.mark.parametrize("shares", [2, 7, 5000])
 def test_the_shares_of_a_file_are_its_lines(shares, text_file):
-    parts = [b"".join(share_of(str(text_file), "utf-8", i, shares)) for i in range(shares)]
+    parts = [b"".join(read_shard(str(text_file), "utf-8", i, shares)) for i in range(shares)]
     assert b"".join(parts) == text_file.read_bytes()
 
 

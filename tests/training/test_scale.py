@@ -9,7 +9,8 @@ import pytest
 import w2v
 from w2v import FastText, Word2Vec
 from w2v.corpus._encoder import tally
-from w2v.corpus.collecting import RARE, Rare
+from w2v.corpus.collecting import Pruning
+from w2v.corpus.encoded import RARE
 from w2v.corpus.sources import encode
 from w2v.corpus.weighted import arranged
 from w2v.threads import cpu_quota
@@ -94,7 +95,7 @@ def test_past_the_budget_counts_stay_exact_and_vectors_the_same(form, long_tail,
     expected = Word2Vec(source, epochs=1, **SMALL).wv
     monkeypatch.setenv("W2V_MEMORY_MB", "1")
 
-    corpus = encode(source, 2, rare=Rare(5))
+    corpus = encode(source, 2, pruning=Pruning(5))
     counts = dict(zip(corpus.encoder.keys(np.arange(len(corpus.counts))), corpus.counts.tolist(), strict=True))
     assert counts.pop(RARE) == 0
     exact = Counter(long_tail.ravel().tolist())

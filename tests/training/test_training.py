@@ -210,7 +210,7 @@ def test_arrays_that_do_not_fit_never_reach_the_kernel(damage, sentences):
     model = Word2Vec(hs=1, **SMALL)
     model.build_vocab(sentences)
     damage(model)
-    with pytest.raises(ValueError, match=r"needs|give one|does not fit|counts|a row for each key"):
+    with pytest.raises(ValueError, match=r"needs|give one|does not fit|counts|a row for each key|has no row"):
         train_on(model, sentences)
 
 

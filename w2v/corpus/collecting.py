@@ -172,7 +172,3 @@ class _SpilledCounts:
 
         keys = [kept.keys[place] for place in order.tolist()]
         return from_keys([*keys, RARE]), np.append(kept.counts[order], 0)
-
-
-Rare = Pruning  # TRANSITIONAL
-Spool = ArrayBuilder  # TRANSITIONAL

@@ -54,6 +54,3 @@ def read_shard(path: str, encoding: str, rank: int, ranks: int) -> Iterator[byte
         start = _next_boundary(file, size * rank // ranks)
         stop = _next_boundary(file, size * (rank + 1) // ranks)
         yield from read_blocks(cast(IO[bytes], _ByteRange(file, start, stop)))
-
-
-share_of = read_shard  # TRANSITIONAL

@@ -18,7 +18,6 @@ def encode(
     threads: int,
     encoder: Encoder | None = None,
     pruning: Pruning | None = None,
-    rare: Pruning | None = None,  # TRANSITIONAL
 ) -> Corpus:
     """Read a corpus once, and return its tokens as ids.
 
@@ -33,7 +32,6 @@ def encode(
     pruning : Pruning, optional
         Which tokens may be dropped if the distinct ones outgrow the memory budget.
     """
-    pruning = pruning or rare  # TRANSITIONAL
     if isinstance(source, Corpus):
         return source
     if encodes_itself(source):

@@ -71,9 +71,6 @@ class Saveable(Storable):
         if events is not None:
             events.append(note)
 
-    def _record(self, ignore: Iterable[str] = ()) -> Saved:  # TRANSITIONAL
-        return to_saved(self, frozenset(ignore))
-
     def save(
         self,
         fname_or_handle: PathLike | IO[bytes],

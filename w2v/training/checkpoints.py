@@ -12,7 +12,7 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.files import PathLike, check_writable
 from w2v.formats import native
-from w2v.formats.saveable import Saveable, write_record
+from w2v.formats.saveable import Saveable, write_model
 from w2v.threads import thread_count
 from w2v.training.epoch import Epoch
 from w2v.training.epoch_data import Examples
@@ -147,11 +147,10 @@ class Checkpoints:
         """Replace the checkpoint. Of several ranks, the first writes it."""
         started = time.monotonic()
         if not self._ranks or self._ranks.first:
-            record = self._model._record()
-            record.state["checkpoint_state"] = CheckpointState(
+            state = CheckpointState(
                 epoch=epoch.to_saved(), totals=totals, best=best, signature=self._signature, finished=finished
             )
-            write_record(self._path, record)
+            write_model(self._path, self._model, checkpoint_state=state)
         self._written_at = time.monotonic()
         seconds = [self._written_at - started]
         self._seconds_to_write = max(self._ranks.gather(seconds) if self._ranks else seconds)

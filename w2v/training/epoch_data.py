@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2v.corpus import subsampling
-from w2v.corpus.collecting import Spool
 from w2v.corpus.encoded import Corpus, batches, covered
+from w2v.corpus.memory import ArrayBuilder
 from w2v.settings import Settings
 from w2v.training.dealing import Dealing
 from w2v.training.network import Network
@@ -30,7 +30,7 @@ def _gather(values: np.ndarray, bounds: np.ndarray, items: np.ndarray) -> np.nda
     """The stretch values[bounds[i]:bounds[i + 1]] of each item in turn, within the memory budget."""
     starts = bounds[items]
     stops = bounds[items + 1]
-    gathered = Spool(values.dtype)
+    gathered = ArrayBuilder(values.dtype)
     for batch in batches(stops - starts, BATCH_SIZE):
         gathered.append(values[covered(starts[batch], stops[batch])])
     return gathered.array()

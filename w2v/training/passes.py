@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from w2v.corpus.collecting import Rare
+from w2v.corpus.aliases import AnyCorpus
+from w2v.corpus.collecting import Pruning
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.sources import LastRead, encode, is_one_shot, may_vary
+from w2v.corpus.rereading import LastRead, is_one_shot, may_vary
+from w2v.corpus.sources import encode
 from w2v.settings import Settings
 from w2v.threads import thread_count
 from w2v.training.epoch import Epoch
@@ -57,20 +59,20 @@ class CorpusPasses:
         Those of the run.
     last_read : LastRead
         May still hold the corpus from counting its words.
-    rare : Rare
+    pruning : Pruning
         The tokens that may be dropped if memory runs out.
     with_callbacks : bool
         Whether callbacks run between epochs, which could change a list.
     """
 
     def __init__(
-        self, source: object, settings: Settings, last_read: LastRead, rare: Rare, with_callbacks: bool
+        self, source: AnyCorpus, settings: Settings, last_read: LastRead, pruning: Pruning, with_callbacks: bool
     ) -> None:
         self._source = source
         self._threads = thread_count(settings.workers)
         self._shuffles = bool(settings.shuffle)
         self._last_read = last_read
-        self._rare = rare
+        self._pruning = pruning
         self._rereads = may_vary(source, with_callbacks)
         self._corpus: Corpus | None = None
         self._epoch_number: int | None = None
@@ -83,7 +85,7 @@ class CorpusPasses:
     def first(self) -> Corpus:
         """The corpus, which is read now if it has not been."""
         if self._corpus is None:
-            self._corpus = self._last_read.read(self._source, self._threads, self._rare)
+            self._corpus = self._last_read.read(self._source, self._threads, self._pruning)
             self._last_read.forget()
         return self._corpus
 
@@ -107,7 +109,7 @@ class CorpusPasses:
         # An iterator may not start afresh, and its last pass then serves again. Other tokens are let go first.
         last_pass = self._corpus if isinstance(self._source, Iterator) else None
         self._corpus = None
-        self._corpus = encode(self._source, self._threads, encoder, self._rare)
+        self._corpus = encode(self._source, self._threads, encoder, self._pruning)
         if last_pass is not None and not len(self._corpus.tokens):
             self._corpus = last_pass
             self._rereads = False

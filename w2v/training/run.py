@@ -269,8 +269,9 @@ class Run(Generic[Model]):
             self._check_last_loss()
         if not self._totals["predictions"]:
             warnings.warn(
-                "nothing was trained: no sentence had two words left after dropping rare words and subsampling; "
-                "give more text, or lower the minimum count or set the sample to 0",
+                "nothing was trained: no sentence had two words left after dropping those outside the vocabulary and "
+                "subsampling; check that the model has the corpus's words, give more text, lower the minimum count, "
+                "or set the sample to 0",
                 UntrainedWarning,
                 stacklevel=4,
             )

@@ -1,6 +1,6 @@
 """Pooling listed rows of a table, without building the rows in between."""
 
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
@@ -11,25 +11,38 @@ NO_PADDING = -(2**63)
 FLOATS_PER_THREAD = 1 << 19
 
 
-def check_ids(ids: np.ndarray, rows: int, padding: int = NO_PADDING) -> None:
-    if ids.size and (ids.min() < 0 or ids.max() >= rows):
-        for place in np.flatnonzero(((ids < 0) | (ids >= rows)) & (ids.astype(np.int64) != padding))[:1]:
-            raise IndexError(
-                f"the id at place {place} is {ids.flat[place]}, but the table's ids go from 0 to {rows - 1}"
-            )
+class RowTable(Protocol):
+    """An array, or what stands in for one, as quantised rows do."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: np.ndarray, /) -> object: ...
 
 
-def _as_floats(table: Any, ids: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Convert the rows that are needed of a table that is quantised, or of another type or layout."""
+def check_ids(ids: np.ndarray, n_rows: int, padding: int = NO_PADDING) -> None:
+    """Raise IndexError for the first id that is neither a row nor the padding."""
+    if not ids.size or (ids.min() >= 0 and ids.max() < n_rows):
+        return
+    is_outside = (ids < 0) | (ids >= n_rows)
+    places = np.flatnonzero(is_outside & (ids.astype(np.int64) != padding))
+    if len(places):
+        raise IndexError(
+            f"the id at place {places[0]} is {ids.flat[places[0]]}, but the table's ids go from 0 to {n_rows - 1}"
+        )
+
+
+def _as_floats(table: RowTable, ids: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Convert the rows that are needed. Returns them, with the ids and the padding that now go with them."""
     if len(ids) >= len(table):
         return np.ascontiguousarray(table, np.float32), ids, padding
     check_ids(ids, len(table), padding)
-    real = ids.astype(np.int64) != padding
-    return np.ascontiguousarray(table[ids * real], np.float32), np.where(real, np.arange(len(ids)), -1), -1
+    is_row = ids.astype(np.int64) != padding
+    rows = np.ascontiguousarray(table[np.where(is_row, ids, 0)], np.float32)
+    return rows, np.where(is_row, np.arange(len(ids)), -1), -1
 
 
 def pool(
-    table: Any,
+    table: RowTable,
     ids: np.ndarray,
     bounds: np.ndarray,
     mode: str = "sum",
@@ -37,14 +50,37 @@ def pool(
     padding: int = NO_PADDING,
     threaded: bool = True,
 ) -> np.ndarray:
-    """A row for each stretch of `ids`, which are int32 or int64. The modes are those of the kernel's `pool`."""
-    if not (isinstance(table, np.ndarray) and table.dtype == np.float32 and table.strides[1] == 4):
-        table, ids, padding = _as_floats(table, ids, padding)
-    pooled, tally = np.empty((len(bounds) - 1, table.shape[1]), np.float32), np.zeros(3, np.int64)
-    arguments = table, ids, bounds, weights, mode, padding, pooled, tally
-    if threaded and (threads := len(ids) * table.shape[1] // FLOATS_PER_THREAD) > 1:
-        ask_for_help(lambda: kernels.build.pool(*arguments, False), threads - 1)
+    """Pool the rows ids[bounds[i]:bounds[i + 1]] of a table into row i of the result.
+
+    Parameters
+    ----------
+    table : array or quantised rows
+        Of any type and layout; float32 rows are read where they lie.
+    ids : ndarray of int32 or int64
+        The rows of all the bags.
+    bounds : ndarray of int64
+        Where each bag starts, and where the last ends.
+    mode : {"sum", "mean", "max", "mean of all"}
+        The first three leave out the padding. In the last it counts as a row of zeros.
+    weights : ndarray of float32, optional
+        A factor for each id.
+    padding : int, optional
+        An id that stands for no row.
+    threaded : bool, default True
+        Whether other threads may help.
+    """
+    if isinstance(table, np.ndarray) and table.dtype == np.float32 and table.strides[1] == table.itemsize:
+        rows = table
+    else:
+        rows, ids, padding = _as_floats(table, ids, padding)
+    pooled = np.empty((len(bounds) - 1, rows.shape[1]), np.float32)
+    tally = np.zeros(3, np.int64)  # the bags taken, the bags done, and the times that an id was out of range
+    arguments = rows, ids, bounds, weights, mode, padding, pooled, tally
+
+    n_threads = len(ids) * rows.shape[1] // FLOATS_PER_THREAD
+    if threaded and n_threads > 1:
+        ask_for_help(lambda: kernels.build.pool(*arguments, False), n_threads - 1)
     kernels.build.pool(*arguments, True)
     if tally[2]:
-        check_ids(ids, len(table), padding)
+        check_ids(ids, len(rows), padding)
     return pooled
