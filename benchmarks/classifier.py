@@ -3,106 +3,168 @@
 import argparse
 import re
 import tempfile
-from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import starmap
 from pathlib import Path
+from types import ModuleType
 
 import fasttext
 import numpy as np
-from timing import HEADER, duel
+from timing import Duel, Result, add_rounds_option, positive_integer, report, unchanged
 
 import w2v
 import w2v.fasttext
 
-LIBRARIES = w2v.fasttext, fasttext
+USUAL_RATE = 1.0
+USUAL_EPOCHS = 25
+THREADS = 2
+RATE_FACTOR_OF_LOSS = {"softmax": 1, "hs": 1, "ns": 1, "ova": 0.5}
+EQUAL_PRECISION = 0.01
+QUANTISED_ROWS = 50_000
+COPIES_IN_A_BATCH = 10
+
+BAG_BATCHES = 100
+# The rows and the dimension of the table, the bags in a batch, and their mean length.
+BAG_SHAPES = [(100_000, 100, 4096, 25), (1_000_000, 64, 2048, 50), (30_000, 300, 64, 20)]
+
+Model = object  # of either library
 
 
-def against_fasttext(work, target, function, **options):
-    return duel(work, "fastText", target, *(partial(function, library) for library in LIBRARIES), **options)
+class ClassifierDuels:
+    """Duels with fastText on two files of "__label__x text" lines, with `folder` for temporary files."""
 
+    def __init__(
+        self, train: Path, held_out: Path, folder: Path, rounds: int, lr: float = USUAL_RATE, epochs: int = USUAL_EPOCHS
+    ) -> None:
+        self.train = train
+        self.held_out = held_out
+        self.folder = folder
+        self.rounds = rounds
+        self.lr = lr
+        self.epochs = epochs
+        self.texts = [re.sub(r"__label__\S+ ", "", line) for line in held_out.read_text("utf-8").splitlines()]
 
-def classifier(train, held_out, folder, rounds, **settings):
-    texts = [re.sub(r"__label__\S+ ", "", line) for line in Path(held_out).read_text("utf-8").splitlines()]
-    name, path, small = Path(train).name, f"{folder}/model.bin", f"{folder}/model.ftz"
-    options = {"rounds": rounds, "judge": lambda model: model.test(held_out)[1]}
-    for loss, lr in ("softmax", 1), ("hs", 1), ("ns", 1), ("ova", 0.5):
-        given = settings | {"loss": loss, "lr": settings["lr"] * lr, "thread": 2, "verbose": 0}
-        work, target = f"Train on {name}, {loss}", 5 if loss == "softmax" else 2
-        yield against_fasttext(work, target, lambda lib, given=given: lib.train_supervised(train, **given), **options)
-    w2v.fasttext.train_supervised(train, verbose=0, **settings).save_model(path)
-    yield against_fasttext("Load its .bin", 2, lambda library: library.load_model(path), **options)
-    yield from predicting(f"{name}'s labels", path, texts, rounds)
+    def duels(self) -> Iterator[Duel]:
+        """Time training with each loss, and then loading, predicting and quantising."""
+        for loss in RATE_FACTOR_OF_LOSS:
+            target = 5 if loss == "softmax" else 2
+            yield self._duel(f"Train, `{loss}`", target, partial(self._train, loss), self._precision)
 
-    def quantize(library):
+        path = str(self.folder / "model.bin")
+        self._train("softmax", w2v.fasttext).save_model(path)
+        yield self._duel("Load the `.bin`", 2, lambda library: library.load_model(path), self._precision)
+        yield from self._prediction_duels("the `.bin`", path)
+        work = f"Load, quantise to {QUANTISED_ROWS:,} rows, save"
+        yield self._duel(work, 3, partial(self._quantise, path), self._precision)
+
+    def published_model_duels(self, path: Path) -> Iterator[Duel]:
+        """Time loading a classifier that someone else has trained, and predicting with it."""
+        name = f"`{path.name}`"
+        yield self._duel(f"Load {name}", 2, lambda library: library.load_model(str(path)).labels, unchanged)
+        yield from self._prediction_duels(name, str(path))
+
+    def _duel(
+        self, work: str, target: float, function: Callable[[ModuleType], Result], judge: Callable[[Result], object]
+    ) -> Duel:
+        duel = Duel(work, "fastText", target, EQUAL_PRECISION)
+        return duel.run(partial(function, w2v.fasttext), partial(function, fasttext), self.rounds, judge)
+
+    def _train(self, loss: str, library: ModuleType) -> Model:
+        lr = self.lr * RATE_FACTOR_OF_LOSS[loss]
+        return library.train_supervised(
+            str(self.train), loss=loss, lr=lr, epoch=self.epochs, wordNgrams=2, thread=THREADS, verbose=0
+        )
+
+    def _quantise(self, path: str, library: ModuleType) -> Model:
         model = library.load_model(path)
-        model.quantize(cutoff=50_000, qnorm=True)
-        model.save_model(small)
+        model.quantize(cutoff=QUANTISED_ROWS, qnorm=True)
+        model.save_model(str(self.folder / "model.ftz"))
         return model
 
-    yield against_fasttext("Load, quantise to 50,000 rows, save", 3, quantize, **options | {"rounds": 1})
+    def _precision(self, model: Model) -> float:
+        _, precision, _ = model.test(str(self.held_out))
+        return float(precision)
+
+    def _prediction_duels(self, name: str, path: str) -> Iterator[Duel]:
+        models = {library: library.load_model(path) for library in (w2v.fasttext, fasttext)}
+        batch = self.texts * COPIES_IN_A_BATCH
+
+        def in_a_batch(library: ModuleType) -> list[list[str]]:
+            labels, _ = models[library].predict(batch)
+            return labels
+
+        def one_by_one(library: ModuleType) -> list[str]:
+            if library is w2v.fasttext:
+                predict = models[library].predict
+                return [predict(text)[0][0] for text in self.texts]
+            # The original's own call for one string fails under NumPy 2, so it gets the quicker one beneath that.
+            predict = models[library].f.predict
+            return [predict(text + "\n", 1, 0.0, "strict")[0][1] for text in self.texts]
+
+        yield self._duel(f"Predict a batch of {len(batch):,} with {name}", 3, in_a_batch, unchanged)
+        yield self._duel(f"Predict {len(self.texts):,} one by one with {name}", 2, one_by_one, unchanged)
 
 
-def predicting(name, path, texts, rounds):
-    models = {library: library.load_model(path) for library in LIBRARIES}
-    yield against_fasttext(
-        f"Predict {name}, a batch of {10 * len(texts):,}",
-        3,
-        lambda lib: models[lib].predict(texts * 10)[0],
-        rounds=rounds,
-    )
-    # The original's own call for one string fails under NumPy 2, so it gets the quicker one beneath that.
-    one = models[w2v.fasttext].predict, models[fasttext].f.predict
-    yield duel(
-        f"Predict {name}, one by one",
-        "fastText",
-        2,
-        lambda: [one[0](text)[0][0] for text in texts],
-        lambda: [one[1](text + "\n", 1, 0.0, "strict")[0][1] for text in texts],
-        rounds,
-    )
+def random_bags(random: np.random.Generator, n_rows: int, n_bags: int, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the row ids of a batch of bags, with Zipf's frequencies, and the offset at which each bag starts."""
+    lengths = random.integers(0, 2 * length, n_bags)
+    ids = (n_rows ** random.random(lengths.sum())).astype(np.int64) - 1
+    offsets = np.cumsum(lengths) - lengths
+    return ids, offsets
 
 
-def bags(rounds):
+def pool_batches(layer: Callable[..., Result], batches: Sequence[tuple[object, object]]) -> Result:
+    """Pool every batch, and return the result of the last."""
+    for ids, offsets in batches:
+        pooled = layer(ids, offsets)
+    return pooled
+
+
+def bag_duels(rounds: int) -> Iterator[Duel]:
+    """Time `EmbeddingBag` against PyTorch's, in each shape and mode."""
     import torch
 
     random = np.random.default_rng(0)
-    for rows, dim, count, length in (100_000, 100, 4096, 25), (1_000_000, 64, 2048, 50), (30_000, 300, 64, 20):
-        table, batches = random.random((rows, dim), np.float32), []
-        for lengths in random.integers(0, 2 * length, (100, count)):
-            batches.append(((rows ** random.random(lengths.sum())).astype(np.int64) - 1, np.cumsum(lengths) - lengths))
-        tensors = [tuple(map(torch.from_numpy, batch)) for batch in batches]
-        for mode in "sum", "mean", "max":
-            theirs = torch.nn.EmbeddingBag.from_pretrained(torch.from_numpy(table), mode=mode)
-            sides = (w2v.EmbeddingBag(table, mode), batches), (theirs, tensors)
-            yield duel(
-                f"EmbeddingBag, {mode}: {count:,} bags of {length} from {rows:,} x {dim}, 100 batches",
-                "PyTorch",
-                1,
-                *(lambda side=side: deque(starmap(*side), 1)[0] for side in sides),
-                rounds,
-                judge=lambda pooled: float(np.asarray(pooled).mean()),
-            )
+    for n_rows, dim, n_bags, length in BAG_SHAPES:
+        table = random.random((n_rows, dim), np.float32)
+        batches = [random_bags(random, n_rows, n_bags, length) for _ in range(BAG_BATCHES)]
+        tensors = [(torch.from_numpy(ids), torch.from_numpy(offsets)) for ids, offsets in batches]
+        for mode in ("sum", "mean", "max"):
+            their_layer = torch.nn.EmbeddingBag.from_pretrained(torch.from_numpy(table), mode=mode)
+            ours = partial(pool_batches, w2v.EmbeddingBag(table, mode), batches)
+            theirs = partial(pool_batches, their_layer, tensors)
+            work = f"`EmbeddingBag`, `{mode}`: {BAG_BATCHES} times {n_bags:,} bags of {length}, from {n_rows:,} x {dim}"
+            yield Duel(work, "PyTorch", target=1).run(ours, theirs, rounds, np.asarray)
 
 
-def duels(options, folder):
-    settings = {"lr": options.lr, "epoch": options.epochs, "wordNgrams": 2}
-    yield from classifier(options.train, options.held_out, folder, options.rounds, **settings)
-    if options.model:
-        name, texts = Path(options.model).name, Path(options.held_out).read_text("utf-8").splitlines()
-        yield against_fasttext(f"Load {name}", 2, lambda library: library.load_model(options.model).labels, rounds=5)
-        yield from predicting(f"with {name}", options.model, texts, options.rounds)
-    yield from bags(options.rounds)
+def all_duels(options: argparse.Namespace, folder: Path) -> Iterator[Duel]:
+    """Time the parts that were asked for."""
+    if "classifier" in options.only:
+        classifier = ClassifierDuels(
+            options.train, options.held_out, folder, options.rounds, options.lr, options.epochs
+        )
+        yield from classifier.duels()
+        if options.model:
+            yield from classifier.published_model_duels(options.model)
+    if "bags" in options.only:
+        yield from bag_duels(options.rounds)
+
+
+def main() -> None:
+    """Print the table."""
+    parts = ["classifier", "bags"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path, help="__label__x text lines to train on")
+    parser.add_argument("held_out", type=Path, help="more of them, to test on")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run; bags needs torch")
+    parser.add_argument("--model", type=Path, help="a published classifier, such as lid.176.ftz")
+    parser.add_argument("--lr", type=float, default=USUAL_RATE, help="the learning rate (default: %(default)s)")
+    parser.add_argument("--epochs", type=positive_integer, default=USUAL_EPOCHS, help="(default: %(default)s)")
+    add_rounds_option(parser)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        report(all_duels(options, Path(folder)))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", help="__label__x text lines")
-    parser.add_argument("held_out")
-    parser.add_argument("--model", help="a published classifier, such as lid.176.ftz")
-    parser.add_argument("--lr", type=float, default=1.0)
-    parser.add_argument("--epochs", type=int, default=25)
-    parser.add_argument("--rounds", type=int, default=3)
-    print(HEADER)
-    with tempfile.TemporaryDirectory() as temporary:
-        list(duels(parser.parse_args(), temporary))
+    main()

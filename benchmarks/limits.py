@@ -5,73 +5,118 @@ import ctypes
 import os
 import subprocess
 import tempfile
-import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+from timing import USUAL_ROUNDS, timed
 
 import w2v
 from w2v import kernels
+from w2v.kernels.matrices import aligned_zeros, padded_width
 
 PROBES = """
 #include "simd.h"
-float multiply(long n, float x) {
-    vec a[12], b = splat(x);
-    for (int i = 0; i < 12; i++) a[i] = splat(i);
-    while (n--) for (int i = 0; i < 12; i++) a[i] = a[i] * b + b;
-    for (int i = 1; i < 12; i++) a[0] += a[i];
-    return a[0][0];
+
+/* Independent chains of multiply-adds, enough of them to hide the latency of each. */
+float multiply(long n_steps, float x) {
+    vec chains[CHAINS];
+    vec factor = splat(x);
+    for (int chain = 0; chain < CHAINS; chain++)
+        chains[chain] = splat(chain);
+    for (long step = 0; step < n_steps; step++)
+        for (int chain = 0; chain < CHAINS; chain++)
+            chains[chain] = chains[chain] * factor + factor;
+    for (int chain = 1; chain < CHAINS; chain++)
+        chains[0] += chains[chain];
+    return chains[0][0];
 }
-void touch(vec *rows, long width, const int *order, long n) {
-    for (long i = 0; i + 16 < n; i++)
-        for (long k = 0; k < width; k++) {
-            prefetch(rows + order[i + 16] * width + k);
-            rows[order[i] * width + k] += 1;
+
+/* Add to rows in the given order, fetching each some rows before it is needed. */
+void update(vec *rows, long width, const int *order, long n_updates) {
+    const long ahead = 16;
+    for (long i = 0; i + ahead < n_updates; i++)
+        for (long column = 0; column < width; column++) {
+            prefetch(rows + order[i + ahead] * width + column);
+            rows[order[i] * width + column] += 1;
         }
 }
 """
-FLAGS = {4: [], 8: ["-mavx2", "-mfma"], 16: ["-mavx512f"]}
+COMPILER_FLAGS_OF_LANES = {4: [], 8: ["-mavx2", "-mfma"], 16: ["-mavx512f"]}
+CHAINS = 12
+MULTIPLY_STEPS = 10**8
+ROW_UPDATES = 5_000_000
+TABLE_MEGABYTES = (10, 60, 270)
+
+DIM = 100
+EPOCHS = 5
+# word2vec's own arithmetic, in passes over a row: each output takes three, and CBOW pools and scatters its window.
+MEAN_WINDOW = 6
+OUTPUTS = 6
+SKIPGRAM_PASSES = MEAN_WINDOW * OUTPUTS * 3
+CBOW_PASSES = OUTPUTS * 3 + MEAN_WINDOW * 2
 
 
-def fastest(function, *arguments):
-    def once():
-        started = time.perf_counter()
-        function(*arguments)
-        return time.perf_counter() - started
-
-    return min(once() for _ in range(3))
-
-
-def probe(lanes, width, folder):
-    """Multiply-adds of single floats each second, and nanoseconds to update a random row of 10, 60 and 270 MB."""
-    command = [os.environ.get("CC", "cc"), "-O3", "-ffp-contract=fast", "-shared", "-fPIC", *FLAGS[lanes], "-xc", "-"]
-    subprocess.run([*command, f"-I{w2v.__path__[0]}", "-o", f"{folder}/probes.so"], input=PROBES.encode(), check=True)
-    probes, long, waits = ctypes.CDLL(f"{folder}/probes.so"), ctypes.c_long, {}
-    peak = 12e8 * lanes / fastest(probes.multiply, long(10**8), ctypes.c_float(0.5))
-    for megabytes in 10, 60, 270:
-        rows = w2v.kernels.matrices.aligned_zeros(megabytes * 250_000, np.float32)
-        order = np.random.default_rng(0).integers(len(rows) // width, size=5_000_000, dtype=np.int32)
-        waits[megabytes] = 200 * fastest(
-            probes.touch, rows.ctypes, long(width // lanes), order.ctypes, long(len(order))
-        )
-    return peak, waits
+def compile_probes(lanes: int, folder: Path) -> ctypes.CDLL:
+    """Compile the probes for vectors of so many floats, with the kernel's own header, and load them."""
+    library = str(folder / "probes.so")
+    command = [os.environ.get("CC", "cc"), "-O3", "-ffp-contract=fast", "-shared", "-fPIC"]
+    command += COMPILER_FLAGS_OF_LANES[lanes]
+    command += [f"-DCHAINS={CHAINS}", f"-I{Path(kernels.__file__).parent}", "-o", library, "-xc", "-"]
+    subprocess.run(command, input=PROBES, text=True, check=True)
+    return ctypes.CDLL(library)
 
 
-def main():
+def shortest_seconds(function: Callable[[], object]) -> float:
+    """Return the time of the quickest of a few calls."""
+    runs = [timed(function) for _ in range(USUAL_ROUNDS)]
+    return min(seconds for seconds, _ in runs)
+
+
+def multiply_adds_a_second(probes: ctypes.CDLL, lanes: int) -> float:
+    """Measure one core's peak, counting single floats."""
+    seconds = shortest_seconds(partial(probes.multiply, ctypes.c_long(MULTIPLY_STEPS), ctypes.c_float(0.5)))
+    return MULTIPLY_STEPS * CHAINS * lanes / seconds
+
+
+def nanoseconds_an_update(probes: ctypes.CDLL, lanes: int, megabytes: int) -> float:
+    """Measure how long it takes to update a random row in a table of the given size."""
+    width = padded_width(DIM, lanes)
+    table = aligned_zeros(megabytes * 10**6 // 4, np.float32)
+    order = np.random.default_rng(0).integers(len(table) // width, size=ROW_UPDATES, dtype=np.int32)
+    update = partial(
+        probes.update, table.ctypes, ctypes.c_long(width // lanes), order.ctypes, ctypes.c_long(len(order))
+    )
+    return 1e9 * shortest_seconds(update) / ROW_UPDATES
+
+
+def seconds_a_kept_word(corpus: w2v.EncodedCorpus, sg: int) -> float:
+    """Train on one thread, and return the time for each word that subsampling keeps."""
+    model = w2v.Word2Vec(sg=sg, vector_size=DIM, alpha=0.0275, workers=1)
+    model.build_vocab(corpus)
+    kept_words, _ = model.train(corpus, total_words=0, epochs=EPOCHS)
+    return model.total_train_time / kept_words
+
+
+def main() -> None:
+    """Print the CPU's limits, and the fraction of its peak that each model reaches."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    corpus, lanes = w2v.encode(parser.parse_args().corpus), kernels.build.lanes
+    parser.add_argument("corpus", type=Path, help="plain text, a sentence on each line")
+    corpus = w2v.encode(parser.parse_args().corpus)
+
+    lanes = kernels.build.lanes
     with tempfile.TemporaryDirectory() as folder:
-        peak, waits = probe(lanes, -(-100 // lanes) * lanes, folder)
-    print(f"One core: {peak / 1e9:.0f} G multiply-adds/s; a random row of {' / '.join(map(str, waits))} MB:", end=" ")
-    print(" / ".join(f"{wait:.0f}" for wait in waits.values()), "ns")
-    for name, sg in ("Skip-gram", 1), ("CBOW", 0):
-        model = w2v.Word2Vec(sg=sg, alpha=0.0275, workers=1)
-        model.build_vocab(corpus)
-        kept = model.train(corpus, total_words=0, epochs=5)[0]
-        # word2vec's own count: a mean window of 6, and three products for each of 6 outputs; CBOW pools and scatters.
-        work = 100 * (6 * 6 * 3 if sg else 6 * 3 + 6 * 2)
-        each = model.total_train_time / kept
-        print(f"{name}: {each * 1e9:.0f} ns a kept word; {work / peak / each:.0%} of the peak")
+        probes = compile_probes(lanes, Path(folder))
+        peak = multiply_adds_a_second(probes, lanes)
+        print(f"One core: {peak / 1e9:.0f} G multiply-adds/s")
+        for megabytes in TABLE_MEGABYTES:
+            print(f"A random row of {megabytes} MB: {nanoseconds_an_update(probes, lanes, megabytes):.0f} ns")
+
+    for name, sg, passes in [("Skip-gram", 1, SKIPGRAM_PASSES), ("CBOW", 0, CBOW_PASSES)]:
+        seconds = seconds_a_kept_word(corpus, sg)
+        seconds_at_the_peak = DIM * passes / peak
+        print(f"{name}: {seconds * 1e9:.0f} ns a kept word; {seconds_at_the_peak / seconds:.0%} of the peak")
 
 
 if __name__ == "__main__":

@@ -1,197 +1,315 @@
-"""Race w2v against gensim and fastText: whole processes, text file in and .vec out, taking turns."""
+"""Race w2v against gensim and fastText: whole processes, text file in and .vec out, taking turns.
+
+w2v runs before and after each run of the peer, and each round has a new seed. With --results, every run is saved as
+soon as it ends, and a later call takes only the runs that are still missing. One file can hold races under many
+conditions, each of which gets its own row.
+
+examples:
+  race.py text.txt --results races.json --rounds 1    one round of every race
+  race.py text.txt --results races.json               the other two rounds
+  race.py --results races.json --chart speed.svg      the table and the chart, without running anything
+  W2V_SIMD=avx2 race.py text.txt --races skipgram cbow --dim 300 --tokens 3500000 --short-lines
+"""
 
 import argparse
-import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
-import time
+import zlib
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
 
-HERE = Path(__file__).parent
-TREE = {"hs": 1, "negative": 0}
-# name: (label, the peer's program, settings, the least ratio aimed at)
-RACES = {
-    "skipgram": ("Skip-gram", "gensim_file", {"sg": 1}, 40),
-    "cbow": ("CBOW", "gensim_file", {"sg": 0}, 18),
-    "subwords": ("Subword skip-gram", "fasttext_file", {"sg": 1, "alpha": 0.05, "sample": 1e-4}, 18),
-    "skipgram-hs": ("Skip-gram, hierarchical softmax", "gensim_file", {"sg": 1, **TREE}, 4),
-    "cbow-hs": ("CBOW, hierarchical softmax", "gensim_file", {"sg": 0, **TREE}, 4),
-    "auto": ("No flags, against the default CBOW", "gensim_file", {"sg": 0, "auto": True}, 1),
-    "lists": ("Skip-gram from token lists", "gensim_lists", {"sg": 1}, 15),
+import corpora
+from gensim_input import LISTS, add_gensim_option, choose_way, matching_rate
+from processes import Run, Scorer, add_score_option, measure, program_command, train_command
+from race_results import COLUMNS, Conditions, RaceResult, Results
+from timing import USUAL_ROUNDS, positive_integer, report
+
+GENSIM = "gensim"
+FASTTEXT = "fastText"
+OUR_DEFAULT = "w2v"
+
+SKIPGRAM = {"sg": 1, "alpha": 0.025, "sample": 1e-3}
+CBOW = {"sg": 0, "alpha": 0.025, "sample": 1e-3}
+SUBWORDS = {"sg": 1, "alpha": 0.05, "sample": 1e-4}
+HIERARCHICAL_SOFTMAX = {"hs": 1, "negative": 0}
+USUAL_OPTIONS = {"threads": 2, "dim": 100, "window": 5, "negative": 5, "epochs": 5}
+FLAG_OF_SETTING = {
+    "vector_size": "--dim",
+    "window": "--window",
+    "negative": "--negative",
+    "epochs": "--epochs",
+    "alpha": "--lr",
+    "sample": "--sample",
+    "workers": "--threads",
+    "seed": "--seed",
 }
-FLAGS = {"vector_size": "--dim", "window": "--window", "negative": "--negative", "epochs": "--epochs"}
-FLAGS |= {"alpha": "--lr", "sample": "--sample", "workers": "--threads", "seed": "--seed"}
-CHARTED = {"skipgram": "skip-gram", "cbow": "CBOW", "subwords": "subwords", "auto": "with no flags"}
-QUICK_BYTES = 20_000_000
+
+QUICK_TOKENS = 3_500_000
+SUBWORD_BUCKETS = 2_000_000
+SPARE_MEGABYTES = 200
+REPRODUCIBLE_TARGET = 1 / 1.5
 
 
-def program(name, corpus, out, settings):
-    return [sys.executable, str(HERE / "programs.py"), name, corpus, out, json.dumps(settings)]
+@dataclass(frozen=True)
+class Race:
+    """A row of the table: what is trained, by which peer, and how many times as fast w2v should be.
 
-
-def matching_rate(alpha, workers, epochs):
-    """The rate that gives w2v the same mean rate as gensim has with `corpus_file`.
-
-    Each of its workers measures its own words against the whole corpus, so its rate falls more slowly than it is told.
+    `target` holds under the usual conditions, `laptop_target` for 300 dimensions with AVX2 on short lines, and
+    `other_target` otherwise. `flags` are given to w2v besides those for the settings.
     """
-    return alpha * (1 + (1 - 1 / workers) / epochs)
+
+    label: str
+    peer: str
+    settings: dict[str, float]
+    target: float
+    laptop_target: float | None = None
+    other_target: float | None = None
+    flags: tuple[str, ...] = ()
 
 
-def w2v_command(peer, corpus, out, settings):
-    if settings.get("auto"):
-        return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", f"--threads={settings['workers']}"]
-    if peer == "gensim_lists":
-        return program("w2v_lists", corpus, out, settings)
-    if peer == "gensim_file":
-        settings = settings | {"alpha": matching_rate(settings["alpha"], settings["workers"], settings["epochs"])}
-    flags = [f"{flag}={settings[name]}" for name, flag in FLAGS.items()]
-    flags += ["--hs"] * settings.get("hs", 0) + ["--subwords"] * (peer == "fasttext_file")
+RACES = {
+    "skipgram": Race("Skip-gram", GENSIM, SKIPGRAM, target=50, laptop_target=20, other_target=20),
+    "cbow": Race("CBOW", GENSIM, CBOW, target=18, laptop_target=10, other_target=8),
+    "subwords": Race("Subword skip-gram", FASTTEXT, SUBWORDS, target=32, flags=("--subwords",)),
+    "skipgram-hs": Race(
+        "Skip-gram, hierarchical softmax", GENSIM, SKIPGRAM | HIERARCHICAL_SOFTMAX, target=10, flags=("--hs",)
+    ),
+    "cbow-hs": Race("CBOW, hierarchical softmax", GENSIM, CBOW | HIERARCHICAL_SOFTMAX, target=10, flags=("--hs",)),
+    "auto": Race("No flags, against the default CBOW", GENSIM, CBOW, target=1),
+    "lists": Race("Skip-gram from token lists", GENSIM, SKIPGRAM, target=35),
+    "skipgram-reproducible": Race(
+        "Reproducible skip-gram", OUR_DEFAULT, SKIPGRAM, target=REPRODUCIBLE_TARGET, flags=("--reproducible",)
+    ),
+    "cbow-reproducible": Race(
+        "Reproducible CBOW", OUR_DEFAULT, CBOW, target=REPRODUCIBLE_TARGET, flags=("--reproducible",)
+    ),
+}
+
+
+class Racing:
+    """Takes the runs that the options ask for and `results` lacks, with `folder` for temporary files."""
+
+    def __init__(self, options: argparse.Namespace, results: Results, folder: Path) -> None:
+        self.options = options
+        self.results = results
+        self.folder = folder
+        self.out = folder / "out.vec"
+        self.corpus = cut_corpus(options, folder)
+        self.checksum = checksum(self.corpus)
+        self.n_tokens = corpora.count_tokens(self.corpus)
+        self.scorer = Scorer(options.score, self.corpus)
+        self.simd = os.environ.get("W2V_SIMD", "")
+
+    def complete(self, name: str) -> None:
+        """Bring a race up to the number of rounds that was asked for, saving after each run."""
+        result = self._result_so_far(name)
+        if self.options.redo_w2v:
+            result.ours.clear()
+        if not result.ours:
+            self._run_ours(result)
+        for round_number in range(1, self.options.rounds + 1):
+            if len(result.theirs) < round_number:
+                self._run_theirs(result)
+            if len(result.ours) <= round_number:
+                self._run_ours(result)
+
+    def _result_so_far(self, name: str) -> RaceResult:
+        race = RACES[name]
+        settings = {
+            "vector_size": self.options.dim,
+            "window": self.options.window,
+            "negative": self.options.negative,
+            "epochs": self.options.epochs,
+            "workers": self.options.threads,
+            **race.settings,
+        }
+        conditions = Conditions(self.checksum, settings, self.simd, self.options.score, self.options.gensim)
+        for result in self.results.under(conditions):
+            if result.name == name:
+                return result
+        way = self._gensim_way(name, conditions) if race.peer == GENSIM else ""
+        result = RaceResult(name, race.label, self._changes(), conditions, race.peer, way, self._target(race))
+        self.results.races.append(result)
+        return result
+
+    def _changes(self) -> list[str]:
+        given = vars(self.options)
+        changes = [f"`--{name} {given[name]}`" for name, usual in USUAL_OPTIONS.items() if given[name] != usual]
+        if self.simd:
+            changes.append(f"`W2V_SIMD={self.simd}`")
+        if self.options.tokens:
+            changes.append(f"{self.n_tokens:,} tokens")
+        if self.options.short_lines:
+            changes.append("short lines")
+        if self.options.score == "context":
+            changes.append("`--score context`")
+        return changes
+
+    def _target(self, race: Race) -> float | None:
+        if not self._changes():
+            return race.target
+        if self.options.dim == 300 and self.simd == "avx2" and self.options.short_lines:
+            return race.laptop_target
+        return race.other_target
+
+    def _gensim_way(self, name: str, conditions: Conditions) -> str:
+        if name == "lists":
+            return LISTS
+        for other in self.results.under(conditions):
+            if other.peer == GENSIM and other.name != "lists":  # the trial has been held for these settings
+                return other.way
+
+        def train(way: str, corpus: Path) -> None:
+            subprocess.check_call(program_command(f"gensim_{way}", corpus, self.out, conditions.settings))
+
+        return choose_way(self.options.gensim, self.corpus, self.folder, train)
+
+    def _run_ours(self, result: RaceResult) -> None:
+        settings = result.conditions.settings | {"seed": len(result.ours) + 1}
+        run = measure(self._our_command(result, settings), self.scorer, self.out)
+        result.ours.append(run)
+        result.memory_limit = self._memory_limit(result.name)
+        self._save(result, "w2v", run)
+
+    def _run_theirs(self, result: RaceResult) -> None:
+        run = self._shared_peer_run(result) if self.options.share_peer_runs else None
+        if run is None:
+            settings = result.conditions.settings | {"seed": len(result.theirs) + 1}
+            run = measure(self._peer_command(result, settings), self.scorer, self.out)
+        result.theirs.append(run)
+        self._save(result, "the peer", run)
+
+    def _shared_peer_run(self, result: RaceResult) -> Run | None:
+        """The run that this race needs next, if another race has taken it with the very same command."""
+        number = len(result.theirs)
+        for other in self.results.under(result.conditions):
+            if other.peer == result.peer and other.way == result.way and len(other.theirs) > number:
+                return other.theirs[number]
+        return None
+
+    def _save(self, result: RaceResult, who: str, run: Run) -> None:
+        self.results.save()
+        print(f"{result.work}: {who} took {run.seconds:.2f} s and scored {run.quality}", file=sys.stderr)
+
+    def _our_command(self, result: RaceResult, settings: dict[str, float]) -> list[str]:
+        if result.name == "auto":
+            return train_command(self.corpus, self.out, f"--threads={settings['workers']}")
+        if result.name == "lists":
+            return program_command("w2v_lists", self.corpus, self.out, settings)
+        rate = matching_rate(result.way, settings["alpha"], settings["workers"], settings["epochs"])
+        flags = flags_of(settings | {"alpha": rate})
+        return train_command(self.corpus, self.out, *flags, *RACES[result.name].flags)
+
+    def _peer_command(self, result: RaceResult, settings: dict[str, float]) -> list[str]:
+        if result.peer == GENSIM:
+            return program_command(f"gensim_{result.way}", self.corpus, self.out, settings)
+        if result.peer == FASTTEXT:
+            return program_command("fasttext_skipgram", self.corpus, self.out, settings)
+        return train_command(self.corpus, self.out, *flags_of(settings))
+
+    def _memory_limit(self, name: str) -> float | None:
+        """w2v's target for the run that has just ended: the weights, 4 bytes a token, and 200 MB."""
+        if name == "lists":  # the lists dwarf the rest
+            return None
+        with open(self.out, "rb") as vectors:
+            n_words, dim = map(int, vectors.readline().split())
+        n_rows = 2 * n_words
+        if name in ("subwords", "auto"):
+            n_rows += SUBWORD_BUCKETS
+        return (4 * dim * n_rows + 4 * self.n_tokens) / 1e6 + SPARE_MEGABYTES
+
+
+def flags_of(settings: dict[str, float]) -> list[str]:
+    """Turn settings that have gensim's names into flags of `w2v train`."""
     model = "skipgram" if settings["sg"] else "cbow"
-    return [sys.executable, "-m", "w2v", "train", corpus, "-o", out, "-q", "--model", model, *flags]
+    flags = [f"{flag}={settings[name]}" for name, flag in FLAG_OF_SETTING.items()]
+    return [f"--model={model}", *flags]
 
 
-def scores_of(scorer, out):
-    """A scorer prints names and numbers in turn, and last the mean."""
-    numbers = subprocess.check_output([*scorer, out], text=True).split()[1::2]
-    return {"scores": numbers, "quality": float(numbers[-1])}
+def cut_corpus(options: argparse.Namespace, folder: Path) -> Path:
+    """Return the corpus itself, or a copy in `folder` that is cut as --tokens and --short-lines say."""
+    if not options.tokens and not options.short_lines:
+        return options.corpus
+    lines = corpora.read_lines(options.corpus)
+    if options.tokens:
+        lines = corpora.first_tokens(lines, options.tokens)
+    if options.short_lines:
+        lines = corpora.in_short_lines(lines)
+    copy = folder / "corpus.txt"
+    corpora.write_lines(lines, copy)
+    return copy
 
 
-def measure(command, scorer, out):
-    Path(out).unlink(missing_ok=True)
-    started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"failed: {shlex.join(command)}")
-    return {
-        "seconds": seconds,
-        "megabytes": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
-        **scores_of(scorer, out),
-    }
+def checksum(path: Path) -> str:
+    """Return a file's CRC-32, in hexadecimal."""
+    crc = 0
+    with open(path, "rb") as file:
+        for line in file:
+            crc = zlib.crc32(line, crc)
+    return f"{crc:08x}"
 
 
-def memory_limit(corpus, out, subwords):
-    """w2v's target in MB: the weights, 4 bytes a token, and 200."""
-    with open(corpus, "rb") as text, open(out, "rb") as vectors:
-        tokens = sum(len(block.split()) for block in iter(lambda: text.read(1 << 20), b""))
-        words, dim = map(int, vectors.readline().split())
-    return (4 * dim * (2 * words + subwords * 2_000_000) + 4 * tokens) / 1e6 + 200
-
-
-def race(name, corpus, out, options):
-    """w2v runs before and after each run of the peer, each time with a new seed."""
-    label, peer, own, target = RACES[name]
-    settings = {"vector_size": options.dim, "window": options.window, "negative": options.negative, "alpha": 0.025}
-    settings |= {"epochs": options.epochs, "workers": options.threads, "sample": 1e-3} | own
-    built_in = {"english": ["english"], "context": ["context", corpus]}.get(options.score)
-    scorer = [sys.executable, str(HERE / "score.py"), *built_in] if built_in else shlex.split(options.score)
-    result = {"label": label, "peer": peer.partition("_")[0], "target": target, "ours": [], "theirs": []}
-    for turn in range(2 * options.rounds + 1):
-        command = (program if turn % 2 else w2v_command)(peer, corpus, out, settings | {"seed": turn // 2 + 1})
-        result["theirs" if turn % 2 else "ours"].append(measure(command, scorer, out))
-    result["memory_limit"] = None if peer == "gensim_lists" else memory_limit(corpus, out, name in ("subwords", "auto"))
-    result["ratios"] = [
-        theirs["seconds"] / ours["seconds"]
-        for i, theirs in enumerate(result["theirs"])
-        for ours in result["ours"][i : i + 2]
-    ]
-    return result
-
-
-def both(result, field, summary):
-    return [summary(run[field] for run in result[side]) for side in ("ours", "theirs")]
-
-
-def row(result):
-    ratios, quality, memory = result["ratios"], both(result, "quality", mean), both(result, "megabytes", max)
-    cells = [
-        result["label"],
-        result["peer"],
-        f"{median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})",
-        f"{result['target']}x",
-        "{:.1f} / {:.1f}".format(*both(result, "seconds", median)),
-        "{:.1f} / {:.1f}".format(*quality) + " (worse)" * (quality[0] < quality[1] - 0.7),
-        "{:.0f} / {:.0f}".format(*memory) + " (over)" * (memory[0] > (result.get("memory_limit") or memory[0])),
-    ]
-    return f"| {' | '.join(cells)} |"
-
-
-def draw(results, path):
-    from matplotlib import rcParams
-    from matplotlib.figure import Figure
-
-    rcParams["svg.fonttype"] = "none"
-    figure = Figure((8.6, 4.2), layout="constrained")
-    axes = figure.subplots()
-    for name, label in CHARTED.items():
-        if name in results:
-            seconds, quality = both(results[name], "seconds", median), both(results[name], "quality", mean)
-            sides = [("w2v", "#0b6bcb"), (results[name]["peer"], "#6b7280")][: 1 if name == "auto" else 2]
-            for (who, colour), x, y in zip(sides, seconds, quality, strict=False):
-                axes.scatter(x, y, 60, colour, zorder=2)
-                axes.annotate(
-                    f"{who} {label}\n{x:.0f} s",
-                    (x, y),
-                    (0, 8),
-                    textcoords="offset points",
-                    ha="center",
-                    color=colour,
-                    fontsize=9,
-                )
-            if name != "auto":
-                axes.plot(seconds, quality, color="#c9ced6", zorder=1)
-                middle = (seconds[0] * seconds[1]) ** 0.5, mean(quality)
-                axes.annotate(
-                    f"{median(results[name]['ratios']):.0f}x",
-                    middle,
-                    (0, 4),
-                    textcoords="offset points",
-                    ha="center",
-                    weight="bold",
-                )
-    axes.set(xscale="log", xlabel="Seconds, text file in to vectors out", ylabel="Quality: mean of five scores")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(0.1, 0.2)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Date": None})
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("corpus", help="plain text, a sentence on each line")
+def parse_options() -> argparse.Namespace:
+    """Read the command line."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus", nargs="?", type=Path, help="plain text, a sentence on each line")
     parser.add_argument(
-        "--races", nargs="*", choices=RACES, default=list(RACES), help="which to run; none just redraws"
+        "--races", nargs="+", choices=RACES, default=list(RACES), metavar="RACE", help="%(choices)s (default: all)"
     )
-    parser.add_argument("--quick", action="store_true", help="one round on the first 20 MB")
-    for name, default in {"rounds": 3, "threads": 2, "dim": 100, "window": 5, "negative": 5, "epochs": 5}.items():
-        parser.add_argument(f"--{name}", type=int, default=default, help=" ")
     parser.add_argument(
-        "--score", default="english", help="english, context, or a command whose output ends with a score"
+        "--rounds",
+        type=positive_integer,
+        help=f"how many rounds each race should have, counting those in --results (default: {USUAL_ROUNDS})",
     )
-    parser.add_argument("--results", type=Path, help="a JSON file that keeps each race's latest runs")
-    parser.add_argument("--chart", help="draw the results in this .svg or .png file")
+    parser.add_argument("--quick", action="store_true", help=f"short for --rounds 1 --tokens {QUICK_TOKENS}")
+    parser.add_argument("--tokens", type=positive_integer, help="use only this many tokens, from the corpus's start")
+    parser.add_argument("--short-lines", action="store_true", help="cut the corpus into lines of 5 to 20 tokens")
+    for name, usual in USUAL_OPTIONS.items():
+        parser.add_argument(f"--{name}", type=positive_integer, default=usual, help="for both (default: %(default)s)")
+    add_gensim_option(parser)
+    add_score_option(parser)
+    parser.add_argument("--results", type=Path, help="a JSON file that keeps the runs; without a corpus, just print it")
+    parser.add_argument(
+        "--share-peer-runs",
+        action="store_true",
+        help="save time where races give the peer the same command, by using one race's runs of it for the others too",
+    )
+    parser.add_argument(
+        "--redo-w2v",
+        action="store_true",
+        help="after a change to w2v, replace its saved runs and keep the peer's. They are then no longer in turns",
+    )
+    parser.add_argument("--chart", type=Path, help="draw the results in this .svg or .png file")
     options = parser.parse_args()
 
-    results = json.loads(options.results.read_text()) if options.results and options.results.exists() else {}
-    print("| Work | Peer | Ratio (range) | Target | Seconds, w2v / peer | Quality | Peak MB |\n" + "|---" * 7 + "|")
-    with tempfile.TemporaryDirectory() as folder:
-        corpus = options.corpus
-        if options.quick:
-            corpus, options.rounds = f"{folder}/start.txt", 1
-            with open(options.corpus, "rb") as whole:
-                start = whole.read(QUICK_BYTES)
-            Path(corpus).write_bytes(start[: max(start.rfind(b" "), start.rfind(b"\n"))] + b"\n")
-        for name in options.races:
-            results[name] = race(name, corpus, f"{folder}/out.vec", options)
-            print(row(results[name]), flush=True)
-            if options.results:
-                options.results.write_text(json.dumps(results, indent=1))
+    needed = options.corpus or options.results
+    if needed is None:
+        parser.error("give a corpus to race on, or --results to print")
+    if not needed.is_file():
+        parser.error(f"there is no file {needed}")
+    if options.rounds is None:
+        options.rounds = 1 if options.quick else USUAL_ROUNDS
+    if options.quick and options.tokens is None:
+        options.tokens = QUICK_TOKENS
+    return options
+
+
+def main() -> None:
+    """Take the missing runs, and print the table of all results."""
+    options = parse_options()
+    results = Results(options.results)
+    if options.corpus:
+        with tempfile.TemporaryDirectory() as folder:
+            racing = Racing(options, results, Path(folder))
+            for name in options.races:
+                racing.complete(name)
+    report(results.with_ratios(), COLUMNS)
     if options.chart:
-        draw(results, options.chart)
+        from chart import draw  # only now, since Matplotlib would count in the peak memory of the runs
+
+        draw(results.with_ratios(), options.chart)
 
 
 if __name__ == "__main__":
