@@ -1,6 +1,7 @@
 """Time the count models against their peers, text file in and result out; and list every model's cost."""
 
 import argparse
+import importlib
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,7 @@ def sklearn_tf_idf(corpus: Path, vocabulary: Sequence[str] | None = None) -> spa
 
 def tf_idf_duels(corpus: Path, rounds: int) -> Iterator[Duel]:
     """Time TF-IDF. The libraries define the IDF differently, so the result is the number of cells that are filled."""
+    importlib.import_module("sklearn.feature_extraction.text")  # or the peer's first round would pay for it
 
     def ours() -> sparse.sparray:
         counts = w2v.counts.term_document(corpus)
