@@ -1,10 +1,9 @@
 """Time sentence vectors from raw strings against model2vec. Install it with `pip install 'model2vec>=0.13'`.
 
-Both take the mean of the same word vectors, and model2vec gets the quicker of two tokenizers for whole words. The
-libraries split a few words differently, so the result is each side's mean cosine with a plain reference.
+Both take the mean of the same word vectors. The libraries split a few words differently, so the result is each side's
+mean cosine with a plain reference. Both are quicker on words that they have seen, so each round opens the vectors
+anew, and its first call on the strings has a row of its own.
 """
-
-from __future__ import annotations
 
 import argparse
 import csv
@@ -13,23 +12,20 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from timing import Duel, add_rounds_option, quickest, report
+from timing import Duel, add_rounds_option, report
 
 import w2v
 from w2v.text import Preparation
 from w2v.vectors import as_vectors
 
-if TYPE_CHECKING:
-    from model2vec import StaticModel
-    from tokenizers.pre_tokenizers import PreTokenizer
-
 TARGET = 1.5
-CALLS_IN_A_ROUND = 10  # one call takes only milliseconds
+LATER_CALLS = 5
 UNKNOWN = "[UNK]"
+PREPARATIONS = {"no saved preparation": None, "the default preparation": Preparation()}
 WARM_UP = ["The first call builds tables."]
 
 Encoder = Callable[[list[str]], np.ndarray]
@@ -43,36 +39,30 @@ def read_strings(path: Path) -> list[str]:
         return [re.sub(r"__label__\S+ ", "", line).strip() for line in file]
 
 
-def static_model(vectors: w2v.KeyedVectors, splitter: PreTokenizer) -> StaticModel:
-    """Return a model2vec model with these vectors, which lowers the case and splits words with `splitter`."""
+def w2v_encoder(vectors: w2v.KeyedVectors) -> Encoder:
+    """Return w2v's function from strings to vectors, after a first call."""
+    transformer = w2v.SentenceVectors(vectors).fit(WARM_UP)
+    transformer.transform(WARM_UP)
+    return transformer.transform
+
+
+def model2vec_encoder(vectors: w2v.KeyedVectors) -> Encoder:
+    """Return model2vec's function from strings to vectors, after a first call.
+
+    It has a fast path for BERT's tokenizer, which is many times as quick as one for whole words. Since the vocabulary
+    has no "##" pieces, this too finds only whole words.
+    """
     from model2vec import StaticModel
-    from tokenizers import Tokenizer, models, normalizers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
     vocabulary = {word: row for row, word in enumerate([*vectors.index_to_key, UNKNOWN])}
-    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token=UNKNOWN))
-    tokenizer.normalizer = normalizers.Lowercase()
-    tokenizer.pre_tokenizer = splitter
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token=UNKNOWN))
+    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     table = np.vstack([vectors.vectors, np.zeros((1, vectors.vector_size), np.float32)])
-    return StaticModel(table, tokenizer, normalize=False)
-
-
-def model2vec_encoders(vectors: w2v.KeyedVectors) -> dict[str, Encoder]:
-    """Return model2vec's encoder with each of two splitters, by name, ready to be timed."""
-    from tokenizers.pre_tokenizers import BertPreTokenizer, Whitespace
-
-    encoders = {}
-    for splitter in (Whitespace, BertPreTokenizer):
-        encode = partial(static_model(vectors, splitter()).encode, max_length=None)
-        encode(WARM_UP)
-        encoders[splitter.__name__] = encode
-    return encoders
-
-
-def encode_repeatedly(encode: Encoder, strings: list[str]) -> np.ndarray:
-    """Encode the strings `CALLS_IN_A_ROUND` times, and return the last result."""
-    for _ in range(CALLS_IN_A_ROUND):
-        rows = encode(strings)
-    return rows
+    encode = partial(StaticModel(table, tokenizer, normalize=False).encode, max_length=None)
+    encode(WARM_UP)
+    return encode
 
 
 def reference_vectors(vectors: w2v.KeyedVectors, strings: list[str]) -> np.ndarray:
@@ -94,21 +84,24 @@ def mean_cosine(reference: np.ndarray, rows: np.ndarray) -> float:
     return float(cosines[judged].mean())
 
 
-def duels(vectors: w2v.KeyedVectors, paths: list[Path], rounds: int) -> Iterator[Duel]:
-    """Time each file, with vectors that have no saved preparation, as from a .vec file, and with the default one."""
-    encoders = model2vec_encoders(vectors)
-    for path in paths:
-        strings = read_strings(path)
-        judge = partial(mean_cosine, reference_vectors(vectors, strings))
-        their_ways = {name: partial(encode_repeatedly, encode, strings) for name, encode in encoders.items()}
-        splitter = quickest(their_ways)
-        for label, preparation in [("no saved preparation", None), ("the default preparation", Preparation())]:
+def duels(vectors_path: Path, strings_path: Path, rounds: int) -> Iterator[Duel]:
+    """Time the strings with vectors that have no saved preparation, as from a .vec file, and with the default one."""
+    strings = read_strings(strings_path)
+    reference = reference_vectors(as_vectors(w2v.load(vectors_path)), strings)
+    judge = partial(mean_cosine, reference)
+    for label, preparation in PREPARATIONS.items():
+        work = f"{len(strings):,} strings of `{strings_path.name}`, {label}"
+        first = Duel(f"{work}: the first call", "model2vec", TARGET)
+        later = Duel(f"{work}: a later call", "model2vec", TARGET)
+        for _ in range(rounds):
+            vectors = as_vectors(w2v.load(vectors_path))
             vectors.preparation = preparation
-            transformer = w2v.SentenceVectors(vectors).fit(WARM_UP)
-            transformer.transform(WARM_UP)
-            ours = partial(encode_repeatedly, transformer.transform, strings)
-            work = f"{CALLS_IN_A_ROUND} times the {len(strings):,} strings of `{path.name}`, {label}"
-            yield Duel(work, f"model2vec, {splitter}", TARGET).run(ours, their_ways[splitter], rounds, judge)
+            ours = partial(w2v_encoder(vectors), strings)
+            theirs = partial(model2vec_encoder(vectors), strings)
+            first.run(ours, theirs, 1, judge)
+            later.run(ours, theirs, LATER_CALLS, judge)
+        yield first
+        yield later
 
 
 def main() -> None:
@@ -121,7 +114,7 @@ def main() -> None:
     if importlib.util.find_spec("model2vec") is None:
         parser.error("the peer is missing; run pip install 'model2vec>=0.13'")
     logging.getLogger("w2v").setLevel(logging.ERROR)  # every call would warn of the strings without a known word
-    report(duels(as_vectors(w2v.load(options.vectors)), options.strings, options.rounds))
+    report(chain.from_iterable(duels(options.vectors, path, options.rounds) for path in options.strings))
 
 
 if __name__ == "__main__":
