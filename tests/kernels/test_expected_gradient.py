@@ -82,10 +82,13 @@ def matrices(model):
     }
 
 
-def check(sentences, subwords, tolerance, rate, repeats=1, **settings):
+def check(sentences, subwords, tolerance, rate, repeats=1, counts=None, **settings):
     settings = {"vector_size": 7, "window": 3, "min_count": 2, "sample": 0, "workers": 1} | settings
     model = FastText(bucket=40, **settings) if subwords else Word2Vec(**settings)
-    model.build_vocab(sentences)
+    if counts:
+        model.build_vocab_from_freq(counts)
+    else:
+        model.build_vocab(sentences)
     for matrix in matrices(model).values():
         scale = 0.3 if model.sg or model.cbow_mean else 0.05
         matrix[:] = np.random.default_rng(len(matrix)).normal(0, scale / model.vector_size**0.25, matrix.shape)
@@ -158,6 +161,28 @@ def test_sides_and_position_weights(build, settings, context, subwords, monkeypa
         context=context,
         **settings,
     )
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_paths_that_agree_for_longer_than_a_code(build, sg):
+    """Counts that grow as Fibonacci's numbers do make the deepest tree that there is."""
+    counts = [2, 3]
+    while len(counts) < 80:
+        counts.append(counts[-1] + counts[-2])
+    words = [f"w{i}" for i in range(len(counts))]
+    rng = np.random.default_rng(2)
+    sentences = [rng.choice(words[:25] + words[-3:], length).tolist() for length in (30, 2, 17)]
+
+    counts = dict(zip(words, counts, strict=True))
+    check(sentences, False, 0.02, 3e-5, counts=counts, sg=sg, hs=1, negative=0, shrink_windows=False)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_words_that_keep_their_pooled_row_lose_no_update(build, sg, monkeypatch):
+    patience = np.array([8, 5, 3, 2], np.uint8)
+    monkeypatch.setattr("w2v.training.trainer.choose_patience", lambda *_: patience)
+    sentences = random_sentences([1, 2, 9, 3, 1, 44, 5])
+    check(sentences, True, 0.02, 3e-5, sg=sg, hs=1, negative=0, shrink_windows=False)
 
 
 @pytest.mark.parametrize(("context", "window"), [("both", 2), ("both", 5), ("left", 3)])

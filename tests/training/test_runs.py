@@ -60,6 +60,27 @@ def die_after(monkeypatch, saves):
     monkeypatch.setattr(WorkerPool, "advance", advance_a_third)
 
 
+@pytest.mark.parametrize("model", [w2v.Word2Vec, w2v.FastText])
+def test_two_reproducible_workers_pause_only_where_it_changes_nothing(model, sentences, monkeypatch):
+    """They keep replicas between rounds, so a pause at just any round would merge those sooner."""
+    settings = {"vector_size": 12, "workers": 2, "epochs": 1, "sg": 1, "hs": 1, "sample": 0, "reproducible": True}
+    corpus = w2v.encode(sentences * 40)
+    expected = model(corpus, **settings).wv.vectors.tobytes()
+    advance = WorkerPool.advance
+    pauses = []
+
+    def advance_with_pauses(workers, epoch, *_):
+        while not advance(workers, epoch, deadline=0):
+            pauses.append(epoch.position)
+        return True
+
+    monkeypatch.setattr("w2v.training.workers.SECONDS_BETWEEN_REPORTS", 0.001)
+    monkeypatch.setattr(WorkerPool, "advance", advance_with_pauses)
+
+    assert model(corpus, **settings).wv.vectors.tobytes() == expected
+    assert pauses
+
+
 @pytest.mark.parametrize("saves", [1, 3, 7])
 def test_a_resumed_run_gives_the_same_bytes(learn, saves, monkeypatch, tmp_path):
     whole, expected = learn()

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -20,6 +20,8 @@ cdef extern from "simd.h" nogil:
     vec tagged(vec x, int tag)
     vec totals(vec* vectors)
     void in_spans(void (*function)(void*, int, int) noexcept nogil, void* data, int width)
+    bint seldom(bint condition)
+    int leading_zeros(uint64_t x)
     void prefetch(const void* address)
     void prefetch_to_write(const void* address)
     int64_t fetch_add(int64_t* counter, int64_t n)

@@ -113,6 +113,8 @@ SMALL vec totals(vec *v) {
             SPAN(f, data, 11) SPAN(f, data, 12) SPAN(f, data, 13)                                  \
         }
 
+#define seldom(condition) __builtin_expect(condition, 0)
+#define leading_zeros(x) __builtin_clzll(x)
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)

@@ -7,6 +7,7 @@ under its children's. Node j scores branch 1 with row j of the node weights.
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,3 +87,29 @@ def climb(tree: np.ndarray, words: np.ndarray) -> Iterator[tuple[np.ndarray, np.
         nodes, branches = np.divmod(links[below_root], 2)
         yield indices, nodes, branches
         links = tree[count_words(tree) + nodes]
+
+
+class Paths(NamedTuple):
+    """Word w's path, from the root to its leaf, is links[starts[w]:starts[w + 1]]."""
+
+    starts: np.ndarray
+    links: np.ndarray
+    codes: np.ndarray
+    """For each word, its first 64 branches, from the highest bit."""
+    deepest: int
+
+
+def paths_of(tree: np.ndarray) -> Paths:
+    """Every word's path written out, so that the kernel need not wait for one link to find the next."""
+    n_words = count_words(tree)
+    levels = list(climb(tree, np.arange(n_words)))
+    depths = np.zeros(n_words, np.int64)
+    for words, _, _ in levels:
+        depths[words] += 1
+    stops = np.cumsum(depths)
+    links = np.empty(stops[-1], np.int32)
+    codes = np.zeros(n_words, np.uint64)
+    for height, (words, nodes, branches) in enumerate(levels, 1):
+        links[stops[words] - height] = 2 * nodes + branches
+        codes[words] = codes[words] >> np.uint64(1) | branches.astype(np.uint64) << np.uint64(63)
+    return Paths(np.append(0, stops), links, codes, len(levels))

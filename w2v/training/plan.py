@@ -10,9 +10,23 @@ import numpy as np
 from w2v.kernels.matrices import aligned_zeros
 from w2v.settings import Settings
 from w2v.training.epoch_data import EpochData
+from w2v.training.huffman import Paths
 from w2v.training.network import TableName
 from w2v.training.replicas import LEVELS, Placement
 from w2v.training.sharing import Pace, Sharing
+
+# Sharing negatives keeps the expected gradient but adds noise, in proportion to the rate. These are the most that
+# measured no worse than gensim and fastText. Subwords, whose rows are shared too, bear less.
+NOISE = 0.075  # the rate times the number of an input's own negatives that a shared one stands for
+SUBWORD_NOISE = 0.0625
+MOST_NEGATIVE_WEIGHT = 3
+USUAL_DIMENSIONS = 100
+USUAL_RATE = 0.0275
+SKIPGRAM_REUSE = 6  # the steps that one drawn negative serves, up to the usual rate
+CBOW_REUSE = 4
+
+STEP_LOAD = 2.5  # the most that the rate times the outputs of one step may be
+PATH_LOAD = 5  # the outputs that a path through the Huffman tree counts as
 
 
 class MatrixEnd:
@@ -79,10 +93,13 @@ class Plan:
     """The words, contexts or labels that can be predicted."""
     alias: np.ndarray | None
     """The table that negatives are drawn from."""
-    links: np.ndarray | None
-    """The Huffman tree."""
+    paths: Paths | None
+    """Through the Huffman tree."""
     ngram_places: np.ndarray | None
     """The place of each of the words' n-gram rows, unless places change while training."""
+
+    patience: np.ndarray
+    """For each of the first words, the uses for which it keeps its pooled row."""
 
     levels: ClassVar[int] = LEVELS
     position_rate: ClassVar[float] = 0.02
@@ -116,29 +133,37 @@ class Plan:
             return 1
         return min(max(self.n_chunks // 256, 1), 16)
 
-    # Sharing negatives keeps the expected gradient but adds noise, in proportion to the rate. The constants are the
-    # most that measured no worse than gensim and fastText; subwords, whose rows are shared too, bear less.
-
     @property
     def _highest_rate(self) -> float:
         return max(self.settings.alpha, self.settings.min_alpha)
 
     @property
     def density(self) -> float:
-        """Shared negatives for each positive. One of them stands for up to 3 of an input's own."""
-        bearable_noise = 0.0625 if self.data.largest_bag > 1 else 0.075
-        weight = min(max(bearable_noise / self._highest_rate, 1), 3)
-        return self.settings.negative / weight
+        """Shared negatives for each positive. One of them stands for a few of an input's own."""
+        bearable_noise = SUBWORD_NOISE if self.data.largest_bag > 1 else NOISE
+        weight = min(bearable_noise / self._highest_rate, MOST_NEGATIVE_WEIGHT) * self._room_for_noise
+        return self.settings.negative / max(weight, 1)
+
+    @property
+    def _room_for_noise(self) -> float:
+        """Relative to the usual dimensions. In more, a shared negative's pull lies less along any other row."""
+        room = min(max(self.settings.vector_size / USUAL_DIMENSIONS, 0.2), 3) ** 0.5
+        if self.data.largest_bag > 1:
+            return min(room, 1)
+        return room
 
     @property
     def reuse(self) -> float:
         """The steps that one drawn negative serves."""
         if self.data.largest_bag > 1:
             return 1
-        most = 6 if self.settings.sg else 4
-        return min(max(most * 0.0275 / self._highest_rate, 1), most)
+        most = SKIPGRAM_REUSE if self.settings.sg else CBOW_REUSE
+        return min(max(most * USUAL_RATE / self._highest_rate, 1), most)
 
     @property
     def step_load(self) -> float:
         """The most that the rate times the words in one step may be. Past it, a batched step would overshoot."""
-        return 2.5 / (1 + self.settings.negative + 5 * self.settings.hs)
+        outputs_of_a_word = 1 + self.settings.negative
+        if self.settings.hs:
+            outputs_of_a_word += PATH_LOAD
+        return STEP_LOAD / outputs_of_a_word

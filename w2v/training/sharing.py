@@ -32,6 +32,11 @@ CHUNKS_PER_ROUND = 2
 ROUNDS = 1300  # chunks are short enough for a run to have this many
 CLAIMING_ROUNDS = 4000
 
+# Words that keep their pooled row for a few uses.
+MOST_PATIENCE = 8
+WAITING_RATE = 0.36  # the most that the rates of those uses may add up to
+LEAST_RENEWALS = 250  # of each such row in a run
+
 
 class Sharing(enum.Enum):
     """How the workers of a run use the weights."""
@@ -47,7 +52,8 @@ class Sharing(enum.Enum):
     HOGWILD = enum.auto()
     """More workers of a classifier, whose changes may not be damped. They share every row without locks."""
     CLAIMING = enum.auto()
-    """A reproducible run. Each worker takes a replica of every row that its chunk uses, and all meet after each."""
+    """A reproducible run. Each worker takes a replica of every row that its chunk uses, and all meet after each.
+    Two workers keep their replicas of frequent rows, and merge those only when they are due."""
 
 
 @dataclass(frozen=True)
@@ -123,37 +129,71 @@ def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: 
     restarts : int
         How often they are stopped and started in an epoch, which copies all their replicas.
     """
-    fewest, most = data.chunk_sizes
     if sharing is Sharing.READING:
-        return Pace(most)
+        return Pace(data.chunk_sizes[1])
 
-    largest_chunk = float(EXAMPLES_PER_MERGE if settings.every_output else most)
+    largest_chunk = float(EXAMPLES_PER_MERGE if settings.every_output else data.chunk_sizes[1])
     if restarts > 1:
         largest_chunk = min(largest_chunk, data.size / (4 * workers * restarts))
 
-    def chunk_within(limit: float) -> int:
-        return max(int(min(largest_chunk, limit)), fewest)
-
     if sharing is Sharing.ALONE:
-        return Pace(chunk_within(math.inf), least_uses=LEAST_USES * restarts)
+        return Pace(_chunk_within(data, largest_chunk), least_uses=LEAST_USES * restarts)
     if sharing is Sharing.HOGWILD:
-        return Pace(chunk_within(math.inf))
-
-    work_of_a_worker = data.size * settings.epochs / workers
+        return Pace(_chunk_within(data, largest_chunk))
     if sharing is Sharing.ROUNDS:
-        chunk_size = chunk_within(min(largest_chunk, work_of_a_worker / ROUNDS) / CHUNKS_PER_ROUND)
-        uses_per_round = USES_PER_ROUND * workers
-        least_uses = uses_per_round * max(LEAST_MERGES / settings.epochs, restarts)
-        return Pace(chunk_size, CHUNKS_PER_ROUND, least_uses, uses_per_round)
-
-    typical_uses = _typical(data.target_uses)
-    uses_per_merge = _uses_per_merge(typical_uses, settings.epochs)
-    timely_chunk = math.inf
-    if not settings.every_output:
-        timely_chunk = uses_per_merge / 2 * data.size / typical_uses / data.use_weight
+        return _pace_of_rounds(settings, data, workers, restarts, largest_chunk)
     if sharing is Sharing.CLAIMING:
-        return Pace(chunk_within(min(timely_chunk, work_of_a_worker / CLAIMING_ROUNDS)), chunks_per_round=1)
+        return _pace_of_claiming(settings, data, workers, restarts, largest_chunk)
+    return _pace_of_merging(settings, data, restarts, largest_chunk)
+
+
+def _chunk_within(data: EpochData, *limits: float) -> int:
+    return max(int(min(limits)), data.chunk_sizes[0])
+
+
+def _timely_chunk(settings: Settings, data: EpochData) -> float:
+    """The longest chunk in which a typical word gets only half of the uses that it may have between merges."""
+    if settings.every_output:
+        return math.inf
+    typical_uses = _typical(data.target_uses)
+    return _uses_per_merge(typical_uses, settings.epochs) / 2 * data.size / typical_uses / data.use_weight
+
+
+def _pace_of_rounds(settings: Settings, data: EpochData, workers: int, restarts: int, largest_chunk: float) -> Pace:
+    work_of_a_worker = data.size * settings.epochs / workers
+    chunk_size = _chunk_within(data, min(largest_chunk, work_of_a_worker / ROUNDS) / CHUNKS_PER_ROUND)
+    uses_per_round = USES_PER_ROUND * workers
+    least_uses = uses_per_round * max(LEAST_MERGES / settings.epochs, restarts)
+    return Pace(chunk_size, CHUNKS_PER_ROUND, least_uses, uses_per_round)
+
+
+def _pace_of_claiming(settings: Settings, data: EpochData, workers: int, restarts: int, largest_chunk: float) -> Pace:
+    work_of_a_worker = data.size * settings.epochs / workers
+    chunk_size = _chunk_within(data, largest_chunk, _timely_chunk(settings, data), work_of_a_worker / CLAIMING_ROUNDS)
+    if workers > 2 or data.lists_examples:
+        return Pace(chunk_size, chunks_per_round=1)
+    uses_per_merge = _uses_per_merge(_typical(data.target_uses), settings.epochs)
+    return Pace(chunk_size, chunks_per_round=1, least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
+
+
+def _pace_of_merging(settings: Settings, data: EpochData, restarts: int, largest_chunk: float) -> Pace:
+    chunk_size = _chunk_within(data, largest_chunk, _timely_chunk(settings, data))
+    uses_per_merge = _uses_per_merge(_typical(data.target_uses), settings.epochs)
     if data.is_classifier:  # a classifier's words are used far less than its labels
         typical_input_uses = data.use_weight * _typical(data.input_uses)
         uses_per_merge = min(uses_per_merge, _uses_per_merge(typical_input_uses, settings.epochs))
-    return Pace(chunk_within(timely_chunk), least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
+    return Pace(chunk_size, least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
+
+
+def choose_patience(sharing: Sharing, settings: Settings, data: EpochData) -> np.ndarray:
+    """For each of the first words, the uses for which it keeps its pooled row before its n-grams learn of them.
+
+    Words that share n-grams correct the same error while they wait, so the wait shortens as the rate rises. Only two
+    merging workers wait: a pause would change the result of a run that must repeat, and more workers would overshoot.
+    """
+    if sharing is not Sharing.MERGING or data.lists_examples or data.largest_bag == 1:
+        return np.zeros(0, np.uint8)
+    most = min(WAITING_RATE / max(settings.alpha, settings.min_alpha), MOST_PATIENCE)
+    patience = np.minimum(data.input_uses * settings.epochs / LEAST_RENEWALS, most).round()
+    n_patient = np.count_nonzero(patience >= 2)  # words come by falling count, unless the user has sorted them
+    return np.maximum(patience[:n_patient], 1).astype(np.uint8)

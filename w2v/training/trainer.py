@@ -1,7 +1,7 @@
 """Plans the workers' job on a network's weights."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from w2v.training.epoch_data import EpochData, Examples, epoch_data_of
 from w2v.training.network import Network, TableName
 from w2v.training.plan import MatrixEnd, Plan, Table
 from w2v.training.replicas import Placement, place_rows
-from w2v.training.sharing import Pace, Sharing, choose_pace, choose_sharing, count_workers
+from w2v.training.sharing import Pace, Sharing, choose_pace, choose_patience, choose_sharing, count_workers
 from w2v.training.workers import WorkerPool
 
 STEADIED_ROWS = 256
@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     sharing: Sharing
     pace: Pace
     placements: dict[TableName, Placement]
+    patience: np.ndarray
 
 
 class Trainer:
@@ -56,6 +57,7 @@ class Trainer:
         self._width = padded_width(settings.vector_size, kernels.build.lanes)
         self._negative_shares = negatives.negative_probabilities(network.counts, settings.ns_exponent)
         self._alias = negatives.alias_table(self._negative_shares) if settings.negative else None
+        self._paths = huffman.paths_of(network.tree) if network.nodes and network.tree is not None else None
         self._data: EpochData | None = None
         self._layouts: dict[int, Layout] = {}
 
@@ -80,26 +82,27 @@ class Trainer:
             loss += math.log(2 * n_targets)  # a Huffman code is on average at most one bit longer than the shortest
         return loss
 
-    def uses(self, data: EpochData) -> dict[TableName, np.ndarray]:
-        """How often an epoch is expected to touch each row of each matrix."""
+    def uses(self, data: EpochData, patience: Sequence[int] | np.ndarray = ()) -> dict[TableName, np.ndarray]:
+        """How often an epoch is expected to touch each row of each matrix, given the words' `patience`."""
         network = self.network
         settings = self.settings
         n_rows = network.rows_needed(settings)
         n_predictions = data.target_uses.sum()
-        uses: dict[TableName, np.ndarray] = {"words": data.input_uses}
+        input_uses = data.input_uses.copy()
+        input_uses[: len(patience)] /= patience
+        uses: dict[TableName, np.ndarray] = {"words": input_uses}
 
         if network.ngrams and network.ngram_rows is not None and network.ngram_offsets is not None:
-            uses_of_their_words = np.repeat(data.input_uses, np.diff(network.ngram_offsets))
+            uses_of_their_words = np.repeat(input_uses, np.diff(network.ngram_offsets))
             uses["ngrams"] = np.bincount(network.ngram_rows, uses_of_their_words, n_rows["ngrams"])
         if network.outputs and settings.every_output:
             uses["outputs"] = np.full(n_rows["outputs"], float(data.size))
         elif network.outputs:
             drawn = self._negative_shares * n_predictions * settings.negative / 4  # the inputs of a step share them
             uses["outputs"] = np.repeat(data.target_uses + drawn, settings.spread) / settings.spread**0.5
-        if network.nodes and network.tree is not None:
-            uses["nodes"] = np.zeros(n_rows["nodes"])
-            for targets, nodes, _ in huffman.climb(network.tree, np.arange(len(data.target_uses))):
-                uses["nodes"] += np.bincount(nodes, data.target_uses[targets], n_rows["nodes"])
+        if self._paths is not None:
+            uses_of_their_words = np.repeat(data.target_uses, np.diff(self._paths.starts))
+            uses["nodes"] = np.bincount(self._paths.links >> 1, uses_of_their_words, n_rows["nodes"])
         if network.positions:
             uses["positions"] = np.full(n_rows["positions"], n_predictions)
         return {name: data.use_weight * row_uses for name, row_uses in uses.items()}
@@ -108,7 +111,8 @@ class Trainer:
         sharing = Sharing.READING if self._measuring else choose_sharing(self.settings, data, workers)
         pace = choose_pace(sharing, self.settings, data, workers, self.restarts)
         rounds = data.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
-        return Layout(sharing, pace, place_rows(self.uses(data), rounds, pace, self._width))
+        patience = choose_patience(sharing, self.settings, data)
+        return Layout(sharing, pace, place_rows(self.uses(data, patience), rounds, pace, self._width), patience)
 
     def _epoch_data(self, given: Corpus | Examples, epoch_number: int) -> EpochData:
         if self._data is None or not self._data.follow(given):
@@ -155,7 +159,8 @@ class Trainer:
                 width=self._width,
                 n_targets=len(network.counts),
                 alias=self._alias,
-                links=None if network.tree is None else network.tree.copy(),
+                paths=self._paths,
                 ngram_places=ngram_places,
+                patience=layout.patience,
             )
             yield lent.enter_context(WorkerPool(plan))

@@ -2,9 +2,8 @@
 # Whether a token is kept depends only on the key and its position, so neighbouring chunks agree on those words.
 
 cdef enum:
-    AHEAD = 8       # positions whose rows are on their way from memory
     LOOKUPS_AHEAD = 96
-    SLACK = 32      # readable positions past a chunk's last
+    SLACK = 48      # readable positions past a chunk's last
 
 cdef struct Corpus:
     const uint32_t* tokens

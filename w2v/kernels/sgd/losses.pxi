@@ -1,13 +1,14 @@
 # A loss turns the words that a tile's inputs should predict into output rows, targets and weights.
+# This is negative sampling; tree.pxi has hierarchical softmax.
 
 from w2v.kernels._bits cimport below, end_bit, id_of, lowest_bit, mix, random_at
 
 cdef enum:
+    AHEAD = 8               # positions whose rows are on their way from memory
     DRAWS = 128             # negatives drawn at a time
     NEGATIVES_AHEAD = 6    # how many unused negatives are on their way from memory
-    MARKS = 2048            # slots of the small hash tables that find a row listed twice
+    MARKS = 2048            # slots of the small hash table that finds a negative that is also a target
     MAX_TARGETS = 32        # words in one step
-    MAX_NODES = 64          # tree nodes in one step
 
 cdef struct Targets:
     const int32_t* words
@@ -31,13 +32,6 @@ cdef struct Negatives:
     int start, fetched, end
     uint8_t marks[MARKS]
     uint8_t steps
-
-cdef struct Tree:
-    Table table
-    const int32_t* links    # for each word, then each node: 2 x parent node + the branch taken; -1 at the root
-    int32_t n_words
-    int32_t listed[MARKS]
-
 
 cdef void draw_negatives(Negatives* pool, int needed) noexcept nogil:
     cdef int i, left = pool.end - pool.start
@@ -102,72 +96,4 @@ cdef void sample_negatives(Tile* tile, Negatives* pool, Targets targets) noexcep
                     weight -= targets.weights[j]
         add_output(tile, pool.rows[i], same(0), weight * scale)
     pool.start += used_up
-    step(tile)
-
-
-cdef inline void want_path(Tile* tile, const Tree* tree, int32_t word) noexcept nogil:
-    cdef int32_t link = tree.links[word]
-    while link >= 2 * 256:  # the top of the tree is always in the cache
-        want(tile, row_of(&tree.table, link >> 1))
-        link = tree.links[tree.n_words + (link >> 1)]
-
-
-cdef void claim_path(Tree* tree, int32_t word) noexcept nogil:
-    cdef int32_t link = tree.links[word]
-    while link >= 0 and tree.table.places[link >> 1] < 0:
-        claim(&tree.table, link >> 1)
-        link = tree.links[tree.n_words + (link >> 1)]
-
-
-cdef inline void list_paths_apart(Tile* tile, Tree* tree, Targets targets, vec* spare_row) noexcept nogil:
-    """Each output is one level of all the paths, counted from their words."""
-    cdef int32_t links[ROWS]
-    cdef vec* rows[ROWS]
-    cdef float branches[ROWS]
-    cdef float going[ROWS]
-    cdef int r
-    for r in range(ROWS):
-        links[r] = tree.links[targets.words[r]] if (<float*>&targets.weights[r])[r] else -1
-    while (links[0] & links[1] & links[2] & links[3]) >= 0:
-        for r in range(ROWS):
-            rows[r], going[r], branches[r] = spare_row, 0, 0
-            if links[r] >= 0:
-                rows[r], going[r], branches[r] = row_of(&tree.table, links[r] >> 1), 1, links[r] & 1
-                links[r] = tree.links[tree.n_words + (links[r] >> 1)]
-        if tile.n_outputs == MAX_NODES:
-            step(tile)
-        add_own_output(tile, rows, make_quad(branches[0], branches[1], branches[2], branches[3]),
-                       make_quad(going[0], going[1], going[2], going[3]))
-
-
-cdef inline void list_paths(Tile* tile, Tree* tree, Targets targets) noexcept nogil:
-    """A node on several paths is listed once, with their weights added up."""
-    cdef int i, at
-    cdef int32_t link, node
-    cdef quad weight, target
-    cdef vec* row
-    for i in range(targets.size):
-        weight, link = targets.weights[i], tree.links[targets.words[i]]
-        while link >= 0:
-            node, target = link >> 1, weight * same(link & 1)
-            row, at = row_of(&tree.table, node), tree.listed[node & (MARKS - 1)]
-            if at < tile.n_outputs and tile.outputs[at] == row:
-                tile.target[at] += target
-                tile.weight[at] += weight
-            else:
-                if tile.n_outputs == MAX_NODES:
-                    step(tile)
-                tree.listed[node & (MARKS - 1)] = tile.n_outputs
-                add_output(tile, row, target, weight)
-            link = tree.links[tree.n_words + node]
-
-
-cdef void follow_paths(Tile* tile, Tree* tree, Targets targets, vec* spare_row) noexcept nogil:
-    """Hierarchical softmax."""
-    if targets.apart:
-        list_paths_apart(tile, tree, targets, spare_row)
-    else:
-        list_paths(tile, tree, targets)
-    if tile.n_outputs % 2:
-        add_output(tile, spare_row, same(0), same(0))
     step(tile)

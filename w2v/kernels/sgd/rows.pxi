@@ -7,20 +7,22 @@ cdef enum:
     MERGE_AHEAD = 8
 
 # A weight matrix as one worker sees it. Workers have replicas of the most used rows, and share the rest without
-# locks. For a result that timing cannot change, they instead claim a replica of each row that they use, for one round.
+# locks. For a result that timing cannot change, they claim a replica of each other row that they use, for one round.
 #
 # The shared rows are the user's own array, so they lie `dim` floats apart, and whole vectors would run past the end of
 # the last few. While the workers run, those lie in a copy that has room after it. Replicas are whole vectors apart.
 cdef struct Table:
     vec mask                    # as in a Tile
     vec* replicas
-    size_t homes[3]             # the address of row 0 among the replicas, in the array, and in the copy of its end
-    size_t strides[3]           # in bytes
+    size_t array, end_copy      # the address that row 0 has in the array, and would have in the copy of its end
+    size_t stride               # the bytes from one row to the next in both
+    size_t replica_stride
     int32_t end_place           # the place of the first row in that copy
     int32_t* places             # for each row: its replica's number, or ~row
     int32_t* hot_rows           # for each replica: its row
     const float* locks          # NULL, or for each row the share of its change that it takes
     int n_hot, n_pulled
+    int n_lasting               # the first replicas, which are not claimed but kept for the whole run
     bint claiming
     int width, dim
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
@@ -33,8 +35,11 @@ cdef struct Table:
 
 
 cdef inline vec* row_at(const Table* table, int32_t place) noexcept nogil:
-    cdef size_t home = <size_t>(place < 0) + <size_t>(place <= table.end_place)
-    return <vec*>(table.homes[home] + <size_t>(place ^ (place >> 31)) * table.strides[home])
+    cdef size_t among_replicas = <size_t>table.replicas + <size_t>place * table.replica_stride
+    cdef size_t in_array = table.array + <size_t>~place * table.stride
+    if seldom(place <= table.end_place):
+        return <vec*>(table.end_copy + <size_t>~place * table.stride)
+    return <vec*>(among_replicas ^ (among_replicas ^ in_array) & <size_t>(place >> 31))  # no branch could foresee it
 
 
 cdef inline vec* row_of(const Table* table, Py_ssize_t row) noexcept nogil:
@@ -72,9 +77,9 @@ cdef inline bint claim(Table* table, int32_t row) noexcept nogil:
 
 cdef void release(Table* table) noexcept nogil:
     cdef int replica
-    for replica in range(table.n_hot):
+    for replica in range(table.n_lasting, table.n_hot):
         table.places[table.hot_rows[replica]] = ~table.hot_rows[replica]
-    table.n_hot = table.n_pulled = 0
+    table.n_hot = table.n_pulled = table.n_lasting
 
 
 cdef void copy_in(Table* table, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
@@ -193,7 +198,7 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
     cdef Table* table = tables[me]
     cdef int width = table.width, replica, users, worker
     cdef int32_t row, ahead
-    for replica in range(table.n_hot):
+    for replica in range(table.n_lasting, table.n_hot):
         row, ahead, users = table.hot_rows[replica], table.hot_rows[min(replica + 2 * MERGE_AHEAD, table.n_hot - 1)], 0
         for worker in range(workers):
             prefetch(&tables[worker].places[ahead])

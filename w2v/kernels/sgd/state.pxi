@@ -24,6 +24,8 @@ cdef struct Examples:
 cdef struct State:
     Architecture architecture
     Tile tile
+    Tile windows            # CBOW's windows, as a tile over the rows in them
+    quad window_scales      # what the sum of each is multiplied by
     Corpus corpus
     Chunk chunk
     Examples examples
@@ -51,10 +53,15 @@ cdef struct State:
     vec** input_rows[ROWS]
     float* shares           # for each position, the number of rows behind its input
     Bag* bags[ROWS]
-    int ring
+    int ring_mask           # a ring's size, less one
     const int64_t* ngram_offsets
     const int32_t* ngram_rows
     const int32_t* ngram_places     # NULL if places change while training
+    int n_kept                      # the first words keep their pooled row for several uses
+    vec* kept_rows                  # for each: that row, and a copy of it as composed
+    const uint8_t* patience         # for each: the uses between scatterings
+    uint8_t* uses_left              # for each: one more than that, or 0 if it has no such row now
+    Bag* kept_bag                   # scratch
 
 
 cdef inline void predict(State* s, Targets targets) noexcept nogil:

@@ -4,8 +4,8 @@ from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t
 
 from w2v.kernels._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
-                                inverse_root, lesser, load_acquire, make_quad, masked, prefetch, prefetch_to_write,
-                                quad, shift_exponent, splat, tagged, totals, vec)
+                                inverse_root, leading_zeros, lesser, load_acquire, make_quad, masked, prefetch,
+                                prefetch_to_write, quad, seldom, shift_exponent, splat, tagged, totals, vec)
 
 cdef enum:
     ROWS = 4                        # inputs in a tile, and lanes in a quad
@@ -24,6 +24,7 @@ cdef struct Tile:
     vec mask            # has all bits set in the lanes of a row's last vector that belong to it
     vec tails[ROWS]     # scratch: the last vector of each input, masked
     vec* inputs[ROWS]
+    Tile* sources       # NULL, or the rows that the inputs were pooled from, which take their change instead
     vec** outputs
     vec** own           # the first `n_own` outputs have a row for each input, instead of one for all
     quad* target        # for each output, one lane for each input
@@ -31,6 +32,9 @@ cdef struct Tile:
     quad* gradient      # scratch
     int n_outputs       # an even number; the arrays have room to fill the last block
     int n_own
+    bint only_own       # all outputs are of that kind, and only the first own_counts[r] are real for input r
+    int own_counts[ROWS]
+    int input           # scratch: the one that is being updated
     int width           # vectors in a row
     float rate          # 0 only measures the loss, and writes nothing
     bint softmax        # instead, each input's scores compete, and a weight of 0 takes a cell out
@@ -352,22 +356,33 @@ cdef inline void update_span(Tile* tile, int width, int first, int span) noexcep
     if at_once:
         read_inputs(tile, first, span, is_last, inputs)
     sweep(tile, first, span, changes, inputs, True, at_once)
-    if not at_once:
+    if not at_once and not tile.sources:
         read_inputs(tile, first, span, is_last, inputs)
-    for r in range(ROWS):
-        row = from_offset(tile.inputs[r], first)
-        if is_last:
+    if is_last:
+        for r in range(ROWS):
             changes[r * SPAN + span - 1] = masked(changes[r * SPAN + span - 1], tile.mask)
-        for k in range(span):
-            row[k] += changes[r * SPAN + k]
+    if tile.sources:
+        sweep(tile.sources, first, span, NULL, changes, False, True)
+    else:
+        for r in range(ROWS):
+            row = from_offset(tile.inputs[r], first)
+            for k in range(span):
+                row[k] += changes[r * SPAN + k]
     fetch_some(tile, width)
     if not at_once:
+        if tile.sources:
+            read_inputs(tile, first, span, is_last, inputs)
         sweep(tile, first, span, changes, inputs, False, True)
+
+
+cdef inline bint takes_whole_span(int vectors_left) noexcept nogil:
+    """A lone last vector would be slow, so the last four go as two and two."""
+    return vectors_left >= SPAN and vectors_left != SPAN + 1
 
 
 cdef inline void update(Tile* tile, int width) noexcept nogil:
     cdef int first = 0
-    while width - first >= SPAN and width - first != SPAN + 1:  # a lone last vector would be slow
+    while takes_whole_span(width - first):
         update_span(tile, width, first, SPAN)
         first += SPAN
     while width - first >= 2:
@@ -375,6 +390,50 @@ cdef inline void update(Tile* tile, int width) noexcept nogil:
         first += 2
     if first < width:
         update_span(tile, width, first, 1)
+
+
+cdef inline void update_own_span(void* data, int first, int span) noexcept nogil:
+    """One input and its own outputs. With no other input to hold, the registers take a longer span of it."""
+    cdef Tile* tile = <Tile*>data
+    cdef vec inputs[16]
+    cdef vec changes[16]
+    cdef vec g, value
+    cdef vec* row = from_offset(tile.inputs[tile.input], first)
+    cdef vec** own = tile.own + tile.input
+    cdef const float* gradient = <const float*>tile.gradient + tile.input
+    cdef bint is_last = first + span == tile.width
+    cdef Py_ssize_t k, o, count = tile.own_counts[tile.input]
+    for k in range(span):
+        inputs[k], changes[k] = row[k], splat(0)
+    if is_last:
+        inputs[span - 1] = tile.tails[tile.input]
+    for o in range(count):
+        row, g = from_offset(own[o * ROWS], first), splat(gradient[o * ROWS])
+        for k in range(span):
+            value = in_register(row[k])
+            changes[k] += g * value
+            row[k] = value + g * inputs[k]
+    if is_last:
+        changes[span - 1] = masked(changes[span - 1], tile.mask)
+    if tile.sources:
+        for o in range(tile.sources.n_outputs):
+            g = splat((<float*>tile.sources.gradient)[o * ROWS + tile.input])
+            if (<float*>&g)[0]:
+                row = from_offset(tile.sources.outputs[o], first)
+                for k in range(span):
+                    row[k] += g * changes[k]
+    else:
+        row = from_offset(tile.inputs[tile.input], first)
+        for k in range(span):
+            row[k] += changes[k]
+
+
+cdef void update_own(Tile* tile) noexcept nogil:
+    cdef int r
+    for r in range(ROWS):
+        tile.input = r
+        fetch_some(tile, tile.width)
+        in_spans(update_own_span, tile, tile.width)
 
 
 cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
@@ -387,7 +446,10 @@ cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
     if tile.rate:
         if wrong:
             shorten_step(tile, wrong)
-        update(tile, width)
+        if tile.only_own:
+            update_own(tile)
+        else:
+            update(tile, width)
     tile.n_outputs = tile.n_own = tile.n_wanted = tile.n_fetched = 0
 
 

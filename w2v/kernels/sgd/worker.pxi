@@ -7,6 +7,10 @@ cdef enum:
     PAUSED = 18         # the decision to do so,
     ARRIVALS = 32       # and the count behind the barrier
 
+cdef double RUNAWAY_SQUARES = 1e24  # a chunk's scores, squared and added up, reach this only if training has diverged
+cdef double LOSS_GRAINS = 65536     # a loss is added up in whole 65,536ths, so that the total is exact in any order
+cdef double LARGEST_LOSS = 1e13     # of a chunk, so that those parts fit in 64 bits
+
 TABLE_NAMES = "words", "ngrams", "outputs", "nodes", "positions"  # in the order of a worker's `tables`
 cursor_at, stop_at, pause_at, control_size = CURSOR, STOP, PAUSE, ARRIVALS + 16
 
@@ -51,18 +55,18 @@ cdef class Worker:
         return address(self.memory[len(self.memory) - 1])
 
     def __init__(self, plan):
-        self.plan, self.memory = plan, []
+        self.plan = plan
+        self.memory = []
+        self.levels = plan.levels
+        self.step_load = plan.step_load
+        self.chunk_size = plan.pace.chunk_size
+        self.measure_every = plan.measure_every
+
         cdef State* s = <State*>self.allocate(1, sizeof(State))
-        settings = plan.settings
-        self.s, self.levels, self.step_load = s, plan.levels, plan.step_load
-        self.chunk_size, self.measure_every = plan.pace.chunk_size, plan.measure_every
-        s.tile.width, s.tile.softmax = plan.width // LANES, settings.every_output == "softmax"
-        s.tile.mask = tail_mask(settings.vector_size)
-        s.hierarchical, s.negatives.spread = settings.hs, settings.spread
-        s.negatives.per_target, s.negatives.turnover = settings.negative, 1 / plan.reuse
-        s.negatives.density, s.examples.every_output = plan.density, bool(settings.every_output)
-        s.negatives.n_words = s.tree.n_words = plan.n_targets
-        s.negatives.alias, s.tree.links = <uint32_t*>address(plan.alias), <int32_t*>address(plan.links)
+        self.s = s
+        s.tile.width = plan.width // LANES
+        s.tile.mask = tail_mask(plan.settings.vector_size)
+        self.read_loss(plan.settings)
         self.tables[:] = [&s.inputs[WORDS], &s.inputs[NGRAMS], &s.negatives.table, &s.tree.table, &s.positions]
         for name, table in plan.tables.items():
             self.attach(self.tables[TABLE_NAMES.index(name)], table)
@@ -70,37 +74,67 @@ cdef class Worker:
         if plan.data.lists_examples:
             self.read_examples(plan.data)
         else:
-            self.read_windows(plan.data, settings)
+            self.read_windows(plan.data, plan.settings)
+
+    cdef read_loss(self, settings):
+        cdef State* s = self.s
+        s.tile.softmax = settings.every_output == "softmax"
+        s.examples.every_output = bool(settings.every_output)
+
+        s.negatives.per_target = settings.negative
+        s.negatives.spread = settings.spread
+        s.negatives.turnover = 1 / self.plan.reuse
+        s.negatives.density = self.plan.density
+        s.negatives.n_words = self.plan.n_targets
+        s.negatives.alias = <uint32_t*>address(self.plan.alias)
+
+        s.hierarchical = settings.hs
+        if self.plan.paths is not None:
+            s.tree.starts = <int64_t*>address(self.plan.paths.starts)
+            s.tree.links = <int32_t*>address(self.plan.paths.links)
+            s.tree.codes = <uint64_t*>address(self.plan.paths.codes)
 
     cdef attach(self, Table* table, source):
-        places = source.placement.places
-        hot_rows = source.placement.hot_rows
-        room = len(hot_rows)
-        table.width, table.n_hot, table.claiming = self.s.tile.width, room, self.plan.claiming
-        if table.claiming:  # the system supplies only the pages that get used
-            places, hot_rows, room = places.copy(), np.zeros(len(places), np.int32), len(places)
-            self.memory += [places, hot_rows]
-        table.mask, table.dim = self.s.tile.mask, source.rows.shape[1]
-        table.replicas = <vec*>self.allocate(room, table.width * sizeof(vec))
-        table.homes[0], table.strides[0] = <size_t>table.replicas, table.width * sizeof(vec)
-        table.homes[1], table.strides[1] = <size_t>address(source.rows), table.dim * sizeof(float)
-        table.homes[2] = <size_t>address(source.end.copy) - <size_t>source.end.first_row * table.strides[1]
-        table.strides[2], table.end_place = table.strides[1], ~source.end.first_row
-        if self.plan.merging:
-            table.merged = <vec*>self.allocate(table.n_hot, table.width * sizeof(vec))
-            table.n_steadied = min(table.n_hot, source.steadied)
-            table.earlier = <vec*>self.allocate(table.n_steadied, table.width * sizeof(vec))
+        """Tell the table where its matrix lies, and give it replicas."""
+        table.width = self.s.tile.width
+        table.mask = self.s.tile.mask
+        table.dim = source.rows.shape[1]
+        table.stride = table.dim * sizeof(float)
+        table.array = <size_t>address(source.rows)
+        table.end_place = ~source.end.first_row
+        table.end_copy = <size_t>address(source.end.copy) - <size_t>source.end.first_row * table.stride
         table.locks = <float*>address(source.locks)
-        table.places, table.hot_rows = <int32_t*>address(places), <int32_t*>address(hot_rows)
-        table.due, table.damped = <int32_t*>address(source.placement.due), source.damped
+        self.allocate_replicas(table, source.placement)
+
+        table.due = <int32_t*>address(source.placement.due)
+        table.damped = source.damped
         table.n_averaged = source.placement.busy if source.damped else 0
+        if self.plan.merging:
+            table.merged = <vec*>self.allocate(table.n_hot, table.replica_stride)
+            table.n_steadied = min(table.n_hot, source.steadied)
+            table.earlier = <vec*>self.allocate(table.n_steadied, table.replica_stride)
+
+    cdef allocate_replicas(self, Table* table, placement):
+        places, hot_rows = placement.places, placement.hot_rows
+        table.n_hot = table.n_lasting = len(hot_rows)
+        table.claiming = self.plan.claiming
+        if table.claiming:  # any row may get a replica, but the system supplies only the pages that get used
+            places = places.copy()
+            hot_rows = np.zeros(len(places), np.int32)
+            hot_rows[:table.n_hot] = placement.hot_rows
+            self.memory += [places, hot_rows]
+        table.places = <int32_t*>address(places)
+        table.hot_rows = <int32_t*>address(hot_rows)
+        table.replica_stride = table.width * sizeof(vec)
+        table.replicas = <vec*>self.allocate(len(hot_rows), table.replica_stride)
 
     cdef allocate_tile(self):
         cdef State* s = self.s
-        cdef Py_ssize_t outputs = MAX_NODES + MAX_TARGETS * (1 + s.negatives.per_target) + BLOCK
+        cdef Py_ssize_t nodes = MAX_NODES + BLOCK + (self.plan.paths.deepest if s.hierarchical else 0)
+        cdef Py_ssize_t outputs = nodes + MAX_TARGETS * (1 + s.negatives.per_target) + BLOCK
         outputs += s.negatives.n_words if s.examples.every_output else 0
         s.tile.outputs = <vec**>self.allocate(outputs, sizeof(vec*))
-        s.tile.own = <vec**>self.allocate(MAX_NODES * ROWS, sizeof(vec*))
+        s.tile.own = <vec**>self.allocate(nodes * ROWS, sizeof(vec*))
         s.tile.target = <quad*>self.allocate(outputs, sizeof(quad))
         s.tile.weight = <quad*>self.allocate(outputs, sizeof(quad))
         s.tile.gradient = <quad*>self.allocate(outputs, sizeof(quad))
@@ -138,11 +172,18 @@ cdef class Worker:
         s.output_rows = <vec**>self.allocate(positions, sizeof(vec*))
         self.allocate_ones(positions + data.largest_bag)
         s.shares = <float*>self.allocate(positions, sizeof(float)) if s.pooled else s.ones
-        s.ring = 2 * s.chunk.reach + 1 if s.architecture == CBOW else ROWS
+        s.windows.gradient = <quad*>self.allocate(2 * s.chunk.reach + ROWS, sizeof(quad))
+        open_inputs = 2 * s.chunk.reach + ROWS if s.architecture == CBOW else ROWS
+        s.ring_mask = (1 << int(open_inputs - 1).bit_length()) - 1
         for i in range(ROWS):
             s.input_rows[i] = <vec**>self.allocate(positions, sizeof(vec*)) if s.pooled or not i else s.input_rows[0]
             if s.pooled:
-                s.bags[i] = self.allocate_bags(s.ring, data.largest_bag)
+                s.bags[i] = self.allocate_bags(s.ring_mask + 1, data.largest_bag)
+        if s.pooled:
+            s.n_kept, s.patience = len(self.plan.patience), <uint8_t*>address(self.plan.patience)
+            s.kept_rows = <vec*>self.allocate(s.n_kept, 2 * s.tile.width * sizeof(vec))
+            s.uses_left = <uint8_t*>self.allocate(s.n_kept, 1)
+            s.kept_bag = self.allocate_bags(1, data.largest_bag)
 
     def take_totals(self):
         """The fields of a `Totals`, counted since the last call."""
@@ -175,8 +216,8 @@ cdef class Worker:
         cdef vec* pooled = <vec*>self.allocate(count, 2 * width * sizeof(vec))
         cdef Py_ssize_t i
         for i in range(count):
-            bags[i] = Bag(rows + i * size, self.s.ones, locks + i * size, 0, 0, 1, 1, pooled + 2 * i * width, width,
-                          NULL, 0)
+            bags[i] = Bag(rows=rows + i * size, shares=self.s.ones, locks=locks + i * size, size=0, skip=0, scale_in=1,
+                          scale_out=1, pooled=pooled + 2 * i * width, width=width, factors=NULL, factor_rate=0)
         return bags
 
     cdef void pull_tables(self) noexcept nogil:
@@ -184,15 +225,18 @@ cdef class Worker:
         for i in range(TABLES):
             pull(self.tables[i])
 
-    cdef void train_at(self, const ChunkRange* chunks, int64_t place) noexcept nogil:
+    cdef void train_at(self, const ChunkRange* chunks, int64_t turn) noexcept nogil:
+        """Train the chunk that has this turn in the shuffled order."""
         cdef State* s = self.s
-        cdef int64_t start = chunks.order[place] * self.chunk_size, example
+        cdef int64_t start = chunks.order[turn] * self.chunk_size, example
         cdef int count
-        s.stop, s.pairs, s.corpus.key = &chunks.control[STOP], 0, chunks.key
+        s.stop = &chunks.control[STOP]
+        s.corpus.key = chunks.key
+        s.pairs = 0
         # gensim gives a batch the rate of its start. fastText lowers it all the time, as the rate of the middle does.
-        cdef double done = place + (0.5 if s.architecture == LABELLED else 0)
+        cdef double done = turn + (0.5 if s.architecture == LABELLED else 0)
         s.tile.rate = chunks.first_rate + (chunks.last_rate - chunks.first_rate) * done / chunks.n_chunks
-        s.tile.track_loss = place % self.measure_every == self.measure_every // 2
+        s.tile.track_loss = turn % self.measure_every == self.measure_every // 2
         # A step is a small batch, so the higher the rate, the less it may hold.
         s.targets_per_step = <int>min(max(self.step_load / (s.tile.rate + 1e-9), 1), MAX_TARGETS)
         s.negatives.key, s.negatives.counter = random_at(~chunks.key, ~start), 0
@@ -212,30 +256,38 @@ cdef class Worker:
             train_chunk(s)
             count = s.chunk.stop - s.chunk.start
         self.kept += count
+        self.count_loss()
+
+    cdef void count_loss(self) noexcept nogil:
+        """Add the last chunk to the totals, or stop all workers if its scores ran away."""
+        cdef State* s = self.s
         self.predictions += s.pairs
-        self.measured += s.pairs * s.tile.track_loss
-        if lane_sum(s.tile.squared_scores) < 1e24:  # in whole 65,536ths, so that the total is exact in any order
-            self.loss += <int64_t>(65536.0 * min(lane_sum(s.tile.loss), 1e13)) / 65536.0
+        if s.tile.track_loss:
+            self.measured += s.pairs
+        if lane_sum(s.tile.squared_scores) < RUNAWAY_SQUARES:
+            self.loss += <int64_t>(LOSS_GRAINS * min(lane_sum(s.tile.loss), LARGEST_LOSS)) / LOSS_GRAINS
         else:
-            self.diverged = s.stop[0] = True
+            self.diverged = True
+            s.stop[0] = True
         s.tile.loss = s.tile.squared_scores = splat(0)
 
     def run_freely(self, given):
         """Take the next chunk, until the range is over or someone stops it."""
         cdef ChunkRange chunks = read_range(given)
-        cdef int64_t place, done = 0
+        cdef int64_t turn, done = 0
         cdef int i
         with nogil:
             self.pull_tables()
             while not load_acquire(&chunks.control[STOP]) and not load_acquire(&chunks.control[PAUSE]):
-                place = fetch_add(&chunks.control[CURSOR], 1)
-                if place >= chunks.stop:
+                turn = fetch_add(&chunks.control[CURSOR], 1)
+                if turn >= chunks.stop:
                     break
-                self.train_at(&chunks, place)
+                self.train_at(&chunks, turn)
                 done += 1
                 for i in range(TABLES):
                     if self.tables[i].n_hot:
                         merge(self.tables[i], self.tables[i].due[level_of(done, self.levels)])
+            release_kept(self.s)
             for i in range(TABLES):
                 merge(self.tables[i], self.tables[i].n_hot)
                 self.tables[i].n_pulled = 0
@@ -278,7 +330,7 @@ cdef void refresh_replicas(const Meeting* meeting, int level) noexcept nogil:
     for number in range(meeting.n_own):
         for kind in range(TABLES):
             table = tables_of_kind(meeting, kind)[own_worker(meeting, number)]
-            if table.n_hot:
+            if table.n_lasting:
                 copy_in(table, 0, table.due[level])
 
 
@@ -295,11 +347,11 @@ cdef void train_claiming(const Meeting* meeting, ChunkRange* chunks, int64_t sta
 
 cdef void train_as_they_come(const Meeting* meeting, ChunkRange* chunks, int64_t stop) noexcept nogil:
     cdef int number = 0
-    cdef int64_t place = fetch_add(&chunks.control[CURSOR], 1)
-    while place < stop:
-        (<Worker>meeting.workers[own_worker(meeting, number % meeting.n_own)]).train_at(chunks, place)
+    cdef int64_t turn = fetch_add(&chunks.control[CURSOR], 1)
+    while turn < stop:
+        (<Worker>meeting.workers[own_worker(meeting, number % meeting.n_own)]).train_at(chunks, turn)
         number += 1
-        place = fetch_add(&chunks.control[CURSOR], 1)
+        turn = fetch_add(&chunks.control[CURSOR], 1)
 
 
 cdef void settle_round(const Meeting* meeting, int level, vec* scratch) noexcept nogil:
@@ -311,7 +363,7 @@ cdef void settle_round(const Meeting* meeting, int level, vec* scratch) noexcept
             tables = tables_of_kind(meeting, kind)
             if meeting.claiming:
                 settle_claims(tables, meeting.n_workers, worker, scratch)
-            elif tables[worker].n_hot:
+            if tables[worker].n_lasting:
                 settle_due(tables, meeting.n_workers, worker, tables[worker].due[level], scratch)
 
 
@@ -322,7 +374,8 @@ def run_in_rounds(list workers, given, int thread, int n_threads):
     cdef vec* scratch = worker.s.hidden
     cdef int top_level = worker.levels - 1
     cdef int64_t round_length = len(workers) * worker.plan.pace.chunks_per_round
-    cdef int64_t start = given.start, stop, arrivals = 0, rounds = 0
+    cdef int64_t start = given.start, stop, arrivals = 0, rounds = start // round_length
+    cdef bint pauses_any_time = not (worker.plan.claiming and worker.plan.pace.least_uses < np.inf)
     cdef int number, kind, level
     cdef bint is_last = False
     cdef Meeting meeting = Meeting(
@@ -344,10 +397,10 @@ def run_in_rounds(list workers, given, int thread, int n_threads):
         while not is_last:
             stop = min(start + round_length, chunks.stop)
             rounds += 1
+            refresh_replicas(&meeting, level)
             if meeting.claiming:
                 train_claiming(&meeting, &chunks, start, stop)
             else:
-                refresh_replicas(&meeting, level)
                 train_as_they_come(&meeting, &chunks, stop)
             if thread == 0:  # all must agree on pausing, so one decides
                 chunks.control[PAUSED] = load_acquire(&chunks.control[PAUSE])
@@ -355,8 +408,11 @@ def run_in_rounds(list workers, given, int thread, int n_threads):
             if not meet(&chunks, arrivals):
                 break
 
-            is_last = stop == chunks.stop or chunks.control[PAUSED]
-            level = top_level if is_last else level_of(rounds, top_level + 1)
+            # A pause merges every replica. A reproducible run pauses only where it would have done that anyway.
+            level = level_of(rounds, top_level + 1)
+            is_last = stop == chunks.stop or chunks.control[PAUSED] and (pauses_any_time or level == top_level)
+            if is_last:
+                level = top_level
             settle_round(&meeting, level, scratch)
             start = stop
             if thread == 0:
