@@ -154,7 +154,7 @@ def test_workers_end_when_their_parent_is_killed():
         from w2v.text import prepare
         from w2v.text import raw_documents
         raw_documents.BATCH_CHARACTERS = 100
-        blocks = prepare(itertools.repeat("Some words."), sentences=False).blocks(2)
+        blocks = prepare(itertools.repeat("Some words."), sentences=False, stem=True).blocks(2)
         next(blocks)
         os.kill(os.getpid(), 9)
     """

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import TypeVar
 
 from w2v.records.errors import RecordError, Remedy
@@ -58,12 +58,19 @@ class Batch:
 
     def without_empty(self) -> "Batch":
         """Return the records that have a text or a label."""
-        if all(map(str.strip, self.texts)):
+        is_kept: list[object] = list(map(str.strip, self.texts))
+        if all(is_kept):
             return self
-        kept = [index for index, text in enumerate(self.texts) if text.strip() or self._has_label(index)]
+        if self.labels:
+            is_kept = [text or self._has_label(index) for index, text in enumerate(is_kept)]
 
         def select(values: Sequence[T]) -> list[T]:
-            return [values[index] for index in kept] if values else []
+            return list(compress(values, is_kept))
+
+        token_lists = {}
+        if self.token_lists:
+            kept = select(range(len(self)))
+            token_lists = {new: self.token_lists[old] for new, old in enumerate(kept) if old in self.token_lists}
 
         return replace(
             self,
@@ -71,7 +78,7 @@ class Batch:
             texts=select(self.texts),
             labels=select(self.labels),
             others={name: select(cells) for name, cells in self.others.items()},
-            token_lists={new: self.token_lists[old] for new, old in enumerate(kept) if old in self.token_lists},
+            token_lists=token_lists,
         )
 
     def set_texts(self, values: Sequence[object]) -> None:
@@ -90,7 +97,7 @@ class Batch:
                 self.token_lists[index] = list(value)
 
     def _has_label(self, index: int) -> bool:
-        label = self.labels[index] if self.labels else None
+        label = self.labels[index]
         return label is not None and bool(str(label).strip())
 
 

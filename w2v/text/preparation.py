@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -233,6 +233,16 @@ class Preparation(Storable, kind="Preparation"):
         if not self.tokenize:
             return _TOKEN.findall(text)
         return _chunk_cache(self.word_steps, True).join(text.split()).split()
+
+    def words_of_chunks(self, chunks: Iterable[str]) -> Iterator[list[str]]:
+        """Yield what `words` makes of each of many chunks, for a preparation that splits words.
+
+        Parameters
+        ----------
+        chunks : iterable of str
+            Texts without white space.
+        """
+        return map(str.split, map(_chunk_cache(self.word_steps, True).__getitem__, chunks))
 
     def join(self, tokens: list[Key]) -> list[Key]:
         """Return the tokens of one sentence, with the phrases among them joined.

@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import cast
 
 import numpy as np
@@ -21,11 +21,12 @@ from w2v.corpus.text_files import file_stamps, files_of
 from w2v.files import names_files
 from w2v.formats.saveable import Fields
 from w2v.records import LineEnds, Reading, RecordError, format_of, is_frame, split_lines
+from w2v.text.compiled import MOST_SPLITTERS, CompiledSteps, Lines, Segmented
 from w2v.text.preparation import Preparation, check_same_tokens
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
 from w2v.text.word_steps import without_prefix
-from w2v.threads import available_cores
+from w2v.threads import available_cores, map_in_order
 
 READING_OPTIONS = frozenset(option.name for option in fields(Reading)) - {"label_column"}
 STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize"}
@@ -70,6 +71,16 @@ class _Pass:
     def note_batch(self, n_read: int, n_documents: int, n_lines: int, n_tokens: int) -> None:
         self.findings.report["documents read"] += n_read
         self._kept.update({"documents kept": n_documents, "lines kept": n_lines, "tokens kept": n_tokens})
+
+    def note_lines(self, lines: Lines) -> bytes:
+        """Note a batch that no filter applies to, and return its text."""
+        kept = np.flatnonzero(lines.line_counts)
+        self.findings.report.update(lines.tally)
+        self.findings.sentence_counts.frombytes(lines.line_counts.astype(np.uintc).tobytes())
+        if not self.preparation.sentences:
+            self.findings.names += [lines.batch.names[index] for index in kept.tolist()]
+        self.note_batch(len(lines.line_counts), len(kept), int(lines.line_counts.sum()), lines.n_tokens)
+        return lines.block
 
     def finish(self) -> None:
         self.findings.report.update(self._kept)
@@ -229,7 +240,7 @@ class PreparedText(Source):
         Parameters
         ----------
         threads : int, optional
-            How many processes may prepare the text. By default there is one for each core.
+            How many threads or processes may prepare the text. By default there is one for each core.
         keep_empty : bool, default False
             Whether a document that has no words gives an empty line.
         """
@@ -244,8 +255,24 @@ class PreparedText(Source):
         """Yield the lines of a preparation that splits words, before phrases are joined."""
         preparation = self.preparation.word_steps
         current = _Pass(preparation, self._findings)
-        batches = evened(map(_without_lists, self.documents.batches()))
-        for names, texts, tally in prepare_batches(preparation, batches, threads):
+        batches = map(_without_lists, self.documents.batches())
+        if self.ranks > 1:
+            yield from self._python_blocks(batches, current, threads, keep_empty)
+        else:
+            steps = CompiledSteps(preparation, keep_empty)
+            for kind, run in groupby(map(steps.segment, batches), type):
+                if kind is Segmented:
+                    lines = map_in_order(steps.lines, cast(Iterator[Segmented], run), min(threads, MOST_SPLITTERS))
+                    yield from map(current.note_lines, lines)
+                else:
+                    yield from self._python_blocks(cast(Iterator[DocumentBatch], run), current, threads, keep_empty)
+        current.finish()
+
+    def _python_blocks(
+        self, batches: Iterator[DocumentBatch], current: _Pass, processes: int, keep_empty: bool
+    ) -> Iterator[bytes]:
+        preparation = current.preparation
+        for names, texts, tally in prepare_batches(preparation, evened(batches), processes):
             self._findings.report.update(tally)
             kept = []
             for name, text in zip(names, texts, strict=True):
@@ -261,7 +288,6 @@ class PreparedText(Source):
             n_lines = block.count(b"\n") - n_empty
             current.note_batch(len(names), len(kept) - n_empty, n_lines, n_lines + block.count(b" "))
             yield block
-        current.finish()
 
     def _token_batches(self) -> Iterator[list[tuple[str | None, list[Key]]]]:
         """Yield the labels and tokens of each document that no filter drops, for a preparation that keeps tokens."""

@@ -50,7 +50,7 @@ def prepare_batches(
 
 def _prepare(preparation: Preparation, batch: DocumentBatch) -> PreparedBatch:
     texts, tally = preparation.apply(batch.texts, batch.labels)
-    return batch.names, texts, tally
+    return [batch.names[index] for index in range(len(texts))], texts, tally
 
 
 def _start_worker(pipe: "Connection") -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -53,11 +53,23 @@ def require_one_kind(files: list[str]) -> None:
         )
 
 
+@dataclass(frozen=True)
+class _NamesOfRecords:
+    """The names of a file's records, which are made only when they are asked for."""
+
+    file: str
+    lines: Sequence[int]
+
+    def __getitem__(self, index: int) -> Key:
+        line = self.lines[index]
+        return f"{self.file}:{line}" if line else self.file
+
+
 @dataclass
 class DocumentBatch:
     """Consecutive documents."""
 
-    names: list[Key] = field(default_factory=list)
+    names: list[Key] | _NamesOfRecords = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     labels: list[str] | None = None
     """Each document's labels, as tokens with a space after each. None if labels may stand among the words."""
@@ -126,17 +138,19 @@ class RawDocuments:
                 numbers = [row - 1 for row in records.lines]
                 yield replace(self._documents(records, is_table=True), names=numbers)
             return
-        batch = DocumentBatch()
+        names: list[Key] = []
+        batch = DocumentBatch(names)
         size = 0
         for number, text in enumerate(cast(Iterable[object], self.texts)):
             if not isinstance(text, str):
                 raise TypeError(f"document {number + 1} is {text!r:.60}, not a string")
-            batch.names.append(number)
+            names.append(number)
             batch.texts.append(text)
             size += len(text) + CHARACTERS_PER_DOCUMENT
             if size >= BATCH_CHARACTERS:
                 yield batch
-                batch = DocumentBatch()
+                names = []
+                batch = DocumentBatch(names)
                 size = 0
         if batch.texts:
             yield batch
@@ -148,8 +162,7 @@ class RawDocuments:
             name = stem if stems[stem] == 1 and file != "-" else name_of(file)
             is_table = format_of(file, self.reading) != "text"
             for records in self._records(file, is_table):
-                names = [f"{name}:{line}" if line else name for line in records.lines]
-                yield replace(self._documents(records, is_table), names=names)
+                yield replace(self._documents(records, is_table), names=_NamesOfRecords(name, records.lines))
 
     def _records(self, file: str, is_table: bool) -> Iterator[Batch]:
         # A blank line is no document, but a table's row is one even without a text, and so takes a weight.
@@ -163,6 +176,7 @@ class RawDocuments:
 
 def evened(batches: Iterable[DocumentBatch]) -> Iterator[DocumentBatch]:
     """Regroup documents that are texts into batches of about equal size, which are worth sending to a process."""
+    names: list[Key] = []
     pending = DocumentBatch()
     size = 0
     for batch in batches:
@@ -171,8 +185,9 @@ def evened(batches: Iterable[DocumentBatch]) -> Iterator[DocumentBatch]:
             size = 0
         for index, text in enumerate(batch.texts):
             if size == 0:
-                pending = DocumentBatch(labels=None if batch.labels is None else [])
-            pending.names.append(batch.names[index])
+                names = []
+                pending = DocumentBatch(names, labels=None if batch.labels is None else [])
+            names.append(batch.names[index])
             pending.texts.append(text)
             if pending.labels is not None and batch.labels is not None:
                 pending.labels.append(batch.labels[index])

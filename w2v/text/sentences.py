@@ -1,11 +1,13 @@
 """Splitting a document into sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from w2v.extras import require
 
 SEGMENTED_CHARACTERS = 20_000
+FIRST_ARMENIAN = "\u0530"  # before it are Latin, Greek and Cyrillic
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
@@ -16,6 +18,23 @@ def split_sentences(document: str, language: str) -> list[str]:
     for paragraph in paragraphs:
         sentences += _segment(" ".join(paragraph.split()), language)
     return sentences
+
+
+def split_spaced(texts: list[str], language: str) -> Iterator[Iterable[str]]:
+    """Yield the sentences of each text. Their only white space is single spaces between other characters."""
+    if not texts or max(map(len, texts)) > SEGMENTED_CHARACTERS:
+        return map(_segment, texts, repeat(language))
+    return map(require("sentencex", "text").segment, repeat(language), texts)
+
+
+def may_end_sentence(character: str, language: str) -> bool:
+    """Return False only if no sentence ends at this character, so that a text of such needs no segmenter."""
+    if character in "\n.)":  # a blank line, and the ends of a list's markers, such as "1." and "a)"
+        return True
+    if character.isalnum():
+        return character >= FIRST_ARMENIAN  # other scripts may have rules about words
+    trials = [f"Some words{character} More words", f"Some words {character} More words {character} And more"]
+    return any(len(split_sentences(trial, language)) > 1 for trial in trials)
 
 
 def _segment(text: str, language: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ import importlib
 import logging
 import os
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
@@ -18,7 +18,7 @@ from w2v.files import PathLike
 from w2v.kernels.pooling import pool
 from w2v.settings import SettingError
 from w2v.text.prepared import prepare
-from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search
+from w2v.vectors import FastTextKeyedVectors, KeyedVectors, VectorsLike, as_vectors, search
 from w2v.vectors.loading import load_vectors
 from w2v.workflows.keywords import ModelKeywords
 from w2v.workflows.sentence_words import Sentences, SentenceWords, are_strings, as_sentences, find_words
@@ -147,7 +147,7 @@ class SentenceVectors(Estimator):
             frequencies = find_words(sentences, vectors).document_frequencies()
         elif self.weighting == "sif" and len(sentences) >= FEWEST_SENTENCES_FOR_A_COMPONENT:
             found = find_words(sentences, vectors)
-            weights = _sif_weights(found.words, vectors, self.sif_weight)
+            weights = _sif_weights(found.rows, vectors, self.sif_weight)
             component = _first_component(_weighted_means(found, vectors, weights))
 
         self.wv_ = vectors
@@ -271,13 +271,13 @@ class SentenceVectors(Estimator):
         except AttributeError:
             raise not_fitted("this SentenceVectors has not been fitted; call fit or fit_transform") from None
 
-    def _weights(self, words: Sequence[Hashable], vectors: KeyedVectors) -> np.ndarray:
+    def _weights(self, found: SentenceWords, vectors: KeyedVectors) -> np.ndarray | None:
         if self.weighting == "tfidf":  # smoothed as in scikit-learn
-            frequencies = np.array([self.frequencies_.get(word, 0) for word in words])
+            frequencies = np.array([self.frequencies_.get(word, 0) for word in found.keys])
             return 1 + np.log((1 + self.n_documents_) / (1.0 + frequencies))
         if self.weighting == "sif":
-            return _sif_weights(words, vectors, self.sif_weight)
-        return np.ones(len(words))
+            return _sif_weights(found.rows, vectors, self.sif_weight)
+        return None
 
     def _embed(self, sentences: Sentences, vectors: KeyedVectors) -> np.ndarray:
         found = find_words(sentences, vectors)
@@ -285,7 +285,7 @@ class SentenceVectors(Estimator):
         unknown = [sentences[number] for number in without_words if len(sentences[number])]
         if unknown:
             logger.warning("%d sentences have no known word and get zeros, such as %.60r", len(unknown), unknown[0])
-        means = _weighted_means(found, vectors, self._weights(found.words, vectors))
+        means = _weighted_means(found, vectors, self._weights(found, vectors))
         if self.component_.any():
             means -= np.outer(means @ self.component_, self.component_)
         return search.unit(means) if self.normalize else means
@@ -309,21 +309,26 @@ class SentenceVectors(Estimator):
         return pandas.DataFrame(rows, index=index, columns=columns)
 
 
-def _sif_weights(words: Sequence[Hashable], vectors: KeyedVectors, sif_weight: float) -> np.ndarray:
+def _sif_weights(rows: np.ndarray, vectors: KeyedVectors, sif_weight: float) -> np.ndarray:
     counts = vectors.expandos.get("count")
     ranks = np.arange(1, len(vectors) + 1)
     # A .vec file has only the order, which is loaded as falling counts. Zipf's law is a better guess.
     if counts is None or np.array_equal(counts, ranks[::-1]):
         counts = 1 / ranks
     probabilities = np.append(counts / counts.sum(), 0)  # the last is for words that only have subwords
-    rows = [vectors.key_to_index.get(word, -1) for word in words]
     return sif_weight / (sif_weight + probabilities[rows])
 
 
-def _weighted_means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray) -> np.ndarray:
-    rows = vectors.vectors_of(found.words, prepare=False)  # stemming a stem would change it
-    weighted = rows * weights.astype(np.float32)[:, np.newaxis]
-    return pool(weighted, found.ids, found.bounds, "mean")
+def _weighted_means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray | None) -> np.ndarray:
+    if isinstance(vectors, FastTextKeyedVectors):
+        table = vectors.vectors_of(found.keys, prepare=False)  # stemming a stem would change it
+    elif weights is None and isinstance(vectors.vectors, np.ndarray) and vectors.vectors.dtype == np.float32:
+        return pool(vectors.vectors, found.rows.take(found.ids), found.bounds, "mean")
+    else:
+        table = np.asarray(vectors.vectors_at(found.rows.tolist()), np.float32)
+    if weights is not None:
+        table = table * weights.astype(np.float32)[:, np.newaxis]
+    return pool(table, found.ids, found.bounds, "mean")
 
 
 def _first_component(means: np.ndarray) -> np.ndarray:

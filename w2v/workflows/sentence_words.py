@@ -1,19 +1,24 @@
 """From the sentences that a user gives to the words in them that have a vector."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from itertools import compress, count, repeat
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
-from w2v.corpus.documents import encode_documents
-from w2v.corpus.encoded import END, covered
+from w2v.corpus._encoder import Encoder
 from w2v.records import column_texts, column_values, is_column, is_frame
+from w2v.text.numbered import (
+    Numbered,
+    number_chunks,
+    number_prepared,
+    number_tokens,
+    number_words_and_marks,
+    offsets_of,
+)
 from w2v.text.preparation import Preparation
-from w2v.text.words import split_words
 from w2v.vectors import FastTextKeyedVectors, Key, KeyedVectors
 
 if TYPE_CHECKING:
@@ -21,8 +26,6 @@ if TYPE_CHECKING:
 
 Sentences: TypeAlias = list[str] | list[Sequence[Hashable]]
 """All strings, or all token lists."""
-
-_ChunkReader: TypeAlias = Callable[[Key], Sequence[Hashable]]
 
 MOST_ID_DIGITS = 19  # of a 64-bit integer
 WORD_BITS = 32  # a sentence's number and a word's are packed into one integer
@@ -77,6 +80,9 @@ def _as_tokens(value: object) -> Sequence[Hashable]:
 
 
 def _checked_sentences(values: Iterable[object]) -> Sentences:
+    values = list(values)
+    if set(map(type, values)) == {str}:
+        return cast(list[str], values)
     sentences: list[str | Sequence[Hashable] | None] = []
     for value in values:
         if isinstance(value, str | list):
@@ -100,15 +106,11 @@ def are_strings(sentences: Sentences) -> bool:
 
 
 @dataclass(frozen=True)
-class SentenceWords:
+class SentenceWords(Numbered):
     """The words of some sentences, less those that have no vector."""
 
-    words: list[Hashable]
-    """The distinct words."""
-    ids: np.ndarray
-    """All the sentences' words in order, as positions in `words`."""
-    bounds: np.ndarray
-    """Sentence i has the ids from `bounds[i]` up to `bounds[i + 1]`."""
+    rows: np.ndarray
+    """The row of each of `keys` in the vectors, or -1 if it only has subwords."""
 
     def document_frequencies(self) -> dict[Hashable, int]:
         """Return how many of the sentences have each word."""
@@ -116,70 +118,71 @@ class SentenceWords:
         sentence_of_id = np.repeat(np.arange(len(lengths)), lengths)
         distinct_pairs = np.unique(sentence_of_id << WORD_BITS | self.ids)
         ids = distinct_pairs & ((1 << WORD_BITS) - 1)
-        frequencies = np.bincount(ids, minlength=len(self.words))
-        return dict(zip(self.words, frequencies.tolist(), strict=True))
+        frequencies = np.bincount(ids, minlength=len(self.keys))
+        return dict(zip(self.keys, frequencies.tolist(), strict=True))
 
 
 def find_words(sentences: Sentences, vectors: KeyedVectors) -> SentenceWords:
-    """Take sentences through the vectors' preparation, and keep the words that have a vector.
-
-    Text repeats, so it is first cut into chunks, usually at white space, and each distinct chunk is prepared once.
-    """
-    chunked, words_of_chunk = _chunks(sentences, vectors)
-    corpus, chunk_bounds = encode_documents(chunked, 1)
-    known = vectors.key_to_index
-    has_subwords = isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0
-
-    id_of_word: dict[Hashable, int] = {}
-    ids_by_chunk: list[list[int]] = []
-    for chunk in corpus.encoder.keys(np.arange(len(corpus.counts))):
-        chunk_ids = []
-        for word in words_of_chunk(chunk):
-            if word in known or (has_subwords and isinstance(word, str)):
-                chunk_ids.append(id_of_word.setdefault(word, len(id_of_word)))
-        ids_by_chunk.append(chunk_ids)
-
-    distinct_chunks_ids = np.fromiter(chain.from_iterable(ids_by_chunk), np.int64)
-    offsets = np.cumsum([0, *map(len, ids_by_chunk)])
-    chunks = corpus.tokens & ~END
-    starts = offsets[chunks]
-    stops = offsets[chunks + 1]
-    ids = distinct_chunks_ids[covered(starts, stops)]
-    words_before_chunk = np.append(0, np.cumsum(stops - starts))
-    return SentenceWords(list(id_of_word), ids, words_before_chunk[chunk_bounds])
+    """Take sentences through the vectors' preparation, and keep the words that have a vector."""
+    words = _all_words(sentences, vectors)
+    rows = _rows(words.keys, vectors.key_to_index)
+    has_vector = rows >= 0
+    if isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0:
+        has_vector |= np.array([isinstance(word, str) for word in words.keys], bool)
+    words = words.only(has_vector)
+    return SentenceWords(words.keys, words.ids, words.bounds, rows[has_vector])
 
 
-def _chunks(sentences: Sentences, vectors: KeyedVectors) -> tuple[Iterable[Sequence[Hashable]], _ChunkReader]:
-    """Each sentence as chunks, and the function that gives a chunk's words."""
+def _rows(keys: list[Hashable], known: Mapping[Key, int]) -> np.ndarray:
+    return np.fromiter(map(known.get, keys, repeat(-1)), np.int64, len(keys))
+
+
+def _all_words(sentences: Sentences, vectors: KeyedVectors) -> Numbered:
     preparation = vectors.preparation
     if not are_strings(sentences):
         if isinstance(preparation, Preparation) and preparation.phrases:
-            return (preparation.join(list(tokens)) for tokens in sentences), _as_one_word
-        return sentences, _as_one_word
+            return number_tokens(preparation.join(list(tokens)) for tokens in sentences)
+        return number_tokens(sentences)
 
     texts = cast(list[str], sentences)
-    guess_words = partial(_guess_words, vectors.key_to_index)
     if preparation is None:
-        return map(str.split, texts), guess_words
+        return _guess_words(number_chunks(texts), vectors.key_to_index)
     if not isinstance(preparation, Preparation):  # the user's own function
-        return map(preparation, texts), _as_one_word
-    if preparation.item_separator is not None:  # items may hold white space
-        return map(preparation, texts), _as_one_word
-    if not preparation.tokenize:
-        return map(preparation, texts), guess_words
-    if preparation.phrases:  # which span white space
-        return map(preparation, texts), _as_one_word
-    return map(str.split, texts), preparation.words
+        return number_tokens(map(preparation, texts))
+    tokens = number_prepared(texts, preparation)
+    if preparation.tokenize or preparation.item_separator is not None:
+        return tokens
+    return _guess_words(tokens, vectors.key_to_index)
 
 
-def _as_one_word(token: Hashable) -> list[Hashable]:
-    return [token]
+def _guess_words(chunks: Numbered, known: Mapping[Key, int]) -> Numbered:
+    """For vectors that do not know how their text was tokenised: each chunk as it is, as an id, or else tidied."""
+    keys = list(chunks.keys)
+    strings = cast(list[str], chunks.keys)
+    is_whole = _rows(keys, known) >= 0
+    for place in compress(count(), map(str.isdecimal, strings)):
+        chunk = strings[place]
+        if not is_whole[place] and len(chunk) <= MOST_ID_DIGITS and int(chunk) in known:
+            keys[place] = int(chunk)
+            is_whole[place] = True
+    tidied = _tidied(list(compress(strings, (~is_whole).tolist())), known)
+
+    encoder = Encoder()
+    whole_ids = encoder.ids(compress(keys, is_whole.tolist()))
+    tidied_ids = encoder.ids(tidied.keys)[tidied.ids]
+    lengths = np.ones(len(keys), np.int64)
+    lengths[~is_whole] = np.diff(tidied.bounds)
+    is_of_whole = np.repeat(is_whole, lengths)
+    ids = np.empty(len(is_of_whole), np.int32)
+    ids[is_of_whole] = whole_ids
+    ids[~is_of_whole] = tidied_ids
+    return chunks.expanded(Numbered(encoder.keys(np.arange(len(encoder))), ids, offsets_of(lengths)))
 
 
-def _guess_words(known: Mapping[Key, int], chunk: str) -> list[Hashable]:
-    """For vectors that do not know how their text was tokenised: the chunk as it is, as an id, or else tidied."""
-    if chunk in known:
-        return [chunk]
-    if chunk.isdecimal() and len(chunk) <= MOST_ID_DIGITS and int(chunk) in known:
-        return [int(chunk)]
-    return [word if word in known else word.lower() for word in split_words(chunk, marks=known)]
+def _tidied(chunks: list[str], known: Mapping[Key, int]) -> Numbered:
+    """The chunks' words, in lower case unless they are known, and their known marks. Keys may repeat."""
+    pieces = number_words_and_marks(chunks)
+    strings = cast(list[str], pieces.keys)
+    is_kept = np.array([piece[0].isalnum() or piece in known for piece in strings], bool)
+    lowered: list[Hashable] = [piece if piece in known else piece.lower() for piece in strings]
+    return Numbered(lowered, pieces.ids, pieces.bounds).only(is_kept)

@@ -1,0 +1,118 @@
+"""The compiled splitter gives just what the rules in Python give."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from w2v.text import Preparation, prepare, raw_documents
+from w2v.text.numbered import number_chunks, number_prepared
+
+pytest.importorskip("sentencex")
+
+WORDS = [
+    "the",
+    "Cat",
+    "Dr",
+    "Mr",
+    "e",
+    "g",
+    "U",
+    "S",
+    "I",
+    "a",
+    "b",
+    "ii",
+    "1",
+    "23",
+    "Straße",
+    "İstanbul",
+    "ΟΔΟΣ",
+    "ǅ",
+    "ŉ",
+    "ΐ",
+    "ﬁ",
+    "Привет",
+    "٣",
+    "½",
+    "中文",
+    "ไทย",
+    "Հայ",
+    "don’t",
+    "x_y",
+]
+MARKS = [*".....,,!?;:'’\"-_()[]«»„“…•*+@$€。။၏😀", "\u200d", "\u200b", "\x1b", "...", ".)", "[1]"]
+SPACES = [" ", " ", " ", " ", " ", " ", "", "", "", "", "  ", "\t", "\n", "\n \n", "\r", "\xa0", "\x1c", "\u2028"]
+FOR_PYTHON = ["e\u0301", "\u0338", "\xad", "\u212b", "\u1100\u1161", "हिन्दी", "\0", "__label__X", "𐐀"]
+PHRASES = (("_", ("a",), (("the", "cat"), ("dr", "a", "b"), ("1", "23"))), ("_", (), (("the_cat", "e"),)))
+
+
+def random_texts(seed, count=1500):
+    rng = random.Random(seed)
+    texts = []
+    for _ in range(count):
+        pools = rng.choices([WORDS[:13], WORDS, MARKS, FOR_PYTHON], [40, 30, 30, 1], k=rng.randrange(14))
+        spaces = rng.choice([SPACES, SPACES[5:7], [" "]])
+        text = "".join(rng.choice(pool) + rng.choice(spaces) for pool in pools)
+        texts.append(rng.choice([text, text.strip()]))
+    return texts
+
+
+def check_against_python(texts, threads=2, **options):
+    corpus = prepare(texts, **options)
+    lines, tally = corpus.preparation.apply(texts)
+    assert b"".join(corpus.blocks(threads, keep_empty=True)).decode() == "".join(text or "\n" for text in lines)
+    kept = [text for text in lines if text]
+    totals = {
+        "documents read": len(texts),
+        "documents kept": len(kept),
+        "lines kept": sum(text.count("\n") for text in kept),
+        "tokens kept": sum(len(text.split()) for text in kept),
+    }
+    assert dict(corpus.report) == dict(tally + Counter(totals))
+    assert corpus.encode_records(threads)[1].tolist() == [text.count("\n") for text in lines]
+
+
+@pytest.mark.parametrize("language", ["en", "de", "tr", "el", "hy", "my", "th"])
+@pytest.mark.parametrize("options", [{}, {"punctuation": True}, {"fold_case": False, "sentences": False}], ids=str)
+def test_random_text_gives_the_same_lines_and_report(language, options, monkeypatch):
+    monkeypatch.setattr(raw_documents, "BATCH_CHARACTERS", 4000)
+    check_against_python(random_texts(f"{language}{options}"), language=language, **options)
+
+
+def test_characters_from_all_over_unicode():
+    codes = [
+        *range(0x600),
+        *range(0x1E00, 0x2200),
+        *random.Random(0).sample([*range(0xD800), *range(0xE000, 0x20000)], 2000),
+    ]
+    texts = []
+    for character in map(chr, codes):
+        texts += [f"A{character}b 1{character}2 {character}.{character} So{character} Then", "So", "that", "few fall"]
+    check_against_python(texts)
+
+
+def test_compiled_and_python_batches_stay_in_order(monkeypatch):
+    monkeypatch.setattr(raw_documents, "BATCH_CHARACTERS", 500)
+    check_against_python([f"{word} {i}" for word in ("One", "हिन्दी", "Two") for i in range(80)])
+
+
+def as_lists(numbered):
+    tokens = [numbered.keys[number] for number in numbered.ids]
+    return [tokens[start:stop] for start, stop in zip(numbered.bounds, numbered.bounds[1:], strict=False)]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"punctuation": True}, {"stem": True}, {"phrases": PHRASES}, {"stem": True, "phrases": PHRASES}]
+)
+def test_numbered_tokens_are_those_of_the_preparation(options):
+    texts = [*random_texts(1), "The cat e dr a b"]
+    preparation = Preparation(**options)
+    assert as_lists(number_prepared(texts, preparation)) == [preparation(text) for text in texts]
+    assert as_lists(number_prepared(["", " "], preparation)) == [[], []]
+
+
+def test_numbered_chunks_are_those_of_split():
+    texts = random_texts(2)
+    for some in texts, [*texts, "a lone\ud800 surrogate"]:
+        assert as_lists(number_chunks(some)) == [text.split() for text in some]

@@ -1,0 +1,30 @@
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+LETTER: int
+DIGIT: int
+JOINS_LETTERS: int
+JOINS_DIGITS: int
+KEPT_MARK: int
+REMOVED_MARK: int
+FOLDED: int
+MAY_END: int
+OTHER_SPACE: int
+UNDECIDED: int
+MOST_BYTES: int
+NOTHING: int
+SEGMENTING: int
+SPACING_AND_SEGMENTING: int
+FALLBACK: int
+
+class Splitter:
+    def __init__(self, describe: Callable[[str], tuple[int, bytes]]) -> None: ...
+    def needs(self, texts: list[str], label_prefix: str | None = None) -> np.ndarray: ...
+    def lines(
+        self, documents: Sequence[str | bytes], keep_empty: bool = False
+    ) -> tuple[bytes, np.ndarray, np.ndarray, int, int]: ...
+
+def expand(
+    ids: np.ndarray, bounds: np.ndarray, parts: np.ndarray, part_bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]: ...

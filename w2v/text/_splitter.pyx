@@ -1,0 +1,318 @@
+"""Splitting text into lines of tokens, by a table of what each character does. Python fills the table as needed."""
+
+import numpy as np
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy
+
+
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_GetLength(object text) except -1
+    Py_ssize_t PyUnicode_FindChar(object text, uint32_t code, Py_ssize_t start, Py_ssize_t stop, int step) except -2
+    int PyUnicode_KIND(object text)
+    void* PyUnicode_DATA(object text)
+    uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index) nogil
+
+cpdef enum:
+    LETTER = 1          # starts or continues a word
+    DIGIT = 2
+    JOINS_LETTERS = 4   # is part of a word when it stands between two letters
+    JOINS_DIGITS = 8
+    KEPT_MARK = 16      # outside a word, it is a token of its own
+    REMOVED_MARK = 32
+    FOLDED = 64         # case folding changed its spelling
+    MAY_END = 128       # a sentence may end at it
+    OTHER_SPACE = 256   # white space, but not the space itself
+    UNDECIDED = 512     # the table cannot say what it does
+    MOST_BYTES = 4      # of a character's spelling
+
+cpdef enum:  # what a text needs
+    NOTHING = 0
+    SEGMENTING = 1
+    SPACING_AND_SEGMENTING = 2
+    FALLBACK = 3
+
+cdef enum:
+    LEARNED = 1024
+    CODE_POINTS = 0x110000
+    LF = 10
+    SPACE = 32
+
+cdef struct Character:
+    char[MOST_BYTES] spelling
+    uint16_t size
+    uint16_t flags
+
+cdef struct Piece:
+    const void* data
+    Py_ssize_t length
+    int kind            # bytes for each character, or 0 for finished lines in UTF-8
+
+cdef struct Tally:
+    int64_t lines
+    int64_t tokens
+    int64_t folded
+    int64_t removed
+
+ctypedef fused Unit:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+cdef inline int flags_of(const Character* table, const Unit* text, Py_ssize_t length) noexcept nogil:
+    """The flags of any of the characters, but LEARNED only if they all are. MAY_END counts if a token follows."""
+    cdef int of_any = 0
+    cdef int of_all = LEARNED
+    cdef int flags
+    cdef Py_ssize_t at
+    while length > 0 and not of_any & (LETTER | KEPT_MARK):
+        length -= 1
+        flags = table[text[length]].flags
+        of_any |= flags & ~MAY_END
+        of_all &= flags
+    for at in range(length):
+        flags = table[text[at]].flags
+        of_any |= flags
+        of_all &= flags
+    return of_any & ~LEARNED | of_all
+
+
+cdef inline bint has_extra_spaces(const Unit* text, Py_ssize_t length) noexcept nogil:
+    cdef int found = text[0] == SPACE or text[length - 1] == SPACE
+    cdef Py_ssize_t at
+    for at in range(1, length):
+        found |= (text[at - 1] == SPACE) & (text[at] == SPACE)
+    return found
+
+
+cdef inline int need_of(const Character* table, const Unit* text, Py_ssize_t length) noexcept nogil:
+    """What the text needs, or -1 if it has a character that has yet to be learned."""
+    cdef int flags = flags_of(table, text, length)
+    if flags & UNDECIDED:
+        return FALLBACK
+    if not flags & LEARNED:
+        return -1
+    if not flags & MAY_END:
+        return NOTHING
+    if flags & OTHER_SPACE or has_extra_spaces(text, length):
+        return SPACING_AND_SEGMENTING
+    return SEGMENTING
+
+
+cdef inline char* spell(const Character* character, char* out) noexcept nogil:
+    cdef size_t size = character.size
+    memcpy(out, character.spelling, MOST_BYTES)
+    return out + size
+
+
+cdef inline bint joins(const Character* table, const Unit* place) noexcept nogil:
+    """Whether a character that follows a letter is inside the word."""
+    cdef int flags = table[place[0]].flags
+    if flags & JOINS_LETTERS:
+        return table[place[1]].flags & LETTER
+    if flags & JOINS_DIGITS:
+        return table[(place - 1)[0]].flags & table[place[1]].flags & DIGIT
+    return False
+
+
+cdef inline char* write_tokens(
+    const Character* table, const Unit* text, Py_ssize_t length, char* out, Tally* tally
+) noexcept nogil:
+    """Write the lines of tokens. A zero ends a sentence, and so does the one that follows every Python string."""
+    cdef const Unit* end = text + length
+    cdef Tally own = tally[0]
+    cdef int flags
+    cdef char* line = out
+    while text <= end:
+        flags = table[text[0]].flags
+        if flags & LETTER:
+            while True:
+                flags |= table[text[0]].flags
+                out = spell(&table[text[0]], out)
+                text += 1
+                if not (table[text[0]].flags & LETTER or joins(table, text)):
+                    break
+            own.folded += flags & FOLDED != 0
+            text += text[0] == SPACE
+        elif flags & KEPT_MARK:
+            out = spell(&table[text[0]], out)
+            text += 1
+        else:
+            own.removed += flags & REMOVED_MARK != 0
+            if text[0] == 0 and out != line:
+                (out - 1)[0] = LF
+                line = out
+                own.lines += 1
+            text += 1
+            continue
+        out[0] = SPACE
+        out += 1
+        own.tokens += 1
+    tally[0] = own
+    return out
+
+
+cdef int64_t count_of(char byte, const Piece* piece) noexcept nogil:
+    cdef int64_t count = 0
+    cdef Py_ssize_t at
+    for at in range(piece.length):
+        count += (<const char*>piece.data)[at] == byte
+    return count
+
+
+cdef char* write_document(const Character* table, const Piece* piece, char* out, Tally* tally) noexcept nogil:
+    if piece.kind == 0:
+        tally.lines = count_of(LF, piece)
+        tally.tokens = tally.lines + count_of(SPACE, piece)
+        return <char*>memcpy(out, piece.data, piece.length) + piece.length
+    if piece.kind == 1:
+        return write_tokens(table, <const uint8_t*>piece.data, piece.length, out, tally)
+    if piece.kind == 2:
+        return write_tokens(table, <const uint16_t*>piece.data, piece.length, out, tally)
+    return write_tokens(table, <const uint32_t*>piece.data, piece.length, out, tally)
+
+
+cdef Py_ssize_t describe_piece(text, Piece* piece) except -1:
+    """Point the piece at a string or at bytes, and return the most room that its output takes."""
+    if type(text) is bytes:
+        piece.data = <const char*>text
+        piece.length = len(text)
+        piece.kind = 0
+        return piece.length + 1
+    piece.length = PyUnicode_GetLength(text)
+    piece.data = PyUnicode_DATA(text)
+    piece.kind = PyUnicode_KIND(text)
+    return (MOST_BYTES + 1) * piece.length + 1
+
+
+@cython.final
+cdef class Splitter:
+    """`describe` gives a character's flags and its spelling in UTF-8. Any number of threads may use a splitter."""
+
+    cdef Character* table
+    cdef object describe
+
+    def __cinit__(self, describe):
+        self.describe = describe
+        self.table = <Character*>calloc(CODE_POINTS, sizeof(Character))  # few of its pages are ever touched
+        if not self.table:
+            raise MemoryError()
+        self.table[0].flags = LEARNED | UNDECIDED
+
+    def __dealloc__(self):
+        free(self.table)
+
+    cdef int learn(self, const Piece* piece) except -1:
+        cdef Py_ssize_t at
+        cdef uint32_t code
+        cdef bytes spelling
+        for at in range(piece.length):
+            code = PyUnicode_READ(piece.kind, piece.data, at)
+            if self.table[code].flags:
+                continue
+            flags, spelling = self.describe(chr(code))
+            if len(spelling) > MOST_BYTES:
+                flags = UNDECIDED
+            else:
+                memcpy(self.table[code].spelling, <const char*>spelling, len(spelling))
+                self.table[code].size = len(spelling)
+            self.table[code].flags = flags | LEARNED
+        return 0
+
+    cdef int need(self, const Piece* piece) noexcept nogil:
+        if piece.kind == 1:
+            return need_of(self.table, <const uint8_t*>piece.data, piece.length)
+        if piece.kind == 2:
+            return need_of(self.table, <const uint16_t*>piece.data, piece.length)
+        return need_of(self.table, <const uint32_t*>piece.data, piece.length)
+
+    def needs(self, list texts not None, label_prefix=None):
+        """What each text needs before `lines` can take it. One that holds the label prefix needs the fallback."""
+        cdef uint8_t[::1] needs = np.empty(len(texts), np.uint8)
+        cdef Piece piece
+        cdef Py_ssize_t index
+        cdef int need
+        cdef int first = ord(label_prefix[0]) if label_prefix else -1  # one character is quicker to find
+        for index in range(needs.shape[0]):
+            text = texts[index]
+            PyUnicode_GetLength(text)  # raises unless it is a string
+            describe_piece(text, &piece)
+            need = self.need(&piece)
+            if need < 0:
+                self.learn(&piece)
+                need = self.need(&piece)
+            if first >= 0 and PyUnicode_FindChar(text, first, 0, piece.length, 1) >= 0 and label_prefix in text:
+                need = FALLBACK
+            needs[index] = need
+        return np.asarray(needs)
+
+    def lines(self, list documents not None, bint keep_empty=False):
+        """Write a line of tokens for each sentence that has any, without the GIL.
+
+        A document is a string that `needs` has seen, with a zero between its sentences, or bytes that are lines
+        already. With `keep_empty`, one without tokens gives an empty line.
+
+        Returns the lines, each document's numbers of lines and of tokens, and the words folded and marks removed.
+        """
+        cdef tuple held = tuple(documents)
+        cdef int64_t[::1] line_counts = np.empty(len(held), np.int64)
+        cdef int64_t[::1] token_counts = np.empty(len(held), np.int64)
+        cdef Py_ssize_t room = 1
+        cdef Py_ssize_t index
+        cdef Tally tally = Tally(0, 0, 0, 0)
+        cdef char* start = NULL
+        cdef char* out
+        cdef Piece* pieces = <Piece*>malloc((len(held) + 1) * sizeof(Piece))
+        if not pieces:
+            raise MemoryError()
+        try:
+            for index in range(len(held)):
+                room += describe_piece(held[index], &pieces[index])
+            start = <char*>malloc(room)
+            if not start:
+                raise MemoryError()
+            out = start
+            with nogil:
+                for index in range(line_counts.shape[0]):
+                    tally.lines = 0
+                    tally.tokens = 0
+                    out = write_document(self.table, &pieces[index], out, &tally)
+                    line_counts[index] = tally.lines
+                    token_counts[index] = tally.tokens
+                    if keep_empty and not tally.lines:
+                        out[0] = LF
+                        out += 1
+            block = PyBytes_FromStringAndSize(start, out - start)
+        finally:
+            free(pieces)
+            free(start)
+        return block, np.asarray(line_counts), np.asarray(token_counts), tally.folded, tally.removed
+
+
+def expand(const int32_t[::1] ids, const int64_t[::1] bounds, const int32_t[::1] parts, const int64_t[::1] part_bounds):
+    """Replace each id of some texts by its stretch of `parts`, and return the new ids and the texts' new bounds."""
+    cdef Py_ssize_t size = 0
+    cdef Py_ssize_t text, at, part, first, stop
+    for at in range(ids.shape[0]):
+        if not 0 <= ids[at] < part_bounds.shape[0] - 1:
+            raise IndexError(f"the id {ids[at]} has no parts")
+        size += part_bounds[ids[at] + 1] - part_bounds[ids[at]]
+    cdef int32_t[::1] new_ids = np.empty(size + 1, np.int32)
+    cdef int64_t[::1] new_bounds = np.zeros(bounds.shape[0], np.int64)
+    cdef const int32_t[::1] padded = np.append(parts, np.int32(0))
+    size = 0
+    with nogil:
+        for text in range(1, bounds.shape[0]):
+            for at in range(bounds[text - 1], bounds[text]):
+                first = part_bounds[ids[at]]
+                stop = part_bounds[ids[at] + 1]
+                new_ids[size] = padded[first]  # even if there is none, which saves a branch that is hard to predict
+                for part in range(first + 1, stop):
+                    new_ids[size + part - first] = padded[part]
+                size += stop - first
+            new_bounds[text] = size
+    return np.asarray(new_ids)[:size], np.asarray(new_bounds)

@@ -1,0 +1,99 @@
+"""Preparing documents with the compiled splitter, which gives just what `Preparation.apply` does."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.text._splitter import FALLBACK, SEGMENTING, SPACING_AND_SEGMENTING
+from w2v.text.characters import word_splitter
+from w2v.text.preparation import LABEL_PREFIX, TOO_SHORT, Preparation
+from w2v.text.raw_documents import DocumentBatch
+from w2v.text.sentences import split_sentences, split_spaced
+from w2v.text.word_steps import CASE_FOLDED, MARK_REMOVED
+
+MOST_SPLITTERS = 2
+"""The thread that hands out the text keeps no more threads than this busy splitting it."""
+SENTENCE_BREAK = "\0"  # a text that holds one of its own is left to Python
+MOST_FALLBACKS = 0.25
+"""A batch with a larger fraction of documents that need Python is better sent to a process."""
+
+
+def only_splits_and_folds(preparation: Preparation) -> bool:
+    """Return whether the compiled splitter can spell this preparation's words."""
+    return preparation.splits_words and not (preparation.stop_words or preparation.stem or preparation.lemmatize)
+
+
+@dataclass
+class Segmented:
+    """Documents that are ready for the splitter: each is its sentences, or finished lines as bytes."""
+
+    batch: DocumentBatch
+    documents: list[str | bytes]
+    tally: Counter[str]
+
+
+@dataclass
+class Lines:
+    """A batch of documents as lines of tokens."""
+
+    batch: DocumentBatch
+    block: bytes
+    line_counts: np.ndarray
+    """For each document, its number of lines with tokens."""
+    n_tokens: int
+    tally: Counter[str]
+
+
+class CompiledSteps:
+    """The steps of a preparation, in two stages: `segment` holds the GIL, and `lines` hardly does."""
+
+    def __init__(self, preparation: Preparation, keep_empty: bool) -> None:
+        self.preparation = preparation
+        self.keep_empty = keep_empty
+        self.splitter = word_splitter(
+            preparation.language,
+            sentences=preparation.sentences,
+            fold_case=preparation.fold_case,
+            punctuation=preparation.punctuation,
+        )
+
+    def segment(self, batch: DocumentBatch) -> Segmented | DocumentBatch:
+        """Find the sentences. A batch that is better left to Python is returned as it is."""
+        preparation = self.preparation
+        if not self._can_prepare(batch):
+            return batch
+        needs = self.splitter.needs(batch.texts, preparation.label_prefix)
+        undecided = np.flatnonzero(needs == FALLBACK).tolist()
+        if len(undecided) > MOST_FALLBACKS * len(needs):
+            return batch
+
+        documents: list[str | bytes] = list(batch.texts)
+        spaced = np.flatnonzero(needs == SEGMENTING).tolist()
+        segmented = split_spaced([batch.texts[index] for index in spaced], preparation.language)
+        for index, sentences in zip(spaced, segmented, strict=True):
+            documents[index] = SENTENCE_BREAK.join(sentences)
+        for index in np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist():
+            documents[index] = SENTENCE_BREAK.join(split_sentences(batch.texts[index], preparation.language))
+
+        labels = None if batch.labels is None else [batch.labels[index] for index in undecided]
+        texts, tally = preparation.apply([batch.texts[index] for index in undecided], labels)
+        for index, text in zip(undecided, texts, strict=True):
+            documents[index] = (text or "").encode()
+        del tally[TOO_SHORT]  # `lines` counts those of the whole batch
+        return Segmented(batch, documents, tally)
+
+    def _can_prepare(self, batch: DocumentBatch) -> bool:
+        preparation = self.preparation
+        has_filters = preparation.scripts or preparation.unique or preparation.min_words > 1 or preparation.max_words
+        if has_filters or not only_splits_and_folds(preparation):
+            return False
+        # A table's words must lose the label prefix, but no word can start with the usual one.
+        return batch.labels is None or (preparation.label_prefix == LABEL_PREFIX and not any(batch.labels))
+
+    def lines(self, segmented: Segmented) -> Lines:
+        """Split the sentences into words."""
+        block, line_counts, token_counts, folded, removed = self.splitter.lines(segmented.documents, self.keep_empty)
+        n_empty = int(np.count_nonzero(line_counts == 0))
+        tally = Counter({TOO_SHORT: n_empty, MARK_REMOVED: removed, CASE_FOLDED: folded}) + segmented.tally
+        return Lines(segmented.batch, block, line_counts, int(token_counts.sum()), tally)
