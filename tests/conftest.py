@@ -1,5 +1,6 @@
 """Small corpora, and ways to run the command and each build of the kernels."""
 
+import math
 import sys
 
 import numpy as np
@@ -8,9 +9,14 @@ from hypothesis import settings
 
 from w2v import kernels
 from w2v.cli import main
+from w2v.training.sharing import TOKENS_PER_THREAD
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def topic_of(word):
+    return word[0]
 
 
 @pytest.fixture(params=kernels.available_builds())
@@ -38,6 +44,18 @@ def sentences():
 
 
 @pytest.fixture(scope="session")
+def corpus_for(sentences):
+    """A function that repeats the sentences until training starts a given number of workers."""
+    tokens = sum(map(len, sentences))
+
+    def repeated_sentences(workers):
+        copies = math.ceil(workers * TOKENS_PER_THREAD / tokens)
+        return sentences * copies
+
+    return repeated_sentences
+
+
+@pytest.fixture(scope="session")
 def text_file(sentences, tmp_path_factory):
     """The sentences, one on each line."""
     path = tmp_path_factory.mktemp("corpus") / "corpus.txt"
@@ -49,10 +67,11 @@ def text_file(sentences, tmp_path_factory):
 def purity():
     """A function that says what fraction of each word's nearest neighbours are of its topic."""
 
-    def fraction_in_the_same_topic(wv, topic=lambda word: word[0]):
+    def fraction_in_the_same_topic(wv, topic=topic_of):
         same_topic = []
         for word in wv.index_to_key:
-            same_topic += [topic(other) == topic(word) for other, _ in wv.most_similar(word, topn=5)]
+            for neighbour, _ in wv.most_similar(word, topn=5):
+                same_topic.append(topic(neighbour) == topic(word))
         return np.mean(same_topic)
 
     return fraction_in_the_same_topic
@@ -69,7 +88,8 @@ def run(monkeypatch, capsys, tmp_path):
         with pytest.raises(SystemExit) as exit_:
             main()
         printed = capsys.readouterr()
-        assert bool(exit_.value.code) == fails, printed.err
+        failed = bool(exit_.value.code)
+        assert failed == fails, printed.err
         return printed.out + printed.err
 
     return run_command
@@ -78,8 +98,12 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.fixture(scope="session")
 def labelled(sentences):
     """Texts with a little noise from other topics, and each one's topic."""
-    texts = [" ".join([*words, other[0]]) for words, other in zip(sentences, reversed(sentences), strict=True)]
-    topics = [words[0][0] for words in sentences]
+    texts = []
+    topics = []
+    for words, other_sentence in zip(sentences, reversed(sentences), strict=True):
+        stray_word = other_sentence[0]
+        texts.append(" ".join([*words, stray_word]))
+        topics.append(topic_of(words[0]))
     return texts, topics
 
 

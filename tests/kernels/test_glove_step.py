@@ -39,7 +39,8 @@ def fit_in_numpy(cells, rows, biases, width):
         word_vector = rows[0, word, :width].copy()
         context_vector = rows[1, context, :width].copy()
         weight = min(np.exp(log_count) / X_MAX, 1) ** POWER
-        error = word_vector @ context_vector + biases[0, word, 0] + biases[1, context, 0] - log_count
+        prediction = word_vector @ context_vector + biases[0, word, 0] + biases[1, context, 0]
+        error = prediction - log_count
         loss += weight * error**2 / 2
         adagrad_step(rows[0, word], RATE * weight * error * context_vector)
         adagrad_step(rows[1, context], RATE * weight * error * word_vector)

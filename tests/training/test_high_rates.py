@@ -18,11 +18,15 @@ def many_cores(monkeypatch):
 @pytest.fixture(scope="module")
 def two_word_texts():
     """Five labels, of which a quarter are drawn at random, so that the best possible accuracy is 0.8."""
-    random = np.random.default_rng(0)
-    topics = random.integers(5, size=40_000)
-    words = 20 * topics[:, None] + random.integers(20, size=(40_000, 2))
-    labels = np.where(random.random(40_000) < 0.25, random.integers(5, size=40_000), topics)
-    return [f"w{first} w{second}" for first, second in words.tolist()], labels
+    n_texts = 40_000
+    rng = np.random.default_rng(0)
+    topics = rng.integers(5, size=n_texts)
+    words = 20 * topics[:, None] + rng.integers(20, size=(n_texts, 2))
+    is_noise = rng.random(n_texts) < 0.25
+    random_labels = rng.integers(5, size=n_texts)
+    labels = np.where(is_noise, random_labels, topics)
+    texts = [f"w{first} w{second}" for first, second in words.tolist()]
+    return texts, labels
 
 
 @every_thread_count
@@ -34,24 +38,29 @@ def test_a_classifier_bears_the_rate_of_fasttexts_tutorial(loss, threads, two_wo
 
 @every_thread_count
 def test_one_vs_all_bears_that_rate_with_hundreds_of_labels(threads):
-    random = np.random.default_rng(0)
-    labels = (300 ** random.random(6000)).astype(int)
-    texts = [f"about{label} w{random.integers(50)} w{random.integers(50)}" for label in labels]
+    rng = np.random.default_rng(0)
+    labels = (300 ** rng.random(6000)).astype(int)
+    texts = [f"about{label} w{rng.integers(50)} w{rng.integers(50)}" for label in labels]
     model = w2v.Classifier(lr=1, loss="ova", dim=32, epochs=10, threads=threads).fit(texts, labels)
     assert model.score(texts, labels) > 0.95
 
 
 def test_two_threads_learn_two_labels_as_quickly_as_one():
     """In an undertrained model the output row is still growing, so its length shows how far training has come."""
-    random = np.random.default_rng(0)
-    labels = random.integers(2, size=7000)
-    words = (5000 ** random.random((7000, 18))).astype(int)
-    words[:, 0] = 10_000 + 2 * random.integers(40, size=7000) + labels
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=7000)
+    words = (5000 ** rng.random((7000, 18))).astype(int)
+    telling_words = 10_000 + 2 * rng.integers(40, size=7000) + labels
+    words[:, 0] = telling_words
     texts = [" ".join(map(str, row)) for row in words.tolist()]
 
     def mean_length(threads):
-        models = [w2v.Classifier(loss="hs", dim=16, epochs=3, threads=threads, seed=seed) for seed in range(24)]
-        return np.mean([np.linalg.norm(model.fit(texts, labels).outputs_) for model in models])
+        lengths = []
+        for seed in range(24):
+            model = w2v.Classifier(loss="hs", dim=16, epochs=3, threads=threads, seed=seed)
+            model.fit(texts, labels)
+            lengths.append(np.linalg.norm(model.outputs_))
+        return np.mean(lengths)
 
     assert mean_length(2) == pytest.approx(mean_length(1), rel=0.08)
 
@@ -66,9 +75,12 @@ def test_word_vectors_bear_thirty_times_the_usual_rate(settings, threads, senten
 def test_a_run_that_starts_badly_is_not_stopped(sentences, purity):
     model = w2v.Word2Vec(sg=1, sample=0, vector_size=12, workers=1)
     model.build_vocab(sentences)
-    model.wv.vectors[:], model.syn1neg[:] = np.random.default_rng(0).normal(0, 9, (2, 96, 12))
+    rng = np.random.default_rng(0)
+    model.wv.vectors[:] = rng.normal(0, 9, model.wv.vectors.shape)
+    model.syn1neg[:] = rng.normal(0, 9, model.syn1neg.shape)
     model.train(sentences, total_examples=1, epochs=20, start_alpha=1e-5, end_alpha=0.05)
-    assert model.history[0]["loss"] > 4 * 6 * np.log(2)
+    loss_of_guessing = (1 + model.negative) * np.log(2)
+    assert model.history[0]["loss"] > 4 * loss_of_guessing
     assert purity(model.wv) > 0.95
 
 

@@ -11,9 +11,10 @@ from w2v.training.epoch import DivergenceError
 
 @pytest.fixture(scope="module")
 def zipf_topics():
-    random = np.random.default_rng(0)
-    topics = random.integers(100, size=(20_000, 1))
-    return 30 * topics + (30 ** random.random((20_000, 20))).astype(int)
+    rng = np.random.default_rng(0)
+    topics = rng.integers(100, size=(20_000, 1))
+    zipf_ranks = (30 ** rng.random((20_000, 20))).astype(int)
+    return 30 * topics + zipf_ranks
 
 
 @pytest.mark.parametrize("workers", [2, 4])
@@ -23,22 +24,24 @@ def test_the_loss_hardly_depends_on_the_workers(sg, workers, zipf_topics, senten
     monkeypatch.setattr("w2v.threads.available_cores", lambda: 4)
     for corpus in zipf_topics, sentences * 10:
         alone = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=1)
-        shared = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=workers)
-        assert shared.get_latest_training_loss() == pytest.approx(alone.get_latest_training_loss(), rel=0.1)
+        together = w2v.Word2Vec(corpus, sg=sg, vector_size=20, compute_loss=True, workers=workers)
+        assert together.get_latest_training_loss() == pytest.approx(alone.get_latest_training_loss(), rel=0.1)
 
 
 def test_measuring_the_loss_does_not_change_training(sentences):
     settings = {"sg": 1, "vector_size": 20, "workers": 2, "reproducible": True}
-    plain = w2v.Word2Vec(sentences * 4, **settings)
-    measured = w2v.Word2Vec(sentences * 4, compute_loss=True, **settings)
+    corpus = sentences * 3  # enough for two workers
+    plain = w2v.Word2Vec(corpus, **settings)
+    measured = w2v.Word2Vec(corpus, compute_loss=True, **settings)
     assert np.array_equal(plain.wv.vectors, measured.wv.vectors)
 
 
 def test_overflow_stops_a_classifier_and_pairs(labelled, sentences):
     with pytest.raises(DivergenceError):
         w2v.Classifier(lr=1000, loss="ns").fit(*labelled)
+    pairs = [sentence[:2] for sentence in sentences]
     with pytest.raises(DivergenceError):
-        w2v.PairModel([line[:2] for line in sentences], alpha=1000)
+        w2v.PairModel(pairs, alpha=1000)
 
 
 def test_a_diverged_model_cannot_be_saved(sentences, tmp_path):
