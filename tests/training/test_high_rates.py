@@ -68,8 +68,9 @@ def test_two_threads_learn_two_labels_as_quickly_as_one():
 @every_thread_count
 @pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0}, {"sg": 1, "hs": 1, "negative": 0}], ids=str)
 def test_word_vectors_bear_thirty_times_the_usual_rate(settings, threads, sentences, purity):
-    model = w2v.Word2Vec(sentences * 4, vector_size=20, sample=0, alpha=0.75, epochs=2, workers=threads, **settings)
-    assert purity(model.wv) > 0.85  # racing workers vary from 0.93 to 1; chance gives about 0.1
+    # A thread that is held up can end the run at the rate with which the last epoch began. More epochs keep that low.
+    model = w2v.Word2Vec(sentences * 4, vector_size=20, sample=0, alpha=0.75, epochs=6, workers=threads, **settings)
+    assert purity(model.wv) > 0.95
 
 
 def test_a_run_that_starts_badly_is_not_stopped(sentences, purity):
