@@ -69,12 +69,16 @@ class CompiledSteps:
             return batch
 
         documents: list[str | bytes] = list(batch.texts)
-        spaced = np.flatnonzero(needs == SEGMENTING).tolist()
-        segmented = split_spaced([batch.texts[index] for index in spaced], preparation.language)
-        for index, sentences in zip(spaced, segmented, strict=True):
-            documents[index] = SENTENCE_BREAK.join(sentences)
+        paragraphs = {index: batch.texts[index] for index in np.flatnonzero(needs == SEGMENTING).tolist()}
         for index in np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist():
-            documents[index] = SENTENCE_BREAK.join(split_sentences(batch.texts[index], preparation.language))
+            text = batch.texts[index]
+            if "\n" in text:
+                documents[index] = SENTENCE_BREAK.join(split_sentences(text, preparation.language))
+            else:
+                paragraphs[index] = " ".join(text.split())
+        segmented = split_spaced(list(paragraphs.values()), preparation.language)
+        for index, text in zip(paragraphs, map(SENTENCE_BREAK.join, segmented), strict=True):
+            documents[index] = text
 
         labels = None if batch.labels is None else [batch.labels[index] for index in undecided]
         texts, tally = preparation.apply([batch.texts[index] for index in undecided], labels)
