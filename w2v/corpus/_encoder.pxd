@@ -53,6 +53,7 @@ cdef class Encoder:
     cdef Key describe_escaped(self, token, bint remember) except *
     cdef Key describe_object(self, token, bint remember) except *
     cdef inline Key describe(self, token, bint remember) except *
+    cdef int push_strings(self, list words) except -1
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
     cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil
     cdef void expect_integer(self, int64_t value) noexcept nogil

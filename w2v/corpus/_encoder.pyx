@@ -7,6 +7,8 @@ import numpy as np
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
@@ -18,6 +20,11 @@ from w2v.kernels._simd cimport prefetch
 
 cdef extern from "Python.h":
     int PyByteArray_Resize(object array, Py_ssize_t size) except -1
+    # These take borrowed references, since counting one would write to each token's memory.
+    bint PyUnicode_CheckExact(PyObject* token)
+    bint PyUnicode_IS_COMPACT_ASCII(PyObject* token)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject* token)
+    void* PyUnicode_DATA(PyObject* token)
 
 cdef enum:
     INTEGER = 0x7FFFFFFF    # in place of a length: `head` is the integer itself
@@ -25,6 +32,8 @@ cdef enum:
     MAX_KEYS = 0x7FFFFFFF
     FIRST_CAPACITY = 1024
     TOKENS_BETWEEN_PAUSES = 50_000
+    TOKENS_AHEAD = 24       # how far ahead in a list the tokens are fetched from memory
+    STRING_HEADER = 48      # about where the text of a string starts
     TAB = 9
     LF = 10
     CR = 13
@@ -82,6 +91,22 @@ cdef inline Key integer_key(int64_t value) noexcept nogil:
 
 cdef inline bint is_space(uint8_t byte) noexcept nogil:
     return byte == SPACE or TAB <= byte <= CR
+
+
+cdef inline void expect_token(PyObject* token) noexcept:
+    prefetch(token)
+    prefetch(<char*>token + STRING_HEADER)
+
+
+cdef inline void expect_sentence(list sentences, Py_ssize_t number) noexcept:
+    """Start to fetch the first tokens of a sentence, if there is such a list."""
+    cdef Py_ssize_t i
+    if number >= PyList_GET_SIZE(sentences):
+        return
+    sentence = sentences[number]
+    if type(sentence) is list:
+        for i in range(min(PyList_GET_SIZE(sentence), TOKENS_AHEAD)):
+            expect_token(PyList_GET_ITEM(sentence, i))
 
 
 cdef void* grown(void* memory, size_t size) except NULL nogil:
@@ -309,6 +334,42 @@ cdef class Encoder:
         cdef Key key = integer_key(value)
         return self.intern(&key) if add else <int64_t>self.probe(&key).number - 1
 
+    cdef int push_strings(self, list words) except -1:
+        """Append a list of ordinary strings without copying it, which is safe as no Python code runs meanwhile.
+
+        Returns 0, and appends nothing, if it holds anything else.
+        """
+        cdef Py_ssize_t size = PyList_GET_SIZE(words)
+        cdef Py_ssize_t tokens_before = self.n_tokens
+        cdef Py_ssize_t i, length
+        cdef PyObject* token
+        cdef const char* text
+        cdef uint64_t head
+        self.reserve(size)
+        for i in range(size):
+            if i + TOKENS_AHEAD < size:
+                expect_token(PyList_GET_ITEM(words, i + TOKENS_AHEAD))
+            token = PyList_GET_ITEM(words, i)
+            if not PyUnicode_CheckExact(token):
+                break
+            if PyUnicode_IS_COMPACT_ASCII(token):
+                text = <const char*>PyUnicode_DATA(token)
+                length = PyUnicode_GET_LENGTH(token)
+            else:
+                try:
+                    text = PyUnicode_AsUTF8AndSize(<object>token, &length)
+                except UnicodeEncodeError:
+                    break
+            if length >= OBJECT:
+                break
+            head = head_of(text, length)
+            self.push(Key(text, head, hash_of(text, head, length), length, 0))
+        else:
+            return 1
+        self.batched = 0
+        self.n_tokens = tokens_before
+        return 0
+
     def add_sentences(self, sentences, list ends=None, pause=None):
         """Encode an iterable of token sequences, and return how many there were. `ends` gets the offset after each.
 
@@ -319,14 +380,17 @@ cdef class Encoder:
         cdef tuple words
         for sentence in sentences:
             count += 1
-            words = tuple(sentence) if type(sentence) is list else as_tuple(sentence, count)
-            self.reserve(len(words))
-            try:
-                for token in words:
-                    self.push(self.describe(token, True))
-            except TypeError as error:
-                raise TypeError(f"sentence {count} holds {token!r:.60}, which cannot be a token ({error}); "
-                                "a corpus is a list of sentences, and a sentence a flat list of tokens") from None
+            if type(sentences) is list:
+                expect_sentence(sentences, count)
+            if type(sentence) is not list or not self.push_strings(sentence):
+                words = tuple(sentence) if type(sentence) is list else as_tuple(sentence, count)
+                self.reserve(len(words))
+                try:
+                    for token in words:
+                        self.push(self.describe(token, True))
+                except TypeError as error:
+                    raise TypeError(f"sentence {count} holds {token!r:.60}, which cannot be a token ({error}); "
+                                    "a corpus is a list of sentences, and a sentence a flat list of tokens") from None
             self.end_sentence()
             self.flush()
             if ends is not None:

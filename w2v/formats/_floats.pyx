@@ -5,12 +5,14 @@ branch. Digits are handled eight at a time, as the bytes of one integer.
 """
 
 cimport cython
-from cpython.bytearray cimport PyByteArray_AS_STRING
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
+from libc.math cimport fabs
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
 
 cdef enum:
     MAX_POWER = 64
+    GROUP = 128
     LINE_FEED = 10
     SPACE = 32
     PLUS = 43
@@ -26,67 +28,81 @@ for _power in range(-MAX_POWER, MAX_POWER + 1):
     TENS[MAX_POWER + _power] = float(f"1e{_power}")
 cdef uint64_t ONES = 0x0101010101010101ULL
 
+cdef uint32_t QUARTETS[10000]           # the four digits of each number, the first in the lowest byte
+cdef uint8_t QUARTET_LENGTHS[10000]     # how many there are up to the last that is not zero
+
+
+cdef void list_quartets() noexcept:
+    cdef int number, place, rest
+    for number in range(10000):
+        rest = number
+        for place in range(3, -1, -1):
+            QUARTETS[number] |= <uint32_t>(ZERO + rest % 10) << 8 * place
+            if rest % 10 and not QUARTET_LENGTHS[number]:
+                QUARTET_LENGTHS[number] = place + 1
+            rest //= 10
+
+
+list_quartets()
+
 
 cdef inline double ten_to(int power) noexcept nogil:
     return TENS[MAX_POWER + power]
 
 
-cdef inline uint64_t spread_digits(uint64_t value) noexcept nogil:
-    """The eight digits of a number under 10^8, one in each byte, the first in the lowest."""
-    cdef uint64_t high = value // 10000
-    value = high | (value - high * 10000) << 32
-    high = value * 10486 >> 20 & 0x0000007F0000007FULL
-    value = high | (value - high * 100) << 16
-    high = value * 103 >> 10 & 0x000F000F000F000FULL
-    return high | (value - high * 10) << 8
+cdef inline double round_if_close(double scaled, double unit, double slack, double otherwise) noexcept nogil:
+    """The nearest multiple of `unit`, if it is within `slack`."""
+    cdef double rounded = <double><int32_t>(scaled * (1 / unit) + 0.5) * unit
+    cdef double change = rounded - otherwise
+    return otherwise + (change if (rounded - scaled) * (rounded - scaled) < slack * slack else 0)
 
 
-cdef inline int nonzero_bytes(uint64_t digits) noexcept nogil:
-    """How many bytes there are up to the last that is not zero."""
-    digits |= digits >> 8
-    digits |= digits >> 16
-    digits |= digits >> 32
-    return ((digits + 127 * ONES) >> 7 & ONES) * ONES >> 56
+cdef inline void find_digits(const float* values, int count, int32_t* numbers, int* exponents) noexcept nogil:
+    """For up to GROUP finite floats, the nine digits to print and the power of ten of the first.
+
+    Each float needs a long chain of steps. Taking a group through one stage at a time lets those chains overlap.
+    """
+    cdef double scaled[GROUP]
+    cdef double slack[GROUP]
+    cdef double size, number
+    cdef uint64_t half_gap
+    cdef uint32_t bits
+    cdef int i, exponent
+    # Scale to nine digits, which always suffice, then round off as many as half the gap to the next float allows.
+    for i in range(count):
+        bits = (<const uint32_t*>values)[i]
+        size = fabs(values[i]) if bits << 1 else 1  # the digits of a zero are not used
+        exponent = (<int>((<uint64_t*>&size)[0] >> 52) - 1023) * 78913 >> 18
+        exponent += size >= ten_to(exponent + 1)
+        half_gap = <uint64_t>(max(<int>(bits >> 23 & 255), 1) + 872 - (bits & 0x7FFFFF == 0)) << 52
+        scaled[i] = size * ten_to(8 - exponent)
+        slack[i] = (<double*>&half_gap)[0] * ten_to(8 - exponent) - 1e-6
+        exponents[i] = exponent
+    for i in range(count):
+        number = <int32_t>(scaled[i] + 0.5)
+        number = round_if_close(scaled[i], 10, slack[i], number)
+        number = round_if_close(scaled[i], 100, slack[i], number)
+        number = round_if_close(scaled[i], 1000, slack[i], number)
+        numbers[i] = <int32_t>number
 
 
-cdef inline uint32_t round_if_close(double scaled, double unit, double slack, uint32_t otherwise) noexcept nogil:
-    """The nearest multiple of `unit`, if it is within `slack`. A branch here could not be predicted."""
-    cdef double rounded = <double><int64_t>(scaled * (1 / unit) + 0.5) * unit
-    cdef uint32_t choices[2]
-    choices[0] = otherwise
-    choices[1] = <uint32_t>rounded
-    return choices[(rounded - scaled) * (rounded - scaled) < slack * slack]
-
-
-cdef inline char* print_float(char* out, float value) noexcept nogil:
+cdef inline char* print_float(char* out, float value, uint32_t number, int exponent) noexcept nogil:
     """A finite number, in just enough digits to come back as the same float. May scribble 16 bytes further."""
-    cdef uint32_t bits = (<uint32_t*>&value)[0]
-    cdef double size = value if value > 0 else -value
     out[0] = b"-"
-    out += bits >> 31
-    if size == 0:
+    out += (<uint32_t*>&value)[0] >> 31
+    if value == 0:
         memcpy(out, b"0.0", 3)
         return out + 3
-
-    # Scale to nine digits, which always suffice, then round off as many as half the gap to the next float allows.
-    cdef int exponent = (<int>((<uint64_t*>&size)[0] >> 52) - 1023) * 78913 >> 18
-    exponent += size >= ten_to(exponent + 1)
-    cdef uint64_t half_gap = <uint64_t>(max(<int>(bits >> 23 & 255), 1) + 872 - (bits & 0x7FFFFF == 0)) << 52
-    cdef double scaled = size * ten_to(8 - exponent)
-    cdef double slack = (<double*>&half_gap)[0] * ten_to(8 - exponent) - 1e-6
-    cdef uint32_t number = <uint32_t>(scaled + 0.5)
-    number = round_if_close(scaled, 10, slack, number)
-    number = round_if_close(scaled, 100, slack, number)
-    number = round_if_close(scaled, 1000, slack, number)
     if number >= 1000000000:
         number = 100000000
         exponent += 1
 
     cdef char first = ZERO + number // 100000000
-    cdef uint64_t rest = spread_digits(number % 100000000)
-    cdef int length = nonzero_bytes(rest)
+    cdef uint32_t high = number % 100000000 // 10000
+    cdef uint32_t low = number % 10000
+    cdef uint64_t rest = QUARTETS[high] | <uint64_t>QUARTETS[low] << 32
+    cdef int length = 4 + QUARTET_LENGTHS[low] if low else QUARTET_LENGTHS[high]
     cdef int small = exponent < 0
-    rest += ZERO * ONES
     if -4 <= exponent <= 0:  # 0.00ddd and d.ddd, without a branch between them
         memcpy(out, b"0.000", 5)
         out += small - exponent
@@ -113,6 +129,18 @@ cdef inline char* print_float(char* out, float value) noexcept nogil:
     return out + 4
 
 
+cdef inline char* print_group(char* out, const float* values, int count) noexcept nogil:
+    """Up to GROUP numbers, each after a space."""
+    cdef int32_t numbers[GROUP]
+    cdef int exponents[GROUP]
+    cdef int i
+    find_digits(values, count, numbers, exponents)
+    for i in range(count):
+        out[0] = b" "
+        out = print_float(out + 1, values[i], numbers[i], exponents[i])
+    return out
+
+
 def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bint line_ends):
     """A record for each row. `keys` has a line for each, and the numbers are finite."""
     cdef Py_ssize_t i, k
@@ -122,7 +150,8 @@ def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bi
     cdef const char* key_end
     if keys.count(b"\n") != rows.shape[0]:
         raise ValueError("each row needs one key")
-    buffer = bytearray(len(keys) + rows.shape[0] * dim * (5 if binary else MAX_NUMBER_BYTES) + 32)
+    cdef Py_ssize_t room = len(keys) + rows.shape[0] * dim * (5 if binary else MAX_NUMBER_BYTES) + 32
+    buffer = PyByteArray_FromStringAndSize(NULL, room)  # not cleared, since only what is written is returned
     cdef char* start = PyByteArray_AS_STRING(buffer)
     cdef char* out = start
     with nogil:
@@ -136,9 +165,10 @@ def write_records(bytes keys not None, const float[:, ::1] rows, bint binary, bi
                 memcpy(out + 1, &rows[i, 0], 4 * dim)
                 out += 1 + 4 * dim
             else:
-                for k in range(dim):
-                    out[0] = b" "
-                    out = print_float(out + 1, rows[i, k])
+                k = 0
+                while k < dim:
+                    out = print_group(out, &rows[i, k], min(dim - k, <Py_ssize_t>GROUP))
+                    k += GROUP
             if line_ends:
                 out[0] = b"\n"
                 out += 1
@@ -150,7 +180,7 @@ cdef inline bint is_digit(char byte) noexcept nogil:
 
 
 cdef inline uint64_t gather_digits(uint64_t digits) noexcept nogil:
-    """The inverse of spread_digits."""
+    """The number whose eight digits are in these bytes, the first in the lowest."""
     digits = digits * 2561 >> 8 & 0x00FF00FF00FF00FFULL
     digits = digits * 6553601 >> 16 & 0x0000FFFF0000FFFFULL
     return digits * 42949672960001ULL >> 32
