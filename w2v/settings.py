@@ -66,7 +66,7 @@ class Number(NamedTuple):
 
     def checked(self, name: str, value: object) -> object:
         """Return the value as a plain number, or raise SettingError under this name."""
-        if type(value) not in (int, float) and isinstance(value, _Scalar):
+        if type(value) not in (int, float, bool) and isinstance(value, _Scalar):
             with suppress(ValueError):  # an array of several numbers is refused below
                 value = value.item()
         if not isinstance(value, Real) or not self._includes(cast(float, value)):

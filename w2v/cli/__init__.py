@@ -1,5 +1,7 @@
 """The `w2v` command. Each subcommand imports the library only when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -26,6 +28,8 @@ from w2v.cli.quantize import quantize
 from w2v.cli.scoring import align, evaluate, tune
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(Group):
@@ -127,6 +131,9 @@ def main() -> None:
     """Run the command on `sys.argv`, and leave the process with its status. An error is printed as one line."""
     # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Importing makes many lasting objects and no garbage, and what is left at the end goes with the process.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     _replace_closed_streams()
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     if COMPLETION_VARIABLE in os.environ:

@@ -36,7 +36,7 @@ def encode(
         return source
     if encodes_itself(source):
         return source.encode(threads, pruning)
-    if isinstance(source, np.ma.MaskedArray):
+    if isinstance(source, np.ndarray) and isinstance(source, np.ma.MaskedArray):  # np.ma is imported on first use
         source = (row.compressed() for row in source)
     elif is_id_matrix(source):
         return encode_integers(source, np.arange(len(source)) * source.shape[1], pruning)

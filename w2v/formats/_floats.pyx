@@ -6,7 +6,7 @@ branch. Digits are handled eight at a time, as the bytes of one integer.
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
-from libc.math cimport fabs
+from libc.math cimport copysign, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
 
@@ -51,10 +51,10 @@ cdef inline double ten_to(int power) noexcept nogil:
 
 
 cdef inline double round_if_close(double scaled, double unit, double slack, double otherwise) noexcept nogil:
-    """The nearest multiple of `unit`, if it is within `slack`."""
+    """The nearest multiple of `unit`, if it is within `slack`. Without a comparison, compilers vectorise this."""
     cdef double rounded = <double><int32_t>(scaled * (1 / unit) + 0.5) * unit
-    cdef double change = rounded - otherwise
-    return otherwise + (change if (rounded - scaled) * (rounded - scaled) < slack * slack else 0)
+    cdef double one_if_close = 0.5 - copysign(0.5, (rounded - scaled) * (rounded - scaled) - slack * slack)
+    return otherwise + one_if_close * (rounded - otherwise)
 
 
 cdef inline void find_digits(const float* values, int count, int32_t* numbers, int* exponents) noexcept nogil:
@@ -302,7 +302,7 @@ def parse_binary(const uint8_t[::1] block, float[:, ::1] rows):
     keys = bytearray()
     while count < rows.shape[0]:
         start = used
-        while start < size and block[start] == LINE_FEED:  # word2vec ends a record with a line break, and gensim does not
+        while start < size and block[start] == LINE_FEED:  # word2vec ends a record with one, and gensim does not
             start += 1
         key_end = <const uint8_t*>memchr(&block[start], SPACE, size - start) if start < size else NULL
         if not key_end or key_end + 1 - &block[0] + row_bytes > size:

@@ -141,7 +141,9 @@ class Storable:
 
 def _class_of(kind: str) -> type[Storable] | None:
     if kind not in _CLASSES and kind in SCHEMAS:
-        importlib.import_module("w2v.models")  # a class registers itself when it is imported
+        models = importlib.import_module("w2v.models")
+        for name in models.__all__:
+            getattr(models, name)  # this imports the class, which then registers itself
     return _CLASSES.get(kind)
 
 

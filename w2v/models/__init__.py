@@ -1,47 +1,49 @@
 """What users hold, under gensim's import paths."""
 
-from w2v.corpus.text_files import TextFiles
-from w2v.models import callbacks
-from w2v.models.base import Model
-from w2v.models.baselines import OneHot, RandomVectors
-from w2v.models.brown import Brown
-from w2v.models.classifier.classifier import Classifier
-from w2v.models.contextual_average import ContextualAverage
-from w2v.models.fasttext import FastText
-from w2v.models.glove import GloVe
-from w2v.models.keyedvectors import KeyedVectors
-from w2v.models.loaded import load
-from w2v.models.lsa import LSA
-from w2v.models.pair_model import DependencyModel, PairModel
-from w2v.models.phrases import FrozenPhrases, Phrases
-from w2v.models.ppmi_svd import PpmiSvd
-from w2v.models.word2vec import LineSentence, Word2Vec
-from w2v.text.encoded_corpus import EncodedCorpus
-from w2v.vectors.approximate import ApproximateIndex
-from w2v.vectors.contextual import Contextual
+import importlib
+import pkgutil
 
-__all__ = [
-    "LSA",
-    "ApproximateIndex",
-    "Brown",
-    "Classifier",
-    "Contextual",
-    "ContextualAverage",
-    "DependencyModel",
-    "EncodedCorpus",
-    "FastText",
-    "FrozenPhrases",
-    "GloVe",
-    "KeyedVectors",
-    "LineSentence",
-    "Model",
-    "OneHot",
-    "PairModel",
-    "Phrases",
-    "PpmiSvd",
-    "RandomVectors",
-    "TextFiles",
-    "Word2Vec",
-    "callbacks",
-    "load",
-]
+_HOMES = {
+    "LSA": "w2v.models.lsa",
+    "ApproximateIndex": "w2v.vectors.approximate",
+    "Brown": "w2v.models.brown",
+    "Classifier": "w2v.models.classifier.classifier",
+    "Contextual": "w2v.vectors.contextual",
+    "ContextualAverage": "w2v.models.contextual_average",
+    "DependencyModel": "w2v.models.pair_model",
+    "EncodedCorpus": "w2v.text.encoded_corpus",
+    "FastText": "w2v.models.fasttext",
+    "FrozenPhrases": "w2v.models.phrases",
+    "GloVe": "w2v.models.glove",
+    "KeyedVectors": "w2v.models.keyedvectors",
+    "LineSentence": "w2v.models.word2vec",
+    "Model": "w2v.models.base",
+    "OneHot": "w2v.models.baselines",
+    "PairModel": "w2v.models.pair_model",
+    "Phrases": "w2v.models.phrases",
+    "PpmiSvd": "w2v.models.ppmi_svd",
+    "RandomVectors": "w2v.models.baselines",
+    "TextFiles": "w2v.corpus.text_files",
+    "Word2Vec": "w2v.models.word2vec",
+    "load": "w2v.models.loaded",
+}
+__all__ = sorted([*_HOMES, "callbacks"])
+
+
+def __getattr__(name: str) -> object:
+    """Import a name on first use, so that a program waits only for its own model. Type checkers read __init__.pyi."""
+    if name in _HOMES:
+        value = getattr(importlib.import_module(_HOMES[name]), name)
+        globals()[name] = value
+        return value
+    if name in _submodules():  # programs written for gensim reach `models.word2vec` without importing it
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _submodules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_submodules()})

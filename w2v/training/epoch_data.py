@@ -47,10 +47,13 @@ class WindowData:
     def __init__(self, corpus: Corpus, network: Network, settings: Settings) -> None:
         if network.keys is None:
             raise TypeError("this model learns from labelled examples, not from a corpus")
-        keep = subsampling.keep_probabilities(network.counts, settings.sample)
-        self.lookup = subsampling.word_lookup(corpus, network.keys, keep)
+        ids, words = subsampling.find_words(corpus, network.keys, network.key_rows)
+        self.words = words
+        """The rows of the words that the corpus has."""
+        keep = subsampling.keep_probabilities(network.counts[words], settings.sample, network.counts.sum())
+        self.lookup = subsampling.lookup_table(len(corpus.counts), ids, words, keep)
         kept = corpus.counts * ((self.lookup[:, 1] + 1.0) / 2**31)
-        self.input_uses = np.bincount(self.lookup[:, 0], kept, network.n_inputs).astype(np.float64)
+        self.input_uses = np.bincount(self.lookup[:, 0], kept, network.n_inputs).astype(np.float64, copy=False)
         self.target_uses = self.input_uses
         self.use_weight = 1 if settings.sg else 0.5  # a CBOW use is one prediction, where skip-gram's is several
 

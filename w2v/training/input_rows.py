@@ -43,7 +43,7 @@ def lend_subword_rows(wv: FastTextKeyedVectors, writing: bool) -> Iterator[Input
     """
     if not writing:
         wv = copy.copy(wv)  # since asking for the n-grams' rows stores those that are missing
-    ngram_rows, offsets = wv.ngram_rows(wv.index_to_key)
+    ngram_rows, offsets = wv.ngram_rows_of_keys()
     own_locks, frozen = _word_locks(wv)
     if len(frozen):
         ngram_rows, offsets = _without_ngrams_of(frozen, ngram_rows, offsets)

@@ -1,9 +1,9 @@
 """A model as the trainer sees it. The kernel trusts this, so whatever a user could have changed is checked here."""
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from w2v.kernels.matrices import new_matrix
 from w2v.settings import Settings
 from w2v.training import huffman
+from w2v.training.memo import Memo
 
 TableName = Literal["words", "ngrams", "outputs", "nodes", "positions"]
 MAX_ROWS = 2**31 - 1
@@ -92,6 +93,15 @@ class Weights:
 
 
 @dataclass(frozen=True)
+class Memos:
+    """What a model keeps from run to run, because working it out would take longer than a small run does."""
+
+    negatives: Memo[tuple[np.ndarray, np.ndarray | None]] = field(default_factory=Memo)
+    """Each word's chance to be drawn, and the table to draw from."""
+    paths: Memo[huffman.Paths] = field(default_factory=Memo)
+
+
+@dataclass(frozen=True)
 class Network:
     """The arrays that a run trains, and what it must know about their rows. A part that is not used is None."""
 
@@ -108,12 +118,15 @@ class Network:
     tree: np.ndarray | None = None
     keys: Sequence[Hashable] | None = None
     """The words, for a model that learns from windows."""
+    key_rows: Mapping[Hashable, int] | None = None
+    """The row of each of the `keys`, if the model has that at hand."""
     ngrams: Weights | None = None
     """More input rows. Word i is pooled with the rows ngram_rows[ngram_offsets[i]:ngram_offsets[i + 1]]."""
     ngram_rows: np.ndarray | None = None
     ngram_offsets: np.ndarray | None = None
     positions: Weights | None = None
     """CBOW's factors for each offset in the window."""
+    memos: Memos = field(default_factory=Memos)
 
     @property
     def tables(self) -> dict[TableName, Weights]:

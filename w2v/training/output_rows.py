@@ -1,6 +1,6 @@
 """A word model's weights outside `wv`. They grow with its vocabulary, and follow the keys that users edit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from w2v.kernels.matrices import new_matrix
 from w2v.settings import Settings
 from w2v.training import huffman
 from w2v.training.input_rows import InputLayer
-from w2v.training.network import Network, Weights, writable
+from w2v.training.network import Memos, Network, Weights, writable
 from w2v.vectors import KeyedVectors
 from w2v.vectors.edits import KeyOrder, take_rows
 
@@ -31,6 +31,7 @@ class OutputLayer:
     """With position weights, the factors of each offset from -window to window."""
     outputs_were_assigned: bool = False
     """True if a user has replaced `outputs` since. If they fit the present keys, they are taken to be in that order."""
+    memos: Memos = field(default_factory=Memos)
 
     def grown(self, wv: KeyedVectors, settings: Settings) -> "OutputLayer":
         """This layer with rows of zeros for the words that have just been appended to `wv`."""
@@ -123,6 +124,8 @@ class OutputLayer:
             n_inputs=len(wv),
             counts=wv.expandos["count"],
             keys=wv.index_to_key,
+            key_rows=wv.key_to_index,
+            memos=self.memos,
             words=inputs.words,
             ngrams=inputs.ngrams,
             ngram_rows=inputs.ngram_rows,

@@ -27,6 +27,12 @@ class Placement:
     busy: int
     """How many are used BUSY_USES times in each chunk."""
 
+    def places_of(self, rows: np.ndarray) -> np.ndarray:
+        """The `places` of these rows."""
+        if len(self.hot_rows) == 0:
+            return ~rows.astype(np.int32, copy=False)
+        return self.places[rows]
+
 
 def schedule(uses: np.ndarray, rounds: float, uses_per_merge: float, levels: int = LEVELS) -> np.ndarray:
     """How many rows are due after every 2 ** level rounds, given their falling uses in an epoch of so many rounds."""
@@ -56,6 +62,12 @@ def place_rows(uses: dict[TableName, np.ndarray], rounds: float, pace: Pace, wid
     if room < len(all_uses) and least_uses < math.inf:
         least_uses = max(least_uses, np.partition(all_uses, -room - 1)[-room - 1])
     return {name: _place(row_uses, least_uses, rounds, pace) for name, row_uses in uses.items()}
+
+
+def without_replicas(n_rows: int) -> Placement:
+    """The placement that leaves every row where it is."""
+    places = np.arange(~0, ~n_rows, -1, dtype=np.int32)
+    return Placement(places, np.zeros(0, np.int32), np.zeros(LEVELS, np.int32), busy=0)
 
 
 def _place(uses: np.ndarray, least_uses: float, rounds: float, pace: Pace) -> Placement:

@@ -3,25 +3,28 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from w2v import kernels
-from w2v.corpus.encoded import Corpus
+from w2v.corpus.encoded import Corpus, covered
 from w2v.kernels.matrices import padded_width
 from w2v.settings import Settings
 from w2v.training import huffman, negatives
 from w2v.training.epoch import DivergenceError
-from w2v.training.epoch_data import EpochData, Examples, epoch_data_of
+from w2v.training.epoch_data import EpochData, Examples, WindowData, epoch_data_of
 from w2v.training.network import Network, TableName
 from w2v.training.plan import MatrixEnd, Plan, Table
-from w2v.training.replicas import Placement, place_rows
+from w2v.training.replicas import Placement, place_rows, without_replicas
 from w2v.training.sharing import Pace, Sharing, choose_pace, choose_patience, choose_sharing, count_workers
 from w2v.training.workers import WorkerPool
+from w2v.vectors.buckets import distinct
 
 STEADIED_ROWS = 256
 LARGEST_WEIGHT = 1e15
+FEW_WORDS = 1 / 16  # of the vocabulary: up to this share, gathering their rows is quicker than reading all
 
 
 class Layout(NamedTuple):
@@ -55,17 +58,47 @@ class Trainer:
         self.restarts = restarts
         self._measuring = measuring
         self._width = padded_width(settings.vector_size, kernels.build.lanes)
-        self._negative_shares = negatives.negative_probabilities(network.counts, settings.ns_exponent)
-        self._alias = negatives.alias_table(self._negative_shares) if settings.negative else None
-        self._paths = huffman.paths_of(network.tree) if network.nodes and network.tree is not None else None
+        self._few_words: np.ndarray | None = np.zeros(0, np.int64)
+        """The rows of the words that have been trained, or None once they are more than a few."""
+        drawing = settings.ns_exponent, bool(settings.negative)
+        self._negative_shares, self._alias = network.memos.negatives.get(network.counts, drawing, self._negatives)
+        self._paths: huffman.Paths | None = None
+        if network.nodes and network.tree is not None:
+            self._paths = network.memos.paths.get(network.tree, (), partial(huffman.paths_of, network.tree))
         self._data: EpochData | None = None
         self._layouts: dict[int, Layout] = {}
 
+    def _negatives(self) -> tuple[np.ndarray, np.ndarray | None]:
+        shares = negatives.negative_probabilities(self.network.counts, self.settings.ns_exponent)
+        alias = negatives.alias_table(shares) if self.settings.negative else None
+        return shares, alias
+
+    def _trained_rows(self, name: TableName) -> np.ndarray | slice:
+        """The rows of a matrix that show whether training has overflowed.
+
+        Negatives are left out. One moves by a multiple of an input row, just as that row's target does.
+        """
+        network = self.network
+        words = self._few_words
+        if words is None or name == "positions":
+            return slice(None)
+        if name == "outputs":
+            spread = self.settings.spread
+            return covered(words * spread, (words + 1) * spread)
+        if name == "nodes" and self._paths is not None:
+            starts = self._paths.starts
+            return distinct(self._paths.links[covered(starts[words], starts[words + 1])] >> 1)
+        if name == "ngrams" and network.ngram_rows is not None and network.ngram_offsets is not None:
+            offsets = network.ngram_offsets
+            return distinct(network.ngram_rows[covered(offsets[words], offsets[words + 1])])
+        return words
+
     def check_finite(self) -> None:
-        """Raise DivergenceError if some weight has overflowed, or is about to."""
-        for weights in self.network.tables.values():
-            least = float(weights.rows.min(initial=0))
-            greatest = float(weights.rows.max(initial=0))
+        """Raise DivergenceError if training has made some weight overflow, or is about to."""
+        for name, weights in self.network.tables.items():
+            rows = weights.rows[self._trained_rows(name)]
+            least = float(rows.min(initial=0))
+            greatest = float(rows.max(initial=0))
             if not (least > -LARGEST_WEIGHT and greatest < LARGEST_WEIGHT):
                 raise DivergenceError(self.settings.alpha)
 
@@ -107,17 +140,34 @@ class Trainer:
             uses["positions"] = np.full(n_rows["positions"], n_predictions)
         return {name: data.use_weight * row_uses for name, row_uses in uses.items()}
 
+    def _is_little(self, data: EpochData) -> bool:
+        """Whether choosing replicas, which goes through all the rows, would cost more than they save."""
+        return isinstance(data, WindowData) and data.size * self.settings.epochs < self.network.n_inputs
+
+    def _note_words(self, data: EpochData) -> None:
+        earlier = self._few_words
+        self._few_words = None
+        # With restarts, other MPI ranks' changes come in, which may be to any row.
+        if earlier is not None and isinstance(data, WindowData) and self.restarts == 1:
+            words = np.concatenate([earlier, data.words])
+            if len(words) < FEW_WORDS * self.network.n_inputs:
+                self._few_words = words
+
     def _layout(self, data: EpochData, workers: int) -> Layout:
         sharing = Sharing.READING if self._measuring else choose_sharing(self.settings, data, workers)
         pace = choose_pace(sharing, self.settings, data, workers, self.restarts)
-        rounds = data.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
         patience = choose_patience(sharing, self.settings, data)
+        if sharing is Sharing.ALONE and self._is_little(data):
+            n_rows = self.network.rows_needed(self.settings)
+            return Layout(sharing, pace, {name: without_replicas(n_rows[name]) for name in n_rows}, patience)
+        rounds = data.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
         return Layout(sharing, pace, place_rows(self.uses(data, patience), rounds, pace, self._width), patience)
 
     def _epoch_data(self, given: Corpus | Examples, epoch_number: int) -> EpochData:
         if self._data is None or not self._data.follow(given):
             self._data = epoch_data_of(given, self.network, self.settings)
             self._layouts = {}
+            self._note_words(self._data)
         self._data.deal([self.settings.seed, epoch_number])
         return self._data
 
@@ -133,8 +183,8 @@ class Trainer:
         layout = self._layouts[n_workers]
 
         ngram_places = None
-        if network.ngrams and layout.sharing is not Sharing.CLAIMING:
-            ngram_places = layout.placements["ngrams"].places[network.ngram_rows]
+        if network.ngrams and network.ngram_rows is not None and layout.sharing is not Sharing.CLAIMING:
+            ngram_places = layout.placements["ngrams"].places_of(network.ngram_rows)
 
         with ExitStack() as lent:
             tables = {}

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.subsampling import find_words
 from w2v.training.epoch import Epoch
 from w2v.training.passes import CorpusPasses
 from w2v.vectors import KeyedVectors
@@ -43,8 +44,11 @@ class CheckedPasses:
 
 
 def _warn_of_unknown_words(corpus: Corpus, wv: KeyedVectors) -> None:
-    n_known = _count_known_tokens(corpus, wv)
     n_tokens = len(corpus.tokens) if corpus.weights is None else corpus.counts.sum()
+    if len(corpus.counts) < len(wv) and _count_frequent_known_tokens(corpus, wv) >= LEAST_KNOWN_SHARE * n_tokens:
+        return
+    known_ids, _ = find_words(corpus, wv.index_to_key, wv.key_to_index)
+    n_known = corpus.counts[known_ids].sum()
     if n_known >= LEAST_KNOWN_SHARE * n_tokens:
         return
     vocabulary_is_from_this_corpus = n_known > 0 and n_known == wv.expandos["count"].sum()
@@ -60,13 +64,10 @@ def _warn_of_unknown_words(corpus: Corpus, wv: KeyedVectors) -> None:
     )
 
 
-def _count_known_tokens(corpus: Corpus, wv: KeyedVectors) -> float:
-    """This goes through the corpus's distinct tokens or through the model's words, whichever are fewer."""
-    if len(corpus.counts) < len(wv):
-        known = wv.key_to_index
-        keys = corpus.encoder.keys(np.arange(len(corpus.counts)))
-        ids = np.flatnonzero([key in known for key in keys])
-    else:
-        ids = corpus.encoder.find(wv.index_to_key)
-        ids = ids[ids >= 0]
-    return float(corpus.counts[ids].sum())
+def _count_frequent_known_tokens(corpus: Corpus, wv: KeyedVectors) -> float:
+    """A few frequent tokens make up most of a text, so looking up these usually settles the question."""
+    counts = corpus.counts
+    frequent = np.flatnonzero(counts * len(counts) > counts.sum())
+    known = wv.key_to_index
+    is_known = np.array([key in known for key in corpus.encoder.keys(frequent)], bool)
+    return float(counts[frequent[is_known]].sum())

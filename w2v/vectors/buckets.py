@@ -31,8 +31,8 @@ def bucket_places(buckets: np.ndarray, stored: np.ndarray | None, n_buckets: int
     return np.where(stored[places] == buckets, places, -1).astype(np.int32)
 
 
-def _distinct(buckets: np.ndarray) -> np.ndarray:
-    """Sorting is several times quicker here than the hashing of `np.unique`."""
+def distinct(buckets: np.ndarray) -> np.ndarray:
+    """Return the distinct rows or buckets, in order. Sorting is far quicker than the hashing of `np.unique`."""
     ordered = np.sort(buckets)
     return ordered[np.diff(ordered, prepend=-1) > 0]
 
@@ -60,7 +60,7 @@ def grow_buckets(
     matrix : ndarray
         A new float32 matrix that ends with their rows.
     """
-    every = _distinct(np.concatenate([stored, used])).astype(np.int32)
+    every = distinct(np.concatenate([stored, used])).astype(np.int32)
     first = len(matrix) - len(stored)
     # Zeros or random rows are made for all, in the one matrix that is returned, and the known rows put over them.
     leading = np.asarray(matrix[:first])

@@ -126,6 +126,14 @@ def _first_columns(array: Matrix, n_columns: int = COMPARED_COLUMNS) -> np.ndarr
     return values[:, :n_columns]
 
 
+def _copy_columns(columns: np.ndarray) -> np.ndarray:
+    """NumPy copies a short row several times sooner if it takes it for one item."""
+    if columns.dtype.kind != "f" or columns.shape[1] < 2 or columns.strides[1] != columns.itemsize:
+        return np.array(columns)
+    rows = columns.view(f"V{columns.shape[1] * columns.itemsize}")
+    return rows.copy().view(columns.dtype)
+
+
 def _equal_rows(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     if first.dtype.kind == "O" or second.dtype.kind == "O":
         return np.fromiter(map(operator.is_, first[:, 0], second[:, 0]), bool, len(first))
@@ -157,7 +165,7 @@ class NotedRows:
         # Reading a column of a mapped matrix would read the whole file, and a quantised one cannot change.
         is_mapped = isinstance(array, np.memmap) and array.filename is not None and array.ndim > 1
         self._is_copy = isinstance(array, np.ndarray) and not is_mapped
-        self._values = np.array(_first_columns(array, COPIED_COLUMNS)) if self._is_copy else array
+        self._values = _copy_columns(_first_columns(array, COPIED_COLUMNS)) if self._is_copy else array
         self._array = weakref.ref(array)
         self.shape = array.shape
 

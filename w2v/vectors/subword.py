@@ -43,7 +43,7 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
         If `max_n` is under `min_n`, and not 0.
     """
 
-    unsaved_attributes = ("_ngrams", "_word_means")
+    unsaved_attributes = ("_ngrams", "_word_means", "_ngram_places")
 
     def __init__(
         self, vector_size: int, min_n: int, max_n: int, bucket: int, count: int = 0, dtype: DTypeLike = np.float32

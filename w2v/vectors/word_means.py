@@ -1,10 +1,12 @@
 """The words' vectors of a subword model, which are computed from its other rows, and kept in step with them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from w2v.kernels.matrices import with_random_rows
+from w2v.vectors.buckets import bucket_places
 from w2v.vectors.edits import KeyOrder, NotedRows
 from w2v.vectors.keys import Key
 from w2v.vectors.ngrams import Ngrams
@@ -36,12 +38,35 @@ class WordMeans:
         return cls([], np.zeros((0, 0)), matrix)
 
 
+@dataclass(frozen=True, eq=False)
+class NgramPlaces:
+    """What `ngram_rows` returned, and all that it depended on."""
+
+    words: list[Key]
+    hashing: tuple[object, ...]
+    stored_buckets: np.ndarray | None
+    rows: np.ndarray
+    offsets: np.ndarray
+
+    def rows_among(self, stored_buckets: np.ndarray | None, n_buckets: int) -> np.ndarray | None:
+        """Return `rows` for a table that stores these buckets, or None if it lacks any of the earlier ones."""
+        if self.stored_buckets is None:
+            return self.rows if stored_buckets is None else None
+        if stored_buckets is not None and np.array_equal(stored_buckets, self.stored_buckets):
+            return self.rows
+        new_places = bucket_places(self.stored_buckets, stored_buckets, n_buckets)
+        if new_places.min(initial=0) < 0:
+            return None
+        return new_places.astype(np.int32)[self.rows]
+
+
 class SubwordStore(Ngrams, WritableStore):
     """The part of `FastTextKeyedVectors` that computes `vectors`, and changes the own rows when it is assigned to."""
 
     vectors_vocab: np.ndarray
     """The words' own rows. `vectors` holds their means with the n-grams."""
     _word_means = WordMeans.given(np.zeros((0, 0)))
+    _ngram_places: NgramPlaces | None = None
 
     @property
     def vectors(self) -> np.ndarray:
@@ -96,6 +121,40 @@ class SubwordStore(Ngrams, WritableStore):
             self._word_means = WordMeans(order.keys, own_rows)
             self._noted = self._noted | {"vectors": NotedRows(order)}
             self.note_change()
+
+    def ngram_rows_of_keys(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return `ngram_rows` of all the keys of settled vectors. The arrays are shared, and must not be changed.
+
+        They are kept, so that the next run of training need only hash the keys that have been appended since.
+        """
+        keys = self.index_to_key
+        if self.splitter is not None or self.pruned:  # then a word's buckets depend on more than its spelling
+            return self.ngram_rows(keys)
+        hashing = self.min_n, self.max_n, self.bucket, self.ngram_encoding
+        kept = self._ngram_places
+        found = None
+        if kept is not None and kept.hashing == hashing:
+            found = self._extended(kept)
+        rows, offsets = found or self.ngram_rows(keys)
+        if kept is None or rows is not kept.rows:
+            stored = None if self.stored_buckets is None else self.stored_buckets.copy()
+            self._ngram_places = NgramPlaces(list(keys), hashing, stored, rows, offsets)
+        return rows, offsets
+
+    def _extended(self, kept: NgramPlaces) -> tuple[np.ndarray, np.ndarray] | None:
+        """`ngram_rows` of all the keys, or None if keys or buckets have done more than grow since these were kept."""
+        keys = self.index_to_key
+        new_keys = keys[len(kept.words) :]
+        old_keys = keys[: len(kept.words)] if new_keys else keys
+        if old_keys != kept.words:
+            return None
+        new_rows, new_offsets = self.ngram_rows(new_keys)  # first, since it may store more buckets
+        old_rows = kept.rows_among(self.stored_buckets, self.bucket)
+        if old_rows is None:
+            return None
+        if not new_keys:
+            return old_rows, kept.offsets
+        return np.concatenate([old_rows, new_rows]), np.concatenate([kept.offsets, len(old_rows) + new_offsets[1:]])
 
     def vectors_at(self, rows: list[int]) -> np.ndarray:
         means = self._word_means

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v import models
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.models.base import Model
-from w2v.models.fasttext import FastText
 from w2v.vectors import search
 
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
@@ -48,7 +48,7 @@ class Recipe:
 
     def finish(self, model: Model) -> None:
         """For words, remove their mean vector (Mu and Viswanath 2018), and add some of their output vectors."""
-        if not isinstance(model, FastText):
+        if not isinstance(model, models.FastText):
             return
         mean = model.wv.vectors.mean(axis=0)
         vectors = model.wv.vectors - mean

@@ -3,11 +3,9 @@
 import os
 from typing import IO, Literal, TypeAlias, cast, get_args
 
+from w2v import models
 from w2v.files import PathLike, is_path, suffix_of
 from w2v.formats.saveable import Saveable
-from w2v.models.brown import Brown
-from w2v.models.classifier.classifier import Classifier
-from w2v.models.fasttext import FastText, save_facebook_model
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, vectors_in
 
 OutputFormat: TypeAlias = Literal["text", "binary", "glove", "w2v", "fasttext", "paths"]
@@ -83,19 +81,26 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
     if file_format == "w2v":
         model.save(target)
     elif file_format == "fasttext":
-        save_facebook_model(cast(FastText | FastTextKeyedVectors | Classifier, model), target)
+        from w2v.models.fasttext import save_facebook_model  # other formats need not wait for this model
+
+        save_facebook_model(cast("models.FastText | FastTextKeyedVectors | models.Classifier", model), target)
     elif file_format == "paths":
-        cast(Brown, model).save_paths(target)
+        cast(models.Brown, model).save_paths(target)
     else:
         vectors = _word_vectors(model)
         vectors.save_word2vec_format(target, binary=file_format == "binary", write_header=file_format != "glove")
+
+
+def _is_classifier(model: Saveable) -> bool:
+    """`isinstance` would import the classifier for every other model."""
+    return model.schema.kind == "Classifier"
 
 
 def _implied_format(model: Saveable, path: PathLike | IO[bytes], default: DefaultFormat) -> OutputFormat:
     if not is_path(path):
         return default
     implied = _SUFFIXES[default].get(suffix_of(path), default)
-    if implied == "binary" and isinstance(model, Classifier):
+    if implied == "binary" and _is_classifier(model):
         return "fasttext"
     if implied == "text" and os.fspath(path).endswith("paths"):
         return "paths"
@@ -103,9 +108,9 @@ def _implied_format(model: Saveable, path: PathLike | IO[bytes], default: Defaul
 
 
 def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
-    if file_format == "paths" and not isinstance(model, Brown):
+    if file_format == "paths" and not isinstance(model, models.Brown):
         raise ValueError("only Brown clusters can be written as paths")
-    if file_format == "w2v" or isinstance(model, Classifier):
+    if file_format == "w2v" or _is_classifier(model):
         return
     vectors = _word_vectors(model)
     if file_format == "fasttext" and not isinstance(vectors, FastTextKeyedVectors):

@@ -5,13 +5,13 @@ from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from w2v import models
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.rereading import may_vary
 from w2v.corpus.text_files import TextFiles
 from w2v.corpus.weighted import Weighted
 from w2v.files import names_files
 from w2v.models.base import Model
-from w2v.models.phrases import Phrases
 from w2v.settings import SettingError
 from w2v.text.baskets import refusing_baskets
 from w2v.text.encoded_corpus import EncodedCorpus
@@ -118,7 +118,7 @@ def open_input(
 
 def _with_phrases(source: AnyCorpus, threads: int, has_callbacks: bool) -> AnyCorpus:
     encoded = EncodedCorpus.of(source, threads)
-    phrases = Phrases(encoded)
+    phrases = models.Phrases(encoded)
     is_read_each_epoch = may_vary(source, has_callbacks) and not isinstance(source, Iterator)
     if is_read_each_epoch:
         return Phrased(source, [phrases.joiner()])

@@ -1,0 +1,108 @@
+"""A small run in a large model takes short cuts and keeps tables between calls. None of that may change its result."""
+
+import copy
+import gc
+import pickle
+
+import numpy as np
+import pytest
+
+from w2v import FastText, Word2Vec
+from w2v.corpus.memory import MANY_SENTENCES, full_collections_put_off
+from w2v.corpus.sources import encode
+from w2v.corpus.subsampling import find_words
+from w2v.training import trainer
+
+WORDS = [f"word{number}" for number in range(2000)]
+SENTENCES = [[*WORDS[start : start + 400 : 20], "unknown"] for start in range(3)] * 40
+KINDS = {
+    "negative": (Word2Vec, {"sg": 1}),
+    "structured": (Word2Vec, {"sg": 1, "structured": True}),
+    "hs": (Word2Vec, {"hs": 1, "negative": 0}),
+    "subwords": (FastText, {"bucket": 50_000}),
+}
+
+
+def large_model(kind):
+    model_class, settings = KINDS[kind]
+    model = model_class(vector_size=12, min_count=1, workers=1, sample=0.01, **settings)
+    model.build_vocab_from_freq({word: 1 + 5000 // rank for rank, word in enumerate(WORDS, 1)})
+    return model
+
+
+def train(model, **options):
+    model.train(SENTENCES[:90], total_examples=90, epochs=1, **options)
+
+
+def edit_counts(model):
+    model.wv.expandos["count"][100:] *= 50
+
+
+def edit_exponent(model):
+    model.ns_exponent = -0.5
+
+
+def add_words(model):
+    model.build_vocab([["unknown", "zebra"]], update=True)
+
+
+def reorder_words(model):
+    model.wv.expandos["count"][100:] *= 50
+    model.wv.sort_by_descending_frequency()
+
+
+@pytest.mark.parametrize("edit", [repr, edit_counts, edit_exponent, add_words, reorder_words])
+@pytest.mark.parametrize("kind", KINDS)
+def test_short_cuts_give_what_the_whole_plan_gives(kind, edit, monkeypatch):
+    model = large_model(kind)
+    train(model)
+    edit(model)
+    reference = pickle.loads(pickle.dumps(model))  # which keeps no tables
+    train(model)
+    monkeypatch.setattr(trainer.Trainer, "_is_little", lambda *_: False)
+    monkeypatch.setattr("w2v.corpus.subsampling.COST_OF_A_TOKEN", len(WORDS))
+    train(reference)
+    np.testing.assert_array_equal(model.wv.vectors, reference.wv.vectors)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_overflow_in_a_small_run_is_reported(kind):
+    model = large_model(kind)
+    own_rows = model.wv.vectors_vocab if kind == "subwords" else model.wv.vectors
+    own_rows[model.wv.key_to_index["word381"]] = np.inf
+    model.sample = 0
+    with pytest.raises(FloatingPointError):
+        model.train([["word381"]], total_examples=1, epochs=1)  # no score is computed, so only the last check sees it
+
+
+def test_kept_ngram_rows_follow_the_stored_buckets():
+    wv = large_model("subwords").wv
+    wv.ngram_rows_of_keys()
+    changes = [lambda: wv.ngram_rows(["quagga"]), lambda: wv.add_keys(["okapi"]), lambda: wv.vectors_ngrams]
+    for change in changes:
+        change()
+        np.testing.assert_equal(wv.ngram_rows_of_keys(), copy.copy(wv).ngram_rows(wv.index_to_key))
+
+
+@pytest.mark.parametrize("wrong_place", [5, 10**6])
+def test_the_keys_decide_where_their_mapping_was_edited(wrong_place):
+    corpus = encode([["word7", "unknown", "word3"]], 1)
+    ids, places = find_words(corpus, WORDS, {"word7": wrong_place, "word3": 3})
+    assert dict(zip(ids.tolist(), places.tolist(), strict=True)) == {0: 7, 2: 3}
+
+
+def test_the_garbage_collector_gets_its_thresholds_back():
+    before = gc.get_threshold()
+    with pytest.raises(KeyError), full_collections_put_off([[]] * MANY_SENTENCES):
+        assert gc.get_threshold() != before
+        raise KeyError
+    assert gc.get_threshold() == before
+
+
+@pytest.mark.parametrize("odd_token", [7, "caf\udce9", "\ud800", ("a", "pair"), np.str_("word1"), "café", ""])
+def test_a_list_is_encoded_as_a_tuple_is(odd_token):
+    sentences = [["a", "b"], [*WORDS[:200], odd_token, "a"], [], [odd_token]]
+    from_lists = encode(sentences, 1)
+    from_tuples = encode([tuple(sentence) for sentence in sentences], 1)
+    np.testing.assert_array_equal(from_lists.tokens, from_tuples.tokens)
+    assert list(from_lists) == list(from_tuples)
