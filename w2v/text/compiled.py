@@ -82,8 +82,8 @@ class CompiledSteps:
 
         labels = None if batch.labels is None else [batch.labels[index] for index in undecided]
         texts, tally = preparation.apply([batch.texts[index] for index in undecided], labels)
-        for index, text in zip(undecided, texts, strict=True):
-            documents[index] = (text or "").encode()
+        for index, lines in zip(undecided, texts, strict=True):
+            documents[index] = (lines or "").encode()
         del tally[TOO_SHORT]  # `lines` counts those of the whole batch
         return Segmented(batch, documents, tally)
 
