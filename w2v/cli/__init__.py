@@ -122,7 +122,8 @@ def _replace_closed_streams() -> None:
 
 def _fail(message: object, status: int = 1) -> NoReturn:
     _flush_or_discard_output()
-    one_line = " ".join(str(message).split())
+    lines = [line.strip() for line in str(message).splitlines()]  # spaces within a line may belong to a key or a path
+    one_line = " ".join(filter(None, lines))
     click.echo(f"w2v: error: {one_line}", err=True)
     _exit(status)
 

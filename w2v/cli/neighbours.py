@@ -176,12 +176,14 @@ def _answer_analogies(answerer: _Answerer, questions: list[list[str]]) -> None:
 @_search_options
 def analogy(source: str, words: tuple[str, ...], search: _Search, reading: "Reading") -> int:
     """A is to B as C is to what? Without words, each line of standard input has three."""
+    from w2v.vectors.spelling import typed_words
+
     answerer = _Answerer(source, search, reading)
     if words:
         _answer_analogies(answerer, [list(words)])
     else:
         for lines in _typed_lines(reading.encoding):
-            _answer_analogies(answerer, [line.split() for line in lines])
+            _answer_analogies(answerer, [typed_words(answerer.wv, line) for line in lines])
     return answerer.status
 
 

@@ -1,8 +1,11 @@
 """w2v evaluate, tune and align"""
 
+import logging
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from w2v.evaluation.scores import Score
     from w2v.records import Reading
     from w2v.vectors import VectorsLike
+
+logger = logging.getLogger(__name__)
 
 TRIALS_LISTED = 10
 
@@ -95,7 +100,7 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Reading", as_json: bool) -> None:
     """Score models side by side, times 100, with 95% intervals and the share of the items that each knows."""
     from w2v.evaluation.alignment import shared_keys
-    from w2v.evaluation.scores import mean_score
+    from w2v.evaluation.scores import NothingCoveredWarning, mean_score
 
     tasks.check()
     if not tasks.next_item:
@@ -104,7 +109,13 @@ def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Re
     if shared:
         keys = shared_keys(models)
         models = [model.vectors_for_all(keys) for model in models]
-    results = [tasks.scores(model, options.table_arguments(reading), reading.encoding) for model in models]
+    results = []
+    for source, model in zip(sources, models, strict=True):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", NothingCoveredWarning)
+            results.append(tasks.scores(model, options.table_arguments(reading), reading.encoding))
+        for warning in caught:
+            logger.warning("%s: %s", source, warning.message)
     if not as_json:
         _print_side_by_side(sources, results)
         return
@@ -144,18 +155,22 @@ def tune(
     """Search the settings not given for the best mean score, and write that model: by default, skipgram."""
     import numpy as np
 
-    from w2v.evaluation.scores import mean_score
+    from w2v.evaluation.scores import NothingCoveredWarning, mean_score
+    from w2v.text.preparation import preparation_of
     from w2v.vectors import KeyedVectors
     from w2v.workflows import tune as workflow
     from w2v.workflows.named_models import new_model
-    from w2v.workflows.output_formats import choose_format, save_as
+    from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
 
     tasks.check()
     session_table = _session_table(tasks.next_item, text)
     source, files = preparing.open_text(corpus, text)
     target = check_output(output, [*files, *tasks.analogies, *tasks.similarity, tasks.next_item])
     no_words = KeyedVectors.from_arrays([""], np.ones((1, 1), np.float32))
-    tasks.scores(no_words, session_table, None)  # so that a bad file fails before any training
+    no_words.preparation = preparation_of(source)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NothingCoveredWarning)
+        tasks.scores(no_words, session_table, None)  # so that a bad file fails before any training
 
     usual_model = "cbow" if settings.get("position_weights") else "skipgram"
     name = str(settings.pop("model", usual_model))
@@ -164,7 +179,8 @@ def tune(
     def judge(model: "VectorsLike") -> float:
         return mean_score(tasks.scores(model, session_table, None))
 
-    search = workflow.tune(source, judge, seconds, name, **settings)
+    check_keys = partial(check_format_holds_keys, file_format)
+    search = workflow.tune(source, judge, seconds, name, check_keys=check_keys, **settings)
     save_as(search.model, target, file_format)
 
     best_first = sorted(search.trials, key=lambda trial: -trial[1])

@@ -1,11 +1,17 @@
 """w2v train"""
 
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
 import click
 
 from w2v.cli import options, preparing
 from w2v.cli.paths import check_output
 from w2v.settings import WORD_MODELS
 from w2v.workflows.catalogue import MODEL_NAMES
+
+if TYPE_CHECKING:
+    from w2v.models.base import Model
 
 model_options = options.combined(
     click.option("--model", type=click.Choice(MODEL_NAMES), default="auto", help="auto suits itself to the corpus."),
@@ -55,7 +61,7 @@ def train(
     from w2v.records import read_lines
     from w2v.text.opening import open_held_out
     from w2v.workflows import train as workflow
-    from w2v.workflows.output_formats import choose_format, save_as
+    from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
     from w2v.workflows.training_input import WordList
 
     if freeze_init and (freeze or not init):
@@ -79,13 +85,22 @@ def train(
     if mpi:
         settings["mpi"] = True
 
+    def check_model(untrained: "Model") -> None:
+        nonlocal file_format
+        file_format = choose_format(untrained, output, file_format)
+
+    def check_keys(keys: Sequence[Hashable]) -> None:
+        assert file_format is not None  # the model is checked first
+        check_format_holds_keys(file_format, keys)
+
     model = workflow.train(
         source,
         name,
         phrases=phrases,
         weights=read_weights(weights, text.encoding) if weights else None,
         verbose=not quiet,
-        check=lambda untrained: choose_format(untrained, output, file_format),
+        check=check_model,
+        check_keys=check_keys,
         **settings,
     )
     if not model.prints_progress:  # of several MPI ranks, only the first writes

@@ -1,9 +1,10 @@
 """Scores of word vectors, with their uncertainty and their coverage."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,19 @@ import numpy as np
 from w2v.evaluation import intervals
 from w2v.files import FormatError, PathLike, name_of
 from w2v.records import Reading
-from w2v.records.lists import read_sessions
+from w2v.records.lists import read_sessions, split_session
+from w2v.text.preparation import Preparation
 from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
-from w2v.vectors.spelling import typed_key
+from w2v.vectors.spelling import typed_key, typed_words
 from w2v.vectors.word_benchmarks import Section, analogy_sections, rated_pairs
 
 Judge = Callable[[Any], float]
 """A function that scores a model, higher being better. It may be declared for any class of model."""
 Sessions = PathLike | Iterable[Sequence[Key]]
+
+
+class NothingCoveredWarning(UserWarning):
+    """The vectors know none of a task's items, so its score says nothing about them."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,7 @@ def _analogies(wv: KeyedVectors, path: PathLike, first: int, encoding: str | Non
         cosmul=False,
         encoding=encoding,
         prepare=cache(wv.prepared_key) if wv.preparation else str,
+        split=partial(typed_words, wv),
     )
     task = _task_name(path)
     whole = _accuracy(task, "", sections)
@@ -107,13 +114,30 @@ def _similarity(wv: KeyedVectors, path: PathLike, rating_column: str | int | Non
     return Score(_task_name(path), "", *intervals.correlation(ratings, cosines), known=len(ratings), total=len(pairs))
 
 
-def _last_steps(sessions: Iterable[Sequence[Key]], task: str) -> list[tuple[Key, Key]]:
-    """Return the last two items of each session, if they differ."""
+def _sessions_in(wv: KeyedVectors, path: PathLike, reading: Reading, encoding: str | None) -> Iterator[list[Key]]:
+    """Yield the keys of each session in a file, split as the vectors' own corpus was. Phrases are not joined yet."""
+    preparation = wv.preparation or Preparation(tokenize=False)
+    is_split_by_preparation = preparation.splits_words or preparation.item_separator is not None
+    for session in read_sessions(path, reading, encoding, preparation.item_separator or " "):
+        if not isinstance(session, str):
+            yield [typed_key(wv, item) for item in session]
+        elif is_split_by_preparation:
+            yield list(preparation.words(session))
+        else:
+            yield [typed_key(wv, item) for item in split_session(session, wv.key_to_index.__contains__)]
+
+
+def _last_steps(sessions: Iterable[Sequence[Key]], preparation: Preparation | None, task: str) -> list[tuple[Key, Key]]:
+    """Return the last two items of each session, once its phrases are joined, if they differ."""
     problem = f"{task}: expected sessions, each a line or a list that ends with two different items"
+    if preparation is not None and preparation.item_separator is not None:
+        problem += f"; the model splits a line at {preparation.item_separator!r}"
     steps = []
     for session in sessions:
         if isinstance(session, str):
             raise ValueError(problem)
+        if preparation is not None and preparation.phrases:
+            session = preparation.join(list(session))
         if len(session) > 1 and session[-1] != session[-2]:
             steps.append((session[-2], session[-1]))
     if not steps:
@@ -127,9 +151,8 @@ def _next_item(wv: KeyedVectors, sessions: Sessions, k: int, reading: Reading, e
     task = "next item"
     if isinstance(sessions, str | os.PathLike):
         task = _task_name(sessions)
-        listed = read_sessions(sessions, reading, encoding, rows.__contains__)
-        sessions = ([typed_key(wv, item) for item in items[-2:]] for items in listed)
-    steps = _last_steps(sessions, task)
+        sessions = _sessions_in(wv, sessions, reading, encoding)
+    steps = _last_steps(sessions, wv.preparation, task)
     known = [(seen, wanted) for seen, wanted in steps if seen in rows and wanted in rows]
 
     queries = list(dict.fromkeys(seen for seen, _ in known))
@@ -173,7 +196,8 @@ def evaluate(
     similarity : path or paths, optional
         Files with two words and a rating in each row.
     next_item : path or iterable of lists, optional
-        Held-out sessions: lists of items, or a file with a session in each record.
+        Held-out sessions: lists of items, or a file with a session in each record. A file's text goes through the
+        vectors' `preparation`, and so is split at their item separator if they have one.
     k : int, default 10
         How many items are recommended for each session.
     first : int, default 30,000
@@ -195,6 +219,11 @@ def evaluate(
     ------
     ValueError
         If no task is given, or a file has no items of the kind expected.
+
+    Warns
+    -----
+    NothingCoveredWarning
+        If the vectors know none of a task's items. Under `tune` this is an error.
 
     Examples
     --------
@@ -222,6 +251,11 @@ def evaluate(
         scores.append(_next_item(wv, next_item, k, reading, encoding))
     if not scores:
         raise ValueError("there is nothing to score on: give analogies, similarity or next-item data")
+    for score in scores:
+        if not score.section and not score.known:
+            problem = f"{score.task} is 0% covered: each of its {score.total:,} cases has a word that the vectors lack"
+            advice = "check that they are spelt and separated as in the corpus"
+            warnings.warn(f"{problem}; {advice}", NothingCoveredWarning, stacklevel=2)
     return scores
 
 

@@ -56,10 +56,15 @@ def _write_matrix(stream: IO[bytes], matrix: FileMatrix) -> None:
         _write_floats(stream, matrix[rows])
 
 
-def _check_representable(file: File, keys: list[bytes]) -> None:
+def check_keys(keys: list[bytes]) -> None:
+    """Raise ValueError, naming the key, if a fastText file could not hold one."""
     for key in keys:
         if b"\0" in key:
             raise ValueError(f"the key {key!r} cannot be written to a fastText file, where a zero byte ends a key")
+
+
+def _check_representable(file: File, keys: list[bytes]) -> None:
+    check_keys(keys)
     inputs_quantised = isinstance(file.inputs, Saved)
     if file.buckets is not None and not inputs_quantised:
         raise ValueError("fastText opens a pruned model only if it is quantised; quantise it, or save it as .w2v")

@@ -16,6 +16,8 @@ from w2v.threads import available_cores, map_in_order
 __all__ = [
     "Rows",
     "check_finite",
+    "check_keys",
+    "check_path_keys",
     "number_lines",
     "read_counts",
     "read_vectors",
@@ -67,9 +69,25 @@ def _encode_keys(keys: Sequence[Hashable], prefix: str, spaces_allowed: bool) ->
         if not _comes_back(name.encode("utf-8", "surrogateescape"), spaces_allowed):
             raise ValueError(
                 f"the key {name!r} cannot be written to a word2vec file, where a space or a line break ends a key; "
-                "rename it, or use save(), which keeps any key"
+                "rename it, or write a .w2v file, as save() does, which keeps any key"
             )
     return joined
+
+
+def check_keys(keys: Sequence[Hashable], *, binary: bool, first_line_gives_dimension: bool, prefix: str = "") -> None:
+    """Raise ValueError, naming the key, if a vector file could not hold one."""
+    _encode_keys(keys, prefix, spaces_allowed=not binary)
+    first_key = _encode_keys(keys[:1], prefix, spaces_allowed=not binary)
+    if first_line_gives_dimension and count_trailing_numbers(first_key.split()):
+        raise ValueError(f"the first key, {keys[0]!r}, ends with a number, so the file needs its header")
+
+
+def check_path_keys(keys: Sequence[Hashable]) -> None:
+    """Raise ValueError, naming the key, if a file of paths could not hold one."""
+    for key in keys:
+        if "\t" in str(key):
+            raise ValueError(f"the key {key!r} cannot be written as a path, where a tab ends it; use save()")
+    _encode_keys(keys, "", spaces_allowed=True)
 
 
 def check_finite(keys: Sequence[Hashable], rows: np.ndarray) -> None:
@@ -114,10 +132,7 @@ def write_vectors(
     """
     if len(keys) != len(vectors):
         raise ValueError(f"there are {len(keys)} keys but {len(vectors)} vectors")
-    first_key = _encode_keys(keys[:1], prefix, spaces_allowed=not binary)
-    first_line_gives_dimension = not (header or binary or append)
-    if first_line_gives_dimension and count_trailing_numbers(first_key.split()):
-        raise ValueError(f"the first key, {keys[0]!r}, ends with a number, so the file needs its header")
+    check_keys(keys[:1], binary=binary, first_line_gives_dimension=not (header or binary or append), prefix=prefix)
     dim = vectors.shape[1]
     block_rows = max(BLOCK_BYTES // (USUAL_BYTES_PER_NUMBER * dim), 1)
 
@@ -141,9 +156,7 @@ def write_vectors(
 
 def write_paths(target: PathLike | IO[bytes], bits: Sequence[str], keys: Sequence[Hashable], counts: Counts) -> None:
     """Write each word's path among Brown clusters, one cluster after another."""
-    for key in keys:
-        if "\t" in str(key):
-            raise ValueError(f"the key {key!r} cannot be written as a path, where a tab ends it; use save()")
+    check_path_keys(keys)
     names = lines_of(_encode_keys(keys, "", spaces_allowed=True))
     with writing(target) as stream:
         for row in sorted(range(len(keys)), key=bits.__getitem__):

@@ -2,6 +2,8 @@
 
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -22,6 +24,9 @@ from w2v.text.opening import as_source
 from w2v.text.preparation import preparation_of
 from w2v.threads import thread_count
 from w2v.vectors.keyed import KeyedVectors
+
+KeyCheck = Callable[[Sequence[Hashable]], object]
+"""Sees the keys that a model has chosen, and may raise."""
 
 CORPUS_ARGUMENTS = frozenset({"corpus", "corpus_file", "sentences"})
 RUN_ARGUMENTS = frozenset(
@@ -79,6 +84,9 @@ class Model(Saveable, ABC):
     keeps_documents: ClassVar[bool] = False
     """Whether each record of a table must stay one document, and not be split into sentences."""
 
+    _key_check: KeyCheck | None = None
+    unsaved_attributes: ClassVar[tuple[str, ...]] = ("_key_check",)
+
     @abstractmethod
     def learn(self, corpus: AnyCorpus, progress: Progress | None = None) -> None:
         """Choose the words of a corpus and learn their vectors, in place of anything learnt before.
@@ -95,6 +103,25 @@ class Model(Saveable, ABC):
         NothingToLearnError
             If the corpus is empty, or none of its words is frequent enough.
         """
+
+    @contextmanager
+    def checking_keys(self, check: KeyCheck | None) -> Iterator[None]:
+        """Within this block, have `learn` show its keys to a function as soon as it has chosen them.
+
+        Parameters
+        ----------
+        check : callable or None
+            Gets the keys before any training, and may raise. None checks nothing.
+        """
+        self._key_check = check
+        try:
+            yield
+        finally:
+            self._key_check = None
+
+    def _check_keys(self, keys: Sequence[Hashable]) -> None:
+        if self._key_check is not None:
+            self._key_check(keys)
 
     @classmethod
     def argument_names(cls) -> frozenset[str]:
@@ -237,6 +264,7 @@ class VectorModel(Model):
         """The vocabulary of the corpus that `source` was encoded to. Its length is noted too."""
         advise(corpus, source)
         words = choose_vocabulary(corpus, self.min_count, max_size=self.max_final_vocab)
+        self._check_keys(words.keys)
         self.corpus_total_words = len(corpus.tokens)
         return words
 

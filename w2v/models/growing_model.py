@@ -284,6 +284,7 @@ class GrowingModel(Model, Trainable):
             uncounted = [initial_keys[place] for place in np.flatnonzero(tokens.encoder.find(initial_keys) < 0)]
             if self.null_word and NULL_WORD not in words.keys and NULL_WORD not in uncounted:
                 uncounted.append(NULL_WORD)
+            self._check_keys(words.keys + uncounted)
             self._forget_words()
             self._add_words(words.keys + uncounted, np.pad(words.counts, (0, len(uncounted))))
 

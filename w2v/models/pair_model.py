@@ -137,6 +137,7 @@ class PairModel(VectorModel, Trainable, kind="PairModel"):
         item_counts, context_counts = count_pairs(corpus)
         items = choose_vocabulary(item_counts, self.min_count, max_size=self.max_final_vocab)
         contexts = choose_vocabulary(context_counts, self.min_count, max_size=self.max_final_vocab)
+        self._check_keys(items.keys)
 
         item_rows = with_random_rows(new_matrix(0, self.vector_size), np.arange(len(items.keys)), self.seed)
         context_rows = new_matrix(len(contexts.keys), self.vector_size)

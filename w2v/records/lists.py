@@ -11,7 +11,7 @@ from w2v.records.batches import number_of, places_named
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES, possible_headers, starts_list_with_header
 from w2v.records.lines import read_lines
-from w2v.records.reader import read_records, read_texts
+from w2v.records.reader import read_records
 from w2v.records.reading_options import Reading
 from w2v.records.recognition import format_of
 
@@ -99,20 +99,32 @@ def _has_text_column(path: PathLike, options: Reading, encoding: str | None) -> 
     return any(places_named("text", row.cells) for row in possible_headers(first_lines))
 
 
-def read_sessions(path: PathLike, options: Reading, encoding: str | None, is_key: IsKey) -> Iterator[list[str]]:
-    """Yield the items of each line, or of each record's text.
+def read_sessions(
+    path: PathLike, options: Reading, encoding: str | None, separator: str = " "
+) -> Iterator[str | list[str]]:
+    """Yield each line, or each record's text or list of items.
+
+    In a line, the `delimiter` of the options is replaced by `separator`, at which the caller will split it.
+    """
+    if not _has_text_column(path, options, encoding):
+        for line in read_lines(path, encoding):
+            yield line.replace(options.delimiter, separator) if options.delimiter else line
+        return
+    for batch in read_records(path, options):
+        for index, text in enumerate(batch.texts):
+            listed = batch.token_lists.get(index)
+            yield text if listed is None else [str(item) for item in listed]
+
+
+def split_session(text: str, is_key: IsKey) -> list[str]:
+    """Return the items of a session, for a model that does not say how its text was split.
 
     White space separates items. So do commas and semicolons, except in a token for which `is_key` is true.
     """
-    if _has_text_column(path, options, encoding):
-        lines = read_texts(path, options)
-    else:
-        lines = (line.replace(options.delimiter or " ", " ") for line in read_lines(path, encoding))
-    for line in lines:
-        items: list[str] = []
-        for token in line.split():
-            if _SEPARATORS.search(token) and not is_key(token):
-                items += filter(None, _SEPARATORS.split(token))
-            else:
-                items.append(token)
-        yield items
+    items: list[str] = []
+    for token in text.split():
+        if _SEPARATORS.search(token) and not is_key(token):
+            items += filter(None, _SEPARATORS.split(token))
+        else:
+            items.append(token)
+    return items

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from w2v.vectors import search, word_benchmarks
 from w2v.vectors.keys import Key
 from w2v.vectors.movers_distance import movers_distance
 from w2v.vectors.queries import Queries, searchable
+from w2v.vectors.spelling import typed_words
 from w2v.vectors.word_benchmarks import Correlation, SectionReport
 
 logger = logging.getLogger(__name__)
@@ -289,7 +291,13 @@ class Comparisons(Queries):
         keys = wv.index_to_key[:restrict_vocab]
         by_cosmul = similarity_function == "most_similar_cosmul"
         sections = word_benchmarks.analogy_sections(
-            keys, wv.vectors[: len(keys)], analogies, case_insensitive, by_cosmul, prepare=wv.prepared_key
+            keys,
+            wv.vectors[: len(keys)],
+            analogies,
+            case_insensitive,
+            by_cosmul,
+            prepare=wv.prepared_key,
+            split=partial(typed_words, wv),
         )
         return word_benchmarks.analogy_report(sections, dummy4unknown, name_of(analogies))
 

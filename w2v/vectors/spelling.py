@@ -26,6 +26,14 @@ def typed_key(wv: VectorStore, text: str) -> Key:
     return text
 
 
+def typed_words(wv: VectorStore, line: str) -> list[str]:
+    """Split a line that lists keys: at the vectors' item separator if it has one, and otherwise at white space."""
+    preparation = wv.preparation
+    if preparation is not None and preparation.item_separator is not None and preparation.item_separator in line:
+        return preparation.words(line)
+    return line.split()
+
+
 def _misspellings(wv: VectorStore, word: str, count: int) -> list[str]:
     """Of keys that are about equally like the word, the earlier, which is the commoner, comes first."""
     if len(word) >= LONGEST_WORD:

@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 Prepare = Callable[[str], str]
 """Turns a word as it is written into the key to look for, as `KeyedVectors.prepared_key` does."""
+Split = Callable[[str], list[str]]
+"""Turns a line into the words that it lists."""
 Question = tuple[str, ...]
 """The four words of "a is to b as c is to d"."""
 
@@ -78,19 +80,19 @@ def _answers(vectors: Matrix, names: list[str], asked: np.ndarray, by_cosmul: bo
         yield next(answers, None)
 
 
-def _question(line: str, case_insensitive: bool, prepare: Prepare) -> Question:
+def _question(line: str, case_insensitive: bool, prepare: Prepare, split: Split) -> Question:
     """Return the words of an analogy as keys, unless preparing would make one of two, as stemming can."""
-    written = tuple(_fold(line, case_insensitive).split())
+    written = tuple(_fold(word, case_insensitive) for word in split(line))
     if prepare is str:
         return written
-    prepared = tuple(_fold(prepare(word), case_insensitive) for word in line.split())
+    prepared = tuple(_fold(prepare(word), case_insensitive) for word in split(line))
     if len(set(prepared)) == len(set(written)):
         return prepared
     return written
 
 
 def _read_questions(
-    path: PathLike, encoding: str | None, case_insensitive: bool, prepare: Prepare
+    path: PathLike, encoding: str | None, case_insensitive: bool, prepare: Prepare, split: Split
 ) -> tuple[list[Section], list[tuple[Section, Question]]]:
     """Return the file's sections, still empty, and each question with its section."""
     sections: list[Section] = []
@@ -102,7 +104,7 @@ def _read_questions(
         if text.startswith(SECTION_MARKS):
             sections.append(Section(text[2:].strip(), [], [], []))
             continue
-        words = _question(line, case_insensitive, prepare)
+        words = _question(line, case_insensitive, prepare, split)
         if not sections or len(words) != QUESTION_WORDS:
             expected = "four words" if sections else "a section such as ': capitals'"
             raise FormatError(f"{name_of(path)}, line {number}: expected {expected}, but found {line[:60]!r}")
@@ -118,11 +120,12 @@ def analogy_sections(
     cosmul: bool,
     encoding: str | None = None,
     prepare: Prepare = str,
+    split: Split = str.split,
 ) -> list[Section]:
     """Answer the questions of a file in Google's format, by adding vectors or, with `cosmul`, multiplying cosines."""
     names = _folded_keys(keys, case_insensitive)
     rows = first_rows_by_key(names)
-    sections, questions = _read_questions(path, encoding, case_insensitive, prepare)
+    sections, questions = _read_questions(path, encoding, case_insensitive, prepare, split)
     are_known = [all(word in rows for word in words) for _, words in questions]
     asked = []
     for (_, words), is_known in zip(questions, are_known, strict=True):

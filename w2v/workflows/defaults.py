@@ -76,18 +76,21 @@ def are_words(keys: Sequence[Hashable]) -> bool:
     return max(keys_by_length.values()) < GREATEST_FRACTION_OF_ONE_LENGTH * len(sample)
 
 
-def choose(words: Vocabulary, given: Mapping[str, object]) -> Recipe:
-    """Choose a model and its settings for a corpus's vocabulary. The settings in `given` stand."""
+def choose(words: Vocabulary, given: Mapping[str, object], are_items: bool = False) -> Recipe:
+    """Choose a model and its settings for a corpus's vocabulary. The settings in `given` stand.
+
+    `are_items` says that the tokens are known not to be words, however they are spelt.
+    """
     n_tokens = float(words.counts.sum())
     least_sample = LEAST_THRESHOLD_USES / n_tokens
-    if are_words(words.keys):
+    if not are_items and are_words(words.keys):
         model = "cbow"
         usual = FOR_WORDS
         reason = "a corpus of words"
     else:
         model = "skipgram"
         usual = FOR_IDS
-        reason = "tokens that may be ids"
+        reason = "a corpus of items" if are_items else "tokens that may be ids"
         least_sample = max(least_sample, LEAST_THRESHOLD_IN_AVERAGE_IDS / len(words.keys))
     for_size = {"epochs": _epochs(n_tokens), "sample": _tidy_sample(max(usual["sample"], least_sample))}
     return Recipe(model, {**FOR_ALL, **usual, **for_size, **given}, reason)

@@ -1,10 +1,12 @@
 """Choosing the format of an output file from its name, and writing a model or its vectors in that format."""
 
 import os
+from collections.abc import Hashable, Sequence
 from typing import IO, Literal, TypeAlias, cast, get_args
 
 from w2v import models
 from w2v.files import PathLike, is_path, suffix_of
+from w2v.formats import facebook_writer, word2vec
 from w2v.formats.saveable import Saveable
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, vectors_in
 
@@ -58,6 +60,29 @@ def choose_format(
         raise ValueError(f"the format is one of {', '.join(FORMATS)}, not {requested!r}")
     _check_format_holds(model, chosen)
     return chosen
+
+
+def check_format_holds_keys(file_format: str, keys: Sequence[Hashable]) -> None:
+    """Check that a format can hold a model's keys, so that a run can be refused before it trains.
+
+    Parameters
+    ----------
+    file_format : str
+        A format that `choose_format` returned.
+    keys : sequence
+        The keys.
+
+    Raises
+    ------
+    ValueError
+        If a key would not be read back as it is.
+    """
+    if file_format == "paths":
+        word2vec.check_path_keys(keys)
+    elif file_format == "fasttext":
+        facebook_writer.check_keys([str(key).encode("utf-8", "surrogateescape") for key in keys])
+    elif file_format != "w2v":
+        word2vec.check_keys(keys, binary=file_format == "binary", first_line_gives_dimension=file_format == "glove")
 
 
 def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from w2v.corpus.aliases import AnyCorpus
-from w2v.models.base import Model
+from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
+from w2v.text.preparation import preparation_of
 from w2v.workflows import defaults
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import NAMING_A_MODEL, classic_name, new_model, reusable_settings
@@ -30,6 +31,7 @@ def train(
     weights: Weights | None = None,
     verbose: bool = True,
     check: Callable[[Model], object] = _accept,
+    check_keys: KeyCheck | None = None,
     **settings: Unpack[TrainingKeywords],
 ) -> Model:
     """Train the named model and return it, as the command `w2v train` does.
@@ -49,6 +51,8 @@ def train(
         Show progress and a summary on standard error.
     check : callable, optional
         Sees the model before it is trained, and may raise.
+    check_keys : callable, optional
+        Sees the keys as soon as they are chosen, before any training, and may raise.
     **settings
         The arguments of the model's class, such as `vector_size`, `window`, `min_count` and `epochs`; `workers` is all
         cores by default. `subwords=True` adds character n-grams to skip-gram or CBOW, with fastText's defaults.
@@ -85,24 +89,31 @@ def train(
 
     if is_automatic:
         assert isinstance(untrained, Word2Vec)
-        return _train_automatically(source, untrained, given, check, verbose)
+        return _train_automatically(source, untrained, given, check, check_keys, verbose)
     trained = new_model(name, **given)
-    with reporting(trained, verbose) as progress:
+    with trained.checking_keys(check_keys), reporting(trained, verbose) as progress:
         trained.learn(source, progress)
     return trained
 
 
 def _train_automatically(
-    source: AnyCorpus, counter: Word2Vec, given: dict[str, object], check: Callable[[Model], object], verbose: bool
+    source: AnyCorpus,
+    counter: Word2Vec,
+    given: dict[str, object],
+    check: Callable[[Model], object],
+    check_keys: KeyCheck | None,
+    verbose: bool,
 ) -> Model:
     """Count the corpus with the `counter`'s settings, and train the model that suits its words."""
     counted = counter.count(source)
-    recipe = defaults.choose(counter.choose_words(counted), given)
+    preparation = preparation_of(counted.source)
+    are_items = preparation is not None and preparation.item_separator is not None
+    recipe = defaults.choose(counter.choose_words(counted), given, are_items)
     model = new_model(recipe.model, **recipe.settings)
     assert isinstance(model, Word2Vec)
     check(model)
     say(verbose, f"Chose {recipe}.")
-    with reporting(model, verbose) as progress:
+    with model.checking_keys(check_keys), reporting(model, verbose) as progress:
         model.learn(counted, progress)
     recipe.finish(model)
     return model

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from w2v.corpus.aliases import AnyCorpus
-from w2v.models.base import Model
+from w2v.evaluation.scores import NothingCoveredWarning
+from w2v.models.base import KeyCheck, Model
 from w2v.progress import Progress
 from w2v.settings import SettingError
 from w2v.text.opening import encode
@@ -39,6 +42,7 @@ def tune(
     *,
     phrases: bool = False,
     weights: Weights | None = None,
+    check_keys: KeyCheck | None = None,
     **fixed: Unpack[TrainingKeywords],
 ) -> Search[Model]:
     """Search a model's settings for the best score. The first trial has the usual settings.
@@ -63,6 +67,8 @@ def tune(
         Join frequent pairs of words first.
     weights : sequence of float, optional
         How much each token list, row, or line that is not blank counts.
+    check_keys : callable, optional
+        Sees the keys as soon as they are chosen, before any training, and may raise.
     **fixed
         Settings and options for text that hold in every trial, as in `w2v.train`.
 
@@ -76,7 +82,8 @@ def tune(
     SettingError
         If a setting does not suit the model, is both fixed and searched, or belongs to one run, as `checkpoint` does.
     ValueError
-        If no trial gave a model in time.
+        If no trial gave a model in time; or at once, if the judge calls `w2v.evaluate` and the first trial's model
+        knows none of a task's items.
 
     Examples
     --------
@@ -103,10 +110,23 @@ def tune(
     if isinstance(validation, Iterator):
         settings["validation"] = list(validation)
 
+    has_scored = False
+
     def attempt(searched: TrialSettings, progress: Progress) -> tuple[Model, float]:
+        nonlocal has_scored
         candidate = new_model(name, **settings, **searched)
-        candidate.learn(source, progress)
-        return candidate, judge(candidate)
+        with candidate.checking_keys(check_keys):
+            candidate.learn(source, progress)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("error", NothingCoveredWarning)
+                score = judge(candidate)
+        except NothingCoveredWarning as warning:
+            if has_scored:  # the test is sound, and this trial's settings left its words out
+                return candidate, math.nan
+            raise ValueError(f"there is nothing to tune for, since {warning}") from None
+        has_scored = True
+        return candidate, score
 
     seconds_left = seconds - (time.monotonic() - started)
     return search(attempt, space, first, seconds_left)
