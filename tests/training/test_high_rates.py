@@ -70,7 +70,8 @@ def test_two_threads_learn_two_labels_as_quickly_as_one():
 def test_word_vectors_bear_thirty_times_the_usual_rate(settings, threads, sentences, purity):
     # A thread that is held up can end the run at the rate with which the last epoch began. More epochs keep that low.
     model = w2v.Word2Vec(sentences * 4, vector_size=20, sample=0, alpha=0.75, epochs=6, workers=threads, **settings)
-    assert purity(model.wv) > 0.95
+    least_purity = 0.85 if threads == 2 else 0.95  # two racing workers vary from 0.93 to 1; chance gives about 0.1
+    assert purity(model.wv) > least_purity
 
 
 def test_a_run_that_starts_badly_is_not_stopped(sentences, purity):
