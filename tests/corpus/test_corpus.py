@@ -281,3 +281,13 @@ def test_vocabulary_rules():
 
 def test_simple_preprocess():
     assert simple_preprocess("A Café's 2nd _x menu, b2b", deacc=True) == ["cafe", "nd", "menu"]
+
+
+def test_held_text_is_not_read_again(tmp_path):
+    path = tmp_path / "once.txt"
+    path.write_text("a b\nc\n")
+    files = TextFiles(path)
+    files.hold()
+    path.unlink()
+
+    assert list(files) == list(files) == [["a", "b"], ["c"]]

@@ -59,14 +59,21 @@ class TextFiles(Source):
     input_format: str | None = None
     rank = 0
     ranks = 1
+    _held: list[bytes] | None = None
 
     def __init__(self, paths: CorpusFiles, encoding: str = "utf-8", input_format: str | None = None) -> None:
         self.files = files_of(paths)
         self.encoding = encoding
         self.input_format = input_format
 
+    def hold(self) -> None:
+        """Keep the text in memory, so that a pipe can be read twice."""
+        self._held = list(self.blocks())
+
     def blocks(self) -> Iterator[bytes]:
         """Yield the text in UTF-8, in blocks that end between tokens."""
+        if self._held is not None:
+            return iter(self._held)
         return chain.from_iterable(map(self._file_blocks, self.files))
 
     def _file_blocks(self, file: str) -> Iterator[bytes]:
@@ -87,6 +94,7 @@ class TextFiles(Source):
         part = copy.copy(self)
         part.rank = rank
         part.ranks = ranks
+        part._held = None
         return part
 
     def prepared_by(self, preparer: Preparer) -> AnyCorpus:
