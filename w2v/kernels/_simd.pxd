@@ -6,6 +6,7 @@ cdef extern from "simd.h" nogil:
     ctypedef float vec
     ctypedef float quad
     enum: LANES
+    enum: REGISTERS
 
     vec splat(float x)
     vec in_register(vec x)

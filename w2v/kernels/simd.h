@@ -10,6 +10,12 @@
 #define LANES 4
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define REGISTERS 32
+#else
+#define REGISTERS 16
+#endif
+
 #define SMALL static inline __attribute__((always_inline))
 /* Register blocks are written as `cdef inline` functions of a size that is constant only once they are inlined. */
 #undef CYTHON_INLINE

@@ -6,7 +6,7 @@ from w2v.kernels._heaps cimport replace_worst
 
 cdef enum:
     QUERIES = 6
-    WIDE = 2 + 2 * (LANES == 16)
+    WIDE = REGISTERS // 8
     PANEL = WIDE * LANES
 
 # For each query, `size` scores and their rows, with the worst first.

@@ -3,13 +3,14 @@
 from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t
 
-from w2v.kernels._simd cimport (LANES, between, fetch_add, from_offset, give_way, greater, in_register, in_spans,
-                                inverse_root, leading_zeros, lesser, load_acquire, make_quad, masked, prefetch,
-                                prefetch_to_write, quad, seldom, shift_exponent, splat, tagged, totals, vec)
+from w2v.kernels._simd cimport (LANES, REGISTERS, between, fetch_add, from_offset, give_way, greater, in_register,
+                                in_spans, inverse_root, leading_zeros, lesser, load_acquire, make_quad, masked,
+                                prefetch, prefetch_to_write, quad, seldom, shift_exponent, splat, tagged, totals,
+                                vec)
 
 cdef enum:
     ROWS = 4                        # inputs in a tile, and lanes in a quad
-    BLOCK = 2 + 2 * (LANES == 16)   # outputs scored together
+    BLOCK = REGISTERS // 8          # outputs scored together
     CELLS = BLOCK * ROWS
     SPAN = 3                        # vectors of a row updated together: with ROWS, as many as the registers allow
     WANTED = 256
@@ -348,7 +349,7 @@ cdef inline void update_span(Tile* tile, int width, int first, int span) noexcep
     cdef vec changes[ROWS * SPAN]
     cdef vec* row
     cdef Py_ssize_t k, r
-    cdef bint at_once = LANES == 16
+    cdef bint at_once = REGISTERS == 32
     cdef bint is_last = first + span == width
     fetch_some(tile, width)
     for k in range(ROWS * SPAN):
