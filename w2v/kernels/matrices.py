@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from w2v.kernels._support import fill_random
-from w2v.threads import available_memory
+from w2v.threads import available_memory, in_parts
 
 ALIGNMENT = 64
+BYTES_PER_THREAD = 1 << 22  # filling fresh memory is mostly waiting for the system, which threads can do at once
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
@@ -44,5 +45,11 @@ def new_matrix(rows: int, dim: int, start_with: np.ndarray | None = None) -> np.
 def with_random_rows(matrix: np.ndarray, numbers: np.ndarray, seed: int) -> np.ndarray:
     """`matrix` followed by one fresh row for each number. A fresh row depends only on its number and the seed."""
     grown = new_matrix(len(matrix) + len(numbers), matrix.shape[1], matrix)
-    fill_random(grown[len(matrix) :], numbers.astype(np.int64), seed)
+    fresh = grown[len(matrix) :]
+    numbers = numbers.astype(np.int64)
+
+    def fill(rows: slice) -> None:
+        fill_random(fresh[rows], numbers[rows], seed)
+
+    in_parts(fill, len(fresh), fresh.nbytes // BYTES_PER_THREAD)
     return grown
