@@ -11,7 +11,7 @@ from w2v import FastText, Word2Vec
 from w2v.corpus.memory import MANY_SENTENCES, full_collections_put_off
 from w2v.corpus.sources import encode
 from w2v.corpus.subsampling import find_words
-from w2v.training import trainer
+from w2v.training import huffman, trainer
 
 WORDS = [f"word{number}" for number in range(2000)]
 SENTENCES = [[*WORDS[start : start + 400 : 20], "unknown"] for start in range(3)] * 40
@@ -106,3 +106,17 @@ def test_a_list_is_encoded_as_a_tuple_is(odd_token):
     from_tuples = encode([tuple(sentence) for sentence in sentences], 1)
     np.testing.assert_array_equal(from_lists.tokens, from_tuples.tokens)
     assert list(from_lists) == list(from_tuples)
+
+
+@pytest.mark.parametrize("counts", [[3], [3, 1], range(1, 500), [2.0**power for power in range(80)]])
+def test_written_paths_are_those_found_by_climbing(counts):
+    tree = huffman.build_tree(np.array(counts))
+    paths = huffman.paths_of(tree)
+    climbed = [[] for _ in counts]
+    for words, nodes, branches in huffman.climb(tree, np.arange(len(counts))):
+        for word, link in zip(words, 2 * nodes + branches, strict=True):
+            climbed[word].insert(0, int(link))
+    assert [path.tolist() for path in np.split(paths.links, paths.starts[1:-1])] == climbed
+    assert paths.deepest == max(map(len, climbed))
+    codes = [sum(link % 2 << 63 - depth for depth, link in enumerate(path[:64])) for path in climbed]
+    assert paths.codes.tolist() == codes

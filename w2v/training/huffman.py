@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2v.training._paths import write_paths
+
 
 def build_tree(counts: np.ndarray) -> np.ndarray:
     """Ties are broken as fastText breaks them, so that its models' trees can be rebuilt from their counts."""
@@ -101,15 +103,7 @@ class Paths(NamedTuple):
 
 def paths_of(tree: np.ndarray) -> Paths:
     """Every word's path written out, so that the kernel need not wait for one link to find the next."""
-    n_words = count_words(tree)
-    levels = list(climb(tree, np.arange(n_words)))
-    depths = np.zeros(n_words, np.int64)
-    for words, _, _ in levels:
-        depths[words] += 1
-    stops = np.cumsum(depths)
-    links = np.empty(stops[-1], np.int32)
-    codes = np.zeros(n_words, np.uint64)
-    for height, (words, nodes, branches) in enumerate(levels, 1):
-        links[stops[words] - height] = 2 * nodes + branches
-        codes[words] = codes[words] >> np.uint64(1) | branches.astype(np.uint64) << np.uint64(63)
-    return Paths(np.append(0, stops), links, codes, len(levels))
+    if not is_tree(tree, count_words(tree)):
+        raise ValueError("the Huffman tree is damaged")
+    starts, links, codes = write_paths(np.ascontiguousarray(tree))
+    return Paths(starts, links, codes, deepest=int(np.diff(starts).max()))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def write_paths(tree: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
