@@ -1,14 +1,12 @@
 """A small run in a large model takes short cuts and keeps tables between calls. None of that may change its result."""
 
 import copy
-import gc
 import pickle
 
 import numpy as np
 import pytest
 
 from w2v import FastText, Word2Vec
-from w2v.corpus.memory import MANY_SENTENCES, full_collections_put_off
 from w2v.corpus.sources import encode
 from w2v.corpus.subsampling import find_words
 from w2v.training import huffman, trainer
@@ -89,14 +87,6 @@ def test_the_keys_decide_where_their_mapping_was_edited(wrong_place):
     corpus = encode([["word7", "unknown", "word3"]], 1)
     ids, places = find_words(corpus, WORDS, {"word7": wrong_place, "word3": 3})
     assert dict(zip(ids.tolist(), places.tolist(), strict=True)) == {0: 7, 2: 3}
-
-
-def test_the_garbage_collector_gets_its_thresholds_back():
-    before = gc.get_threshold()
-    with pytest.raises(KeyError), full_collections_put_off([[]] * MANY_SENTENCES):
-        assert gc.get_threshold() != before
-        raise KeyError
-    assert gc.get_threshold() == before
 
 
 @pytest.mark.parametrize("odd_token", [7, "caf\udce9", "\ud800", ("a", "pair"), np.str_("word1"), "café", ""])

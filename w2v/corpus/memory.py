@@ -1,6 +1,5 @@
-"""The memory budget, an array that moves to disk when it outgrows that, and sparing the garbage collector."""
+"""The memory budget, and an array that moves to disk when it outgrows that."""
 
-import gc
 import os
 import tempfile
 from collections.abc import Iterator
@@ -14,8 +13,6 @@ DEFAULT_MEGABYTES = 256
 MEGABYTE = 1_000_000
 WRITE_BYTES = 1 << 26
 END_BIT_OF_LAST_BYTE = 0x80
-MANY_SENTENCES = 10_000
-NEVER = 2**31 - 1
 
 # Not a context variable, because the threads that a run starts must see it too.
 _limits: list[int] = []
@@ -56,26 +53,6 @@ def memory_limit(megabytes: int | None) -> Iterator[None]:
         yield
     finally:
         _limits.remove(megabytes)
-
-
-@contextmanager
-def full_collections_put_off(corpus: object) -> Iterator[None]:
-    """Keep the garbage collector to young objects within a `with` block, if the corpus is a long list.
-
-    Building such a list leaves a full collection due, which would visit every token and free none.
-    """
-    young, middle, old = gc.get_threshold()
-    if not isinstance(corpus, list) or len(corpus) < MANY_SENTENCES or old == NEVER:
-        yield
-        return
-    gc.set_threshold(young, middle, NEVER)
-    try:
-        yield
-    finally:
-        if gc.isenabled():
-            gc.collect(0)  # or what the block has allocated would set off the full collection at once
-        if gc.get_threshold() == (young, middle, NEVER):  # unless the program has set its own meanwhile
-            gc.set_threshold(young, middle, old)
 
 
 class ArrayBuilder:

@@ -9,7 +9,6 @@ from typing import cast
 
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.collecting import Pruning
-from w2v.corpus.memory import full_collections_put_off
 from w2v.corpus.rereading import LastRead, is_one_shot, may_vary
 from w2v.corpus.vocabulary import (
     NothingToLearnError,
@@ -82,18 +81,16 @@ class WindowModel(GrowingModel):
         callbacks: Sequence[CallbackAny2Vec],
         mpi: bool,
     ) -> None:
-        # Callbacks may leave garbage of any size, so they get the collector as it is.
-        with full_collections_put_off(None if callbacks else sentences):
-            super().__init__(start, mpi)
-            self.callbacks = callbacks
-            self._options = options
-            self.train_count = 0
-            self.total_train_time = 0.0
-            self.running_training_loss = 0.0
-            self.min_alpha_yet_reached = self.alpha
+        super().__init__(start, mpi)
+        self.callbacks = callbacks
+        self._options = options
+        self.train_count = 0
+        self.total_train_time = 0.0
+        self.running_training_loss = 0.0
+        self.min_alpha_yet_reached = self.alpha
 
-            if sentences is not None or corpus_file is not None:
-                self._learn_from(one_source(sentences, corpus_file), None)
+        if sentences is not None or corpus_file is not None:
+            self._learn_from(one_source(sentences, corpus_file), None)
 
     @abstractmethod
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
