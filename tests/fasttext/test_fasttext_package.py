@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -71,8 +72,11 @@ def test_classifiers_go_both_ways(author, loss, quantize, labelled_file, labelle
     assert a.predict(texts)[0] == b.predict(texts)[0]
     for k, threshold in (1, 0.0), (3, 0.1), (-1, 0.0):
         for x, y in zip(a.predict(texts, k, threshold)[1], b.predict(texts, k, threshold)[1], strict=True):
-            assert np.abs(x - y).max(initial=0) < (0.008 if loss in ("ns", "ova") else 1e-4)  # one step of its sigmoid
-            assert np.median(np.abs(np.append(x - y, 0))) < 1e-4
+            # The tree leaves out a label under 0.00001, so rounding decides about one that is just there.
+            differences = np.abs([p - q for p, q in zip_longest(x, y, fillvalue=0)] + [0])
+            assert len(x) == len(y) or loss == "hs"
+            assert differences.max() < (0.008 if loss in ("ns", "ova") else 1e-4)  # one step of its sigmoid
+            assert np.median(differences) < 1e-4
     assert a.predict(texts[-1])[0] == tuple(b.predict(texts[-1:])[0][0])
     assert a.test(args["input"]) == pytest.approx(b.test(args["input"]), abs=1e-3)
     assert a.test(args["input"])[1] > 0.85
