@@ -92,6 +92,15 @@ def test_characters_from_all_over_unicode():
     check_against_python(texts)
 
 
+@pytest.mark.parametrize("language", ["en", "de", "fr"])
+def test_marks_that_end_a_sentence_only_in_company(language):
+    marks = [mark for mark in MARKS if len(mark) == 1]
+    texts = [
+        f"I waited{first}{space}{second}Then he left" for first in marks for second in marks for space in ("", " ")
+    ]
+    check_against_python(texts, language=language)
+
+
 def test_compiled_and_python_batches_stay_in_order(monkeypatch):
     monkeypatch.setattr(raw_documents, "BATCH_CHARACTERS", 500)
     check_against_python([f"{word} {i}" for word in ("One", "हिन्दी", "Two") for i in range(80)])

@@ -92,6 +92,12 @@ def test_the_tree_is_an_optimal_prefix_code(counts):
     assert bits == fewest_bits(counts.tolist())
 
 
+@pytest.mark.parametrize("links", [[-1, 0, 2, 3, 4, -1, 0, 2, 4], [0, 0, -1], [0, -2, -1]])
+def test_a_tree_with_two_roots_or_a_shared_branch_is_refused(links):
+    with pytest.raises(ValueError, match="damaged"):
+        huffman.paths_of(np.array(links, np.int32))
+
+
 @given(count_arrays, count_arrays)
 def test_a_grown_tree_extends_the_old_codes(old_counts, new_counts):
     counts = np.concatenate([old_counts, new_counts])
@@ -99,6 +105,7 @@ def test_a_grown_tree_extends_the_old_codes(old_counts, new_counts):
     tree = huffman.grow_tree(old_tree, counts)
     codes = codes_of(tree)
     assert huffman.is_tree(tree, len(counts))
+    assert np.diff(huffman.paths_of(tree).starts).tolist() == [len(code) for code in codes]
     for old_code, code in zip(codes_of(old_tree), codes, strict=False):
         assert code.startswith(old_code)
     assert len(set(codes)) == len(counts)

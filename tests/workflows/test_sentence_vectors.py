@@ -83,7 +83,7 @@ def test_a_table_of_several_columns_is_refused(wv):
         (pd.Series([{"text": "lady"}]), "not a dict; choose each record's text"),
         ([pd.DataFrame({"text": ["lady", "grey"]})], "chunks of a table"),
         ([pd.Series(["lady", "grey"])], "chunks of a table"),
-        ([pa.record_batch({"text": ["lady"]})], "chunks of a table"),
+        ([pa.record_batch([["lady"]], names=["text"])], "chunks of a table"),
         ([b"lady"], "not a bytes"),
         ("lady", "list or one column"),
     ],

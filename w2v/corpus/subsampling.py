@@ -42,7 +42,7 @@ def find_words(
         places = np.fromiter(map(key_places.get, tokens, repeat(-1)), np.int64, n_ids)
         ids = np.flatnonzero(places >= 0)
         places = places[ids]
-        if places.max(initial=0) < len(keys):  # a program may have edited the mapping, and then the keys decide
+        if places.max(initial=0) < len(keys):  # the kernel trusts the places, so each is checked against the keys
             keys_found = [keys[place] for place in places.tolist()]
             if np.array_equal(corpus.encoder.find(keys_found), ids):
                 return ids, places

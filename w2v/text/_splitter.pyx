@@ -64,7 +64,10 @@ ctypedef fused Unit:
 
 
 cdef inline int flags_of(const Character* table, const Unit* text, Py_ssize_t length) noexcept nogil:
-    """The flags of any of the characters, but LEARNED only if they all are. MAY_END counts if a token follows."""
+    """The flags of any of the characters, but LEARNED only if they all have it.
+
+    MAY_END is ignored from the last token on, since a final full stop splits nothing.
+    """
     cdef int of_any = 0
     cdef int of_all = LEARNED
     cdef int flags

@@ -29,11 +29,16 @@ def split_spaced(texts: list[str], language: str) -> Iterator[Iterable[str]]:
 
 def may_end_sentence(character: str, language: str) -> bool:
     """Return False only if no sentence ends at this character, so that a text of such needs no segmenter."""
-    if character in "\n.)":  # a blank line, and the ends of a list's markers, such as "1." and "a)"
+    if character in "\n….)":  # a blank line, an ellipsis, and the ends of a list's markers, such as "1." and "a)"
         return True
     if character.isalnum():
         return character >= FIRST_ARMENIAN  # other scripts may have rules about words
-    trials = [f"Some words{character} More words", f"Some words {character} More words {character} And more"]
+    trials = [
+        f"Some words{character} More words",
+        f"Some words {character} More words {character} And more",
+        f"Some words{character} {character}More words",
+        f"Some words{character}{character}{character} More words",
+    ]
     return any(len(split_sentences(trial, language)) > 1 for trial in trials)
 
 

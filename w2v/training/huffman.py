@@ -103,7 +103,8 @@ class Paths(NamedTuple):
 
 def paths_of(tree: np.ndarray) -> Paths:
     """Every word's path written out, so that the kernel need not wait for one link to find the next."""
-    if not is_tree(tree, count_words(tree)):
+    # The kernel also relies on there being one root, and one child on each branch of a node.
+    if not is_tree(tree, count_words(tree)) or tree.min() < -1 or np.bincount(tree + 1).max() > 1:
         raise ValueError("the Huffman tree is damaged")
     starts, links, codes = write_paths(np.ascontiguousarray(tree))
     return Paths(starts, links, codes, deepest=int(np.diff(starts).max()))

@@ -1,4 +1,4 @@
-"""Keeping what was worked out from a model's counts, tree or keys, for as long as those stay the same."""
+"""Keeping what was worked out from a model's counts or tree, for as long as those stay the same."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar

@@ -73,7 +73,7 @@ cdef inline void predict_from_windows(State* s, vec** rows, const Band* band, Ta
         for i in range(count):
             members[i] = band_of(band, band.start + i) * same(s.shares[band.start + i])
             sizes += members[i]
-        sizes += between(0, sizes, sizes)  # an empty window is all zeros anyway
+        sizes += between(0, sizes, sizes)  # an empty window counts as 1, so that nothing divides by 0
         s.window_scales = same(1) / sizes if s.mean else same(1)
         pool_band(s, s.tile.width)
 
@@ -135,7 +135,7 @@ cdef inline void cbow_tile(State* s, int lane, int at, int count) noexcept nogil
 cdef void cbow(State* s) noexcept nogil:
     """Tiles come from ROWS far-apart lanes of the chunk in turn, so that a negative is not reused on the same rows."""
     cdef int n_tiles = (s.chunk.stop - s.chunk.start + ROWS * ROWS - 1) // (ROWS * ROWS)
-    cdef int reach = s.chunk.reach, end = s.chunk.size, tile, lane, at, count, position, following
+    cdef int reach = s.chunk.reach, end = s.chunk.size, tile, lane, at, count, position, next_tile_at
     cdef int windows_per_step = <int>min(max(WINDOWS_RATE / (s.tile.rate + 1e-9), 1), ROWS)
     cdef int closed[ROWS]   # a lane's open inputs are [closed, opened)
     cdef int opened[ROWS]
@@ -149,10 +149,12 @@ cdef void cbow(State* s) noexcept nogil:
             count = min(ROWS, s.chunk.stop - at)
             if count <= 0:
                 break
-            following = at + n_tiles * ROWS if lane + 1 < ROWS else at - (ROWS - 1) * n_tiles * ROWS + ROWS
+            # The next tile is in the next lane or, after the last, further along the first. Pooled inputs have many
+            # rows, so only that tile's are fetched. Plain ones are fetched a whole turn of the lanes ahead.
+            next_tile_at = at + n_tiles * ROWS if lane + 1 < ROWS else at - (ROWS - 1) * n_tiles * ROWS + ROWS
             for position in range(ROWS):
                 if s.pooled:
-                    want_position(s, min(following + position + reach, end), min(following + position, end))
+                    want_position(s, min(next_tile_at + position + reach, end), min(next_tile_at + position, end))
                 else:
                     want_position(s, min(at + ROWS + position + reach, end), at + ROWS + position)
             if s.pooled:

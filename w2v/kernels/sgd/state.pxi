@@ -57,11 +57,11 @@ cdef struct State:
     const int64_t* ngram_offsets
     const int32_t* ngram_rows
     const int32_t* ngram_places     # NULL if places change while training
-    int n_kept                      # the first words keep their pooled row for several uses
-    vec* kept_rows                  # for each: that row, and a copy of it as composed
+    int n_cached                    # the first words keep their pooled row for several uses
+    vec* cached_rows                # for each: that row, and a copy of it as composed
     const uint8_t* patience         # for each: the uses between scatterings
-    uint8_t* uses_left              # for each: one more than that, or 0 if it has no such row now
-    Bag* kept_bag                   # scratch
+    uint8_t* uses_left              # for each: 0 if it has no such row now, or else 1 + the uses before it is renewed
+    Bag* cached_bag                 # scratch
 
 
 cdef inline void predict(State* s, Targets targets) noexcept nogil:

@@ -326,7 +326,7 @@ cdef inline void sweep(Tile* tile, int first, int span, vec* changes, const vec*
         if spread:
             for k in range(span):
                 row[k] = values[k]
-    if spread:  # last, because paths share their nodes, and all should read them unchanged
+    if spread:  # last, because two inputs may have the same row, and both should read it unchanged
         for o in range(n_own):
             for r in range(ROWS):
                 row, g = from_offset(own[o * ROWS + r], first), splat(gradient[o * ROWS + r])

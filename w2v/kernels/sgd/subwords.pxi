@@ -9,20 +9,20 @@ cdef inline vec* ngram_row(const State* s, int64_t i) noexcept nogil:
     return row_at(table, s.ngram_places[i] if s.ngram_places else table.places[s.ngram_rows[i]])
 
 
-cdef inline vec* kept_row(const State* s, int32_t word) noexcept nogil:
-    return s.kept_rows + 2 * <Py_ssize_t>word * s.tile.width
+cdef inline vec* cached_row(const State* s, int32_t word) noexcept nogil:
+    return s.cached_rows + 2 * <Py_ssize_t>word * s.tile.width
 
 
 cdef inline void want_input(State* s, const int32_t* words) noexcept nogil:
     """The rows of words[0], and for later calls the list of words[AHEAD] and the bounds of one after it."""
     cdef int32_t word = words[0]
-    cdef bint is_kept = word < s.n_kept
+    cdef bint is_cached = word < s.n_cached
     cdef int64_t i
-    if is_kept:
-        want(&s.tile, kept_row(s, word))
-    if not is_kept or s.uses_left[word] <= 1:
-        if is_kept:
-            want(&s.tile, kept_row(s, word) + s.tile.width)
+    if is_cached:
+        want(&s.tile, cached_row(s, word))
+    if not is_cached or s.uses_left[word] <= 1:
+        if is_cached:
+            want(&s.tile, cached_row(s, word) + s.tile.width)
         want(&s.tile, row_of(&s.inputs[WORDS], word))
         for i in range(s.ngram_offsets[word], s.ngram_offsets[word + 1]):
             want(&s.tile, ngram_row(s, i))
@@ -46,10 +46,10 @@ cdef inline void list_word(const State* s, Bag* bag, int32_t word) noexcept nogi
         locks[1 + i] = ngrams.locks[s.ngram_rows[first + i]] if ngrams.locks else 1
 
 
-cdef void renew_kept(State* s, int32_t word, bint pool_again) noexcept nogil:
-    """Scatter what the word's kept row has learnt, if it has one now."""
-    cdef Bag* bag = s.kept_bag
-    bag.pooled = kept_row(s, word)
+cdef void renew_cached(State* s, int32_t word, bint pool_again) noexcept nogil:
+    """Scatter what the word's cached row has learnt, if it has one now."""
+    cdef Bag* bag = s.cached_bag
+    bag.pooled = cached_row(s, word)
     list_word(s, bag, word)
     if s.uses_left[word]:
         scatter(bag)
@@ -59,22 +59,22 @@ cdef void renew_kept(State* s, int32_t word, bint pool_again) noexcept nogil:
         s.uses_left[word] = s.patience[word] + 1
 
 
-cdef void release_kept(State* s) noexcept nogil:
+cdef void release_cached(State* s) noexcept nogil:
     cdef int32_t word
-    for word in range(s.n_kept):
+    for word in range(s.n_cached):
         if s.uses_left[word]:
-            renew_kept(s, word, False)
+            renew_cached(s, word, False)
 
 
 cdef void open_input(State* s, int lane, int position) noexcept nogil:
     cdef Bag* bag = &s.bags[lane][position & s.ring_mask]
     cdef int32_t word = s.chunk.words[position]
     s.shares[position] = 1 + s.ngram_offsets[word + 1] - s.ngram_offsets[word]
-    if word < s.n_kept:
+    if word < s.n_cached:
         if s.uses_left[word] <= 1:
-            renew_kept(s, word, True)
+            renew_cached(s, word, True)
         s.uses_left[word] -= 1
-        s.input_rows[lane][position] = kept_row(s, word)
+        s.input_rows[lane][position] = cached_row(s, word)
     else:
         list_word(s, bag, word)
         compose(bag)
@@ -82,5 +82,5 @@ cdef void open_input(State* s, int lane, int position) noexcept nogil:
 
 
 cdef inline void close_input(State* s, int lane, int position) noexcept nogil:
-    if s.tile.rate and s.chunk.words[position] >= s.n_kept:
+    if s.tile.rate and s.chunk.words[position] >= s.n_cached:
         scatter(&s.bags[lane][position & s.ring_mask])

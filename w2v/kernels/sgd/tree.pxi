@@ -4,6 +4,7 @@ cdef enum:
     MAX_NODES = 96          # a step takes no further path once it has this many nodes
     TOP_LEVELS = 11         # of the tree, which are always in the cache
     CODE_BITS = 64
+    NUMBER_MASK = MAX_TARGETS - 1
 
 
 cdef struct Tree:
@@ -90,12 +91,14 @@ cdef inline void follow_shared_paths(Tile* tile, const Tree* tree, Targets targe
 
         n_shared = 0
         if i > first:
-            nearest = ~<uint64_t>0  # the bits that differ from an earlier code, and in the lowest its number
+            # Find the earlier path with the longest common start. Its number rides in the lowest of the bits in which
+            # the codes differ, so that one `min` finds both. Paths that agree on k branches share k + 1 nodes.
+            nearest = ~<uint64_t>0
             for j in range(first, i):
-                nearest = min(nearest, (codes[i] ^ codes[j]) & ~<uint64_t>(MAX_TARGETS - 1) | j)
-            n_shared = min(depth, leading_zeros(nearest | MAX_TARGETS) + 1)
+                nearest = min(nearest, (codes[i] ^ codes[j]) & ~<uint64_t>NUMBER_MASK | j)
+            n_shared = min(depth, leading_zeros(nearest | (NUMBER_MASK + 1)) + 1)
             for level in range(n_shared):
-                at = listed_at[i][level] = listed_at[nearest & (MAX_TARGETS - 1)][level]
+                at = listed_at[i][level] = listed_at[nearest & NUMBER_MASK][level]
                 target[at] += by_branch[path[level] & 1]
                 weight[at] += by_branch[1]
         for level in range(n_shared, depth):

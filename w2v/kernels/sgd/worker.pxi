@@ -180,10 +180,10 @@ cdef class Worker:
             if s.pooled:
                 s.bags[i] = self.allocate_bags(s.ring_mask + 1, data.largest_bag)
         if s.pooled:
-            s.n_kept, s.patience = len(self.plan.patience), <uint8_t*>address(self.plan.patience)
-            s.kept_rows = <vec*>self.allocate(s.n_kept, 2 * s.tile.width * sizeof(vec))
-            s.uses_left = <uint8_t*>self.allocate(s.n_kept, 1)
-            s.kept_bag = self.allocate_bags(1, data.largest_bag)
+            s.n_cached, s.patience = len(self.plan.patience), <uint8_t*>address(self.plan.patience)
+            s.cached_rows = <vec*>self.allocate(s.n_cached, 2 * s.tile.width * sizeof(vec))
+            s.uses_left = <uint8_t*>self.allocate(s.n_cached, 1)
+            s.cached_bag = self.allocate_bags(1, data.largest_bag)
 
     def take_totals(self):
         """The fields of a `Totals`, counted since the last call."""
@@ -287,7 +287,7 @@ cdef class Worker:
                 for i in range(TABLES):
                     if self.tables[i].n_hot:
                         merge(self.tables[i], self.tables[i].due[level_of(done, self.levels)])
-            release_kept(self.s)
+            release_cached(self.s)
             for i in range(TABLES):
                 merge(self.tables[i], self.tables[i].n_hot)
                 self.tables[i].n_pulled = 0
