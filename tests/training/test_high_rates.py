@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.training.workers import WorkerPool
 
 every_thread_count = pytest.mark.parametrize("threads", [1, 2, 8])
 
@@ -90,3 +91,20 @@ def test_a_rate_too_high_to_learn_anything_is_named(sentences, caplog):
     with caplog.at_level(logging.WARNING):
         w2v.Word2Vec(sentences, sg=1, sample=0, vector_size=12, alpha=1, min_alpha=1, epochs=1)
     assert "lower the learning rate, 1," in caplog.text
+
+
+def test_cbow_shares_more_negatives_as_the_rate_rises(sentences, monkeypatch):
+    """With only as many as one window has, the default model loses four points of its analogy score."""
+    densities = []
+    start = WorkerPool.__init__
+
+    def note_density(pool, plan):
+        densities.append(plan.density)
+        start(pool, plan)
+
+    monkeypatch.setattr(WorkerPool, "__init__", note_density)
+    for alpha in 0.025, 0.08:
+        w2v.Word2Vec(sentences, alpha=alpha, negative=10, epochs=1)
+
+    assert densities[0] <= 10
+    assert densities[-1] >= 25

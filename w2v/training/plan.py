@@ -20,6 +20,7 @@ from w2v.training.sharing import Pace, Sharing
 NOISE = 0.075  # the rate times the number of an input's own negatives that a shared one stands for
 SUBWORD_NOISE = 0.0625
 MOST_NEGATIVE_WEIGHT = 3
+WINDOW_OVERLAP = 2.8  # a word is in most of a CBOW tile's windows, and takes each shared negative's pull from them all
 USUAL_DIMENSIONS = 100
 USUAL_RATE = 0.0275
 SKIPGRAM_REUSE = 6  # the steps that one drawn negative serves, up to the usual rate
@@ -142,7 +143,10 @@ class Plan:
         """Shared negatives for each positive. One of them stands for a few of an input's own."""
         bearable_noise = SUBWORD_NOISE if self.data.largest_bag > 1 else NOISE
         weight = min(bearable_noise / self._highest_rate, MOST_NEGATIVE_WEIGHT) * self._room_for_noise
-        return self.settings.negative / max(weight, 1)
+        density = self.settings.negative / max(weight, 1)
+        if self.settings.sg or self.data.lists_examples:
+            return density
+        return density * WINDOW_OVERLAP
 
     @property
     def _room_for_noise(self) -> float:
