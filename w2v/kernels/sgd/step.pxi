@@ -40,6 +40,7 @@ cdef struct Tile:
     float rate          # 0 only measures the loss, and writes nothing
     bint softmax        # instead, each input's scores compete, and a weight of 0 takes a cell out
     float most_error    # 0, or a limit on the sum of the sizes of each input's errors
+    float leeway        # added to FAR_WRONG
     bint track_loss
     vec loss            # running totals, emptied by the owner
     vec squared_scores
@@ -192,6 +193,7 @@ cdef inline float differentiate(Tile* tile) noexcept nogil:
     cdef vec* weight = <vec*>tile.weight
     cdef vec* cells = <vec*>tile.gradient
     cdef vec rate = splat(tile.rate), squares = splat(0), wrong = splat(0), worst = splat(0), x, probability, error
+    cdef vec far_wrong = splat(FAR_WRONG + tile.leeway)
     cdef int k
     for k in range(cell_vectors(tile)):
         x = cells[k]
@@ -200,7 +202,7 @@ cdef inline float differentiate(Tile* tile) noexcept nogil:
         error = target[k] - weight[k] * probability
         cells[k] = rate * error
         wrong -= lesser(error * x, splat(0))
-        worst = lesser(error * x + splat(FAR_WRONG) * weight[k], worst)
+        worst = lesser(error * x + far_wrong * weight[k], worst)
         if tile.track_loss:
             tile.loss += weight[k] * softplus(x, probability) - target[k] * x
     tile.squared_scores += squares
@@ -244,7 +246,7 @@ cdef float differentiate_softmax(Tile* tile) noexcept nogil:
         loss += target[k] * (most - cells[k])
         cells[k] = weight[k] * exp_of_minus(most - cells[k])
         total += cells[k]
-    cdef float wrong = lane_sum(loss) if lane_sum(greater(loss - splat(FAR_WRONG), splat(0))) else 0
+    cdef float wrong = lane_sum(loss) if lane_sum(greater(loss - splat(FAR_WRONG + tile.leeway), splat(0))) else 0
     total = per_input(total)
     for lane in range(ROWS):
         (<float*>&loss)[lane] += logf(sums[lane] or 1)

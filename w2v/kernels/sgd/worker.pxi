@@ -80,6 +80,8 @@ cdef class Worker:
         cdef State* s = self.s
         s.tile.softmax = settings.every_output == "softmax"
         s.examples.every_output = bool(settings.every_output)
+        if settings.every_output:  # among n labels, the right one starts out wrong by log n
+            s.tile.leeway = logf(self.plan.n_targets)
 
         s.negatives.per_target = settings.negative
         s.negatives.spread = settings.spread
