@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pytest
 
+import w2v
 from w2v.text.preparation import Preparation
 from w2v.vectors import KeyedVectors, as_vectors
 from w2v.vectors.embedding import Embedding
@@ -97,3 +98,14 @@ def test_readers_see_whole_vectors_while_keys_are_added(trees, reopened, quick_s
     for reader in readers:
         reader.join()
     assert not failures
+
+
+def test_a_few_lookups_in_loaded_vectors_do_not_build_the_dict(tmp_path):
+    keys = [f"w{row}" for row in range(30)]
+    w2v.KeyedVectors.from_arrays(keys, np.arange(30, dtype=np.float32)[:, None]).save(tmp_path / "a.w2v")
+    loaded = w2v.load(tmp_path / "a.w2v", mmap="r")
+
+    assert loaded["w7"] == [7]
+    assert "key_to_index" not in vars(loaded)
+    assert [loaded.get_index(key) for key in keys] == list(range(30))
+    assert "key_to_index" in vars(loaded)

@@ -63,6 +63,7 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         "_locks",
         "_noted",
         "_noted_dict",
+        "_searches_left",
         "_order",
     )
 

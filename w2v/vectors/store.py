@@ -1,6 +1,7 @@
 """Looking keys up."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
@@ -19,6 +20,8 @@ class VectorStore(KeyedRows):
     """How raw text became these keys, if w2v prepared it. Lookups apply it to a string that is not a key."""
 
     _key_types: tuple[Hashable, frozenset[type]] = (None, frozenset())
+    _searches_left = 8
+    """The first lookups in loaded vectors search the list of keys. Together they cost less than building the dict."""
     """The types of the keys, after what identifies the dict that they were found in."""
 
     def __repr__(self) -> str:
@@ -99,6 +102,10 @@ class VectorStore(KeyedRows):
         KeyError
             If the key is not here, and there is no default.
         """
+        if self._noted_dict is None and self._searches_left and self._dict_if_built() is None and isinstance(key, str):
+            self._searches_left = max(self._searches_left - 1, 0)
+            with suppress(ValueError):
+                return self._order.keys.index(key)
         index = self.key_to_index.get(key)
         if index is None and self.preparation is not None:
             index = self.key_to_index.get(self.prepared_key(key))
