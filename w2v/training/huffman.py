@@ -101,10 +101,17 @@ class Paths(NamedTuple):
     deepest: int
 
 
+def _has_each_link_once(tree: np.ndarray) -> bool:
+    """Whether there is one root, whose link is -1, and one child on each branch. The kernel relies on both."""
+    if tree.min() < -1:
+        return False
+    uses_of_each_link = np.bincount(tree + 1)
+    return bool(uses_of_each_link.max() == 1)
+
+
 def paths_of(tree: np.ndarray) -> Paths:
     """Every word's path written out, so that the kernel need not wait for one link to find the next."""
-    # The kernel also relies on there being one root, and one child on each branch of a node.
-    if not is_tree(tree, count_words(tree)) or tree.min() < -1 or np.bincount(tree + 1).max() > 1:
+    if not is_tree(tree, count_words(tree)) or not _has_each_link_once(tree):
         raise ValueError("the Huffman tree is damaged")
     starts, links, codes = write_paths(np.ascontiguousarray(tree))
     return Paths(starts, links, codes, deepest=int(np.diff(starts).max()))

@@ -1,7 +1,6 @@
 """Looking keys up."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
@@ -87,6 +86,16 @@ class VectorStore(KeyedRows):
             return key
         return " ".join(self.preparation(key)) or key
 
+    def _search_without_dict(self, key: Key) -> int | None:
+        """Return a string's row from the list of keys, or None if the dict must answer."""
+        if not self._searches_left or self._dict_if_built() is not None or not isinstance(key, str):
+            return None
+        self._searches_left = max(self._searches_left - 1, 0)  # two threads may both take the last search
+        try:
+            return self._order.keys.index(key)
+        except ValueError:
+            return None
+
     def get_index(self, key: Key, default: int | None = None) -> int:
         """Return the key's row in `vectors`.
 
@@ -102,10 +111,10 @@ class VectorStore(KeyedRows):
         KeyError
             If the key is not here, and there is no default.
         """
-        if self._noted_dict is None and self._searches_left and self._dict_if_built() is None and isinstance(key, str):
-            self._searches_left = max(self._searches_left - 1, 0)
-            with suppress(ValueError):
-                return self._order.keys.index(key)
+        if self._noted_dict is None:  # the quickest sign that the dict may not have been built
+            row = self._search_without_dict(key)
+            if row is not None:
+                return row
         index = self.key_to_index.get(key)
         if index is None and self.preparation is not None:
             index = self.key_to_index.get(self.prepared_key(key))
