@@ -2,50 +2,33 @@
 
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
 from w2v.cli import given, options, paths, printing
+from w2v.cli.predict import predict
 from w2v.settings import CLASSIFIER
 
 if TYPE_CHECKING:
-    from w2v.corpus.labelled_texts import Label, Labelled
-    from w2v.models import Classifier
+    from w2v.corpus.labelled_texts import Labelled
     from w2v.models.classifier.metrics import Scores
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
-
-JSON_DECIMALS = 6
 
 labelled_options = options.combined(
     options.label_options,
     options.gathered("label_places", options.LABEL_PLACES, dict),
     options.reading_options(),
 )
-ranking_options = options.combined(
-    click.option("-k", default=1, help="The labels to give each text; -1 is all."),
-    click.option("--threshold", default=0.0, help="Leave out labels with a lower probability."),
-)
 
 
-@click.group(cls=given.Group)
+@click.group(cls=given.Group, commands=[predict])
 def classify() -> None:
     """Train and use a text classifier.
 
     A file has `__label__x text` lines, or is a table (CSV, TSV, JSON Lines, Parquet), or has a --label-separator.
     """
-
-
-def _open_classifier(path: str) -> "Classifier":
-    from w2v.models import Classifier, load
-
-    model = load(path, mmap=paths.mapping(path))
-    if not isinstance(model, Classifier):
-        raise click.UsageError(f"{path} holds {type(model).__name__}, not a classifier")
-    return model
 
 
 def _read_labelled(path: str, prefix: str, label_places: options.Arguments, reading: "Reading") -> "Labelled":
@@ -154,7 +137,7 @@ def _print_scores(scores: "Scores") -> None:
 @classify.command()
 @options.model_argument
 @click.argument("file")
-@ranking_options
+@options.ranking_options
 @labelled_options
 @options.json_option
 def test(
@@ -167,7 +150,7 @@ def test(
     as_json: bool,
 ) -> None:
     """Print the precision and recall, of each label and of all."""
-    model = _open_classifier(source)
+    model = paths.open_classifier(source)
     data = _read_labelled(file, model.predictor().label_prefix, label_places, reading)
     scores = model.evaluate(data, k=k, threshold=threshold)
     if not scores.texts:
@@ -177,53 +160,3 @@ def test(
         printing.print_json({"texts": scores.texts, "k": k, **scores.overall, "labels": per_label})
     else:
         _print_scores(scores)
-
-
-def _texts_to_classify(files: tuple[str, ...], label_separator: str | None, reading: "Reading") -> Iterator[list[str]]:
-    """Yield the texts in batches, less whatever stands before the separator."""
-    if not label_separator:
-        yield from paths.text_batches(files, reading)
-        return
-    as_lines = replace(reading, input_format=reading.input_format or "text")
-    separator = label_separator.strip(" ") or " "
-    for lines in paths.text_batches(files, as_lines):
-        yield [line.split(separator, 1)[-1] for line in lines]
-
-
-def _answer_line(pairs: "list[tuple[Label, float]]") -> str:
-    cells = []
-    for label, probability in pairs:
-        cells.append(" ".join(str(label).split()))  # a tab or a line break in a label would shift the answers
-        cells.append(f"{probability:.4f}")
-    return "\t".join(cells) + "\n"
-
-
-def _answer_json(pairs: "list[tuple[Label, float]]") -> list[dict[str, object]]:
-    return [{"label": label, "probability": round(probability, JSON_DECIMALS)} for label, probability in pairs]
-
-
-@classify.command()
-@options.model_argument
-@click.argument("files", metavar="[FILE]...", nargs=-1)
-@ranking_options
-@click.option("--label-separator", help="Skip what comes before this in each line.")
-@options.record_options
-@options.json_option
-def predict(
-    source: str,
-    files: tuple[str, ...],
-    k: int,
-    threshold: float,
-    label_separator: str | None,
-    reading: "Reading",
-    as_json: bool,
-) -> None:
-    """Print a line of labels and probabilities for each text, by default from standard input."""
-    model = _open_classifier(source)
-    for texts in _texts_to_classify(files or (paths.STANDARD_STREAM,), label_separator, reading):
-        answers = model.predict_top(texts, k, threshold)
-        if as_json:
-            for pairs in answers:
-                printing.print_json(_answer_json(pairs))
-        else:
-            click.echo("".join(map(_answer_line, answers)), nl=False)

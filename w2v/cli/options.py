@@ -174,6 +174,10 @@ format_option = click.option(
     help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, and otherwise text.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+ranking_options = combined(
+    click.option("-k", default=1, help="The labels to give each text; -1 is all."),
+    click.option("--threshold", default=0.0, help="Leave out labels with a lower probability."),
+)
 encoding_option = click.option(
     "--encoding", default="utf-8", callback=_check_encoding, help="The text encoding of the input."
 )
