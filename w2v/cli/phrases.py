@@ -1,4 +1,4 @@
-"""w2v phrases"""
+"""`w2v phrases`, and the flags for phrases that it shares with `w2v train`."""
 
 from typing import TYPE_CHECKING
 
@@ -10,58 +10,90 @@ from w2v.cli.paths import check_output
 if TYPE_CHECKING:
     from w2v.records import Reading
 
-THRESHOLDS = {"default": 10.0, "npmi": 0.5}
+_NAMES = "scoring", "threshold", "min_count", "delimiter", "connectors", "passes"
+_PARAMETERS = tuple(f"phrase_{name}" for name in _NAMES)
+
+
+def _flags(prefix: str) -> options.Decorator:
+    """Declare a flag for each of the `PhraseOptions`."""
+    return options.combined(
+        click.option(
+            f"{prefix}scoring",
+            "phrase_scoring",
+            type=click.Choice(["content", "default", "npmi", "plain"]),
+            default="content",
+            help="Score pairs by normalised PMI without function words, as gensim does, by normalised PMI alone, or as "
+            "word2vec's paper does.",
+        ),
+        click.option(
+            f"{prefix}threshold",
+            "phrase_threshold",
+            type=float,
+            help="Join pairs that score over this. One of 1 or more implies gensim's scoring.  [default: 0.5; for "
+            "gensim's 10]",
+        ),
+        click.option(
+            f"{prefix}min-count", "phrase_min_count", type=options.POSITIVE, default=5, help="Join no rarer pairs."
+        ),
+        click.option(
+            f"{prefix}delimiter", "phrase_delimiter", default="_", help="What stands between the words of a phrase."
+        ),
+        click.option(
+            f"{prefix}connectors",
+            "phrase_connectors",
+            default="",
+            help="Words allowed inside a phrase, separated by commas; or 'english'.",
+        ),
+        click.option(
+            f"{prefix}passes",
+            "phrase_passes",
+            type=click.IntRange(1, 10),
+            default=1,
+            help="Each pass can double a phrase's length.",
+        ),
+    )
+
+
+def _given_options(**given: object) -> options.Arguments:
+    return {name.removeprefix("phrase_"): value for name, value in given.items()}
+
+
+def _phrase_choice(phrases: bool = False, **given: object) -> bool | options.Arguments:
+    return _given_options(**given) or phrases
+
+
+training_options = options.combined(
+    click.option(
+        "--phrases", is_flag=True, help="First join phrases, such as new_york. Any --phrase- flag implies it."
+    ),
+    _flags("--phrase-"),
+    options.gathered("phrases", ("phrases", *_PARAMETERS), _phrase_choice),
+)
+"""The command gets `phrases`, as `w2v.train` takes it."""
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
 @options.output_option
-@click.option(
-    "--scoring",
-    type=click.Choice(["default", "npmi", "plain"]),
-    default="default",
-    help="Score pairs as gensim does, by normalised PMI, or as word2vec's paper does.",
-)
-@click.option("--threshold", type=float, help="Join pairs that score over this.  [default: 10; npmi 0.5]")
-@click.option("--min-count", type=options.POSITIVE, default=5, help="Rarer pairs are never joined.")
-@click.option("--delimiter", "joint", default="_", help="What stands between the words of a phrase.")
-@click.option("--connectors", default="", help="Words allowed inside a phrase, separated by commas; or 'english'.")
-@click.option("--passes", type=click.IntRange(1, 10), default=1, help="Each pass can double a phrase's length.")
+@_flags("--")
+@options.gathered("given", _PARAMETERS, _given_options)
 @options.reading_options("--cell-delimiter")
 @options.quiet_option
-def phrases(
-    corpus: tuple[str, ...],
-    output: str,
-    scoring: str,
-    threshold: float | None,
-    min_count: int,
-    joint: str,
-    connectors: str,
-    passes: int,
-    reading: "Reading",
-    quiet: bool,
-) -> None:
-    """Rewrite a corpus with its frequent pairs joined, as in new_york. The output is UTF-8, a line a record."""
+def phrases(corpus: tuple[str, ...], output: str, given: options.Arguments, reading: "Reading", quiet: bool) -> None:
+    """Rewrite a corpus with its phrases joined, as in new_york. The output is UTF-8, a line a record."""
     from w2v.files import writing
-    from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
     from w2v.records import list_files
     from w2v.workflows.phrase_files import join_phrases
+    from w2v.workflows.phrase_finding import PhraseOptions
 
-    if threshold is None:
-        if scoring not in THRESHOLDS:
-            raise click.UsageError("--scoring plain needs a --threshold, which depends on the corpus's size; try 1e-6")
-        threshold = THRESHOLDS[scoring]
-    if any(map(str.isspace, joint)):
-        raise click.UsageError("--delimiter cannot hold white space, or phrases would still be separate words")
-    connector_words = ENGLISH_CONNECTOR_WORDS if connectors == "english" else connectors.replace(",", " ").split()
-    models = [
-        Phrases(None, min_count, threshold, delimiter=joint, scoring=scoring, connector_words=connector_words)
-        for _ in range(passes)
-    ]
+    try:
+        chosen = PhraseOptions(**given)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
     files = list_files(corpus)
     target = check_output(output, files)
 
-    text, found = join_phrases(files, reading, models)
+    text, found = join_phrases(files, reading, chosen)
     if not quiet:
         for number, n_phrases in enumerate(found, 1):
             click.echo(f"Pass {number} found {n_phrases:,} phrases.", err=True)

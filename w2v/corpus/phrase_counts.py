@@ -152,6 +152,11 @@ class PairCounts:
                 return self.words[firsts], self.words[codes & LOW_BITS]
             firsts[longer] = np.array(self.table.keys(firsts[longer]), np.int64) >> ID_BITS
 
+    def of_phrases(self, phrases: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the counts of the first word, of the last word and of the whole, for phrases that were counted."""
+        codes = phrase_codes(self.table, phrases)
+        return *self.word_counts(codes), self._counts_of(codes)
+
     def _halves(self, codes: np.ndarray) -> list[tuple[Key, ...]]:
         """Return each code's beginning, which is a word or another code, and its last word."""
         beginnings = self.table.keys(codes >> ID_BITS)

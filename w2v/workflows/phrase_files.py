@@ -4,18 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from w2v.corpus.collecting import Pruning
-from w2v.corpus.joining import Joiner
-from w2v.corpus.labelled_texts import LABEL_PREFIX
 from w2v.corpus.scanning import scan
-from w2v.models.phrases import Phrases
 from w2v.records import Reading, read_corpus_blocks
 from w2v.text.baskets import refuse_baskets
 from w2v.threads import available_cores
+from w2v.workflows.phrase_finding import PhraseOptions, find_phrases
 
 
-def join_phrases(
-    files: Sequence[str], reading: Reading, passes: Sequence[Phrases]
-) -> tuple[Iterable[bytes], list[int]]:
+def join_phrases(files: Sequence[str], reading: Reading, options: PhraseOptions) -> tuple[Iterable[bytes], list[int]]:
     """Find the phrases of some files, and return their text with those joined, a line for each record.
 
     Parameters
@@ -24,8 +20,8 @@ def join_phrases(
         The files. They are read twice, or kept in memory if one is a pipe.
     reading : Reading
         How to read them.
-    passes : sequence of Phrases
-        A model that has counted nothing for each pass. Each counts what those before it have joined.
+    options : PhraseOptions
+        How to find the phrases.
 
     Returns
     -------
@@ -51,26 +47,12 @@ def join_phrases(
     if reading.input_format is None:
         refuse_baskets(encoded, can_split=False)
 
-    found = []
-    for model in passes:
-        model.add_vocab(encoded)
-        joiner = _sparing_labels(model.joiner())
-        found.append(len(joiner.scores))
+    joiners = find_phrases(encoded, options)
+    for joiner in joiners:
         text = joiner.text(text)
-        if model is not passes[-1]:
-            encoded = joiner.corpus(encoded)
-    return text, found
+    return text, [len(joiner.scores) for joiner in joiners]
 
 
 def _blocks(files: Sequence[str], reading: Reading) -> Iterator[bytes]:
     for file in files:
         yield from read_corpus_blocks(file, reading)
-
-
-def _sparing_labels(joiner: Joiner) -> Joiner:
-    """Return the joiner less its phrases that hold a label, which joining would turn into another label."""
-    found = joiner.phrase_pass
-    kept = [words for words in found.phrases if not any(word.startswith(LABEL_PREFIX) for word in words)]
-    if len(kept) == len(found.phrases):
-        return joiner
-    return found._replace(phrases=tuple(kept)).joiner()
