@@ -60,6 +60,8 @@ class TextFiles(Source):
     rank = 0
     ranks = 1
     _held: list[bytes] | None = None
+    started: Iterator[bytes] | None = None
+    """All the blocks of a pipe whose first ones have been looked at."""
 
     def __init__(self, paths: CorpusFiles, encoding: str = "utf-8", input_format: str | None = None) -> None:
         self.files = files_of(paths)
@@ -74,6 +76,8 @@ class TextFiles(Source):
         """Yield the text in UTF-8, in blocks that end between tokens."""
         if self._held is not None:
             return iter(self._held)
+        if self.started is not None:
+            return self.started
         return chain.from_iterable(map(self._file_blocks, self.files))
 
     def _file_blocks(self, file: str) -> Iterator[bytes]:

@@ -95,4 +95,5 @@ def refusing_baskets(corpus: AnyCorpus) -> AnyCorpus:
         return corpus
     checked = _CheckedFiles([], corpus.encoding)
     checked.files = corpus.files
+    checked.started = corpus.started
     return checked.shard(corpus.rank, corpus.ranks)

@@ -11,7 +11,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from w2v.corpus.aliases import Key
-from w2v.extras import require
 from w2v.text.preparation import Preparation
 from w2v.text.raw_documents import DocumentBatch
 
@@ -32,8 +31,9 @@ def prepare_batches(
         for batch in chain(first, batches):
             yield _prepare(preparation, batch)
         return
+    import loky  # deferred, to keep start-up short
+
     workers_end, parents_end = multiprocessing.Pipe(duplex=False)
-    loky = require("loky", "text")
     pool = loky.ProcessPoolExecutor(workers, timeout=1, initializer=_start_worker, initargs=(workers_end,))
     pending: deque[Future[PreparedBatch]] = deque()
     with workers_end, parents_end:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
-from w2v.extras import require
+import sentencex
 
 SEGMENTED_CHARACTERS = 20_000
 FIRST_ARMENIAN = "\u0530"  # before it are Latin, Greek and Cyrillic
@@ -24,7 +24,7 @@ def split_spaced(texts: list[str], language: str) -> Iterator[Iterable[str]]:
     """Yield the sentences of each text. Their only white space is single spaces between other characters."""
     if not texts or max(map(len, texts)) > SEGMENTED_CHARACTERS:
         return map(_segment, texts, repeat(language))
-    return map(require("sentencex", "text").segment, repeat(language), texts)
+    return map(sentencex.segment, repeat(language), texts)
 
 
 def may_end_sentence(character: str, language: str) -> bool:
@@ -48,13 +48,12 @@ def _segment(text: str, language: str) -> Iterator[str]:
     The segmenter's time grows with the square of the length, so it sees a long text in windows. Each window starts
     with the last sentence of the one before, which may go on.
     """
-    segment = require("sentencex", "text").segment
     start = 0
     unfinished: list[str] = []  # the beginning of a sentence that fills whole windows
     while True:
         stop = text.find(" ", start + SEGMENTED_CHARACTERS)
         is_last_window = stop < 0
-        sentences = segment(language, text[start:] if is_last_window else text[start:stop])
+        sentences = sentencex.segment(language, text[start:] if is_last_window else text[start:stop])
         if not is_last_window and len(sentences) < 2:
             cut = text.find(" ", start + SEGMENTED_CHARACTERS // 2) + 1
             unfinished.append(text[start:cut])

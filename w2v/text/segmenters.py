@@ -1,0 +1,37 @@
+"""Finding the words of languages that are written without spaces between them."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from w2v.extras import require
+
+Segmenter = Callable[[str], Iterable[str]]
+
+TRADITIONAL_CHINESE = "zh-hant"
+SEGMENTED_BY_ICU = TRADITIONAL_CHINESE, "yue", "ja", "th", "lo", "km", "my"
+SEGMENTED_LANGUAGES = "zh", *SEGMENTED_BY_ICU
+LANGUAGES_WITHOUT_SEGMENTER = {"bo": "Tibetan", "dz": "Dzongkha", "ii": "Yi", "shn": "Shan", "nod": "Northern Thai"}
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Line_Break=Complex_Context}"
+"""The inside of a pattern's class for the characters that a segmenter takes. U+30FC lengthens a Japanese vowel."""
+
+
+def segmenter(language: str) -> Segmenter | None:
+    """Return what splits a run of `UNSPACED` characters into words, or None if the language is written with spaces.
+
+    Raises
+    ------
+    ImportError
+        If the library is not installed.
+    ValueError
+        If the language needs a segmenter, and there is none.
+    """
+    if language == "zh":  # jieba knows more names and compounds than ICU, but only in simplified characters
+        return require("rjieba", "segment").cut
+    if language in SEGMENTED_BY_ICU:
+        return partial(require("icu4py.breakers", "segment").WordBreaker, locale=language)
+    if language in LANGUAGES_WITHOUT_SEGMENTER:
+        raise ValueError(
+            f"{LANGUAGES_WITHOUT_SEGMENTER[language]} has no spaces between its words, and w2v cannot find them; "
+            "give your own tokeniser with --tokenizer or tokenizer=, or put spaces between the words first"
+        )
+    return None
