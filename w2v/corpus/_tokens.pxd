@@ -53,9 +53,10 @@ cdef inline Py_ssize_t find_edges(const uint8_t* text, Py_ssize_t size, int32_t*
     cdef const uint8_t* block
     cdef uint64_t spaces, changes
     cdef uint64_t follows_space = 1
-    cdef Py_ssize_t start
+    cdef Py_ssize_t number, start
     cdef Py_ssize_t n_edges = 0
-    for start in range(0, size + 1, BLOCK_BYTES):
+    for number in range(size // BLOCK_BYTES + 1):
+        start = number * BLOCK_BYTES
         block = text + start
         if size - start < BLOCK_BYTES:
             memset(last_block, 0, BLOCK_BYTES)
