@@ -40,6 +40,9 @@ LOWEST_DEPTH = len(LAYERS) - 1
 
 # Modules may share a name only where it stands for one idea.
 SAME_IDEA = {
+    "avx2": "one instruction set: its build of the kernel and of the scorer",
+    "avx512": "one instruction set: its build of the kernel and of the scorer",
+    "baseline": "one instruction set: its build of the kernel and of the scorer",
     "brown": "Brown clustering: the algorithm and the model",
     "fasttext": "fastText: the model, its package's interface and its command",
     "glove": "GloVe: the kernel, the fitting and the model",

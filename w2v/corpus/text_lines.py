@@ -45,7 +45,12 @@ def is_flat(values: object) -> bool:
 
 
 def text_blocks(texts: Texts) -> Iterator[bytes]:
-    """Yield the texts as blocks of lines. A line break inside a text is a space, and a missing text is empty.
+    """Yield what `text_lists` does as blocks of lines. A line break inside a text is a space."""
+    return map(_as_lines, text_lists(texts))
+
+
+def text_lists(texts: Texts) -> Iterator[list[str]]:
+    """Yield the texts as lists of strings. A missing text is empty.
 
     Raises
     ------
@@ -66,9 +71,9 @@ def text_blocks(texts: Texts) -> Iterator[bytes]:
         if not batch:
             return
         if set(map(type, batch)) == {str}:
-            yield _as_lines(cast("list[str]", batch))
+            yield cast("list[str]", batch)
         else:
-            yield _as_lines([_as_string(text, number) for number, text in enumerate(batch, n_done + 1)])
+            yield [_as_string(text, number) for number, text in enumerate(batch, n_done + 1)]
         n_done += len(batch)
 
 

@@ -248,8 +248,7 @@ class Binding:
         text, k, threshold, on_unicode_error
             As for the model's `predict`.
         """
-        labels, probabilities = self._model.predict_raw_text(text, k, threshold, on_unicode_error)
-        return list(zip(probabilities.tolist(), labels, strict=True))
+        return self._model.answerer().for_raw_text(text, k, threshold, on_unicode_error)
 
     def multilinePredict(
         self, texts: list[Text], k: int, threshold: float, on_unicode_error: str

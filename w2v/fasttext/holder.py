@@ -4,12 +4,12 @@ import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from w2v.corpus.fasttext_lines import read_byte_lines
+from w2v.corpus.fasttext_lines import as_bytes, read_byte_lines
 from w2v.corpus.labelled_texts import Labelled, read_like_fasttext
 from w2v.corpus.text_lines import scan_lines
 from w2v.fasttext.model_layout import Layout
@@ -19,11 +19,15 @@ from w2v.formats.native import Saved
 from w2v.formats.saveable import Saveable, restore
 from w2v.formats.storable import from_saved
 from w2v.models import Classifier, FastText
+from w2v.models.classifier import scoring
 from w2v.threads import thread_count
 from w2v.vectors.fasttext_layout import vectors_as_file
 from w2v.vectors.quantized import Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 from w2v.workflows.output_formats import choose_format
+
+if TYPE_CHECKING:
+    from w2v.models.classifier.scoring.baseline import Answerer
 
 
 @contextmanager
@@ -45,10 +49,20 @@ def _model_of(file: facebook.File, name: str) -> Classifier | FastText:
     return _checked_kind(restore(facebook.model_state(file), name), name)
 
 
+def _text_or_bytes(label: str) -> str | bytes:
+    """A label that is not UTF-8 is decoded only when it is given, and as the caller then asks."""
+    encoded = as_bytes(label)
+    try:
+        return encoded.decode()
+    except UnicodeDecodeError:
+        return encoded
+
+
 class ModelHolder:
     """Holds a Classifier or a FastText model, and has the methods that read or replace it whole."""
 
     _layout: Layout | None = None
+    _answerer: "Answerer | None" = None
 
     @property
     def layout(self) -> Layout:
@@ -68,6 +82,23 @@ class ModelHolder:
 
     def _hold(self, model: Classifier | FastText, given: Mapping[str, object] | None) -> None:
         self._layout = Layout(model, given)
+        self._answerer = None
+
+    def answerer(self) -> "Answerer":
+        """Return the compiled object that predicts with the classifier's present weights."""
+        answerer = self._answerer
+        if answerer is not None and answerer.is_current():
+            return answerer
+        layout = self.layout
+        model = self._classifier
+        predictor = model.predictor()
+        scorer, loan_number = predictor.scorer()
+        names = [_text_or_bytes(f"{predictor.fitted['label_prefix']}{label}") for label in predictor.labels]
+        made: Answerer = scoring.compiled().Answerer(scorer, names, vars(model), predictor, loan_number)
+        self._answerer = made
+        if self._layout is not layout:  # another thread has replaced the model meanwhile
+            self._answerer = None
+        return made
 
     @property
     def _classifier(self) -> Classifier:

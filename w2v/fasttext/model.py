@@ -92,6 +92,7 @@ class FastTextModel(TextMethods):
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds the model and whatever a program has set, but none of the layout's tables."""
         state = dict(vars(self))
+        state.pop("_answerer", None)
         if state.pop("_layout", None) is not None:
             state["inner"] = self.inner
             state["given"] = self.layout.given

@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from w2v.fasttext.arguments import Args, loss_name, model_name
-from w2v.fasttext.tokens import decoded
 from w2v.formats import facebook
 from w2v.models import Classifier, FastText
 
@@ -22,7 +19,6 @@ class Layout:
     def __init__(self, model: Classifier | FastText, given: Mapping[str, object] | None) -> None:
         self.model = model
         self.given = given
-        self._decoded_labels: dict[str, np.ndarray] = {}  # under each handler of errors that could decode them all
 
     def present_file(self) -> facebook.File:
         """Return the content of the model's file, with any changes that were made to the model itself."""
@@ -63,17 +59,6 @@ class Layout:
     def label_ids(self) -> dict[str, int]:
         """The place of each of `labels`."""
         return {label: label_id for label_id, label in enumerate(self.labels)}
-
-    def label_names(self, label_ids: np.ndarray, on_unicode_error: str) -> np.ndarray:
-        """Look up labels by their ids. Only one that is asked for can raise a `UnicodeDecodeError`."""
-        if on_unicode_error not in self._decoded_labels:
-            try:
-                self._decoded_labels[on_unicode_error] = np.fromiter(decoded(self.labels, on_unicode_error), object)
-            except UnicodeDecodeError:
-                asked_for = np.unique(label_ids[label_ids >= 0])
-                decoded([self.labels[label_id] for label_id in asked_for], on_unicode_error)
-                return np.fromiter(self.labels, object)[label_ids]
-        return self._decoded_labels[on_unicode_error][label_ids]
 
     @cached_property
     def _kept_rows(self) -> dict[int, int] | None:

@@ -1,15 +1,15 @@
 """The part of the `fasttext` package's model that answers questions about texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import cast, overload
+from typing import overload
 
 import numpy as np
 
 from w2v.corpus.fasttext_lines import as_bytes, as_text
-from w2v.corpus.text_lines import is_flat, text_blocks
+from w2v.corpus.text_lines import is_flat
 from w2v.fasttext.meters import Meter
-from w2v.fasttext.tokens import EOS, Text, decoded, first_line, one_line, tokenize
+from w2v.fasttext.tokens import Text, decoded, first_line, one_line, tokenize
 from w2v.fasttext.word_methods import WordMethods
 from w2v.files import PathLike
 from w2v.models import Classifier
@@ -19,7 +19,7 @@ Answer = tuple[tuple[str, ...], np.ndarray]
 Answers = tuple[list[list[str]], list[np.ndarray]]
 SplitLine = tuple[list[str], list[str]]
 SplitLines = tuple[list[list[str]], list[list[str]]]
-EMPTY_LINE = b" "  # with no bytes at all there would be no line to answer
+FEW_TEXTS = 16  # a list of no more is answered at once, on the calling thread
 
 
 class TextMethods(WordMethods):
@@ -45,8 +45,8 @@ class TextMethods(WordMethods):
         """
         model = self.inner
         if isinstance(model, Classifier):
-            hidden, _ = model.predictor().hidden(first_line(text) or EMPTY_LINE)
-            return hidden[0]
+            means, _ = model.predictor().means([text], like_fasttext=True, raw=True)
+            return means[0]
         # Compatibility quirk: here fastText splits at white space only, so </s> is a word, and a zero byte a letter.
         return model.wv.get_sentence_vector([as_text(word) for word in as_bytes(text).split()])
 
@@ -132,38 +132,18 @@ class TextMethods(WordMethods):
         --------
         >>> labels, probabilities = model.predict("an old oak", k=2)
         """
-        if isinstance(text, Text):
-            labels, probabilities = self.predict_raw_text(one_line(text), k, threshold, on_unicode_error)
-            return tuple(labels), probabilities.astype(np.float64)
+        answerer = self._answerer
+        if answerer is None or not answerer.is_current():  # what `answerer` does, without the cost of a call
+            answerer = self.answerer()
+        if type(text) is list and len(text) <= FEW_TEXTS:
+            return answerer.for_list(text, k, threshold, on_unicode_error, False)
+        if isinstance(text, str) or isinstance(text, bytes):  # noqa: SIM101  # a union would be slower
+            return answerer.for_line(text, k, threshold, on_unicode_error)
         if not is_flat(text):
             raise TypeError(f"give a string, or a list or one column of strings, not a {type(text).__name__}")
-        texts = list(text)
-        if set(map(type, texts)) == {str}:  # most lists can be encoded in bulk
-            joined = "".join(cast("list[str]", texts))
-            if "\n" not in joined and EOS not in joined:
-                return self._predict_blocks(text_blocks(texts), k, threshold, on_unicode_error)
-        return self.predict_raw_texts([one_line(line) for line in texts], k, threshold, on_unicode_error)
+        return self._predict_list(list(text), k, threshold, on_unicode_error, raw=False)
 
-    def predict_raw_text(
-        self, text: Text, k: int, threshold: float, on_unicode_error: str
-    ) -> tuple[list[str], np.ndarray]:
-        """Do what `predict` does for one text, without adding a line break.
-
-        Parameters
-        ----------
-        text : str or bytes
-            It is read up to its first line break.
-        k, threshold, on_unicode_error
-            As for `predict`.
-        """
-        predictor = self._classifier.predictor()
-        line = first_line(text) or EMPTY_LINE
-        label_ids, probabilities = predictor.best(line, predictor.checked_k(k), threshold, like_fasttext=True)
-        names = self.layout.labels
-        labels = [names[label_id] for label_id in label_ids[0].tolist() if label_id >= 0]
-        return decoded(labels, on_unicode_error), probabilities[0, : len(labels)]
-
-    def predict_raw_texts(self, texts: Sequence[Text], k: int, threshold: float, on_unicode_error: str) -> Answers:
+    def predict_raw_texts(self, texts: Iterable[Text], k: int, threshold: float, on_unicode_error: str) -> Answers:
         """Do what `predict` does for a list, without adding line breaks.
 
         Parameters
@@ -173,23 +153,23 @@ class TextMethods(WordMethods):
         k, threshold, on_unicode_error
             As for `predict`.
         """
-        lines = [first_line(text) for text in texts]
-        if all(line.endswith(b"\n") for line in lines):
-            blocks = [b"".join(lines)] if lines else []
-            return self._predict_blocks(blocks, k, threshold, on_unicode_error)
-        answers = [self.predict_raw_text(line, k, threshold, on_unicode_error) for line in lines]
-        return [labels for labels, _ in answers], [probabilities for _, probabilities in answers]
+        return self._predict_list(list(texts), k, threshold, on_unicode_error, raw=True)
 
-    def _predict_blocks(self, blocks: Iterable[bytes], k: int, threshold: float, on_unicode_error: str) -> Answers:
+    def _predict_list(self, texts: list[Text], k: int, threshold: float, on_unicode_error: str, raw: bool) -> Answers:
+        answerer = self.answerer()
+        if len(texts) <= FEW_TEXTS:
+            return answerer.for_list(texts, k, threshold, on_unicode_error, raw)
+
+        def answer(batch: list[Text]) -> Answers:
+            return answerer.for_list(batch, k, threshold, on_unicode_error, raw)
+
         model = self._classifier
-        label_ids, probabilities = model.predictor().rank(blocks, k, threshold, model.threads, like_fasttext=True)
-        labels = self.layout.label_names(label_ids, on_unicode_error).tolist()
-        if label_ids.min(initial=0) >= 0:
-            return labels, list(probabilities)
-        sizes = np.count_nonzero(label_ids >= 0, axis=1).tolist()
-        kept_labels = [row[:size] for row, size in zip(labels, sizes, strict=True)]
-        kept_probabilities = [row[:size] for row, size in zip(probabilities, sizes, strict=True)]
-        return kept_labels, kept_probabilities
+        labels = []
+        probabilities = []
+        for batch_labels, batch_probabilities in model.predictor().map(answer, [texts], model.threads):
+            labels += batch_labels
+            probabilities += batch_probabilities
+        return labels, probabilities
 
     def evaluate(self, path: PathLike, k: int = 1, threshold: float = 0.0) -> Scores:
         """Return w2v's `Scores` for a labelled file, from which `test`, `test_label` and `get_meter` all answer.

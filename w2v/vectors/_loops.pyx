@@ -1,18 +1,17 @@
-"""Per-element loops behind search and prediction.
+"""Per-element loops behind search and quantised rows.
 
 A query's best rows so far are kept in a heap, whose worst is first.
 """
 
 import numpy as np
 
-from libc.math cimport expf
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t
 
+from w2v.kernels._heap_sort cimport sort_heap
 from w2v.kernels._heaps cimport replace_worst
 
 cdef enum:
     STRIDE = 128     # scores tested together
-    LANES = 8        # separate sums in a dot product, which let the compiler use vector instructions
     CENTROIDS = 256
 
 
@@ -85,19 +84,6 @@ def keep_best_analogies(const float[:, ::1] cosines, const int64_t[:, ::1] tripl
             offer(scores, n_scores, first_row, &best[query, 0], &rows[query, 0], best.shape[1])
 
 
-cdef void sort_heap(float* scores, int64_t* rows, Py_ssize_t size) noexcept nogil:
-    """Move the worst to the end, again and again."""
-    cdef Py_ssize_t last
-    cdef float score
-    cdef int64_t row
-    for last in range(size - 1, 0, -1):
-        score = scores[last]
-        row = rows[last]
-        scores[last] = scores[0]
-        rows[last] = rows[0]
-        replace_worst(scores, rows, last, score, row)
-
-
 def sort_best(float[:, ::1] best, int64_t[:, ::1] rows):
     """Turn each heap into a list, best first."""
     cdef Py_ssize_t query
@@ -105,66 +91,6 @@ def sort_best(float[:, ::1] best, int64_t[:, ::1] rows):
     with nogil:
         for query in range(best.shape[0]):
             sort_heap(&best[query, 0], &rows[query, 0], best.shape[1])
-
-
-cdef inline float dot(const float* first, const float* second, Py_ssize_t dim) noexcept nogil:
-    cdef float sums[LANES]
-    cdef Py_ssize_t group, k
-    cdef int lane
-    for lane in range(LANES):
-        sums[lane] = 0
-    for group in range(dim // LANES):
-        for lane in range(LANES):
-            sums[lane] += first[LANES * group + lane] * second[LANES * group + lane]
-    for k in range(dim // LANES * LANES, dim):
-        sums[0] += first[k] * second[k]
-    return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
-
-
-def best_leaves(const float[:, ::1] hidden, const float[:, ::1] nodes, const int32_t[:, ::1] children, float least,
-                float bonus, float[:, ::1] best, int64_t[:, ::1] rows):
-    """Offer each query's heap the leaves of a Huffman tree whose probability is at least `least`.
-
-    A child is a later node, or ~leaf. `bonus` is added to each branch's probability. Hopeless branches are not entered.
-    """
-    cdef Py_ssize_t n_nodes = children.shape[0]
-    cdef Py_ssize_t dim = hidden.shape[1]
-    cdef int32_t[::1] stack = np.empty(n_nodes + 2, np.int32)
-    cdef float[::1] stack_probabilities = np.empty(n_nodes + 2, np.float32)
-    cdef int32_t root = 0 if n_nodes else ~0
-    cdef Py_ssize_t query, height
-    cdef int32_t node, child
-    cdef float probability, score, branch_score
-    cdef int first_branch, branch, step
-    check_heaps(hidden.shape[0], best, rows)
-    if nodes.shape[0] < n_nodes or nodes.shape[1] != dim or children.shape[1] != 2:
-        raise ValueError("the nodes do not fit the tree")
-    with nogil:
-        for query in range(hidden.shape[0]):
-            stack[0] = root
-            stack_probabilities[0] = 1
-            height = 1
-            while height:
-                height -= 1
-                node = stack[height]
-                probability = stack_probabilities[height]
-                if probability < least or not probability > best[query, 0] or node >= n_nodes:
-                    continue
-                if node < 0:
-                    replace_worst(&best[query, 0], &rows[query, 0], best.shape[1], probability, ~node)
-                    continue
-                score = dot(&hidden[query, 0], &nodes[node, 0], dim)
-                # The likelier branch goes on the stack last, so that it comes off first.
-                first_branch = 0 if score > 0 else 1
-                for step in range(2):
-                    branch = (first_branch + step) % 2
-                    child = children[node, branch]
-                    if 0 <= child <= node:
-                        continue  # a damaged tree must not send the search round in a circle
-                    branch_score = score if branch else -score
-                    stack[height] = child
-                    stack_probabilities[height] = probability * (1 / (1 + expf(-branch_score)) + bonus)
-                    height += 1
 
 
 def decode(const uint8_t[:, :] codes, const float[:, :, ::1] centroids, float[:, ::1] rows):

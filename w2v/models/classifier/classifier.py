@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label, LabelledInput, Labels
-from w2v.corpus.text_lines import Texts, text_blocks
+from w2v.corpus.text_lines import Texts, text_lists
 from w2v.files import PathLike
 from w2v.formats import facebook
 from w2v.models.classifier.fasttext_file import classifier_file
@@ -126,7 +126,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
         ['tree', 'fish']
         """
         predictor = self.predictor()
-        labels, _ = predictor.rank(text_blocks(X), k=1, threshold=0.0, threads=self.threads)
+        labels, _ = predictor.rank(text_lists(X), k=1, threshold=0.0, threads=self.threads)
         if labels.min(initial=0) < 0:
             raise FloatingPointError("the model's weights are not finite")
         return predictor.label_array()[labels[:, 0]]
@@ -149,7 +149,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
             For each text, a list of (label, probability) pairs, from the likeliest.
         """
         predictor = self.predictor()
-        labels, probabilities = predictor.rank(text_blocks(X), k, threshold, self.threads)
+        labels, probabilities = predictor.rank(text_lists(X), k, threshold, self.threads)
         answers = []
         for text_labels, text_probabilities in zip(labels.tolist(), probabilities.tolist(), strict=True):
             pairs = zip(text_labels, text_probabilities, strict=True)
@@ -171,12 +171,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
             probability of its own, so a row need not sum to 1.
         """
         predictor = self.predictor()
-
-        def probabilities_of(lines: bytes) -> np.ndarray:
-            hidden, _ = predictor.hidden(lines)
-            return predictor.ranker.probabilities(hidden)
-
-        probabilities = np.concatenate(predictor.map(probabilities_of, text_blocks(X), self.threads))
+        probabilities = np.concatenate(predictor.map(predictor.probabilities, text_lists(X), self.threads))
         return probabilities[:, predictor.class_order()]
 
     def sentence_vectors(self, X: Texts) -> np.ndarray:
@@ -188,12 +183,8 @@ class Classifier(LearningClassifier, kind="Classifier"):
             The texts, as strings or token lists, or in a frame's column `text`. A missing text is empty.
         """
         predictor = self.predictor()
-
-        def vectors_of(lines: bytes) -> np.ndarray:
-            hidden, _ = predictor.hidden(lines)
-            return hidden
-
-        return np.concatenate(predictor.map(vectors_of, text_blocks(X), self.threads))
+        batches = predictor.map(predictor.means, text_lists(X), self.threads)
+        return np.concatenate([means for means, _ in batches])
 
     def evaluate(
         self,

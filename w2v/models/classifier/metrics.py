@@ -159,7 +159,7 @@ def score_predictions(
     """Predict k labels for each text, and compare them with its own. `Classifier.evaluate` explains the rules."""
     data.warn_of_unknown_labels(predictor.labels, "are ignored" if like_fasttext else "count as missed")
     data = data.for_model(predictor.label_prefix, None)  # the predictor applies its own preparation
-    predicted, probabilities = predictor.rank(data.blocks, k, threshold, threads, like_fasttext)
+    predicted, probabilities = predictor.rank(map(_lines_of, data.blocks), k, threshold, threads, like_fasttext)
 
     labels = list(predictor.labels)
     places = data.numbers_among(labels)
@@ -182,11 +182,15 @@ def score_predictions(
 def _count_rows(predictor: Predictor, data: Labelled, threads: int) -> np.ndarray:
     """Return how many input rows each text has."""
 
-    def count(lines: bytes) -> np.ndarray:
-        _, bounds = predictor.hidden(lines)
-        return np.diff(bounds)
+    def count(lines: list[bytes]) -> np.ndarray:
+        _, n_rows = predictor.means(lines, like_fasttext=True)
+        return n_rows
 
-    return np.concatenate(predictor.map(count, data.blocks, threads))
+    return np.concatenate(predictor.map(count, map(_lines_of, data.blocks), threads))
+
+
+def _lines_of(block: bytes) -> list[bytes]:
+    return block.removesuffix(b"\n").split(b"\n") if block else []
 
 
 def _compare(

@@ -1,31 +1,40 @@
 """A trained classifier at one moment, and the tables that answering with it needs."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypedDict, TypeVar
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 import numpy as np
 
-from w2v.corpus._encoder import from_keys
+from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus._features import Features
+from w2v.corpus.fasttext_lines import break_at_end_tokens
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.text_lines import prepare_lines
-from w2v.kernels.pooling import pool
-from w2v.models.classifier.ranking import NO_LABEL, Ranker
+from w2v.models.classifier.loans import Loans
+from w2v.models.classifier.scoring import LabelTree, Lexicon, Packed, Prepare, new_averager, new_scorer
 from w2v.settings import checked
 from w2v.text.preparation import Preparation
 from w2v.threads import map_in_order, thread_count
 from w2v.vectors.quantized import Matrix, Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
 
-Result = TypeVar("Result")
+if TYPE_CHECKING:
+    from w2v.models.classifier.scoring.baseline import Scorer
 
-ALL_LABELS = -1
-UNPACKED_NUMBERS = 1 << 22  # quantised rows with no more numbers than this are unpacked once, and not for each text
-BATCH_BYTES = 1 << 16
-BATCH_SCORES = 1 << 18  # as many as stay in the cache
+__all__ = ["Batch", "FixedArguments", "Packed", "Predictor"]
+
+Result = TypeVar("Result")
+Text = TypeVar("Text", bound=str | bytes)
+Batch = Packed | Sequence[str | bytes]
+"""Texts for one call. A line feed in one is a space."""
+
+BATCH_SIZE = 1 << 18  # in characters: about a millisecond's work, which is worth handing to a thread
+MOST_TEXTS_IN_A_BATCH = 1024
+_BREAKS_TO_SPACES = bytes.maketrans(b"\n\r\0", b"   ")
 
 
 class _AlwaysFixed(TypedDict):
@@ -44,12 +53,44 @@ class FixedArguments(_AlwaysFixed, total=False):
     dim: int
 
 
+def _prepared(preparation: Preparation, prefix: str, text: bytes, like_fasttext: bool) -> bytes:
+    line = text.translate(_BREAKS_TO_SPACES)
+    if like_fasttext:
+        line, _, _ = break_at_end_tokens(line).partition(b"\n")
+    return prepare_lines(line + b"\n", preparation, prefix)
+
+
+def _in_batches(lists: Iterable[list[Text]]) -> Iterator[list[Text]]:
+    for texts in lists:
+        size = max(sum(map(len, texts)), 1)
+        step = min(max(BATCH_SIZE * len(texts) // size, 1), MOST_TEXTS_IN_A_BATCH)
+        for start in range(0, len(texts), step):
+            yield texts[start : start + step]
+
+
+def _threads_to_predict(threads: int) -> int:
+    """Launchers of many workers, such as Ray and joblib, set OMP_NUM_THREADS to each worker's share of the cores."""
+    n_threads = thread_count(threads)
+    share, _, _ = os.environ.get("OMP_NUM_THREADS", "").partition(",")
+    if threads < 0 and share.strip().isdecimal() and int(share) > 0:
+        return min(n_threads, int(share))
+    return n_threads
+
+
+def _read_only(matrix: Matrix) -> Matrix:
+    if isinstance(matrix, Quantized):
+        return matrix
+    view = matrix.view()
+    view.flags.writeable = False
+    return view
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """All that a `Classifier` has learnt, under the names of its attributes less their last underscore.
 
     A classifier replaces this object in one step, so a thread that holds it sees parts that belong together. The arrays
-    are the classifier's own, so training and edits in place show at once.
+    are the classifier's own. Its scorers keep sums of them, so whatever edits them in place must hold a loan.
     """
 
     words: list[str]
@@ -63,6 +104,7 @@ class Predictor:
     pruned: bool
     fitted: FixedArguments
     preparation: Preparation | None
+    loans: Loans = field(default_factory=Loans)
 
     def check(self) -> None:
         """Raise `ValueError` unless the words, the labels and the matrices fit together."""
@@ -99,32 +141,59 @@ class Predictor:
         """Whether some buckets have no row yet, and get one when training meets them."""
         return self.buckets is not None and not self.pruned
 
-    def features_with(self, buckets: np.ndarray | None) -> Features:
-        """Make the reader of lines for a matrix that has rows for these buckets, or for all if None."""
-        n_words = len(self.words)
-        n_buckets = checked("bucket", self.fitted["bucket"])
-        bucket_rows = None
-        if buckets is not None:
-            if len(buckets) and not 0 <= buckets.min() <= buckets.max() < n_buckets:
-                raise ValueError(f"buckets_ must hold numbers under {n_buckets:,}")
-            bucket_rows = np.zeros(n_buckets, np.int32)
-            bucket_rows[buckets] = np.arange(n_words + 1, n_words + 1 + len(buckets))
-
+    @cached_property
+    def _dictionary(self) -> Encoder:
         dictionary = from_keys(self.words)
-        if len(dictionary) != n_words:
+        if len(dictionary) != len(self.words):
             raise ValueError("words_ holds a word twice, so the words after it would get the wrong rows")
         if not self.fitted["label_prefix"]:
             # A fastText file does not record its prefix. If that was not the usual one, its labels are known by name.
             dictionary.ids([str(label) for label in self.labels])
-        return Features(
-            dictionary,
+        return dictionary
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """The tables that lead from tokens to rows. A repeated word or a bucket out of range is a `ValueError`."""
+        n_words = len(self.words)
+        n_buckets = checked("bucket", self.fitted["bucket"])
+        if n_words + n_buckets > np.iinfo(np.int32).max:
+            raise ValueError("the words and the buckets together must be at most 2,147,483,647")
+        n_rows = n_words + n_buckets
+        bucket_rows = None
+        bucket_bits = None
+        if self.buckets is not None:
+            if len(self.buckets) and not 0 <= self.buckets.min() <= self.buckets.max() < n_buckets:
+                raise ValueError(f"buckets_ must hold numbers under {n_buckets:,}")
+            n_rows = n_words + len(self.buckets)
+            bucket_rows = np.zeros(n_buckets, np.int32)
+            bucket_rows[self.buckets] = np.arange(n_words + 1, n_rows + 1)
+            bucket_bits = np.packbits(bucket_rows > 0, bitorder="little")
+        return Lexicon(
+            self._dictionary,
             n_words=n_words,
+            n_rows=n_rows,
             prefix=self.label_prefix.encode(errors="surrogateescape"),
             min_n=checked("min_n", self.fitted["min_n"]),
-            max_n=checked("max_n", self.fitted["max_n"]),
-            word_ngrams=checked("word_ngrams", self.fitted["word_ngrams"]),
-            buckets=n_buckets,
+            max_n=checked("max_n", self.fitted["max_n"]) if n_buckets else 0,
+            word_ngrams=checked("word_ngrams", self.fitted["word_ngrams"]) if n_buckets else 1,
+            n_buckets=n_buckets,
             bucket_rows=bucket_rows,
+            bucket_bits=bucket_bits,
+            pruned=self.pruned,
+        )
+
+    def features_with(self, buckets: np.ndarray | None) -> Features:
+        """Make the reader of lines for a matrix that has rows for these buckets, or for all if None."""
+        lexicon = self.lexicon if buckets is self.buckets else replace(self, buckets=buckets).lexicon
+        return Features(
+            lexicon.dictionary,
+            n_words=lexicon.n_words,
+            prefix=lexicon.prefix,
+            min_n=lexicon.min_n,
+            max_n=lexicon.max_n,
+            word_ngrams=lexicon.word_ngrams,
+            buckets=lexicon.n_buckets,
+            bucket_rows=lexicon.bucket_rows,
             pruned=self.pruned,
         )
 
@@ -134,35 +203,24 @@ class Predictor:
         return self.features_with(self.buckets)
 
     @cached_property
-    def ranker(self) -> Ranker:
-        """What turns pooled rows into labels."""
-        return Ranker(self.fitted["loss"], np.asarray(self.outputs), self.label_counts)
-
-    @cached_property
     def has_end_of_line(self) -> bool:
         """Whether the end of a line is a word, so that every line has at least one row."""
         return END_OF_LINE in self.words
 
     @cached_property
-    def _rows_to_pool(self) -> Matrix:
-        n_rows, dim = self.inputs.shape
-        if n_rows * dim <= UNPACKED_NUMBERS:
-            return np.asarray(self.inputs)
-        return self.inputs
-
-    @cached_property
     def wv(self) -> FastTextKeyedVectors:
-        """The word vectors that the input rows make."""
+        """The word vectors that the input rows make. Editing them cannot change the classifier."""
+        inputs = _read_only(self.inputs)
         n_words = len(self.words)
         buckets = self.buckets
-        ngram_rows = self.inputs[n_words:]
+        ngram_rows = inputs[n_words:]
         if buckets is not None and (np.diff(buckets) < 0).any():
             order = buckets.argsort()
             ngram_rows = ngram_rows.select(order) if isinstance(ngram_rows, Quantized) else ngram_rows[order]
             buckets = buckets[order]
         wv = FastTextKeyedVectors.from_rows(
             list(self.words),
-            self.inputs[:n_words],
+            inputs[:n_words],
             ngram_rows,
             buckets=buckets,
             min_n=self.fitted["min_n"],
@@ -186,53 +244,89 @@ class Predictor:
         keys = [(isinstance(label, str), label) for label in self.labels]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
-    def checked_k(self, k: int) -> int:
-        """Return the number of labels that `k` asks for."""
-        if k == ALL_LABELS:
-            return len(self.labels)
-        if k < 1:
-            raise ValueError(f"k needs to be 1 or higher, or -1 for all labels, not {k}")
-        return k
+    @cached_property
+    def _tree(self) -> LabelTree | None:
+        if self.fitted["loss"] != "hs" or len(self.labels) == 1:
+            return None
+        return LabelTree(self.label_counts)
 
-    def hidden(self, lines: bytes) -> tuple[np.ndarray, np.ndarray]:
-        """Return each line's pooled row, and the bounds of the rows that went into it."""
-        if self.preparation is not None:
-            lines = prepare_lines(lines, self.preparation, self.label_prefix)
-        ids, bounds = self.features.of(lines)
-        return pool(self._rows_to_pool, ids, bounds, "mean of all", padding=-1, threaded=False), bounds
+    @property
+    def _prepare(self) -> Prepare | None:
+        if self.preparation is None:
+            return None
+        return partial(_prepared, self.preparation, self.label_prefix)
 
-    def best(self, lines: bytes, k: int, threshold: float, like_fasttext: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return each line's k likeliest labels, or NO_LABEL for those under the threshold, and the probabilities."""
-        hidden, bounds = self.hidden(lines)
-        labels, probabilities = self.ranker.best(hidden, k, threshold, like_fasttext)
-        if like_fasttext and not (self.has_end_of_line and lines.endswith(b"\n")):
-            labels[bounds[1:] == bounds[:-1]] = NO_LABEL  # fastText gives none to a line in which it knows nothing
+    @cached_property
+    def _scorers(self) -> dict[bool, tuple["Scorer", object]]:
+        """Under whether it gives labels, the scorer that is kept, and the number of the loans that it holds for."""
+        return {}
+
+    def scorer(self, gives_labels: bool = True) -> tuple["Scorer", object]:
+        """Return a scorer of labels or else of whole means, and the `loans.number` that it holds for.
+
+        That is None while a loan is open: then the scorer serves one call.
+        """
+        number = self.loans.number
+        kept = self._scorers.get(gives_labels)
+        if kept is not None and kept[1] is number:
+            return kept
+        is_kept = not self.loans.are_open
+        if gives_labels:
+            loss = self.fitted["loss"]
+            scorer = new_scorer(self.lexicon, self.inputs, self.outputs, loss, self._tree, self._prepare, is_kept)
+        else:
+            scorer = new_averager(self.lexicon, self.inputs, self._prepare)
+        if not is_kept:
+            return scorer, None
+        self._scorers[gives_labels] = scorer, number
+        return scorer, number
+
+    def best(
+        self, texts: Batch, k: int = 1, threshold: float = 0.0, like_fasttext: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each text's k likeliest labels, or -1 for those under the threshold, and their probabilities.
+
+        A `k` of -1 is all labels. `like_fasttext` brings the original's stepped sigmoid, its bonus and its order for
+        ties. Then the token `</s>` ends a text, and a text in which nothing is known gets no label.
+        """
+        scorer, _ = self.scorer()
+        labels, probabilities, _ = scorer.rank(texts, k, threshold, like_fasttext)
         return labels, probabilities
 
+    def best_and_probability_of(
+        self, texts: Batch, label: int, like_fasttext: bool = False
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each text's likeliest label, its probability, and that of the label with this number."""
+        scorer, _ = self.scorer()
+        labels, probabilities, of_label = scorer.rank(texts, 1, 0.0, like_fasttext, label)
+        return labels[:, 0], probabilities[:, 0], of_label
+
+    def probabilities(self, texts: Batch, like_fasttext: bool = False) -> np.ndarray:
+        """Return a row for each text, with the probability of each of `labels`."""
+        scorer, _ = self.scorer()
+        return scorer.probabilities(texts, like_fasttext)
+
+    def probability_of(self, texts: Batch, label: int, like_fasttext: bool = False) -> np.ndarray:
+        """Return for each text the probability of the label with this number."""
+        _, _, of_label = self.best_and_probability_of(texts, label, like_fasttext)
+        return of_label
+
+    def means(self, texts: Batch, like_fasttext: bool = False, raw: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean of each text's input rows, and their number. A `raw` text ends at its first line feed."""
+        averager, _ = self.scorer(gives_labels=False)
+        return averager.means(texts, like_fasttext, raw)
+
     def rank(
-        self, blocks: Iterable[bytes], k: int, threshold: float, threads: int, like_fasttext: bool = False
+        self, lists: Iterable[list[Text]], k: int, threshold: float, threads: int, like_fasttext: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return what `best` does, for any number of lines and on several threads. A `k` of -1 is all labels."""
-        k = self.checked_k(k)
-        answers = self.map(lambda lines: self.best(lines, k, threshold, like_fasttext), blocks, threads)
-        labels, probabilities = zip(*answers, strict=True)
+        """Return what `best` does, for the texts of any number of lists, and on several threads."""
+        scorer, _ = self.scorer()
+        answers = self.map(lambda texts: scorer.rank(texts, k, threshold, like_fasttext), lists, threads)
+        labels, probabilities, _ = zip(*answers, strict=True)
         return np.concatenate(labels), np.concatenate(probabilities)
 
-    def map(self, function: Callable[[bytes], Result], blocks: Iterable[bytes], threads: int) -> list[Result]:
-        """Call the function on batches of the lines, on threads. There is at least one batch, which may be empty."""
-        self.features.of(b"")  # made here, once for all threads
-        n_threads = thread_count(threads) if self.preparation is None else 1  # preparing holds the GIL
-        results = list(map_in_order(function, self._batches(blocks), n_threads))
-        return results or [function(b"")]
-
-    def _batches(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        scores_per_line = 1 if self.ranker.loss == "hs" else len(self.labels)
-        most_lines = BATCH_SCORES // scores_per_line
-        for block in blocks:
-            batch_bytes = min(BATCH_BYTES, most_lines * len(block) // block.count(b"\n"))
-            start = 0
-            while start < len(block):
-                line_feed = block.find(b"\n", start + batch_bytes)
-                end = len(block) if line_feed < 0 else line_feed + 1
-                yield block[start:end]
-                start = end
+    def map(self, function: Callable[[list[Text]], Result], lists: Iterable[list[Text]], threads: int) -> list[Result]:
+        """Call the function on batches of the texts, on threads. There is at least one batch, which may be empty."""
+        n_threads = _threads_to_predict(threads) if self.preparation is None else 1  # preparing holds the GIL
+        results = list(map_in_order(function, _in_batches(lists), n_threads))
+        return results or [function([])]

@@ -13,6 +13,7 @@ from w2v.corpus.labelled_texts import Label
 from w2v.estimator import Estimator, not_fitted
 from w2v.formats.saveable import Fields
 from w2v.models.base import Model, TrainingReport
+from w2v.models.classifier.loans import Loans
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.settings import CLASSIFIER, SettingError, Settings, checked
 from w2v.text.preparation import Preparation
@@ -32,7 +33,9 @@ AnyClassifier = TypeVar("AnyClassifier", bound="ClassifierState")
 NEGATIVE_SAMPLING_EXPONENT = 0.5  # fastText's
 _NOT_FITTED = "this Classifier has not been trained; call fit first"
 _ARGUMENT_OF_SETTING = {setting.own_name: name for name, setting in CLASSIFIER.items()}
-_PART_OF_ATTRIBUTE = {f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name != "preparation"}
+_PART_OF_ATTRIBUTE = {
+    f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name not in ("preparation", "loans")
+}
 
 
 class Learnt(Generic[Value]):
@@ -56,6 +59,21 @@ class Learnt(Generic[Value]):
         model._learnt = replace(learnt, **{self._part: value})  # type: ignore[arg-type]
 
 
+class LearntWeights(Learnt[Matrix]):
+    """Such an attribute for a matrix, which a program may edit in place."""
+
+    def __get__(self, model: "ClassifierState | None", owner: type | None = None) -> Matrix:
+        weights = super().__get__(model, owner)
+        if model is None or model._learnt is None or not isinstance(weights, np.ndarray):
+            return weights
+        return model._learnt.loans.lend(weights)
+
+    def __set__(self, model: "ClassifierState", value: Matrix) -> None:
+        if model._learnt is not None and isinstance(value, np.ndarray):
+            value = model._learnt.loans.accept(value, present=super().__get__(model))
+        super().__set__(model, value)
+
+
 class ClassifierState(Estimator, Model, Trainable):
     """The attributes of a `Classifier`, which adds the constructor and the ways to learn and to predict."""
 
@@ -75,9 +93,9 @@ class ClassifierState(Estimator, Model, Trainable):
     """From the most frequent, as the output rows are."""
     label_counts_ = Learnt[np.ndarray]()
     n_tokens_ = Learnt[int]()
-    inputs_ = Learnt[Matrix]()
+    inputs_ = LearntWeights()
     """The words' rows, then those of `buckets_`, or of all buckets if that is None."""
-    outputs_ = Learnt[Matrix]()
+    outputs_ = LearntWeights()
     buckets_ = Learnt[np.ndarray | None]()
     pruned_ = Learnt[bool]()
     """Whether other buckets are left out of a text's mean. If not, they count as zeros."""
@@ -149,6 +167,8 @@ class ClassifierState(Estimator, Model, Trainable):
 
     def to_fields(self) -> Fields:
         snapshot = copy.copy(self)  # another thread may be fitting
+        if snapshot._learnt is not None:  # saving edits nothing, so predictions can keep their sums
+            snapshot._learnt = replace(snapshot._learnt, loans=Loans())
         return super(ClassifierState, snapshot).to_fields() | {"metadata_request": self._asked_metadata()}
 
     def set_fields(self, fields: Fields) -> None:
@@ -158,7 +178,7 @@ class ClassifierState(Estimator, Model, Trainable):
             if isinstance(parts["outputs"], np.ndarray):  # fastText's files do not align their matrices
                 parts["outputs"] = np.require(parts["outputs"], requirements="A")
             self._learnt = Predictor(**parts, preparation=others.pop("preparation"))
-            self.predictor().features.of(b"")  # which finds a repeated word, or a bucket out of range
+            _ = self.predictor().lexicon  # which finds a repeated word, or a bucket out of range
         if fields["metadata_request"] is not None:
             self._metadata_request = fields["metadata_request"]
         super().set_fields(others)
@@ -166,7 +186,7 @@ class ClassifierState(Estimator, Model, Trainable):
     def training_settings(self) -> Settings:
         if self._learnt is None:
             return self._settings_for(self.loss, self.dim)
-        return self._settings_for(self.fitted_["loss"], self.inputs_.shape[1])
+        return self._settings_for(self.fitted_["loss"], self._learnt.inputs.shape[1])
 
     def _settings_for(self, loss: str, dim: int) -> Settings:
         loss = checked("loss", loss)
@@ -192,9 +212,11 @@ class ClassifierState(Estimator, Model, Trainable):
         learnt = self.predictor()
         inputs = np.asarray(learnt.inputs)
         outputs = np.asarray(learnt.outputs)
+        loan = None
         if writing:
             inputs = writable(inputs)
             outputs = writable(outputs)
+            loan = learnt.loans.lend(outputs)  # so that predictions meanwhile see the weights of their moment
             self._learnt = replace(learnt, inputs=inputs, outputs=outputs)
 
         network = Network(n_inputs=len(inputs), counts=learnt.label_counts, words=Weights("inputs_", inputs))
@@ -206,6 +228,7 @@ class ClassifierState(Estimator, Model, Trainable):
         try:
             yield network
         finally:
+            del loan
             if writing:  # a new predictor has no `wv` yet, which holds sums of the rows as they were
                 self._learnt = replace(learnt, inputs=inputs, outputs=outputs)
 
