@@ -258,6 +258,11 @@ class Settings:
         sides = 2 if self.context == "both" else 1
         return self.window * sides
 
+    @property
+    def highest_rate(self) -> float:
+        """The highest learning rate of the run, which is the last if the rate rises."""
+        return max(self.alpha, self.min_alpha)
+
     def rate_at(self, epoch: float) -> float:
         """The learning rate after this many epochs, which may be a fraction."""
         return self.alpha + (self.min_alpha - self.alpha) * epoch / self.epochs
