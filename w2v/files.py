@@ -4,7 +4,8 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeGuard, cast
@@ -19,7 +20,7 @@ PathLike = str | os.PathLike[str]
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 SECONDS_TO_WAIT_FOR_A_SERVER = 120
 BUFFER_BYTES = 1 << 16
-_NAME_CHARACTERS_IN_STAGING = 50  # so that a name of the greatest length leaves room for the prefix
+_RANDOM_BYTES_IN_STAGING = 6
 _Compressor = Callable[[IO[bytes], str], IO[bytes]]
 unfinished: set[Path] = set()
 """The files that are being written, for a program that must leave without unwinding."""
@@ -97,14 +98,22 @@ def suffix_of(path: PathLike) -> str:
     return name.suffix
 
 
+def _open_gzip(stream: IO[bytes], mode: str) -> IO[bytes]:
+    """Intel's library reads twice as fast as zlib, and writes twenty times as fast for an eighth more bytes."""
+    if sys.platform == "win32":
+        import gzip
+    else:
+        from isal import igzip as gzip
+
+    # Without a name and a time in the header, the same content gives the same file.
+    return cast(IO[bytes], gzip.GzipFile("", mode, fileobj=stream, mtime=0))
+
+
 def _compressor(path: PathLike) -> _Compressor:
     """The function that wraps a stream, given its mode, in the compression that the path's suffix names."""
     suffix = _lowercase_name(path).suffix
     if suffix == ".gz":
-        import gzip
-
-        # Without a name and a time in the header, the same content gives the same file.
-        return lambda stream, mode: cast(IO[bytes], gzip.GzipFile("", mode, fileobj=stream, mtime=0))
+        return _open_gzip
     if suffix == ".bz2":
         import bz2
 
@@ -120,6 +129,19 @@ def _compressor(path: PathLike) -> _Compressor:
             from backports import zstd
         return cast(_Compressor, zstd.open)
     return require("lz4.frame", "lz4").open
+
+
+def compress_block(data: bytes | memoryview, name: PathLike) -> bytes | memoryview:
+    """Compress a piece of a file as its name says, if it says so.
+
+    In each of these compressions, pieces that stand end to end make a valid file. So threads can share the work.
+    """
+    if not is_compressed(name):
+        return data
+    packed = io.BytesIO()
+    with _compressor(name)(packed, "wb") as stream:
+        stream.write(data)
+    return packed.getvalue()
 
 
 def _innermost(error: BaseException) -> BaseException:
@@ -192,33 +214,49 @@ def _open_remote(url: str, mode: str) -> IO[bytes]:
         raise _transfer_error(url, error) from error
 
 
+def _buffered(stream: _Explained, mode: str) -> IO[bytes]:
+    if mode == "rb":
+        return io.BufferedReader(stream, BUFFER_BYTES)
+    return io.BufferedWriter(stream, BUFFER_BYTES)
+
+
 @contextmanager
-def _open(path: PathLike, mode: str, name: PathLike) -> Iterator[IO[bytes]]:
+def through_compression(stream: IO[bytes], mode: str, name: PathLike) -> Iterator[IO[bytes]]:
+    """A stream that reads or writes an open one through the compression that the name says, if it says one."""
+    if not is_compressed(name):
+        yield stream
+        return
+    with (
+        _compressor(name)(stream, mode) as packed,
+        _buffered(_Explained(packed, name_of(name), _compression_error), mode) as unpacked,
+    ):
+        yield unpacked
+
+
+@contextmanager
+def _open(path: PathLike, mode: str, name: PathLike, compress: bool = True) -> Iterator[IO[bytes]]:
     """Open `path`, with the compression of `name`, which is also what errors call it."""
-    buffered = io.BufferedReader if mode == "rb" else io.BufferedWriter
-    compress = _compressor(name) if is_compressed(name) else None
     with ExitStack() as stack:
         stream: IO[bytes]
         if is_remote(path):
             remote = stack.enter_context(_open_remote(os.fspath(path), mode))
-            stream = stack.enter_context(buffered(_Explained(remote, name_of(name), _transfer_error), BUFFER_BYTES))
+            stream = stack.enter_context(_buffered(_Explained(remote, name_of(name), _transfer_error), mode))
         else:
             stream = stack.enter_context(open(os.path.expanduser(path), mode))
         if compress:
-            packed = stack.enter_context(compress(stream, mode))
-            stream = stack.enter_context(buffered(_Explained(packed, name_of(name), _compression_error), BUFFER_BYTES))
+            stream = stack.enter_context(through_compression(stream, mode, name))
         yield stream
 
 
 @contextmanager
-def reading(source: PathLike | IO[bytes]) -> Iterator[IO[bytes]]:
-    """A binary stream from a path, a URL, `-` or an open file, which is left open."""
+def reading(source: PathLike | IO[bytes], unpack: bool = True) -> Iterator[IO[bytes]]:
+    """A binary stream from a path, a URL, `-` or an open file, which is left open. It is unpacked unless told not."""
     if not isinstance(source, str | os.PathLike):
         yield source
     elif source == "-":
         yield sys.stdin.buffer
     else:
-        with _open(source, "rb", source) as stream:
+        with _open(source, "rb", source, unpack) as stream:
             yield stream
 
 
@@ -227,8 +265,23 @@ def _real_path(path: PathLike) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 
+def _staging_ending(target: Path) -> str:
+    """It is short whatever the file's name, and no pattern such as `*.jsonl` takes it for a finished file."""
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}.unfinished"
+
+
 def _staging_path(target: Path) -> Path:
-    return target.with_name(f".{os.urandom(6).hex()}.{target.name[-_NAME_CHARACTERS_IN_STAGING:]}")
+    return target.with_name(f".{os.urandom(_RANDOM_BYTES_IN_STAGING).hex()}{_staging_ending(target)}")
+
+
+def remove_leftovers(paths: Iterable[PathLike]) -> None:
+    """Remove what processes that were killed had begun to write in the place of these files."""
+    targets = [_real_path(path) for path in paths]
+    endings = {(target.parent, _staging_ending(target)) for target in targets}
+    for folder in {target.parent for target in targets}:
+        for staging in folder.glob(".*.unfinished"):
+            if (folder, "".join(staging.suffixes)) in endings:
+                staging.unlink(missing_ok=True)
 
 
 def is_special(path: PathLike) -> bool:
@@ -298,14 +351,17 @@ def _replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: PathLike | IO[bytes], append: bool = False) -> Iterator[IO[bytes]]:
-    """A binary stream whose content replaces the file only once it is complete."""
+def writing(path: PathLike | IO[bytes], append: bool = False, compress: bool = True) -> Iterator[IO[bytes]]:
+    """A binary stream whose content replaces the file only once it is complete.
+
+    Without `compress`, the caller writes what `compress_block` gives.
+    """
     if not isinstance(path, str | os.PathLike):
         yield path
         return
     if append or is_special(path):
-        with _open(path, "ab" if append else "wb", path) as stream:
+        with _open(path, "ab" if append else "wb", path, compress) as stream:
             yield stream
         return
-    with _replacing(path) as staging, _open(staging, "wb", path) as stream:
+    with _replacing(path) as staging, _open(staging, "wb", path, compress) as stream:
         yield stream

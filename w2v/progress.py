@@ -1,6 +1,7 @@
 """The progress bar."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn, Protocol, TypedDict
@@ -72,10 +73,14 @@ class _Bar:
             self.bar.set_postfix_str(_describe_losses(self.model.history), refresh=False)
 
 
+def _seconds_between_bars() -> float:
+    return SECONDS_BETWEEN_REDRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
+
+
 def _open_bar(tokens_done: int) -> "tqdm[NoReturn]":
     from tqdm import tqdm
 
-    pause = SECONDS_BETWEEN_REDRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
+    pause = _seconds_between_bars()
     bar = tqdm(total=1, unit=" words", unit_scale=True, bar_format=BAR_FORMAT, mininterval=pause, miniters=1)
     # The tokens that a resumed run starts with must not count towards its speed.
     bar.n = tokens_done
@@ -98,3 +103,25 @@ def progress_bar(model: InTraining, quiet: bool) -> Iterator[Progress | None]:
         yield bar.show
     finally:
         bar.close()
+
+
+@contextmanager
+def bytes_bar(total: int, show: bool) -> Iterator[Callable[[int], None]]:
+    """Give a function with which any thread reports some more of `total` bytes as done. A total of 0 is unknown."""
+    if not show:
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    lock = threading.Lock()
+    pause = _seconds_between_bars()
+    bar_format = BAR_FORMAT if total else None
+    with tqdm(
+        total=total or None, unit="B", unit_scale=True, bar_format=bar_format, mininterval=pause, delay=pause
+    ) as bar:
+
+        def advance(n_bytes: int) -> None:
+            with lock:
+                bar.update(n_bytes)
+
+        yield advance
