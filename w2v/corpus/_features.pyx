@@ -2,12 +2,15 @@
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memchr, memcpy
 
 from w2v.corpus._encoder cimport Encoder
 from w2v.corpus._ngrams cimport hash_whole, hash_word
+from w2v.corpus._tokens cimport (END_OF_LINE_SIZE, Modulus, extend_word_ngram, find_edges, has_prefix, is_end_of_line,
+                                 is_space, modulus_of, reduced, start_word_ngram)
 from w2v.kernels._simd cimport prefetch
 
 # These are looked up once, since a call may be for one short text.
@@ -16,14 +19,10 @@ cdef object INT64 = np.dtype(np.int64)
 cdef object frombuffer = np.frombuffer
 
 cdef enum:
-    TAB = 9
     LINE_FEED = 10
-    CARRIAGE_RETURN = 13
-    SPACE = 32
-    END_OF_LINE_SIZE = 4  # of </s>
     LEAST_CAPACITY = 256
+    PIECE_BYTES = 1 << 14
     LONGEST_TOKEN = 1 << 30
-    WORD_NGRAM_FACTOR = 116049371  # fastText's
 
 
 cdef struct Buffer:
@@ -69,20 +68,14 @@ cdef object as_array(Buffer* buffer, dtype):
     return frombuffer(bytearray(buffer.data[:buffer.size]), dtype)
 
 
-cdef inline bint is_space(uint8_t byte) noexcept nogil:
-    return byte == SPACE or TAB <= byte <= CARRIAGE_RETURN or byte == 0
-
-
-cdef inline bint is_end_of_line(const uint8_t* token, Py_ssize_t size) noexcept nogil:
-    return size == END_OF_LINE_SIZE and memcmp(token, b"</s>", END_OF_LINE_SIZE) == 0
-
-
 cdef struct Scratch:
     Buffer ids  # of all lines so far: a word's row, or ~bucket until the line ends
     Buffer word_hashes  # of this line
     Buffer wrapped_word  # between < and >
+    Buffer edges  # of the tokens of a piece of a line
 
 
+@cython.final
 cdef class Features:
     """Finds the rows of each line's words and n-grams. It changes nothing once made, so threads can share it.
 
@@ -97,7 +90,7 @@ cdef class Features:
     cdef const char* prefix_text
     cdef Py_ssize_t prefix_size
     cdef int n_words, min_n, max_n, word_ngrams
-    cdef uint32_t buckets
+    cdef Modulus buckets
     cdef bint has_bucket_rows, pruned
 
     def __init__(self, Encoder dictionary not None, int n_words, bytes prefix not None, int min_n, int max_n,
@@ -117,7 +110,7 @@ cdef class Features:
         self.min_n = min_n
         self.max_n = max_n
         self.word_ngrams = word_ngrams
-        self.buckets = buckets
+        self.buckets = modulus_of(max(buckets, 1))
         self.bucket_rows = bucket_rows
         self.has_bucket_rows = bucket_rows is not None
         self.pruned = pruned
@@ -136,7 +129,7 @@ cdef class Features:
     cdef inline bint is_label(self, int64_t word_id, const uint8_t* token, Py_ssize_t size) noexcept nogil:
         if word_id >= 0:
             return word_id >= self.n_words
-        return 0 < self.prefix_size <= size and memcmp(token, self.prefix_text, self.prefix_size) == 0
+        return has_prefix(token, size, self.prefix_text, self.prefix_size)
 
     cdef inline int add_character_ngrams(self, Scratch* scratch, const uint8_t* token, Py_ssize_t size) except -1 nogil:
         cdef Py_ssize_t wrapped_size = size + 2
@@ -150,7 +143,7 @@ cdef class Features:
         cdef Py_ssize_t n_ngrams = hash_word(wrapped, wrapped_size, self.min_n, self.max_n, hashes)
         cdef Py_ssize_t i
         for i in range(n_ngrams):
-            hashes[i] = self.pending_bucket(hashes[i] % self.buckets)
+            hashes[i] = self.pending_bucket(reduced(hashes[i], self.buckets))
         scratch.ids.size += sizeof(uint32_t) * n_ngrams
         return 0
 
@@ -166,16 +159,31 @@ cdef class Features:
             self.add_character_ngrams(scratch, token, size)
         return 0
 
+    cdef int add_tokens(self, Scratch* scratch, const uint8_t* text, Py_ssize_t size) except -1 nogil:
+        """Add those of a line, a piece at a time. A piece ends between tokens, unless one is absurdly long."""
+        cdef Py_ssize_t piece_size, i
+        cdef int32_t* edges
+        while size > 0:
+            piece_size = min(size, PIECE_BYTES)
+            while piece_size < min(size, LONGEST_TOKEN) and not is_space(text[piece_size]):
+                piece_size += 1
+            edges = <int32_t*>reserve(&scratch.edges, sizeof(int32_t) * (piece_size + 1))
+            for i in range(find_edges(text, piece_size, edges)):
+                self.add_token(scratch, text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+            text += piece_size
+            size -= piece_size
+        return 0
+
     cdef inline int add_word_ngrams(self, Scratch* scratch) except -1 nogil:
-        cdef int32_t* hashes = <int32_t*>scratch.word_hashes.data
+        cdef uint32_t* hashes = <uint32_t*>scratch.word_hashes.data
         cdef Py_ssize_t n_words = count_int32(&scratch.word_hashes)
         cdef Py_ssize_t first, last
         cdef uint64_t value
         for first in range(n_words):
-            value = <int64_t>hashes[first]  # compatibility quirk: the hashes are sign-extended
+            value = start_word_ngram(hashes[first])
             for last in range(first + 1, min(first + self.word_ngrams, n_words)):
-                value = value * <uint64_t>WORD_NGRAM_FACTOR + <uint64_t><int64_t>hashes[last]
-                append_int32(&scratch.ids, self.pending_bucket(value % self.buckets))
+                value = extend_word_ngram(value, hashes[last])
+                append_int32(&scratch.ids, self.pending_bucket(reduced(value, self.buckets)))
         scratch.word_hashes.size = 0
         return 0
 
@@ -205,11 +213,11 @@ cdef class Features:
         cdef const uint8_t* text = lines
         cdef Py_ssize_t size = len(lines)
         cdef Py_ssize_t position = 0
-        cdef Py_ssize_t token_start
+        cdef Py_ssize_t line_size
         cdef Py_ssize_t first_id = 0  # of the present line
-        cdef bint at_line_feed
+        cdef const uint8_t* line_feed
         cdef Buffer empty = Buffer(NULL, 0, 0)
-        cdef Scratch scratch = Scratch(empty, empty, empty)
+        cdef Scratch scratch = Scratch(empty, empty, empty, empty)
         cdef Buffer bounds = empty
         if self.dictionary is None:
             raise ValueError("these features have no dictionary")
@@ -217,22 +225,19 @@ cdef class Features:
             with nogil:
                 append_int64(&bounds, 0)
                 while position < size:
-                    token_start = position
-                    while position < size and not is_space(text[position]):
-                        position += 1
-                    if position > token_start:
-                        self.add_token(&scratch, text + token_start, min(position - token_start, LONGEST_TOKEN))
-                    at_line_feed = position < size and text[position] == LINE_FEED
-                    if at_line_feed:
+                    line_feed = <const uint8_t*>memchr(text + position, LINE_FEED, size - position)
+                    line_size = line_feed - text - position if line_feed else size - position
+                    self.add_tokens(&scratch, text + position, line_size)
+                    if line_feed:
                         self.add_token(&scratch, <const uint8_t*>b"</s>", END_OF_LINE_SIZE)
-                    position += 1
-                    if at_line_feed or position >= size:
-                        self.end_line(&scratch, first_id)
-                        first_id = count_int32(&scratch.ids)
-                        append_int64(&bounds, first_id)
+                    self.end_line(&scratch, first_id)
+                    first_id = count_int32(&scratch.ids)
+                    append_int64(&bounds, first_id)
+                    position += line_size + 1
             return as_array(&scratch.ids, INT32), as_array(&bounds, INT64)
         finally:
             free(scratch.ids.data)
             free(scratch.word_hashes.data)
             free(scratch.wrapped_word.data)
+            free(scratch.edges.data)
             free(bounds.data)

@@ -1,6 +1,12 @@
 # The models that learn from listed examples: the classifier, and explicit (item, context) pairs.
 # Examples are visited in long strides, so that a file sorted by label trains as well as a shuffled one.
 
+cdef enum:
+    LONG_EXAMPLE = WANTED   # rows: more than a step could fetch for the next, so they are fetched as they are listed
+    PLACES_AHEAD = 32
+    CACHE_LINE_FLOATS = 16
+
+
 cdef inline int64_t next_example(const Examples* examples, int64_t example) noexcept nogil:
     example += examples.stride
     return example - examples.size if example >= examples.size else example
@@ -27,6 +33,21 @@ cdef void claim_examples(State* s, int64_t example, int count) noexcept nogil:
         example = next_example(&s.examples, example)
 
 
+cdef void list_long_example(Bag* bag, Table table, const int32_t* rows) noexcept nogil:
+    """Each row is two misses of the cache, its place and then its numbers, and none of them waits for another."""
+    cdef vec** listed = bag.rows
+    cdef vec* row
+    cdef int i, last = bag.size - 1
+    for i in range(last + 1):
+        prefetch(&table.places[rows[min(i + PLACES_AHEAD, last)]])
+        row = row_of(&table, rows[i])
+        listed[i] = row
+        if table.dim <= CACHE_LINE_FLOATS:
+            prefetch_to_write(row)
+        else:
+            fetch_row(row, table.width, True)
+
+
 cdef inline void open_example(State* s, int lane, int64_t example) noexcept nogil:
     cdef Bag* bag = s.bags[lane]
     cdef const Table* table = &s.inputs[WORDS]
@@ -36,8 +57,16 @@ cdef inline void open_example(State* s, int lane, int64_t example) noexcept nogi
     if bag.size == 1 and not table.locks:
         s.tile.inputs[lane], bag.size = row_of(table, rows[0]), 0
         return
-    for i in range(bag.size):
-        bag.rows[i], (<float*>bag.locks)[i] = row_of(table, rows[i]), table.locks[rows[i]] if table.locks else 1
+    if bag.size > LONG_EXAMPLE:
+        list_long_example(bag, table[0], rows)
+    else:
+        for i in range(bag.size):
+            bag.rows[i] = row_of(table, rows[i])
+    if table.locks:
+        for i in range(bag.size):
+            (<float*>bag.locks)[i] = table.locks[rows[i]]
+    else:
+        bag.locks = s.ones
     bag.scale_in = bag.scale_out = <float>1 / max(bag.size, 1)
     compose(bag)
     s.tile.inputs[lane] = bag.pooled
@@ -46,10 +75,13 @@ cdef inline void open_example(State* s, int lane, int64_t example) noexcept nogi
 cdef inline void want_examples(State* s, int64_t example) noexcept nogil:
     """The rows of the next tile, the lists of the tile after it, and where those of the one after that lie."""
     cdef Examples* examples = &s.examples
-    cdef int64_t i, _
+    cdef int64_t i, first, stop, _
     for _ in range(ROWS):
-        for i in range(examples.row_bounds[example], examples.row_bounds[example + 1]):
-            want(&s.tile, row_of(&s.inputs[WORDS], examples.rows[i]))
+        first = examples.row_bounds[example]
+        stop = examples.row_bounds[example + 1]
+        if stop - first <= LONG_EXAMPLE:
+            for i in range(first, stop):
+                want(&s.tile, row_of(&s.inputs[WORDS], examples.rows[i]))
         if s.negatives.per_target:
             want(&s.tile, row_of(&s.negatives.table, chosen_label(s, example)))
         example = next_example(examples, example)
