@@ -4,16 +4,19 @@ import logging
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from w2v.corpus._encoder import Encoder
-from w2v.corpus.encoded import END, Corpus
+from w2v.corpus.encoded import BATCH_TOKENS, END, Corpus
 from w2v.corpus.fasttext_lines import break_at_end_tokens, locate_text, read_file_lines
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.text_lines import (
+    BLOCK_TEXTS,
+    StoredBlocks,
     Texts,
     Tokenizer,
     is_flat,
@@ -23,6 +26,7 @@ from w2v.corpus.text_lines import (
     text_blocks,
     without_labels,
 )
+from w2v.corpus.vocabulary import TokenCounts
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.records import (
     Batch,
@@ -32,6 +36,7 @@ from w2v.records import (
     column_values,
     format_of,
     is_column,
+    lines_of,
     read_line_blocks,
     read_lines,
     read_records,
@@ -78,7 +83,7 @@ class Labelled:
     Line i of the blocks has the labels names[label_ids[bounds[i]:bounds[i + 1]]].
     """
 
-    blocks: list[bytes]
+    blocks: StoredBlocks
     label_ids: np.ndarray
     bounds: np.ndarray
     names: list[Label]
@@ -86,18 +91,21 @@ class Labelled:
     """Whether a line without a label is no example at all, as opposed to one to which no label applies."""
     prefix: str = ""
     """If the labels also stand in the lines, what marks them there."""
-    _corpus: Corpus | None = field(default=None, repr=False)
+    weights: np.ndarray | None = None
+    """How much each text counts in training, or None if all count alike."""
+    _token_counts: TokenCounts | None = field(default=None, repr=False)
     _last_warning: str = field(default="", repr=False)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     @property
-    def corpus(self) -> Corpus:
-        """The lines' tokens, encoded and counted."""
-        if self._corpus is None:
-            self._corpus = scan_lines(self.blocks, available_cores())
-        return self._corpus
+    def token_counts(self) -> TokenCounts:
+        """How often each token occurs in the lines."""
+        if self._token_counts is None:
+            corpus = scan_lines(self.blocks, available_cores())
+            self._token_counts = TokenCounts(corpus.counts, corpus.encoder)
+        return self._token_counts
 
     @property
     def label_counts(self) -> np.ndarray:
@@ -132,20 +140,57 @@ class Labelled:
 
     def for_model(self, prefix: str, preparation: Tokenizer | None) -> "Labelled":
         """Return the texts as a model with this label `prefix` and this `preparation` must see them."""
-        blocks = self.blocks
+        blocks: Iterable[bytes] = self.blocks
         if self.prefix not in ("", prefix):  # the model would take these labels for words, and learn them
-            blocks = [without_labels(block, self.prefix) for block in blocks]
+            blocks = (without_labels(block, self.prefix) for block in blocks)
         if preparation is not None:
-            blocks = [prepare_lines(block, preparation, prefix) for block in blocks]
+            blocks = (prepare_lines(block, preparation, prefix) for block in blocks)
         if blocks is self.blocks:
             return self
-        return replace(self, blocks=blocks, prefix="", _corpus=None)
+        return replace(self, blocks=StoredBlocks(blocks), prefix="", _token_counts=None)
+
+    def with_weights(self, sample_weight: ArrayLike | None) -> "Labelled":
+        """Return the texts with `sample_weight`, a number of 0 or more for each, in place of their weights."""
+        if sample_weight is None:
+            return self
+        try:
+            weights = np.array(sample_weight, np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(f"sample_weight must hold numbers, not {sample_weight!r:.60}") from None
+        if weights.shape != (len(self),):
+            raise ValueError(f"there are {len(self):,} texts, but sample_weight has the shape {weights.shape}")
+        is_usable = np.isfinite(weights) & (weights >= 0)
+        if not is_usable.all():
+            first = int(is_usable.argmin())
+            raise ValueError(f"the weight of text {first + 1:,} is {weights[first]}; it must be a number of 0 or more")
+        return replace(self, weights=weights)
+
+    def without_weightless(self) -> "Labelled":
+        """Return the texts whose weight is not 0, so that the others give a model neither words nor labels."""
+        if self.weights is None or self.weights.all():
+            return self
+        is_kept = self.weights > 0
+        if not is_kept.any():
+            raise ValueError("every text has the weight 0, so there is nothing to learn from")
+        n_labels = np.diff(self.bounds)
+        return replace(
+            self,
+            blocks=StoredBlocks(_kept_lines(self.blocks, is_kept)),
+            label_ids=self.label_ids[np.repeat(is_kept, n_labels)],
+            bounds=bounds_of(n_labels[is_kept]),
+            weights=self.weights[is_kept],
+            _token_counts=None,
+        )
 
     @classmethod
     def of(cls, texts: Texts, labels: Labels) -> "Labelled":
         """Pair `texts` with their `labels`: for each text, one label or a list, tuple or set of them."""
         groups = _label_groups(labels)
-        blocks = list(text_blocks(texts))
+        return cls.of_lines(StoredBlocks(text_blocks(texts)), groups)
+
+    @classmethod
+    def of_lines(cls, blocks: StoredBlocks, groups: list[list[object]]) -> "Labelled":
+        """Pair each line of the `blocks` with its entry of `groups`, which lists its labels, each once."""
         n_texts = sum(block.count(b"\n") for block in blocks)
         if n_texts != len(groups):
             raise ValueError(f"there are {n_texts:,} texts but {len(groups):,} labels")
@@ -163,6 +208,15 @@ class Labelled:
 
 LabelledInput: TypeAlias = Labelled | PathLike | Texts
 """What `read_labelled` returns, a path, a frame, a (texts, labels) tuple, or texts whose labels are given apart."""
+
+
+def _kept_lines(blocks: Iterable[bytes], is_kept: np.ndarray) -> Iterator[bytes]:
+    first = 0
+    for block in blocks:
+        lines = lines_of(block)
+        kept = compress(lines, is_kept[first : first + len(lines)])
+        yield b"".join(line + b"\n" for line in kept)
+        first += len(lines)
 
 
 def _label_groups(labels: Labels) -> list[list[object]]:
@@ -184,7 +238,7 @@ def _label_groups(labels: Labels) -> list[list[object]]:
 
 def read_prefixed(path: PathLike, prefix: str, encoding: str = "utf-8", known: Collection[Label] = ()) -> Labelled:
     """Read lines in which a token that starts with the prefix, or is `known`, is a label. Each must have one."""
-    blocks = list(read_line_blocks(path, encoding, line_ends="auto"))
+    blocks = StoredBlocks(read_line_blocks(path, encoding, line_ends="auto"))
     data, unlabelled = _parse_prefixed(blocks, prefix, known)
     if len(unlabelled):
         raise RecordError(
@@ -204,8 +258,10 @@ def read_prefixed(path: PathLike, prefix: str, encoding: str = "utf-8", known: C
 
 def read_like_fasttext(path: PathLike, prefix: str, known: Collection[Label] = ()) -> Labelled:
     """Read the same lines as fastText does: they may hold any bytes, and those without a label are skipped."""
-    file_lines = list(read_file_lines(path))
-    blocks = [break_at_end_tokens(block) for block in file_lines]
+    file_lines = StoredBlocks(read_file_lines(path))
+    blocks = file_lines
+    if any(break_at_end_tokens(block) != block for block in file_lines):
+        blocks = StoredBlocks(map(break_at_end_tokens, file_lines))
     data, unlabelled = _parse_prefixed(blocks, prefix, known)
     if len(unlabelled):
         line_number, is_broken = locate_text(file_lines, int(unlabelled[0]))
@@ -222,7 +278,18 @@ def read_like_fasttext(path: PathLike, prefix: str, known: Collection[Label] = (
     return data
 
 
-def _parse_prefixed(blocks: list[bytes], prefix: str, known: Collection[Label]) -> tuple[Labelled, np.ndarray]:
+def _find_labels(corpus: Corpus, is_label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of the labels among the tokens, and those of the lines' last tokens."""
+    positions = [np.zeros(0, np.int64)]
+    line_ends = [np.zeros(0, np.int64)]
+    for start in range(0, len(corpus.tokens), BATCH_TOKENS):
+        tokens = corpus.tokens[start : start + BATCH_TOKENS]
+        positions.append(start + np.flatnonzero(is_label.take(tokens & ~END)))
+        line_ends.append(start + np.flatnonzero(tokens >= END))
+    return np.concatenate(positions), np.concatenate(line_ends)
+
+
+def _parse_prefixed(blocks: StoredBlocks, prefix: str, known: Collection[Label]) -> tuple[Labelled, np.ndarray]:
     """Find the labels in the lines. Also return the places of the lines that have words but no label."""
     corpus = scan_lines(blocks, available_cores())
     keys = [str(key) for key in corpus.encoder.keys(np.arange(len(corpus.counts)))]
@@ -234,26 +301,25 @@ def _parse_prefixed(blocks: list[bytes], prefix: str, known: Collection[Label]) 
     label_of_key = np.cumsum(is_label) - 1
     names: list[Label] = [keys[key_id].removeprefix(prefix) for key_id in np.flatnonzero(is_label).tolist()]
 
-    key_ids = corpus.tokens & ~END
-    line_ends = np.flatnonzero(corpus.tokens >= END)
-    positions = np.flatnonzero(is_label[key_ids])
+    positions, line_ends = _find_labels(corpus, is_label)
     lines = np.searchsorted(line_ends, positions)
     # A label that is repeated in a line counts once.
-    pairs = np.unique(lines << _LABEL_BITS | label_of_key[key_ids[positions]])
+    pairs = np.unique(lines << _LABEL_BITS | label_of_key[corpus.tokens[positions] & ~END])
     label_ids = pairs & ((1 << _LABEL_BITS) - 1)
     bounds = np.searchsorted(pairs >> _LABEL_BITS, np.arange(len(line_ends) + 1))
 
     has_words = np.diff(line_ends, prepend=-1) > 1
     unlabelled = np.flatnonzero(has_words & (np.diff(bounds) == 0))
-    data = Labelled(blocks, label_ids, bounds, names, only_labelled=True, prefix=prefix, _corpus=corpus)
+    counts = TokenCounts(corpus.counts, corpus.encoder)
+    data = Labelled(blocks, label_ids, bounds, names, only_labelled=True, prefix=prefix, _token_counts=counts)
     return data, unlabelled
 
 
 def _read_separated(path: PathLike, separator: str, encoding: str) -> Iterator[Batch]:
     """Read lines that are a label, the separator and a text."""
     bare_separator = separator.strip(" ") or separator
-    numbers = []
-    texts = []
+    numbers: list[int] = []
+    texts: list[str] = []
     labels: list[object] = []
     for number, line in enumerate(read_lines(path, encoding, line_ends="auto"), 1):
         label, found, text = line.partition(bare_separator)
@@ -264,6 +330,11 @@ def _read_separated(path: PathLike, separator: str, encoding: str) -> Iterator[B
         elif line.strip():
             problem = f"expected a label, {separator!r} and the text, but found {line[:40]!r}"
             raise FormatError(f"{name_of(path)}, line {number}: {problem}")
+        if len(texts) == BLOCK_TEXTS:
+            yield Batch(name_of(path), numbers, texts, labels)
+            numbers = []
+            texts = []
+            labels = []
     yield Batch(name_of(path), numbers, texts, labels)
 
 
@@ -282,20 +353,47 @@ def _labels_in(cell: object, prefix: str, split_labels: str | None) -> list[obje
     raise TypeError(f"a label is a string or a number, not {cell!r:.60}")
 
 
-def _from_records(batches: Iterable[Batch], prefix: str, split_labels: str | None) -> Labelled:
-    texts: list[str] = []
-    labels = []
-    for batch in batches:
-        texts += batch.texts
-        for index, cell in enumerate(batch.labels):
-            try:
-                names = _labels_in(cell, prefix, split_labels)
-            except TypeError as error:
-                raise FormatError(f"{batch.place(index)}: {error}") from None
-            if not names and cell != []:  # an empty list says that no label applies
-                raise FormatError(f"{batch.place(index)}: the label is empty; fill it in, or remove the {batch.unit}")
-            labels.append(names)
-    return Labelled.of(texts, labels)
+def _labels_of(batch: Batch, prefix: str, split_labels: str | None) -> Iterator[list[object]]:
+    for index, cell in enumerate(batch.labels):
+        try:
+            names = _labels_in(cell, prefix, split_labels)
+        except TypeError as error:
+            raise FormatError(f"{batch.place(index)}: {error}") from None
+        if not names and cell != []:  # an empty list says that no label applies
+            raise FormatError(f"{batch.place(index)}: the label is empty; fill it in, or remove the {batch.unit}")
+        yield names
+
+
+def _weights_of(batch: Batch, column: str) -> Iterator[float]:
+    if len(batch) and column not in batch.others:
+        others = _some_of(list(batch.others)) or "none"
+        raise FormatError(f"{batch.place(0)}: there is no column of weights {column!r}; the spare ones are {others}")
+    for index, cell in enumerate(batch.others.get(column, [])):
+        try:
+            weight = float(str(cell))
+        except ValueError:
+            weight = math.nan
+        if not 0 <= weight < math.inf:
+            raise FormatError(f"{batch.place(index)}: a weight is a number of 0 or more, not {cell!r:.60}")
+        yield weight
+
+
+def _from_records(
+    batches: Iterable[Batch], prefix: str, split_labels: str | None, weight_column: str | None = None
+) -> Labelled:
+    labels: list[list[object]] = []
+    weights: list[float] = []
+
+    def blocks_of_texts() -> Iterator[bytes]:
+        for batch in batches:
+            labels.extend(_labels_of(batch, prefix, split_labels))
+            if weight_column:
+                weights.extend(_weights_of(batch, weight_column))
+            yield from text_blocks(batch.texts)
+
+    blocks = StoredBlocks(blocks_of_texts())
+    data = Labelled.of_lines(blocks, _label_groups(labels))
+    return data.with_weights(weights if weight_column else None)
 
 
 def read_labelled(
@@ -310,6 +408,7 @@ def read_labelled(
     header: bool | None = None,
     input_format: str | None = None,
     split_labels: str | None = None,
+    weight_column: str | None = None,
     encoding: str = "utf-8",
 ) -> Labelled:
     """Read labelled texts for a `Classifier`.
@@ -334,6 +433,8 @@ def read_labelled(
         By default the file's suffix or content says.
     split_labels : str, optional
         What stands between the labels in a cell that has several.
+    weight_column : str, optional
+        The name of a column that says how much each text counts in training, as `sample_weight` does.
     encoding : str, default "utf-8"
         The encoding of a file of text.
 
@@ -364,13 +465,15 @@ def read_labelled(
         encoding=encoding,
     )
     if label_separator:
-        if options.describes_columns or input_format not in (None, "text") or not is_path(path):
+        if options.describes_columns or weight_column or input_format not in (None, "text") or not is_path(path):
             raise ValueError("a label separator is for plain lines; give either that or the options of a table")
         batches = _read_separated(path, label_separator, encoding)
         return _from_records(batches, label_prefix, split_labels)
     if is_path(path) and format_of(path, options) == "text":
         if split_labels:
             raise ValueError(f"{name_of(path)} has no cells of labels to split; give each label its own prefix")
+        if weight_column:
+            raise ValueError(f"{name_of(path)} is plain text, which has no column of weights; use a table for them")
         return read_prefixed(path, label_prefix, encoding)
-    records = read_records(path, options, labelled=True, keep_empty=False)
-    return _from_records(records, label_prefix, split_labels)
+    records = read_records(path, options, labelled=True, others=bool(weight_column), keep_empty=False)
+    return _from_records(records, label_prefix, split_labels, weight_column)

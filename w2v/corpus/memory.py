@@ -56,11 +56,14 @@ def memory_limit(megabytes: int | None) -> Iterator[None]:
 
 
 class ArrayBuilder:
-    """An array that is built by appending. Past the memory budget it moves to a temporary file that has no name."""
+    """An array that is built by appending. Past the memory budget it moves to a temporary file that has no name.
 
-    def __init__(self, dtype: DTypeLike = np.uint32) -> None:
+    Arrays that are held at the same time each take a `share` of the budget.
+    """
+
+    def __init__(self, dtype: DTypeLike = np.uint32, share: float = 1) -> None:
         self.dtype = np.dtype(dtype)
-        self.budget = memory_budget()
+        self.budget = int(share * memory_budget())
         self.size = 0
         self._held = bytearray()
         self._file: IO[bytes] | None = None

@@ -4,24 +4,43 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TypeAlias, cast
 
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.fasttext_lines import as_bytes, as_text
+from w2v.corpus.memory import ArrayBuilder
 from w2v.corpus.scanning import scan
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.records import column_texts, is_column, is_frame, read_texts
 
 BLOCK_TEXTS = 1024
+TEXT_SHARE = 0.25  # of the memory budget; the rest is for the tokens, and later for the rows that they stand for
 _LINE_BREAK = re.compile("[\n\r\0]")
 _TEXT_AND_LINE_END = f" {END_OF_LINE}\n".encode()
 
 Texts: TypeAlias = Iterable[object]
 """Strings or lists of tokens, a pandas or Arrow column of them, or a frame with the column `text`."""
 Tokenizer: TypeAlias = Callable[[str], list[str]]
+
+
+class StoredBlocks:
+    """Blocks of lines that can be read many times. Past their share of the memory budget they lie on disk."""
+
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        content = ArrayBuilder(np.uint8, TEXT_SHARE)
+        self._bounds = [0]
+        for block in blocks:
+            if block:
+                content.append(np.frombuffer(block, np.uint8))
+                self._bounds.append(content.size)
+        self._content = content.array()
+
+    def __iter__(self) -> Iterator[bytes]:
+        for start, stop in pairwise(self._bounds):
+            yield self._content[start:stop].tobytes()
 
 
 def is_missing(value: object) -> bool:

@@ -152,6 +152,7 @@ _CLASSIFIER = (
     Field("min_count", NUMBER, 1),
     Field("min_count_label", NUMBER, 0),
     Field("label_prefix", TEXT, "__label__"),
+    Field("class_weight", TEXT | DICT | NONE, None),
     Field("threads", NUMBER, -1),
     Field("seed", NUMBER | NONE, 1),
     Field("reproducible", FLAG, False),

@@ -18,6 +18,7 @@ from w2v.training.dealing import Dealing
 from w2v.training.network import Network
 
 BATCH_SIZE = 1 << 20
+LONG_STRETCH = 100  # from this length, a slice for each stretch is quicker than an index for each value
 
 
 def stride_through(size: int) -> int:
@@ -32,7 +33,11 @@ def _gather(values: np.ndarray, bounds: np.ndarray, items: np.ndarray) -> np.nda
     stops = bounds[items + 1]
     gathered = ArrayBuilder(values.dtype)
     for batch in batches(stops - starts, BATCH_SIZE):
-        gathered.append(values[covered(starts[batch], stops[batch])])
+        if (stops[batch] - starts[batch]).mean() < LONG_STRETCH:
+            gathered.append(values[covered(starts[batch], stops[batch])])
+        else:
+            for start, stop in zip(starts[batch].tolist(), stops[batch].tolist(), strict=True):
+                gathered.append(values[start:stop])
     return gathered.array()
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+
 from w2v.corpus.labelled_texts import Labelled, LabelledInput
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.classifier.metrics import Scores
@@ -131,13 +133,11 @@ def _space_without(fixed: Iterable[str], model: Classifier) -> Space:
 
 
 def _first_value(value: object, span: Span) -> object:
-    """The classifier's own value if the span has it, and otherwise the span's first."""
+    """The classifier's own value if the span has it, and otherwise a range's nearest end or a list's first entry."""
     if isinstance(span, tuple):
         least, greatest = span
-        is_inside = least <= value <= greatest
-    else:
-        is_inside = value in span
-    return value if is_inside else span[0]
+        return min(max(value, least), greatest)
+    return value if value in span else span[0]
 
 
 def _with_max_n(settings: TrialSettings) -> TrialSettings:
@@ -156,6 +156,7 @@ def autotune(
     metric: str = "f1",
     k: int = 1,
     fixed: Iterable[str] = (),
+    sample_weight: ArrayLike | None = None,
 ) -> Search[Classifier]:
     """Search a classifier's learning rate, epochs, dimension and n-grams for the best score on validation texts.
 
@@ -177,6 +178,8 @@ def autotune(
         How many labels are predicted for each validation text.
     fixed : iterable of str, default ()
         The names of the classifier's arguments that must keep their values.
+    sample_weight : array-like, optional
+        How much each text of `train` counts, as for `Classifier.fit`. The validation texts all count alike.
 
     Returns
     -------
@@ -198,7 +201,7 @@ def autotune(
     space = _space_without(fixed, model)
     own_settings = model.get_params()
     first = {name: _first_value(own_settings[name], span) for name, span in space.items()}
-    training_texts = model.as_labelled(train)
+    training_texts = model.as_labelled(train).with_weights(sample_weight).without_weightless()
     validation_texts = model.as_labelled(validation)
 
     def attempt(settings: TrialSettings, progress: Progress) -> tuple[Classifier, float] | None:

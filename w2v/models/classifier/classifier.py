@@ -10,6 +10,7 @@ from w2v.formats import facebook
 from w2v.models.classifier.fasttext_file import classifier_file
 from w2v.models.classifier.learning import LearningClassifier
 from w2v.models.classifier.metrics import Scores, score_predictions
+from w2v.models.classifier.weighting import ClassWeight
 from w2v.vectors import VectorsLike
 
 
@@ -43,6 +44,9 @@ class Classifier(LearningClassifier, kind="Classifier"):
         Word vectors to start from. If they have a preparation, the classifier applies it to every text.
     label_prefix : str, default "__label__"
         What marks a token as a label.
+    class_weight : dict or "balanced", optional
+        How much the texts of each label count in training, or 1 for a label that the dict lacks. With "balanced" all
+        labels count alike, however many texts they have. A text with several labels takes the mean of their weights.
     threads : int, default -1
         The number of threads, or -1 for all cores.
     seed : int, default 1
@@ -84,6 +88,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
         min_count_label: int = 0,
         pretrained: VectorsLike | PathLike | None = None,
         label_prefix: str = LABEL_PREFIX,
+        class_weight: ClassWeight = None,
         threads: int = -1,
         seed: int = 1,
         reproducible: bool = False,
@@ -101,6 +106,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
         self.min_count_label = min_count_label
         self.pretrained = pretrained
         self.label_prefix = label_prefix
+        self.class_weight = class_weight
         self.threads = threads
         self.seed = seed
         self.reproducible = reproducible

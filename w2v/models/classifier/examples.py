@@ -14,14 +14,16 @@ from w2v.training.epoch_data import Examples
 from w2v.vectors.buckets import grow_buckets
 from w2v.vectors.quantized import Matrix
 
-ROWS_AT_ONCE = 1 << 22  # the examples' rows may be mapped from a file that is larger than memory
+ROWS_SHARE = 0.375  # of the memory budget; weighted examples are dealt out into a second array
+ROWS_AT_ONCE = 1 << 18  # the examples' rows may be mapped from a file that is larger than memory
 
 
 def held_out_examples(predictor: Predictor, data: Labelled, threads: int) -> Examples:
     """Return the examples on which to measure a loss. `data` is as it was read, and the model does not change."""
     data.warn_of_unknown_labels(predictor.labels, "are left out of the held-out loss")
     prepared = data.for_model(predictor.label_prefix, predictor.preparation)
-    return _examples(predictor, predictor.features, prepared, threads)
+    examples = _examples(predictor, predictor.features, prepared, threads)
+    return replace(examples, weights=None)
 
 
 def training_examples(predictor: Predictor, prepared: Labelled, threads: int, seed: int) -> tuple[Predictor, Examples]:
@@ -46,7 +48,7 @@ def training_examples(predictor: Predictor, prepared: Labelled, threads: int, se
     stored_row[:n_words] = np.arange(n_words)
     stored_row[n_words + buckets] = n_words + np.arange(len(buckets))
     for piece in pieces:
-        piece[:] = stored_row[piece]
+        piece[:] = stored_row.take(piece)
     return replace(predictor, inputs=inputs, outputs=outputs, buckets=buckets), examples
 
 
@@ -65,15 +67,20 @@ def _examples(predictor: Predictor, features: Features, prepared: Labelled, thre
     else:
         is_example = n_known > 0
 
-    rows = ArrayBuilder(np.int32)
+    rows = ArrayBuilder(np.int32, ROWS_SHARE)
     row_counts = [np.zeros(0, np.int64)]
     first_text = 0
     for ids, bounds in map_in_order(features.of, prepared.blocks, thread_count(threads)):
         n_texts = len(bounds) - 1
         is_wanted = is_example[first_text : first_text + n_texts]
-        is_kept = np.repeat(is_wanted, np.diff(bounds)) & (ids >= 0)
-        rows.append(ids[is_kept])
-        row_counts.append(count_in_groups(is_kept, bounds)[is_wanted])
+        if is_wanted.all() and ids.min(initial=0) >= 0:
+            rows.append(ids)
+            row_counts.append(np.diff(bounds))
+        else:
+            is_kept = np.repeat(is_wanted, np.diff(bounds)) & (ids >= 0)
+            rows.append(ids[is_kept])
+            row_counts.append(count_in_groups(is_kept, bounds)[is_wanted])
         first_text += n_texts
     row_bounds = bounds_of(np.concatenate(row_counts))
-    return Examples(rows.array(), row_bounds, labels[is_known], bounds_of(n_known[is_example]))
+    weights = None if prepared.weights is None else prepared.weights[is_example]
+    return Examples(rows.array(), row_bounds, labels[is_known], bounds_of(n_known[is_example]), weights)

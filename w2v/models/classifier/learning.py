@@ -1,16 +1,21 @@
 """How a classifier learns: from the start, on from its weights, or while it is made smaller."""
 
 import copy
+from dataclasses import replace
 from typing import TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from w2v.corpus.labelled_texts import Labelled, LabelledInput, Labels, read_labelled, read_prefixed
 from w2v.corpus.text_lines import Texts
 from w2v.files import PathLike, is_path
-from w2v.models.classifier import compression
+from w2v.models.classifier import compression, subspace
 from w2v.models.classifier.examples import held_out_examples, training_examples
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.models.classifier.state import ClassifierState
 from w2v.models.classifier.untrained import choose_labels, untrained_model
+from w2v.models.classifier.weighting import ClassWeight, visits_of_labels, visits_per_epoch
 from w2v.progress import Progress
 from w2v.records import format_of, is_frame
 from w2v.rollback import Backup
@@ -35,6 +40,7 @@ class LearningClassifier(ClassifierState):
     min_count_label: int
     pretrained: VectorsLike | PathLike | None
     label_prefix: str
+    class_weight: ClassWeight
 
     def as_labelled(self, X: LabelledInput, y: Labels | None = None) -> Labelled:
         """Read labelled texts as `fit` would, so that they can be used many times without being read again.
@@ -68,6 +74,7 @@ class LearningClassifier(ClassifierState):
         self: AnyClassifier,
         X: LabelledInput,
         y: Labels | None = None,
+        sample_weight: ArrayLike | None = None,
         *,
         validation: LabelledInput | None = None,
         patience: int | None = None,
@@ -84,6 +91,8 @@ class LearningClassifier(ClassifierState):
             `__label__x text` lines or records, and a frame has the columns `text` and `label`.
         y : list or column, optional
             With texts, the label or the list of labels of each.
+        sample_weight : array-like, optional
+            How much each text counts. Only the ratios matter, and a text with the weight 0 is left out.
         validation : optional
             Held-out texts, as a path, a tuple or what `read_labelled` returns. Their loss is recorded in `history`.
         patience : int, optional
@@ -113,7 +122,7 @@ class LearningClassifier(ClassifierState):
         >>> model = w2v.Classifier().fit("train.txt", validation="held_out.txt", patience=2)
         """
         options = RunOptions(progress, validation, patience, checkpoint, resume)
-        data = self.as_labelled(X, y)
+        data = self.as_labelled(X, y).with_weights(sample_weight)
         untrained, prepared = self._start(data, needs_two_labels=self.loss != "ova")
         self._run(untrained, prepared, options, afresh=True)
         return self
@@ -149,6 +158,7 @@ class LearningClassifier(ClassifierState):
         self: AnyClassifier,
         X: LabelledInput,
         y: Labels | None = None,
+        sample_weight: ArrayLike | None = None,
         *,
         validation: LabelledInput | None = None,
         patience: int | None = None,
@@ -160,8 +170,8 @@ class LearningClassifier(ClassifierState):
 
         Parameters
         ----------
-        X, y
-            Labelled texts, as for `fit`.
+        X, y, sample_weight
+            Labelled texts, and how much each counts, as for `fit`.
         validation, patience, checkpoint, resume, progress
             Held-out texts, early stopping, checkpoints and a progress function, as for `fit`.
 
@@ -183,7 +193,7 @@ class LearningClassifier(ClassifierState):
             is_unused = name == "bucket" and fitted == 0
             if arguments[name] != fitted and not is_unused:
                 raise SettingError(name, f"was {fitted!r} when the model was fitted; to change it, call fit")
-        self._run(predictor, self._prepared_to_train_on(X, y), options)
+        self._run(predictor, self._prepared_to_train_on(X, y, sample_weight), options)
         return self
 
     def held_out_loss(self, X: LabelledInput, y: Labels | None = None) -> float:
@@ -221,6 +231,7 @@ class LearningClassifier(ClassifierState):
         norms: bool = True,
         retrain: LabelledInput | None = None,
         outputs: bool = False,
+        sample_weight: ArrayLike | None = None,
     ) -> AnyClassifier:
         """Make the model smaller, in place, by product quantisation.
 
@@ -236,6 +247,8 @@ class LearningClassifier(ClassifierState):
             Labelled texts on which to train on after pruning.
         outputs : bool, default False
             Whether to quantise the output rows too, which pays with hundreds of labels.
+        sample_weight : array-like, optional
+            How much each text of `retrain` counts, as for `fit`.
 
         Returns
         -------
@@ -253,7 +266,9 @@ class LearningClassifier(ClassifierState):
         """
         self.predictor()
         dsub = checked("dsub", dsub)
-        prepared = None if retrain is None else self._prepared_to_train_on(retrain, None)
+        if retrain is None and sample_weight is not None:
+            raise ValueError("sample_weight weighs the texts of retrain, so give those too")
+        prepared = None if retrain is None else self._prepared_to_train_on(retrain, None, sample_weight)
         draft = copy.copy(self)  # other threads go on seeing the whole model until the small one is ready
         if checked("cutoff", cutoff):
             draft.prune(cutoff)
@@ -265,11 +280,11 @@ class LearningClassifier(ClassifierState):
         self.total_train_time = draft.total_train_time
         return self
 
-    def _prepared_to_train_on(self, X: LabelledInput, y: Labels | None) -> Labelled:
+    def _prepared_to_train_on(self, X: LabelledInput, y: Labels | None, sample_weight: ArrayLike | None) -> Labelled:
         """Read more texts for a fitted model. Training on only some of their labels would ruin the others."""
         predictor = self.predictor()
-        data = self.as_labelled(X, y)
-        is_unknown = data.numbers_among(predictor.labels) < 0
+        data = self.as_labelled(X, y).with_weights(sample_weight).without_weightless()
+        is_unknown = (data.numbers_among(predictor.labels) < 0) & (data.label_counts > 0)
         if is_unknown.any() and not self.min_count_label:
             raise ValueError(f"the model has no label {data.names[is_unknown.argmax()]!r}; to add labels, call fit")
         data.warn_of_unknown_labels(predictor.labels, "are not trained on")
@@ -310,6 +325,7 @@ class LearningClassifier(ClassifierState):
         """Return an untrained model for these texts, and the texts as it prepares them."""
         fixed = self._fixed_arguments()
         settings = self._settings_for(self.loss, self.dim)
+        data = data.without_weightless()
         label_ids = choose_labels(data, self.min_count_label, needs_two_labels)
         pretrained = self._pretrained_vectors()
         prepared = data.for_model(self.label_prefix, None if pretrained is None else pretrained.preparation)
@@ -323,6 +339,16 @@ class LearningClassifier(ClassifierState):
         learnt, examples = training_examples(start, prepared, self.threads, settings.seed)
         if len(examples.row_bounds) == 1:
             raise ValueError("there is no labelled text to train on")
+        visits = visits_per_epoch(examples, self.class_weight, learnt.labels, learnt.label_prefix)
+        examples = replace(examples, weights=visits)
+        if visits is not None and learnt.fitted["loss"] == "ns":  # wrong labels are drawn by their counts
+            learnt = replace(learnt, label_counts=visits_of_labels(examples, visits, len(learnt.labels)))
+
+        dim = learnt.fitted.get("dim", settings.vector_size)
+        is_unfinished = afresh or self.checkpoint_state is not None
+        is_in_subspace = is_unfinished and settings.vector_size < dim
+        if afresh and is_in_subspace:
+            subspace.shorten_first_rows(np.asarray(learnt.inputs), dim)
         held_out = None
         if options.validation is not None:
             validation = self.as_labelled(cast(LabelledInput, options.validation))
@@ -336,6 +362,9 @@ class LearningClassifier(ClassifierState):
             self._learnt = learnt
             if trains and has_a_choice:
                 Run(self, FixedPasses(examples), options, held_out).train()
+            self._learnt = replace(self.predictor(), label_counts=start.label_counts)
+            if is_in_subspace:
+                self._learnt = subspace.widened(self.predictor(), dim, settings.seed)
         except BaseException:
             backup.restore()
             raise

@@ -107,7 +107,7 @@ class ClassifierState(Estimator, Model, Trainable):
     _learnt: Predictor | None = None
     """It is replaced in one step, so that no thread sees a mixture of two models."""
     _metadata_request: "MetadataRequest"
-    """Set only by `set_score_request`. scikit-learn's `clone` copies an attribute of this name."""
+    """Set only by the `set_*_request` methods. scikit-learn's `clone` copies an attribute of this name."""
     _estimator_type = "classifier"
     unsaved_attributes = ("_learnt", "_metadata_request")
 
@@ -248,14 +248,29 @@ class ClassifierState(Estimator, Model, Trainable):
             return None
 
     def get_metadata_routing(self) -> "MetadataRequest":
-        """Tell scikit-learn's metadata routing that `score` takes `sample_weight`, and whether it asks for it."""
+        """Tell scikit-learn's metadata routing that `fit` and `score` take `sample_weight`, and which ask for it."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = copy.deepcopy(self._asked_metadata())
         if request is None:
             request = MetadataRequest(owner=type(self).__name__)
             request.score.add_request(param="sample_weight", alias=None)
+        if "sample_weight" not in request.fit.requests:
+            request.fit.add_request(param="sample_weight", alias=False)
         return request
+
+    def set_fit_request(self: AnyClassifier, *, sample_weight: bool | str | None) -> AnyClassifier:
+        """Say whether scikit-learn's metadata routing passes weights to `fit`, and return the classifier.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            As for `set_score_request`. Until this is called, they are not passed.
+        """
+        request = self.get_metadata_routing()
+        request.fit.add_request(param="sample_weight", alias=sample_weight)
+        self._metadata_request = request
+        return self
 
     def set_score_request(self: AnyClassifier, *, sample_weight: bool | str | None) -> AnyClassifier:
         """Say whether scikit-learn's metadata routing passes weights to `score`, and return the classifier.

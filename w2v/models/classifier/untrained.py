@@ -7,6 +7,7 @@ from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.vocabulary import choose_vocabulary
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.classifier.predictor import FixedArguments, Predictor
+from w2v.models.classifier.subspace import training_width
 from w2v.settings import SettingError, Settings, checked
 from w2v.vectors import KeyedVectors
 
@@ -34,13 +35,20 @@ def untrained_model(
     min_count: float,
     pretrained: KeyedVectors | None,
 ) -> Predictor:
-    """Choose the words of the prepared texts, and give them and the chosen labels their first rows."""
+    """Choose the words of the prepared texts, and give them and the chosen labels their first rows.
+
+    The rows are narrower than the dimension if training can take place in a subspace.
+    """
     counts = _count_words(prepared, fixed["label_prefix"], min_count, pretrained)
     if not fixed["bucket"] and counts.keys() <= {END_OF_LINE}:
         raise _no_features(prepared, fixed["label_prefix"])
     words = list(counts)
+    n_tokens = int(prepared.token_counts.counts.sum())
+    width = settings.vector_size
+    if pretrained is None:
+        width = training_width(settings.vector_size, len(label_ids), n_tokens)
 
-    inputs = with_random_rows(new_matrix(0, settings.vector_size), np.arange(len(words)), settings.seed)
+    inputs = with_random_rows(new_matrix(0, width), np.arange(len(words)), settings.seed)
     if pretrained is not None:
         rows = [row for row, word in enumerate(words) if word in pretrained.key_to_index]
         inputs[rows] = pretrained.vectors_of([words[row] for row in rows])
@@ -49,9 +57,9 @@ def untrained_model(
         word_counts=np.array(list(counts.values()), np.int64),
         labels=[prepared.names[label_id] for label_id in label_ids],
         label_counts=prepared.label_counts[label_ids],
-        n_tokens=len(prepared.corpus.tokens),
+        n_tokens=n_tokens,
         inputs=inputs,
-        outputs=new_matrix(len(label_ids), settings.vector_size),
+        outputs=new_matrix(len(label_ids), width),
         buckets=np.zeros(0, np.int32),
         pruned=False,
         fitted=fixed,
@@ -61,13 +69,15 @@ def untrained_model(
 
 def _count_words(data: Labelled, prefix: str, min_count: float, pretrained: KeyedVectors | None) -> dict[str, int]:
     """Return the count of each word, from the most frequent. Those that only the pretrained vectors have come last."""
-    vocabulary = choose_vocabulary(data.corpus, checked("min_count", min_count), order="fasttext", allow_empty=True)
-    counts = dict(zip(vocabulary.keys, vocabulary.counts.tolist(), strict=True))
+    min_count = checked("min_count", min_count)
+    vocabulary = choose_vocabulary(data.token_counts, min_count, order="fasttext", allow_empty=True)
+    counted = zip(vocabulary.keys, vocabulary.counts.tolist(), strict=True)
+    counts = {word: count for word, count in counted if not word.startswith(prefix)}
     if pretrained is not None:
         for key in pretrained.index_to_key:
-            if isinstance(key, str):
+            if isinstance(key, str) and not key.startswith(prefix):
                 counts.setdefault(key, PRETRAINED_WORD_COUNT)
-    return {word: count for word, count in counts.items() if not word.startswith(prefix)}
+    return counts
 
 
 def _no_features(data: Labelled, prefix: str) -> ValueError:

@@ -1,0 +1,50 @@
+"""Training a classifier that has few labels within a subspace of its dimensions.
+
+A step adds multiples of the output rows to input rows, and multiples of a mean of input rows to the output rows, which
+start at zero. So if the first input rows lie in a subspace, no row ever leaves it. Scores and steps are the same in any
+orthonormal basis, so training on the rows' coordinates in that subspace gives the very same model, and moves a fraction
+of the bytes. Nothing is lost while there are more coordinates than labels: each label can still give each feature any
+score.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from w2v.kernels.matrices import new_matrix
+from w2v.models.classifier.predictor import Predictor
+
+CACHE_LINE_FLOATS = 16
+COORDINATES_PER_LABEL = 2  # with only one, some labels' rows would start out nearly parallel, and part slowly
+LEAST_TOKENS = 250_000  # less text trains in a moment anyway
+
+
+def training_width(dim: int, n_labels: int, n_tokens: int) -> int:
+    """Return how many coordinates of each row to train: whole cache lines, or `dim` if that would save little."""
+    width = CACHE_LINE_FLOATS * math.ceil(COORDINATES_PER_LABEL * n_labels / CACHE_LINE_FLOATS)
+    if n_tokens < LEAST_TOKENS or 2 * width > dim:
+        return dim
+    return width
+
+
+def shorten_first_rows(coordinates: np.ndarray, dim: int) -> None:
+    """Give fresh rows, in place, the length that they have in `dim` dimensions, which sets how learning starts."""
+    coordinates *= np.float32(math.sqrt(coordinates.shape[1] / dim))
+
+
+def widened(predictor: Predictor, dim: int, seed: int) -> Predictor:
+    """Return the same model with rows of `dim` numbers, given their coordinates in a random subspace."""
+    width = predictor.inputs.shape[1]
+    directions = np.random.default_rng(seed).standard_normal((dim, width))
+    orthonormal, _ = np.linalg.qr(directions)
+    basis = np.ascontiguousarray(orthonormal.T, np.float32)
+
+    def rows_at(coordinates: np.ndarray) -> np.ndarray:
+        rows = new_matrix(len(coordinates), dim)
+        np.matmul(coordinates, basis, out=rows)
+        return rows
+
+    inputs = rows_at(np.asarray(predictor.inputs))
+    outputs = rows_at(np.asarray(predictor.outputs))
+    return replace(predictor, inputs=inputs, outputs=outputs)
