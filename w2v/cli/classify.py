@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import given, options, paths, printing
+from w2v.cli import given, options, paths, printing, summary
 from w2v.cli.predict import predict
 from w2v.settings import CLASSIFIER
 
 if TYPE_CHECKING:
-    from w2v.corpus.labelled_texts import Labelled
+    from w2v.corpus.labelled_texts import Label, Labelled
+    from w2v.models import Classifier
     from w2v.models.classifier.metrics import Scores
+    from w2v.models.classifier.weighting import ClassWeight
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
+
+TRAINING_SETTINGS = CLASSIFIER | {name: CLASSIFIER[name].defaulting_to(None) for name in ("dim", "lr", "epochs")}
+"""Those without a default are chosen from the texts."""
 
 labelled_options = options.combined(
     options.label_options,
@@ -57,18 +62,53 @@ def _open_pretrained(path: str | None, file_format: str) -> "KeyedVectors | None
     return vectors
 
 
+def _parse_class_weight(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> "ClassWeight":
+    if not values:
+        return None
+    if values == ("balanced",):
+        return "balanced"
+    weights: dict[Label, float] = {}
+    for value in values:
+        label, _, number = value.rpartition("=")
+        if not label or label in weights:
+            raise click.BadParameter(f"give balanced alone, or LABEL=WEIGHT once for each label; not {value!r}")
+        weights[label] = click.FLOAT(number)
+    return weights
+
+
+def _choose_settings(model: "Classifier", data: "Labelled", given_names: list[str], quiet: bool) -> list[str]:
+    """Give the model the settings that suit the texts, and return their names."""
+    from w2v.workflows.classifier_defaults import choose_settings
+
+    chosen = choose_settings(model, data, given_names)
+    model.set_params(**chosen)
+    if chosen and not quiet:
+        flags = " ".join(f"{CLASSIFIER[name].flag} {value}" for name, value in chosen.items())
+        click.echo(f"Chose {flags} from the number and length of the texts, and their labels.", err=True)
+    return list(chosen)
+
+
 @classify.command()
 @click.argument("file")
 @options.output_option
-@options.setting_options(CLASSIFIER)
+@options.setting_options(TRAINING_SETTINGS)
 @click.option("--pretrained", metavar="FILE", help="Start from these word vectors.")
 @click.option("--label-prefix", default="__label__", help="What marks a token as a label.")
+@click.option(
+    "--class-weight",
+    metavar="balanced|LABEL=WEIGHT",
+    multiple=True,
+    callback=_parse_class_weight,
+    help="Make all labels count alike, or give one a weight; repeat it for more.",
+)
+@click.option("--weight-column", metavar="NAME", help="The column that says how much each text counts.")
 @click.option(
     "--autotune", "seconds", type=float, metavar="SECONDS", help="Search the settings not given, against --validation."
 )
 @click.option("--size", help="With --autotune, quantise the model to at most this, such as 2M.")
 @options.run_options
 @labelled_options
+@summary.summary_option
 @options.quiet_option
 def train(
     file: str,
@@ -76,38 +116,50 @@ def train(
     settings: options.Arguments,
     pretrained: str | None,
     label_prefix: str,
+    class_weight: "ClassWeight",
+    weight_column: str | None,
     seconds: float | None,
     size: str | None,
     run: options.RunFlags,
     label_places: options.Arguments,
     reading: "Reading",
+    as_json: bool,
     quiet: bool,
 ) -> None:
-    """Learn from labelled text. OUT is a .w2v file, or fastText's format if it ends in .bin or .ftz."""
+    """Learn from labelled text. OUT is a .w2v file, or fastText's format if it ends in .bin or .ftz.
+
+    Unless they are given, --lr, --epochs and --dim are chosen from the texts.
+    """
     from w2v.models import Classifier
     from w2v.models.classifier.fasttext_file import fasttext_labels
     from w2v.progress import progress_bar
     from w2v.workflows.autotune import autotune
     from w2v.workflows.output_formats import choose_format, save_as
 
+    started = time.perf_counter()
+    summary.check_stdout_is_free(as_json, output)
     target = paths.check_output(output, [file, pretrained, run.get("validation"), run.get("checkpoint")])
     _check_tuning_flags(seconds, size, run)
-    model = Classifier(**settings, label_prefix=label_prefix)
+    model = Classifier(**settings, label_prefix=label_prefix, class_weight=class_weight)
     file_format = choose_format(model, output, default="w2v")
     model.pretrained = _open_pretrained(pretrained, file_format)
 
-    data = _read_labelled(file, label_prefix, label_places, reading)
+    records = _read_labelled(file, label_prefix, label_places | {"weight_column": weight_column}, reading)
+    data = records.without_weightless()
     if file_format == "fasttext" and not model.min_count_label:
         fasttext_labels(data.names, label_prefix)  # so that one which the file cannot hold is refused before training
-    started = time.perf_counter()
     held_out = None
     if "validation" in run:
         held_out = _read_labelled(run["validation"], label_prefix, label_places, reading)
 
+    is_tuned = bool(seconds)
+    chosen = _choose_settings(model, data, list(settings), quiet or is_tuned)
+    more: dict[str, object] = {"chosen": chosen}
     note = ""
     if seconds and held_out is not None:
         found = autotune(model, data, held_out, seconds, size, fixed=list(settings))
         model = found.model
+        more = {"chosen": list(found.settings), "trials": len(found.trials), "f1": found.score}
         note = f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {model}"
     else:
         with progress_bar(model, quiet) as progress:
@@ -120,8 +172,23 @@ def train(
                 progress=progress,
             )
     save_as(model, target, file_format)
+    elapsed = time.perf_counter() - started
+    if as_json:
+        summary.print_summary(
+            "classifier",
+            settings=model.settings() | {"pretrained": pretrained},
+            sizes={
+                "texts": len(data),
+                "tokens": model.n_tokens_,
+                "labels": len(model.labels_),
+                "words": len(model.words_),
+            },
+            history=model.history,
+            seconds=elapsed,
+            files={"output": output, "checkpoint": run.get("checkpoint")},
+            more=more,
+        )
     if not quiet:
-        elapsed = time.perf_counter() - started
         sizes = f"{len(model.labels_):,} labels from {len(data):,} lines in {elapsed:.1f} s"
         click.echo(f"Learnt {sizes}, and wrote {output}.{note}", err=True)
 

@@ -31,6 +31,7 @@ def _open_text(path: str, reading: "Reading") -> "Source":
 @click.option("--norms/--no-norms", default=True, help="Code each row's length apart from its direction.")
 @click.option("--outputs", is_flag=True, help="Quantise a classifier's output rows too.")
 @options.label_options
+@click.option("--weight-column", metavar="NAME", help="The column that says how much each text counts.")
 @options.reading_options()
 def quantize(
     source: str,
@@ -43,6 +44,7 @@ def quantize(
     label_separator: str | None,
     label_column: str | None,
     split_labels: str | None,
+    weight_column: str | None,
     reading: "Reading",
 ) -> None:
     """Shrink a classifier or word vectors by product quantisation. OUT is a .w2v file, or fastText's .ftz or .bin."""
@@ -52,7 +54,9 @@ def quantize(
     from w2v.workflows.output_formats import choose_format, save_as
 
     if not retrain:
-        refuse_flags([*options.LABEL_PLACES, *options.TABLE, "encoding"], "describes the file of --retrain")
+        refuse_flags(
+            [*options.LABEL_PLACES, *options.TABLE, "weight_column", "encoding"], "describes the file of --retrain"
+        )
     target = check_output(output, [source, retrain])
     model = load(source)
     file_format = choose_format(model, output, default="w2v")
@@ -66,13 +70,14 @@ def quantize(
                 label_separator=label_separator,
                 label_column=label_column,
                 split_labels=split_labels,
+                weight_column=weight_column,
                 encoding=reading.encoding,
                 **options.table_arguments(reading),
             )
         save_as(model.quantize(dsub, cutoff, norms, labelled, outputs), target, file_format)
         return
 
-    for_classifiers = given_flags(["outputs", *options.LABEL_PLACES])
+    for_classifiers = given_flags(["outputs", "weight_column", *options.LABEL_PLACES])
     if for_classifiers:
         raise click.UsageError(f"{flag_of(for_classifiers[0])} needs a classifier")
     wv = vectors_in(model)
