@@ -281,6 +281,10 @@ SUBWORDS = table(
     Setting("max_n", 6, _whole(0, 1000), "--max-n", "The length of the longest character n-gram; 0 for none."),
     Setting("bucket", 2_000_000, _whole(0, MAX_INT32), "--buckets", "The number of hash buckets for n-grams."),
 )
+FINISHING = table(
+    Setting("polish", 0, SWITCH, "", "After training, remove the mean vector and add some of the output vectors."),
+    Setting("affixes", 0, SWITCH, "", "Tie words to their bases by learnt affixes; n-grams serve only unseen words."),
+)
 OTHER_MODELS = table(
     Setting("x_max", 10.0, Number(NEAR_ZERO), "--x-max", "glove: the count from which a cell has its full weight."),
     Setting(
@@ -326,7 +330,7 @@ QUANTISING = table(
     Setting("cutoff", 0, _whole(0), "--cutoff", "First keep only this many words and n-grams; 0 keeps all."),
 )
 
-WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **OTHER_MODELS}
+WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **FINISHING, **OTHER_MODELS}
 """The settings of the models that `w2v train` makes."""
 
 DECLARED: Mapping[str, Setting] = {**WORD_MODELS, **LABELS, **STOPPING, **QUANTISING}

@@ -112,6 +112,10 @@ _WORD2VEC = (
     Field("syn1", MATRIX | NONE, OPTIONAL),
     Field("tree", ARRAY | NONE, None),
     Field("position_vectors", ARRAY, OPTIONAL),
+    Field("polish", FLAG, False),
+    Field("trained_vectors", ARRAY, OPTIONAL, computed=True),
+    Field("finished_marks", ARRAY, OPTIONAL, computed=True),
+    Field("ngram_mean", ARRAY, OPTIONAL, computed=True),
     Field("raw_vocab", DICT | NONE, {}),
     Field("corpus_count", NUMBER | NONE, 0),
     Field("corpus_total_words", NUMBER | NONE, 0),
@@ -125,7 +129,8 @@ _WORD2VEC = (
     Field("freeze", ANYTHING, False, computed=True, in_files=False),
     Field("trim_rule", ANYTHING, None, computed=True, in_files=False),
 )
-_FASTTEXT = (*_WORD2VEC, Field("word_ngrams", NUMBER, 1))
+_TOUCHES = ("trained_vectors", "finished_marks")
+_FASTTEXT = (*_WORD2VEC, Field("word_ngrams", NUMBER, 1), Field("affixes", FLAG, False))
 
 _FITTED_CLASSIFIER = (
     Field("words_", SEQUENCE, OPTIONAL),
@@ -280,8 +285,8 @@ SCHEMAS = {
         Schema("FastTextKeyedVectors", _SUBWORD_VECTORS),
         Schema("Quantized", _QUANTIZED),
         Schema("ApproximateIndex", _INDEX),
-        Schema("Word2Vec", _WORD2VEC),
-        Schema("FastText", _FASTTEXT),
+        Schema("Word2Vec", _WORD2VEC, together=_TOUCHES),
+        Schema("FastText", _FASTTEXT, together=_TOUCHES),
         Schema("Classifier", _CLASSIFIER, together=[field.name for field in _FITTED_CLASSIFIER]),
         Schema("GloVe", _GLOVE),
         Schema("PpmiSvd", _PPMI_SVD),

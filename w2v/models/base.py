@@ -45,6 +45,8 @@ DESCRIBED_SETTINGS = (
     "word_ngrams",
     "loss",
     "position_weights",
+    "affixes",
+    "polish",
     "clusters",
     "pretrained",
     "seed",

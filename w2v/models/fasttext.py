@@ -21,9 +21,9 @@ from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.word2vec import BYTES_PER_NUMBER, Word2Vec
-from w2v.settings import greatest
+from w2v.settings import checked, greatest
 from w2v.training import huffman
-from w2v.training.input_rows import InputLayer, lend_subword_rows
+from w2v.training.input_rows import InputLayer, lend_subword_rows, lend_whole_words
 from w2v.training.output_rows import OutputLayer
 from w2v.training.starting import open_init
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, VectorsLike, vectors_in
@@ -84,6 +84,9 @@ class FastText(Word2Vec, kind="FastText"):
     splitter : callable, optional
         A function from a word to its pieces, in place of its n-grams. If this or one of the three settings above is
         left out, it is taken from `init`.
+    affixes : bool, default False
+        Train whole words, and at the end of each run tie the forms of a word together, by the affixes and compounds
+        that their vectors bear out. The n-grams are then fitted to the result, and serve only unseen words.
     word_ngrams : int, default 1
         Must be 1. Word n-grams belong to `Classifier`.
     min_count : float, default 5
@@ -103,6 +106,9 @@ class FastText(Word2Vec, kind="FastText"):
         The passes over the corpus.
     alpha, min_alpha : float, default 0.025 and 0.0001
         The learning rate falls linearly from the one to the other.
+    polish : bool, default False
+        At the end of each run, remove the mean vector and add some of each word's output vector, which gives better
+        neighbours. The next run goes on from the vectors as they were before that.
     shuffle : bool, default False
         Take the sentences in a new order in each epoch.
     workers : int, default 3
@@ -188,6 +194,7 @@ class FastText(Word2Vec, kind="FastText"):
         shrink_windows: bool = True,
         *,
         splitter: Splitter | None = None,
+        affixes: bool = False,
         compute_loss: bool = False,
         comment: object = None,
         init: PathLike | VectorsLike | None = None,
@@ -195,6 +202,7 @@ class FastText(Word2Vec, kind="FastText"):
         context: str = "both",
         position_weights: bool = False,
         structured: bool = False,
+        polish: bool = False,
         shuffle: bool = False,
         reproducible: bool = False,
         mpi: bool = False,
@@ -206,6 +214,7 @@ class FastText(Word2Vec, kind="FastText"):
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams must be 1: word n-grams belong to w2v.Classifier")
         self.word_ngrams = word_ngrams
+        self.affixes = bool(checked("affixes", affixes))
         init = open_init(init)
         # The n-gram settings live in `wv`, so they wait in these vectors until `_new_vectors` makes the real ones.
         self.wv = _vectors_with_ngrams(min_n, max_n, bucket, splitter, vectors_in(init))
@@ -242,6 +251,7 @@ class FastText(Word2Vec, kind="FastText"):
             context=context,
             position_weights=position_weights,
             structured=structured,
+            polish=polish,
             shuffle=shuffle,
             reproducible=reproducible,
             mpi=mpi,
@@ -259,7 +269,17 @@ class FastText(Word2Vec, kind="FastText"):
 
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
         assert isinstance(wv, FastTextKeyedVectors)
+        if self.affixes:
+            return lend_whole_words(wv, writing)
         return lend_subword_rows(wv, writing)
+
+    def _uses_affixes(self) -> bool:
+        return self.affixes
+
+    def _finish_vectors(self, had_touches: bool) -> None:
+        super()._finish_vectors(had_touches)
+        if self.affixes:
+            self.wv.fit_ngrams()
 
     def _setting(self, name: str) -> object:
         if name in ("min_n", "max_n", "bucket", "splitter"):

@@ -3,6 +3,7 @@
 import logging
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -28,7 +29,7 @@ from w2v.training.counted_corpus import CountedCorpus, count_corpus
 from w2v.training.growing import add_counted_words, vocabulary_change
 from w2v.training.mpi import Ranks
 from w2v.training.output_rows import OutputLayer, output_offsets
-from w2v.training.starting import Start, copy_vectors
+from w2v.training.starting import Start, copy_vectors, have_same_buckets
 from w2v.training.trainable import Trainable
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, as_vectors
 
@@ -319,6 +320,7 @@ class GrowingModel(Model, Trainable):
             shared_keys = copy_vectors(vectors, self.wv)
             if isinstance(start.init, GrowingModel):
                 self._copy_outputs(start.init, shared_keys)
+                self._copy_touches(start.init)
         start.freeze_words(self.wv)
         self._start = Start()
 
@@ -335,6 +337,17 @@ class GrowingModel(Model, Trainable):
             return
         by_word = (-1, self.training_settings().spread, self.vector_size)
         ours.reshape(by_word)[self.wv.rows_of(keys)] = np.asarray(theirs).reshape(by_word)[other_wv.rows_of(keys)]
+
+    def _copy_touches(self, other: "GrowingModel") -> None:
+        """Have training start from what another model's vectors were before their finishing touches."""
+        other_wv, other_layer = other._current()  # it is of this class
+        if other_layer.touches is None:
+            return
+        rows = np.array([other_wv.key_to_index.get(key, -1) for key in self.wv.index_to_key], np.int64)
+        touches = other_layer.touches.taken(rows)
+        if not have_same_buckets(other_wv, self.wv):
+            touches = replace(touches, ngram_mean=None)
+        self._layer = replace(self._layer, touches=touches)
 
     # Following what a program has done to `wv`.
 

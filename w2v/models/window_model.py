@@ -1,5 +1,6 @@
 """What the models that learn from windows of text share: training, from the start or further."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,7 @@ from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.growing_model import GrowingModel, one_source
 from w2v.progress import Progress
-from w2v.rollback import Backup
+from w2v.rollback import Backup, undone_on_failure
 from w2v.settings import checked
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.opening import as_source
@@ -33,6 +34,7 @@ from w2v.training.network import Network
 from w2v.training.passes import CorpusPasses
 from w2v.training.run import Run, RunOptions, logged_progress
 from w2v.training.starting import Start
+from w2v.training.touches import give_touches, is_frozen
 from w2v.training.trainable import measure_loss
 from w2v.training.unknown_words import CheckedPasses
 from w2v.vectors import KeyedVectors
@@ -63,6 +65,7 @@ class WindowModel(GrowingModel):
     alpha: float
     min_alpha: float
     compute_loss: bool
+    polish: bool
 
     train_count: int
     """How many runs of training have finished."""
@@ -319,10 +322,37 @@ class WindowModel(GrowingModel):
         callbacks = list(callbacks)
         only_known_words = Pruning(math.inf, self.wv.index_to_key)
         passes = CorpusPasses(source, self.training_settings(), self._last_read, only_known_words, bool(callbacks))
-        totals = Run(self, CheckedPasses(passes, self.wv), options, held_out, callbacks, self.mpi_ranks).train()
+        run = Run(self, CheckedPasses(passes, self.wv), options, held_out, callbacks, self.mpi_ranks)
+        had_touches = self._take_touches_off()
+        totals = run.train()
+        self._finish_vectors(had_touches)
         self.train_count += 1
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
+
+    def _take_touches_off(self) -> bool:
+        """Put the vectors back as training left them. Returns whether they had finishing touches."""
+        touches = self._layer.touches
+        if touches is None:
+            return False
+        touches.take_off(self.wv)
+        self._layer = replace(self._layer, touches=None)
+        return True
+
+    def _uses_affixes(self) -> bool:
+        return False
+
+    def _finish_vectors(self, had_touches: bool) -> None:
+        """Give the vectors the finishing touches that the settings ask for, at the end of a run."""
+        if not self.polish and not self._uses_affixes():
+            return
+        self._settle()  # a callback may have edited the vectors
+        if is_frozen(self.wv).any() and not had_touches:
+            return  # the other words would move away from the frozen ones
+        outputs = self._layer.outputs if self.negative and not self.structured else None
+        with undone_on_failure(self.wv):
+            touches = give_touches(self.wv, outputs, polish=self.polish, affixes=self._uses_affixes())
+        self._layer = replace(self._layer, touches=touches)
 
     def _encode_whole(self, corpus: AnyCorpus) -> EncodedCorpus:
         """All of a path or any other corpus, in the model's tokens, on every rank."""
@@ -365,5 +395,8 @@ class WindowModel(GrowingModel):
             wv, layer = self._current()
             self._check_width(wv)
             layer.check_window(settings)
+            if layer.touches is not None:
+                wv = copy.copy(wv)
+                layer.touches.take_off(wv)
         with self._lend_inputs(wv, writing) as inputs:
             yield layer.network(wv, inputs, settings)

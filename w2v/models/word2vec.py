@@ -27,6 +27,7 @@ from w2v.training.network import row_locks
 from w2v.training.output_rows import OutputLayer, output_offsets
 from w2v.training.run import RunOptions
 from w2v.training.starting import Start
+from w2v.training.touches import Touches
 from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
 
 __all__ = ["MAX_WORDS_IN_BATCH", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
@@ -89,6 +90,9 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         The passes over the corpus.
     alpha, min_alpha : float, default 0.025 and 0.0001
         The learning rate falls linearly from the one to the other.
+    polish : bool, default False
+        At the end of each run, remove the mean vector and add some of each word's output vector, which gives better
+        neighbours. The next run goes on from the vectors as they were before that.
     shuffle : bool, default False
         Take the sentences in a new order in each epoch.
     workers : int, default 3
@@ -173,6 +177,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         context: str = "both",
         position_weights: bool = False,
         structured: bool = False,
+        polish: bool = False,
         shuffle: bool = False,
         reproducible: bool = False,
         mpi: bool = False,
@@ -203,6 +208,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         self.epochs = epochs
         self.alpha = alpha
         self.min_alpha = min_alpha
+        self.polish = bool(checked("polish", polish))
         self.shuffle = shuffle
         self.workers = workers
         self.seed = _seed_or_random(seed)
@@ -345,7 +351,8 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         if not rows:
             logger.warning("no word of the context is in the vocabulary")
             return None
-        probabilities = likelihood.centre_word_probabilities(wv.vectors_at(rows), layer.outputs, bool(self.cbow_mean))
+        inputs = wv.vectors_at(rows) if layer.touches is None else layer.touches.trained_vectors(wv)[rows]
+        probabilities = likelihood.centre_word_probabilities(inputs, layer.outputs, bool(self.cbow_mean))
         return wv.best_keys(probabilities, topn, [])
 
     def score(
@@ -383,6 +390,8 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         if layer.tree is None or layer.nodes is None:
             raise RuntimeError("score needs a vocabulary that was built with hs=1")
         documents = cast(Documents, as_documents(sentences, wv.preparation))
+        if layer.touches is not None:
+            wv = KeyedVectors.from_arrays(wv.index_to_key, layer.touches.trained_vectors(wv))
         return likelihood.sentence_log_likelihoods(documents, wv, layer.nodes, layer.tree, self.training_settings())
 
     def quantize(
@@ -483,6 +492,11 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
             fields["syn1neg"] = layer.outputs
         if layer.nodes is not None:
             fields["syn1"] = layer.nodes
+        if layer.touches is not None:
+            fields["trained_vectors"] = layer.touches.trained
+            fields["finished_marks"] = layer.touches.marks
+            if layer.touches.ngram_mean is not None:
+                fields["ngram_mean"] = layer.touches.ngram_mean
         fields["history"] = [epoch.copy() for epoch in self.history]  # another thread may be training
         fields["init"] = self._start.init
         fields["freeze"] = self._start.freeze
@@ -505,6 +519,10 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         self._layer = OutputLayer(fields["wv"].key_order())
         super().set_fields(fields)
         self._layer = replace(self._layer, outputs_were_assigned=False)
+        if "trained_vectors" in fields:
+            touches = Touches(fields["trained_vectors"], fields["finished_marks"], fields.get("ngram_mean"))
+            touches.check(len(self.wv), self.vector_size)
+            self._layer = replace(self._layer, touches=touches)
 
         # Files of other programs lack some of what training needs.
         self.seed = _seed_or_random(self.seed)

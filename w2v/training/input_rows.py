@@ -36,6 +36,19 @@ def lend_word_rows(wv: KeyedVectors, writing: bool) -> Iterator[InputLayer]:
 
 
 @contextmanager
+def lend_whole_words(wv: FastTextKeyedVectors, writing: bool) -> Iterator[InputLayer]:
+    """Lend settled vectors with n-grams as one row for each word. The n-grams are not trained."""
+    locks, _ = _word_locks(wv)
+    if writing:
+        wv.vectors = writable(wv.vectors)
+    try:
+        yield InputLayer(Weights("vectors", wv.vectors, locks))
+    finally:
+        if writing:
+            wv.replace_vectors(wv.vectors)
+
+
+@contextmanager
 def lend_subword_rows(wv: FastTextKeyedVectors, writing: bool) -> Iterator[InputLayer]:
     """Lend settled vectors with n-grams. Unless `writing`, they do not change at all.
 

@@ -9,6 +9,7 @@ from w2v.settings import Settings
 from w2v.training import huffman
 from w2v.training.input_rows import InputLayer
 from w2v.training.network import Memos, Network, Weights, writable
+from w2v.training.touches import Touches
 from w2v.vectors import KeyedVectors
 from w2v.vectors.edits import KeyOrder, take_rows
 
@@ -29,6 +30,8 @@ class OutputLayer:
     tree: np.ndarray | None = None
     positions: np.ndarray | None = None
     """With position weights, the factors of each offset from -window to window."""
+    touches: Touches | None = None
+    """If the words' vectors have had finishing touches, those that these arrays were trained with."""
     outputs_were_assigned: bool = False
     """True if a user has replaced `outputs` since. If they fit the present keys, they are taken to be in that order."""
     memos: Memos = field(default_factory=Memos)
@@ -48,7 +51,8 @@ class OutputLayer:
             tree = huffman.build_tree(counts) if tree is None else huffman.grow_tree(tree, counts)
         if settings.position_weights and positions is None:
             positions = np.ones((2 * settings.window + 1, settings.vector_size), np.float32)
-        return OutputLayer(wv.key_order(), outputs, nodes, tree, positions)
+        touches = None if self.touches is None else self.touches.grown(len(wv))
+        return OutputLayer(wv.key_order(), outputs, nodes, tree, positions, touches)
 
     def following(self, wv: KeyedVectors, rows: np.ndarray, settings: Settings) -> "OutputLayer":
         """This layer for settled vectors whose keys a user has edited. `rows` is `wv.earlier_rows(self.order)`."""
@@ -56,7 +60,8 @@ class OutputLayer:
         nodes = self.nodes
         if settings.hs:
             tree, nodes = self._tree_for(rows, wv, settings)
-        return OutputLayer(wv.key_order(), self._outputs_for(rows, settings), nodes, tree, self.positions)
+        touches = None if self.touches is None else self.touches.taken(rows)
+        return OutputLayer(wv.key_order(), self._outputs_for(rows, settings), nodes, tree, self.positions, touches)
 
     def _outputs_for(self, rows: np.ndarray, settings: Settings) -> np.ndarray | None:
         n_rows = len(rows) * settings.spread

@@ -90,16 +90,22 @@ class Start:
 
 def copy_vectors(source: KeyedVectors, wv: KeyedVectors) -> list[Hashable]:
     """Give the words of `wv` the vectors that they have in `source`. Returns the words that the two share."""
-    if isinstance(source, FastTextKeyedVectors) and isinstance(wv, FastTextKeyedVectors):
+    if have_same_buckets(source, wv):
+        assert isinstance(source, FastTextKeyedVectors) and isinstance(wv, FastTextKeyedVectors)
         _copy_ngrams(source, wv)
     shared = [key for key in source.index_to_key if key in wv.key_to_index]
     wv.add_vectors(shared, source[shared], replace=True)
     return shared
 
 
+def have_same_buckets(first: KeyedVectors, second: KeyedVectors) -> bool:
+    """Whether both have subwords, and their buckets stand for the same pieces of words."""
+    if not isinstance(first, FastTextKeyedVectors) or not isinstance(second, FastTextKeyedVectors):
+        return False
+    return _hashing(first) == _hashing(second)
+
+
 def _copy_ngrams(source: FastTextKeyedVectors, wv: FastTextKeyedVectors) -> None:
-    if _hashing(source) != _hashing(wv):
-        return
     rows = np.asarray(source.stored_ngrams)
     wv.set_ngrams(source.stored_buckets, new_matrix(len(rows), wv.vector_size, rows))
     wv.ngram_seed = source.ngram_seed
@@ -109,6 +115,5 @@ def _copy_ngrams(source: FastTextKeyedVectors, wv: FastTextKeyedVectors) -> None
 
 
 def _hashing(wv: FastTextKeyedVectors) -> tuple[int, int, int, str | None]:
-    """Equal for vectors whose buckets stand for the same pieces of words."""
     splitter = function_name(wv.splitter) if wv.splitter else None
     return wv.min_n, wv.max_n, wv.bucket, splitter

@@ -10,9 +10,11 @@ from w2v.formats.saveable import Fields
 from w2v.kernels.pooling import pool
 from w2v.settings import SettingError, checked
 from w2v.vectors import search
+from w2v.vectors.buckets import bucket_places, distinct
 from w2v.vectors.description import storage_of
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.keys import Key
+from w2v.vectors.polishing import fitted_pieces
 from w2v.vectors.quantized import Matrix, halved, quantize
 from w2v.vectors.settling import GROWTH
 from w2v.vectors.word_means import SubwordStore, WordMeans
@@ -152,6 +154,30 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
     def recalc_char_ngram_buckets(self) -> None:
         """Do nothing. gensim programs call this to refresh its cache, but here `buckets_word` is always current."""
 
+    def replace_vectors(self, vectors: np.ndarray) -> None:
+        own_rows = self._own_rows_for(self.index_to_key, vectors)
+        with GROWTH:
+            self.vectors = vectors
+            self.vectors_vocab = own_rows
+            self.note_change()
+
+    def fit_ngrams(self) -> None:
+        """Replace the n-grams' rows by those that best predict the words' vectors, which stay as they are.
+
+        Unseen words then get vectors that suit the known ones, however those were made.
+        """
+        if not self.is_settled():
+            self.settle()
+        vectors = self.vectors
+        buckets, offsets = self._buckets_of(self.index_to_key)
+        stored = distinct(buckets)
+        places = bucket_places(buckets, stored, self.bucket)
+        fitted = copy.copy(self)
+        fitted.set_ngrams(stored, fitted_pieces(vectors, places, offsets, len(stored)))
+        fitted.ngram_seed = None  # an n-gram that no word has says nothing
+        fitted.replace_vectors(vectors)
+        self.replace_with(fitted)
+
     def __contains__(self, key: Key) -> bool:
         return (self.bucket > 0 and isinstance(key, str)) or self.has_index_for(key)
 
@@ -210,16 +236,16 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
         """The rows of the words, and the buckets, that text uses most."""
         buckets, offsets = self._buckets_of(self.index_to_key)
         counts = self.expandos.get("count", np.ones(len(self)))
-        distinct, places = np.unique(buckets, return_inverse=True)
+        used, places = np.unique(buckets, return_inverse=True)
         ngram_counts = np.repeat(counts, np.diff(offsets))
         # A bucket that serves one word adds nothing to that word's own row, so its commonest word does not count.
-        greatest_counts = np.zeros(len(distinct))
+        greatest_counts = np.zeros(len(used))
         np.maximum.at(greatest_counts, places, ngram_counts)
-        bucket_uses = np.bincount(places, ngram_counts, len(distinct)) - greatest_counts
+        bucket_uses = np.bincount(places, ngram_counts, len(used)) - greatest_counts
         uses = np.concatenate([counts * WORD_WORTH, bucket_uses])
         kept = np.sort(np.argsort(-uses, kind="stable")[: cutoff or None])
         is_word = kept < len(self)
-        return kept[is_word], distinct[kept[~is_word] - len(self)]
+        return kept[is_word], used[kept[~is_word] - len(self)]
 
     def _keep_most_used(self, cutoff: int) -> None:
         word_rows, buckets = self._most_used(cutoff)

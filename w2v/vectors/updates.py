@@ -115,6 +115,17 @@ class WritableStore(AttributeStore):
             self.vectors = matrix
         self.revision = object()
 
+    def replace_vectors(self, vectors: np.ndarray) -> None:
+        """Make a matrix the `vectors` of settled keys. The earlier arrays are left as they are.
+
+        Parameters
+        ----------
+        vectors : ndarray
+            A row for each key. It is not copied.
+        """
+        self.vectors = vectors
+        self.note_change()
+
     def _write_rows(self, name: str, matrix: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
         """Rows that still belong to their noted keys are noted again, so that their new values look like no edit."""
         matrix[rows] = values

@@ -1,0 +1,99 @@
+"""The finishing touches of a word model, and the record by which the next run takes them off again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.training.network import row_locks
+from w2v.vectors import FastTextKeyedVectors, KeyedVectors
+from w2v.vectors.edits import take_rows
+from w2v.vectors.polishing import tied_by_affixes, with_outputs
+
+MARKED_COLUMNS = 4
+MARK_TOLERANCE = 1e-4
+"""Subword vectors are computed again now and then, which rounds them differently."""
+
+
+@dataclass(frozen=True, eq=False)
+class Touches:
+    """What the words' vectors were before their finishing touches."""
+
+    trained: np.ndarray
+    """Each word's vector as training left it."""
+    marks: np.ndarray
+    """The first numbers of each finished vector, which show whether a program has replaced it. NaN for a new word."""
+    ngram_mean: np.ndarray | None = None
+    """What was subtracted from the rows of trained n-grams."""
+
+    def check(self, n_words: int, vector_size: int) -> None:
+        """Raise ValueError unless this could be the record of so many words and dimensions."""
+        fits_words = len(self.trained) == len(self.marks) == n_words and self.trained.ndim == self.marks.ndim == 2
+        fits_ngrams = self.ngram_mean is None or self.ngram_mean.shape == (vector_size,)
+        if not fits_words or not fits_ngrams:
+            raise ValueError("the record of the vectors before their finishing touches does not fit the words")
+
+    def taken(self, rows: np.ndarray) -> "Touches":
+        """This record for other words: those in these rows, where -1 is a new one."""
+        return Touches(take_rows(self.trained, rows), take_rows(self.marks, rows, np.nan), self.ngram_mean)
+
+    def grown(self, n_words: int) -> "Touches":
+        """This record for a vocabulary to which words have been appended."""
+        rows = np.arange(n_words)
+        rows[len(self.trained) :] = -1
+        return self.taken(rows)
+
+    def trained_vectors(self, wv: KeyedVectors) -> np.ndarray:
+        """A new matrix of the vectors to train on from. Those that are new, edited or frozen are as `wv` has them."""
+        vectors = np.array(wv.vectors, np.float32)
+        if vectors.shape != self.trained.shape:
+            return vectors
+        present_marks = vectors[:, : self.marks.shape[1]]
+        is_unedited = np.isclose(present_marks, self.marks, MARK_TOLERANCE, MARK_TOLERANCE).all(axis=1)
+        restored = is_unedited & ~is_frozen(wv)
+        vectors[restored] = self.trained[restored]
+        return vectors
+
+    def take_off(self, wv: KeyedVectors) -> None:
+        """Give settled vectors their trained values again. No array is changed in place, so this can be undone."""
+        vectors = self.trained_vectors(wv)
+        if self.ngram_mean is not None and isinstance(wv, FastTextKeyedVectors):
+            wv.stored_ngrams = np.asarray(wv.stored_ngrams) + self.ngram_mean
+        wv.replace_vectors(vectors)
+
+
+def is_frozen(wv: KeyedVectors) -> np.ndarray:
+    """For each word, whether its vector must stay as it is."""
+    locks = row_locks("vectors", wv.vectors_lockf, len(wv))
+    return np.zeros(len(wv), bool) if locks is None else locks == 0
+
+
+def give_touches(wv: KeyedVectors, outputs: np.ndarray | None, *, polish: bool, affixes: bool) -> Touches:
+    """Finish vectors that have just been trained. Frozen words stay as they are.
+
+    Parameters
+    ----------
+    wv : KeyedVectors
+        Settled vectors, with counts.
+    outputs : ndarray or None
+        An output vector for each word, if the model has such.
+    polish, affixes : bool
+        The model's settings of these names.
+    """
+    trained = wv.vectors
+    finished = np.array(trained, np.float32)
+    mean = finished.mean(axis=0)
+    if polish:
+        finished -= mean  # Mu and Viswanath 2018
+    if polish and outputs is not None:
+        finished = with_outputs(finished, outputs)
+    if affixes:
+        finished = tied_by_affixes(wv.index_to_key, finished, wv.expandos["count"])
+    frozen = is_frozen(wv)
+    finished[frozen] = trained[frozen]
+
+    ngram_mean = None
+    if polish and not affixes and isinstance(wv, FastTextKeyedVectors):
+        ngram_mean = mean
+        wv.stored_ngrams = np.asarray(wv.stored_ngrams) - mean
+    wv.replace_vectors(finished)
+    return Touches(trained, finished[:, :MARKED_COLUMNS].copy(), ngram_mean)
