@@ -22,7 +22,7 @@ def write_topics(path, texts_of_label, length):
 
 
 @pytest.mark.parametrize(
-    ("texts_of_label", "length"), [([6, 1], 5), ([300, 200, 100, 50, 20, 20], 15), ([2000, 15], 20), ([100, 20], 150)]
+    ("texts_of_label", "length"), [([300, 200, 100, 50, 20, 20], 15), ([2000, 15], 20), ([100, 20], 150)]
 )
 def test_the_defaults_learn_every_label_where_fasttexts_do_not(run, tmp_path, texts_of_label, length):
     path = tmp_path / "a.txt"
@@ -68,3 +68,9 @@ def test_retraining_takes_a_column_of_weights(run, tmp_path):
     run(*TRAIN, "a.csv", "--lr", 0.1, "--epochs", 20)
     run("quantize", "m.w2v", "-o", "small.w2v", "--retrain", "a.csv", "--weight-column", "w")
     assert w2v.load(tmp_path / "small.w2v").predict(["same"]).tolist() == ["1"]
+
+
+def test_a_tiny_set_is_learnt_with_confidence(run, tmp_path):
+    (tmp_path / "a.txt").write_text("__label__tree an old oak\n__label__fish an old cod\n__label__tree the elm\n")
+    run(*TRAIN, "a.txt")
+    assert w2v.load(tmp_path / "m.w2v").predict_proba(["an old cod"])[0, 0] > 0.9
