@@ -8,8 +8,6 @@ import pytest
 from w2v.text import Preparation, prepare, raw_documents
 from w2v.text.numbered import number_chunks, number_prepared
 
-pytest.importorskip("sentencex")
-
 WORDS = [
     "the",
     "Cat",
@@ -40,8 +38,21 @@ WORDS = [
     "Հայ",
     "don’t",
     "x_y",
+    "l",
+    "Qu’il",
+    "col·lecció",
+    'צה"ל',
+    "www",
+    "com",
+    "https://T.co/a?B=1",
+    "Bob.A@x.Org",
+    "ΟΔΟΣ'Α",
+    "كـتَب",
+    "👍🏽",
+    "❤\ufe0f",
+    "🇫🇷",
 ]
-MARKS = [*".....,,!?;:'’\"-_()[]«»„“…•*+@$€。။၏😀", "\u200d", "\u200b", "\x1b", "...", ".)", "[1]"]
+MARKS = [*".....,,!?;:'’\"-_()[]«»„“…•*+@#/·$€‼。။၏😀", "\u200d", "\u200b", "\x1b", "...", ".)", "[1]"]
 SPACES = [" ", " ", " ", " ", " ", " ", "", "", "", "", "  ", "\t", "\n", "\n \n", "\r", "\xa0", "\x1c", "\u2028"]
 FOR_PYTHON = ["e\u0301", "\u0338", "\xad", "\u212b", "\u1100\u1161", "हिन्दी", "\0", "__label__X", "𐐀"]
 PHRASES = (("_", ("a",), (("the", "cat"), ("dr", "a", "b"), ("1", "23"))), ("_", (), (("the_cat", "e"),)))
@@ -73,11 +84,16 @@ def check_against_python(texts, threads=2, **options):
     assert corpus.encode_records(threads)[1].tolist() == [text.count("\n") for text in lines]
 
 
-@pytest.mark.parametrize("language", ["en", "de", "tr", "el", "hy", "my", "th"])
+@pytest.mark.parametrize("language", ["en", "de", "tr", "el", "hy", "fr", "ca", "he"])
 @pytest.mark.parametrize("options", [{}, {"punctuation": True}, {"fold_case": False, "sentences": False}], ids=str)
 def test_random_text_gives_the_same_lines_and_report(language, options, monkeypatch):
     monkeypatch.setattr(raw_documents, "BATCH_CHARACTERS", 4000)
     check_against_python(random_texts(f"{language}{options}"), language=language, **options)
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "my", "th"])
+def test_random_text_gives_the_same_lines_under_the_first_rules(language):
+    check_against_python(random_texts(language), preparation=Preparation(language=language, rules=1))
 
 
 def test_characters_from_all_over_unicode():

@@ -20,7 +20,7 @@ LINES = "the cats were running\nmr smith's dog too\nshe said no never at 3.50\n"
 @pytest.mark.parametrize(
     ("options", "text", "tokens"),
     [
-        ({}, "Well-known «Straße», (ΟΔΌΣ) — हिन्दी, مرحبا؟ Cafe\u0301", "well-known strasse οδόσ हिन्दी مرحبا café"),
+        ({}, "Well-known «Straße», (ΟΔΌΣ) — हिन्दी, مرحبا؟ Cafe\u0301", "well-known straße οδός हिन्दी مرحبا café"),
         ({"fold_case": False, "punctuation": True}, "Hi, Bob!", "Hi , Bob !"),
         ({"language": "tr"}, "ILIK İzmir", "ılık izmir"),
         ({"stop_words": True, "stem": True}, "The cats weren’t running", "cat run"),

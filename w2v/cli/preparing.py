@@ -29,10 +29,14 @@ def _text_flags(
     prepare: bool = False,
     scripts: str | None = None,
     stop_list: str | None = None,
+    tokenizer: str | None = None,
     **given: object,
 ) -> TextFlags:
     from w2v.records import read_lines
+    from w2v.text.own_tokenizer import import_tokenizer
 
+    if tokenizer is not None:
+        given["tokenizer"] = import_tokenizer(tokenizer)
     if scripts is not None:
         given["scripts"] = scripts.replace(",", " ").split()
     if stop_list is not None:
@@ -43,7 +47,8 @@ def _text_flags(
 
 
 _PREPARATION_FLAGS = options.combined(
-    click.option("--language", help="The language of sentences, stop words, stems and lemmas.  [default: en]"),
+    click.option("--language", help="The text's language, such as de, fr, zh, ja or th.  [default: en]"),
+    click.option("--tokenizer", "--tokeniser", metavar="MODULE:FUNCTION", help="Split sentences into words with this."),
     options.documents_option,
     options.off_switch("--keep-documents", "sentences", help="Do not split sentences."),
     options.off_switch("--keep-case", "fold_case", help="Do not fold case."),
@@ -68,6 +73,7 @@ _PREPARATION_FLAGS = options.combined(
 )
 _PREPARATION_PARAMETERS = (
     "language",
+    "tokenizer",
     "documents",
     "sentences",
     "fold_case",

@@ -266,6 +266,9 @@ _PREPARATION = (
     Field("tokenize", FLAG, True),
     Field("phrases", SEQUENCE, ()),
     Field("item_separator", TEXT | NONE, None),
+    Field("tokenizer", FUNCTION | NONE, None),
+    Field("tokenizer_digest", TEXT | NONE, None),
+    Field("rules", NUMBER, 1),
 )
 _CORPUS = (
     Field("tokens", ARRAY, computed=True),

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -12,15 +12,19 @@ FOLDED: int
 MAY_END: int
 OTHER_SPACE: int
 UNDECIDED: int
+IRREGULAR: int
+BINDS: int
 MOST_BYTES: int
 NOTHING: int
 SEGMENTING: int
 SPACING_AND_SEGMENTING: int
 FALLBACK: int
+SETTLING: int
 
 class Splitter:
     def __init__(self, describe: Callable[[str], tuple[int, bytes]]) -> None: ...
     def needs(self, texts: list[str], label_prefix: str | None = None) -> np.ndarray: ...
+    def settle(self, texts: list[str], chunks: Mapping[str, str]) -> tuple[list[bytes], list[str], int, int]: ...
     def lines(
         self, documents: Sequence[str | bytes], keep_empty: bool = False
     ) -> tuple[bytes, np.ndarray, np.ndarray, int, int]: ...

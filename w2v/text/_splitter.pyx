@@ -4,8 +4,9 @@ import numpy as np
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_Substring
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcpy
 
 
@@ -27,6 +28,8 @@ cpdef enum:
     MAY_END = 128       # a sentence may end at it
     OTHER_SPACE = 256   # white space, but not the space itself
     UNDECIDED = 512     # the table cannot say what it does
+    IRREGULAR = 2048    # Python prepares the chunk between white space that holds it
+    BINDS = 4096        # the same, if a letter follows it
     MOST_BYTES = 4      # of a character's spelling
 
 cpdef enum:  # what a text needs
@@ -34,6 +37,7 @@ cpdef enum:  # what a text needs
     SEGMENTING = 1
     SPACING_AND_SEGMENTING = 2
     FALLBACK = 3
+    SETTLING = 4        # added to any of the first three, if the text has irregular chunks
 
 cdef enum:
     LEARNED = 1024
@@ -64,24 +68,28 @@ ctypedef fused Unit:
 
 
 cdef inline int flags_of(const Character* table, const Unit* text, Py_ssize_t length) noexcept nogil:
-    """The flags of any of the characters, but LEARNED only if they all have it.
+    """The flags of any of the characters, but LEARNED only if they all have it, and BINDS only before a letter.
 
     MAY_END is ignored from the last token on, since a final full stop splits nothing.
     """
     cdef int of_any = 0
     cdef int of_all = LEARNED
-    cdef int flags
-    cdef Py_ssize_t at
-    while length > 0 and not of_any & (LETTER | KEPT_MARK):
+    cdef int before_letters = 0
+    cdef int flags = 0
+    cdef int following
+    while length > 0 and not of_any & (LETTER | KEPT_MARK | IRREGULAR):
         length -= 1
         flags = table[text[length]].flags
         of_any |= flags & ~MAY_END
         of_all &= flags
-    for at in range(length):
-        flags = table[text[at]].flags
+    while length > 0:
+        length -= 1
+        following = flags
+        flags = table[text[length]].flags
         of_any |= flags
         of_all &= flags
-    return of_any & ~LEARNED | of_all
+        before_letters |= flags & -(following & LETTER)  # a mask of all ones or none, in place of a branch
+    return of_any & ~(LEARNED | BINDS) | of_all | before_letters & BINDS
 
 
 cdef inline bint has_extra_spaces(const Unit* text, Py_ssize_t length) noexcept nogil:
@@ -99,11 +107,12 @@ cdef inline int need_of(const Character* table, const Unit* text, Py_ssize_t len
         return FALLBACK
     if not flags & LEARNED:
         return -1
+    cdef int settling = SETTLING if flags & (IRREGULAR | BINDS) else 0
     if not flags & MAY_END:
-        return NOTHING
+        return NOTHING + settling
     if flags & OTHER_SPACE or has_extra_spaces(text, length):
-        return SPACING_AND_SEGMENTING
-    return SEGMENTING
+        return SPACING_AND_SEGMENTING + settling
+    return SEGMENTING + settling
 
 
 cdef inline char* spell(const Character* character, char* out) noexcept nogil:
@@ -179,6 +188,10 @@ cdef char* write_document(const Character* table, const Piece* piece, char* out,
     return write_tokens(table, <const uint32_t*>piece.data, piece.length, out, tally)
 
 
+cdef inline Py_ssize_t room_of(Py_ssize_t n_characters) noexcept nogil:
+    return (MOST_BYTES + 1) * n_characters + 1
+
+
 cdef Py_ssize_t describe_piece(text, Piece* piece) except -1:
     """Point the piece at a string or at bytes, and return the most room that its output takes."""
     if type(text) is bytes:
@@ -189,7 +202,81 @@ cdef Py_ssize_t describe_piece(text, Piece* piece) except -1:
     piece.length = PyUnicode_GetLength(text)
     piece.data = PyUnicode_DATA(text)
     piece.kind = PyUnicode_KIND(text)
-    return (MOST_BYTES + 1) * piece.length + 1
+    return room_of(piece.length)
+
+
+cdef inline bint ends_chunk(const Character* table, uint32_t code) noexcept nogil:
+    return code == SPACE or code == 0 or table[code].flags & OTHER_SPACE
+
+
+cdef Py_ssize_t find_irregular(const Character* table, const Piece* piece, Py_ssize_t at) noexcept nogil:
+    """Where the sentence's next irregular chunk starts or, if it has none, where the zero after the sentence is."""
+    cdef Py_ssize_t chunk = at
+    cdef int previous = 0
+    cdef int flags
+    cdef uint32_t code = PyUnicode_READ(piece.kind, piece.data, at)
+    while code != 0:
+        flags = table[code].flags
+        if flags & IRREGULAR or (previous & BINDS and flags & LETTER):
+            return chunk
+        previous = flags
+        at += 1
+        if ends_chunk(table, code):
+            chunk = at
+        code = PyUnicode_READ(piece.kind, piece.data, at)
+    return at
+
+
+cdef class Output:
+    """A buffer that grows."""
+
+    cdef char* start
+    cdef Py_ssize_t size
+    cdef Py_ssize_t capacity
+
+    def __dealloc__(self):
+        free(self.start)
+
+    cdef char* room_for(self, Py_ssize_t n_bytes) except NULL:
+        cdef char* larger
+        if self.size + n_bytes >= self.capacity:
+            larger = <char*>realloc(self.start, 2 * (self.size + n_bytes) + 1)
+            if not larger:
+                raise MemoryError()
+            self.start = larger
+            self.capacity = 2 * (self.size + n_bytes) + 1
+        return self.start + self.size
+
+
+cdef int write_settled(const Character* table, text, chunks, list seen, Output output, Tally* tally) except -1:
+    """Write a text's lines of tokens. Those of an irregular chunk come from `chunks`, and it is added to `seen`."""
+    cdef Piece piece, regular
+    cdef Py_ssize_t at = 0
+    cdef Py_ssize_t line = output.size
+    cdef Py_ssize_t stop, n_bytes
+    cdef const char* tokens
+    describe_piece(text, &piece)
+    while at <= piece.length:
+        stop = find_irregular(table, &piece, at)
+        # The length leaves out one character, since `write_tokens` also reads the one after the end.
+        regular = Piece(<const char*>piece.data + at * piece.kind, stop - at - 1, piece.kind)
+        output.size = write_document(table, &regular, output.room_for(room_of(stop - at)), tally) - output.start
+        at = stop
+        while not ends_chunk(table, PyUnicode_READ(piece.kind, piece.data, at)):
+            at += 1
+        if at > stop:
+            chunk = PyUnicode_Substring(text, stop, at)
+            seen.append(chunk)
+            prepared = chunks[chunk]
+            tokens = PyUnicode_AsUTF8AndSize(prepared, &n_bytes)
+            memcpy(output.room_for(n_bytes), tokens, n_bytes)
+            output.size += n_bytes
+            continue
+        if output.size > line:
+            output.start[output.size - 1] = LF
+            line = output.size
+        at += 1
+    return 0
 
 
 @cython.final
@@ -252,6 +339,22 @@ cdef class Splitter:
                 need = FALLBACK
             needs[index] = need
         return np.asarray(needs)
+
+    def settle(self, list texts not None, chunks):
+        """Turn texts that need settling into the bytes that `lines` takes. A zero stands between their sentences.
+
+        `chunks` maps any chunk between white space to its tokens, each followed by a space. Returns the bytes of each
+        text, the chunks that were looked up, and the words folded and marks removed outside those.
+        """
+        cdef Tally tally = Tally(0, 0, 0, 0)
+        cdef Output output = Output()
+        cdef list settled = []
+        cdef list seen = []
+        for text in texts:
+            output.size = 0
+            write_settled(self.table, text, chunks, seen, output, &tally)
+            settled.append(PyBytes_FromStringAndSize(output.start, output.size))
+        return settled, seen, tally.folded, tally.removed
 
     def lines(self, list documents not None, bint keep_empty=False):
         """Write a line of tokens for each sentence that has any, without the GIL.

@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from w2v.text import _splitter
 from w2v.text._splitter import Splitter
 from w2v.text.sentences import may_end_sentence
-from w2v.text.word_steps import fold_case_of
+from w2v.text.word_rules import WordRules
 from w2v.text.words import SOFT_HYPHEN, split_words
 
 HANGUL_JAMO = range(0x1100, 0x1200)
@@ -14,9 +14,9 @@ LAST_OF_BASIC_PLANE = 0xFFFF
 
 
 @lru_cache(maxsize=8)
-def word_splitter(language: str, *, sentences: bool, fold_case: bool, punctuation: bool) -> Splitter:
+def word_splitter(rules: WordRules, *, sentences: bool, fold_case: bool, punctuation: bool) -> Splitter:
     """Return the splitter into words for these options of `Preparation`."""
-    return Splitter(partial(_describe, language, sentences, fold_case, punctuation))
+    return Splitter(partial(_describe, rules, sentences, fold_case, punctuation))
 
 
 @cache
@@ -33,28 +33,34 @@ def _describe_for_chunks(character: str) -> tuple[int, bytes]:
     return _splitter.LETTER, character.encode()
 
 
-def _describe(language: str, sentences: bool, fold_case: bool, punctuation: bool, character: str) -> tuple[int, bytes]:
-    if _depends_on_neighbours(character):
+def _describe(
+    rules: WordRules, sentences: bool, fold_case: bool, punctuation: bool, character: str
+) -> tuple[int, bytes]:
+    if unicodedata.category(character) == "Cs":
         return _splitter.UNDECIDED, b""
     flags = 0
-    if sentences and may_end_sentence(character, language):
+    if sentences and may_end_sentence(character, rules.language):
         flags |= _splitter.MAY_END
     if character.isspace():
         if character != " ":
             flags |= _splitter.OTHER_SPACE
         return flags, b""
+    if _depends_on_neighbours(character) or rules.depends_on_neighbours(character):
+        return flags | _splitter.IRREGULAR, b""
+    if rules.binds(character):
+        flags |= _splitter.BINDS
 
     tokens = split_words(character, marks=True)
     spelling = tokens[0] if tokens else character
     is_letter = _is_one_word(character)
     if is_letter != character.isalnum():  # the regex library may know a later Unicode than Python does
-        return _splitter.UNDECIDED, b""
+        return flags | _splitter.IRREGULAR, b""
     if is_letter:
         flags |= _splitter.LETTER
         if _is_one_word(f"{character}.{character}"):
             flags |= _splitter.DIGIT
         if fold_case:
-            spelling = fold_case_of(character, language)
+            spelling = rules.fold(character)
         if spelling != character:
             flags |= _splitter.FOLDED
         return flags, spelling.encode()
@@ -75,7 +81,7 @@ def _is_one_word(text: str) -> bool:
 def _depends_on_neighbours(character: str) -> bool:
     """Return True for what normalisation may change or combine with another character, and for what is not text."""
     category = unicodedata.category(character)
-    if category.startswith("M") or category in ("Cs", "Cn") or character == SOFT_HYPHEN:
+    if category.startswith("M") or category == "Cn" or character == SOFT_HYPHEN:
         return True
     if ord(character) in HANGUL_JAMO or (ord(character) > LAST_OF_BASIC_PLANE and character.isalpha()):
         return True

@@ -1,15 +1,18 @@
 """Preparing documents with the compiled splitter, which gives just what `Preparation.apply` does."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from w2v.text._splitter import FALLBACK, SEGMENTING, SPACING_AND_SEGMENTING
+from w2v.text._splitter import FALLBACK, SEGMENTING, SETTLING, SPACING_AND_SEGMENTING
 from w2v.text.characters import word_splitter
 from w2v.text.preparation import LABEL_PREFIX, TOO_SHORT, Preparation
 from w2v.text.raw_documents import DocumentBatch
-from w2v.text.sentences import split_sentences, split_spaced
+from w2v.text.sentences import mended, split_sentences, split_spaced
+from w2v.text.word_rules import FIRST_RULES
 from w2v.text.word_steps import CASE_FOLDED, MARK_REMOVED
 
 MOST_SPLITTERS = 2
@@ -21,7 +24,9 @@ MOST_FALLBACKS = 0.25
 
 def only_splits_and_folds(preparation: Preparation) -> bool:
     """Return whether the compiled splitter can spell this preparation's words."""
-    return preparation.splits_words and not (preparation.stop_words or preparation.stem or preparation.lemmatize)
+    if not (preparation.splits_words and preparation.splits_at_spaces):
+        return False
+    return not (preparation.stop_words or preparation.stem or preparation.lemmatize)
 
 
 @dataclass
@@ -52,7 +57,7 @@ class CompiledSteps:
         self.preparation = preparation
         self.keep_empty = keep_empty
         self.splitter = word_splitter(
-            preparation.language,
+            preparation.word_rules,
             sentences=preparation.sentences,
             fold_case=preparation.fold_case,
             punctuation=preparation.punctuation,
@@ -69,23 +74,39 @@ class CompiledSteps:
             return batch
 
         documents: list[str | bytes] = list(batch.texts)
-        paragraphs = {index: batch.texts[index] for index in np.flatnonzero(needs == SEGMENTING).tolist()}
-        for index in np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist():
-            text = batch.texts[index]
-            if "\n" in text:
-                documents[index] = SENTENCE_BREAK.join(split_sentences(text, preparation.language))
-            else:
-                paragraphs[index] = " ".join(text.split())
-        segmented = split_spaced(list(paragraphs.values()), preparation.language)
-        for index, text in zip(paragraphs, map(SENTENCE_BREAK.join, segmented), strict=True):
-            documents[index] = text
+        irregular = np.flatnonzero(needs >= SETTLING).tolist()
+        to_mend = set() if preparation.rules == FIRST_RULES else set(irregular)
+        for index, sentences in self._sentences(batch.texts, needs % SETTLING, to_mend):
+            documents[index] = SENTENCE_BREAK.join(sentences)
 
         labels = None if batch.labels is None else [batch.labels[index] for index in undecided]
         texts, tally = preparation.apply([batch.texts[index] for index in undecided], labels)
         for index, lines in zip(undecided, texts, strict=True):
             documents[index] = (lines or "").encode()
         del tally[TOO_SHORT]  # `lines` counts those of the whole batch
-        return Segmented(batch, documents, tally)
+        return Segmented(batch, documents, tally + self._settle(documents, irregular))
+
+    def _sentences(self, texts: list[str], needs: np.ndarray, to_mend: set[int]) -> Iterator[tuple[int, list[str]]]:
+        """Yield the place and the sentences of each text that may have several. `to_mend` may hold web tokens."""
+        paragraphs = {index: texts[index] for index in np.flatnonzero(needs == SEGMENTING).tolist()}
+        for index in np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist():
+            text = texts[index]
+            if "\n" in text:
+                yield index, split_sentences(text, self.preparation.language, index in to_mend)
+            else:
+                paragraphs[index] = " ".join(text.split())
+        segmented = split_spaced(list(paragraphs.values()), self.preparation.language)
+        for index, sentences in zip(paragraphs, segmented, strict=True):
+            yield index, mended(sentences) if index in to_mend else sentences
+
+    def _settle(self, documents: list[str | bytes], irregular: list[int]) -> Counter[str]:
+        """Put finished lines in the place of the documents that have irregular chunks, and return their tally."""
+        cache = self.preparation.chunk_cache()
+        texts = cast(list[str], [documents[index] for index in irregular])
+        settled, chunks, folded, removed = self.splitter.settle(texts, cache)
+        for index, lines in zip(irregular, settled, strict=True):
+            documents[index] = lines
+        return cache.tally(Counter(chunks)) + Counter({MARK_REMOVED: removed, CASE_FOLDED: folded})
 
     def _can_prepare(self, batch: DocumentBatch) -> bool:
         preparation = self.preparation

@@ -10,10 +10,11 @@ import numpy as np
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import END, Corpus
-from w2v.text._splitter import FALLBACK, Splitter, expand
+from w2v.text._splitter import FALLBACK, NOTHING, SETTLING, Splitter, expand
 from w2v.text.characters import chunk_splitter, word_splitter
 from w2v.text.compiled import MOST_SPLITTERS, only_splits_and_folds
 from w2v.text.preparation import Preparation
+from w2v.text.word_rules import FIRST_RULES, WordRules
 from w2v.text.words import split_words
 from w2v.threads import available_cores, map_in_order
 
@@ -68,19 +69,22 @@ def number_chunks(texts: list[str]) -> Numbered:
 
 def number_words_and_marks(texts: list[str]) -> Numbered:
     """Number what `split_words` makes of each text, with all marks kept."""
-    splitter = word_splitter("en", sentences=False, fold_case=False, punctuation=True)
+    splitter = word_splitter(WordRules("en", FIRST_RULES), sentences=False, fold_case=False, punctuation=True)
     return _numbered(*_encode(texts, splitter, lambda text: split_words(text, marks=True)))
 
 
 def number_prepared(texts: list[str], preparation: Preparation) -> Numbered:
     """Number what calling the preparation makes of each text."""
-    if not preparation.splits_words:
+    if not (preparation.splits_words and preparation.splits_at_spaces):
         return number_tokens(map(preparation, texts))
     if only_splits_and_folds(preparation):
         splitter = word_splitter(
-            preparation.language, sentences=False, fold_case=preparation.fold_case, punctuation=preparation.punctuation
+            preparation.word_rules,
+            sentences=False,
+            fold_case=preparation.fold_case,
+            punctuation=preparation.punctuation,
         )
-        encoder, tokens, bounds = _encode(texts, splitter, preparation.words, preparation.label_prefix)
+        encoder, tokens, bounds = _encode(texts, splitter, preparation.words, preparation)
     else:
         encoder, tokens, bounds = _encode_by_chunks(texts, preparation)
     if not preparation.phrases:
@@ -94,12 +98,19 @@ def number_prepared(texts: list[str], preparation: Preparation) -> Numbered:
 
 
 def _encode(
-    texts: list[str], splitter: Splitter, split: Callable[[str], list[str]], label_prefix: str | None = None
+    texts: list[str], splitter: Splitter, split: Callable[[str], list[str]], preparation: Preparation | None = None
 ) -> tuple[Encoder, np.ndarray, np.ndarray]:
     """Return an encoder, its tokens and the texts' bounds. `split` takes the texts that the splitter cannot."""
     documents: list[str | bytes] = list(texts)
+    needs = splitter.needs(texts, None if preparation is None else preparation.label_prefix)
+    if preparation is not None:
+        irregular = np.flatnonzero(needs == SETTLING).tolist()
+        settled, _, _, _ = splitter.settle([texts[index] for index in irregular], preparation.chunk_cache())
+        for index, line in zip(irregular, settled, strict=True):
+            documents[index] = line
+        needs[irregular] = NOTHING
     try:
-        for index in np.flatnonzero(splitter.needs(texts, label_prefix) == FALLBACK).tolist():
+        for index in np.flatnonzero(needs >= FALLBACK).tolist():
             words = split(texts[index])
             documents[index] = f"{' '.join(words)}\n".encode() if words else b""
     except UnicodeEncodeError:  # a token holds a surrogate

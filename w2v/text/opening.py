@@ -13,6 +13,7 @@ from w2v.formats.saveable import Saveable
 from w2v.records import LineEnds, column_values, format_of, is_column
 from w2v.text.baskets import refusing_baskets
 from w2v.text.encoded_corpus import EncodedCorpus
+from w2v.text.own_tokenizer import Tokenizer
 from w2v.text.prepared import STEP_OPTIONS, PreparedText, given_options, prepare_files, prepare_texts
 from w2v.text.raw_documents import is_raw_text, require_one_kind
 from w2v.threads import available_cores
@@ -159,6 +160,7 @@ def encode(
     prepare: bool = False,
     item_separator: str | None = None,
     language: str | None = None,
+    tokenizer: Tokenizer | None = None,
     sentences: bool | None = None,
     fold_case: bool | None = None,
     punctuation: bool | None = None,
@@ -194,11 +196,13 @@ def encode(
         Split each line or cell at this string, such as "," or a tab, in place of finding sentences and words. The items
         are stripped, may hold spaces, and are otherwise not changed.
     language : str, default "en"
-        The language's code, for sentences, stop words, stems and lemmas.
+        The language's code, for words, sentences, stop words, stems and lemmas.
+    tokenizer : callable, optional
+        Your own function from a sentence to a list of its words, to which the other steps then apply.
     sentences : bool, default True
         Split documents into sentences. False keeps each document as one sentence.
     fold_case : bool, default True
-        Apply Unicode's case folding.
+        Put words in lower case.
     punctuation : bool, default False
         Keep punctuation marks and symbols, as tokens of their own.
     stop_words : bool or iterable of str, optional
@@ -252,6 +256,7 @@ def encode(
     options = given_options(
         item_separator=item_separator,
         language=language,
+        tokenizer=tokenizer,
         sentences=sentences,
         fold_case=fold_case,
         punctuation=punctuation,

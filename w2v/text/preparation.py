@@ -1,12 +1,10 @@
 """The steps that turn a raw document into sentences of tokens."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import chain
 from typing import cast
 
 from w2v.corpus.aliases import Key
@@ -14,17 +12,22 @@ from w2v.corpus.joining import Joiner, PhrasePass
 from w2v.corpus.sources import steps_of
 from w2v.formats.saveable import Fields
 from w2v.formats.storable import Storable
-from w2v.text.sentences import split_sentences
-from w2v.text.word_steps import ChunkCache, fold_case_of, lemmatizer, stemmer, usual_stop_words
-from w2v.text.words import pattern, split_words
+from w2v.text.option_checks import checked_pass, checked_scripts, checked_stop_words
+from w2v.text.own_tokenizer import Tokenizer, checked_digest, tokenizer_of_saved, tokens_of
+from w2v.text.segmenters import Segmenter, segmenter, with_spaces
+from w2v.text.sentences import SEGMENTED_CHARACTERS, split_sentences
+from w2v.text.word_rules import CURRENT_RULES, FIRST_RULES, WordRules, whole_piece
+from w2v.text.word_steps import ChunkCache, lemmatizer, stemmer
+from w2v.text.words import pattern
 
 CACHED_CHUNKS = 500_000
 LABEL_PREFIX = "__label__"
-TOKEN_OPTIONS = "language", "fold_case", "punctuation", "stop_words", "stem", "lemmatize"
+TOKEN_OPTIONS = "language", "fold_case", "punctuation", "stop_words", "stem", "lemmatize", "rules"
 """The options that decide how a word is spelt. The others choose documents and sentences."""
 TOO_SHORT = "short documents dropped"
 TOO_LONG = "long documents dropped"
 UNEXPECTED_CHARACTERS = "documents with unexpected characters dropped"
+_UNSPACED_SENTENCE_END = re.compile(r"(?<=[。．！？])(?=[^\W\d])")
 _TOKEN = re.compile(r"\S+", re.ASCII)
 
 
@@ -35,11 +38,11 @@ class Preparation(Storable, kind="Preparation"):
     Parameters
     ----------
     language : str, default "en"
-        The language's code, for sentences, stop words, stems and lemmas.
+        The language's code, for words, sentences, stop words, stems and lemmas.
     sentences : bool, default True
         Split a corpus's documents into sentences. A document with a label is never split.
     fold_case : bool, default True
-        Apply Unicode's case folding.
+        Put words in lower case.
     punctuation : bool, default False
         Keep punctuation marks and symbols, as tokens of their own.
     stop_words : bool or iterable of str, default ()
@@ -62,6 +65,13 @@ class Preparation(Storable, kind="Preparation"):
     item_separator : str, optional
         Split each line or cell at this string, in place of finding sentences and words. The items are stripped, may
         hold spaces, and are otherwise not changed. A backslash and a `t` stand for a tab.
+    tokenizer : callable, optional
+        Your own function from a sentence to a list of its words, to which the other steps then apply. A file holds
+        only its name, so a loaded preparation needs `with_tokenizer`.
+    tokenizer_digest : str, optional
+        A digest of what the tokeniser makes of some fixed texts. This is filled in.
+    rules : int, default 2
+        The version of the rules for splitting words and folding case. A model keeps the one that it was trained with.
 
     Raises
     ------
@@ -89,11 +99,14 @@ class Preparation(Storable, kind="Preparation"):
     tokenize: bool = True
     phrases: tuple[PhrasePass, ...] = ()
     item_separator: str | None = None
+    tokenizer: Tokenizer | str | None = field(default=None, compare=False)
+    tokenizer_digest: str | None = None
+    rules: int = CURRENT_RULES
 
-    unsaved_attributes = ("word_steps", "joiners", "_unexpected_characters")
+    unsaved_attributes = ("word_steps", "word_rules", "joiners", "_segmenter", "_unexpected_characters")
 
     def __post_init__(self) -> None:
-        if not re.fullmatch("[a-z]{2,3}", self.language):
+        if not re.fullmatch("[a-z]{2,3}|zh-hant", self.language):
             raise ValueError(f"the language is a code such as en or de, not {self.language!r}")
         if self.stem and self.lemmatize:
             raise ValueError("choose between stemming and lemmatising")
@@ -101,9 +114,12 @@ class Preparation(Storable, kind="Preparation"):
             raise ValueError(f"no document has at least {self.min_words} words and at most {self.max_words}")
         if self.label_prefix.split() != [self.label_prefix]:
             raise ValueError(f"the label prefix must be text without white space, not {self.label_prefix!r}")
-        self._normalise("stop_words", _checked_stop_words(self.stop_words, self.language))
-        self._normalise("scripts", _checked_scripts(self.scripts))
-        self._normalise("phrases", tuple(map(_checked_pass, self.phrases)))
+        if self.rules not in (FIRST_RULES, CURRENT_RULES):
+            raise ValueError(f"this version of w2v does not know version {self.rules} of the rules for words; upgrade")
+        self._check_tokenizer()
+        self._normalise("stop_words", checked_stop_words(self.stop_words, self.word_rules))
+        self._normalise("scripts", checked_scripts(self.scripts))
+        self._normalise("phrases", tuple(map(checked_pass, self.phrases)))
         if self.item_separator is not None:
             if not isinstance(self.item_separator, str) or not self.item_separator:
                 raise ValueError(f"the item separator is one or more characters, not {self.item_separator!r}")
@@ -115,8 +131,17 @@ class Preparation(Storable, kind="Preparation"):
     def _normalise(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
+    def _check_tokenizer(self) -> None:
+        if callable(self.tokenizer):
+            self._normalise("tokenizer_digest", checked_digest(self.tokenizer, self.tokenizer_digest))
+        elif self.tokenizer is None:
+            self._normalise("tokenizer_digest", None)
+        elif self.tokenizer_digest is None:  # a loaded one is a name with a digest
+            raise TypeError(f"the tokeniser is a function from a text to its tokens, not {self.tokenizer!r:.60}")
+
     def _refuse_word_steps(self, reason: str) -> None:
         steps = {
+            "tokenizer": self.tokenizer is not None,
             "punctuation": self.punctuation,
             "stop_words": self.stop_words,
             "stem": self.stem,
@@ -142,6 +167,20 @@ class Preparation(Storable, kind="Preparation"):
     def splits_words(self) -> bool:
         """Whether text is split into sentences and words, and not just at white space or an item separator."""
         return self.tokenize and self.item_separator is None
+
+    @property
+    def splits_at_spaces(self) -> bool:
+        """Whether the tokens of a text are those of its chunks between white space, each taken alone."""
+        return self.tokenizer is None and self._segmenter is None
+
+    @cached_property
+    def word_rules(self) -> WordRules:
+        """The rules for splitting words and folding case."""
+        return WordRules(self.language, self.rules)
+
+    @cached_property
+    def _segmenter(self) -> Segmenter | None:
+        return None if self.rules == FIRST_RULES else segmenter(self.language)
 
     @cached_property
     def word_steps(self) -> "Preparation":
@@ -175,6 +214,29 @@ class Preparation(Storable, kind="Preparation"):
         self._refuse_word_steps(reason)
         return replace(self, tokenize=False)
 
+    def with_tokenizer(self, tokenizer: Tokenizer) -> "Preparation":
+        """Return a loaded preparation with its tokeniser again.
+
+        Parameters
+        ----------
+        tokenizer : callable
+            The function that the model was trained with.
+
+        Raises
+        ------
+        ValueError
+            If it had no tokeniser of the user's, or had one that split text otherwise.
+        """
+        if self.tokenizer is None:
+            raise ValueError("this model's words were made by w2v's own rules, so it takes no tokeniser")
+        return replace(self, tokenizer=tokenizer)
+
+    def check_usable(self) -> None:
+        """Raise now what preparing a text would, for want of a stemmer, a lemmatiser, a segmenter or a tokeniser."""
+        self.reducer()
+        if self.splits_words and not self.splits_at_spaces:
+            self._chunks("")
+
     def starts_with_phrases_of(self, other: "Preparation") -> bool:
         """Return whether this preparation's first passes of phrases are all those of another.
 
@@ -193,7 +255,7 @@ class Preparation(Storable, kind="Preparation"):
         word : str
             The word.
         """
-        return fold_case_of(word, self.language)
+        return self.word_rules.fold(word)
 
     def reducer(self) -> Callable[[str], str]:
         """Return the stemmer or the lemmatiser, or a function that changes nothing.
@@ -232,7 +294,26 @@ class Preparation(Storable, kind="Preparation"):
             return [item for item in items if item]
         if not self.tokenize:
             return _TOKEN.findall(text)
-        return _chunk_cache(self.word_steps, True).join(text.split()).split()
+        return self.chunk_cache().join(self._chunks(text)).split()
+
+    def _chunks(self, text: str, keeps_labels: bool = True) -> list[str]:
+        """Return the parts of a text that are each prepared alone. Labels are neither segmented nor tokenised."""
+        if self.splits_at_spaces:
+            return text.split()
+        labels = []
+        if keeps_labels and self.label_prefix in text:
+            labels = [chunk for chunk in text.split() if chunk.startswith(self.label_prefix)]
+            text = " ".join(chunk for chunk in text.split() if not chunk.startswith(self.label_prefix))
+        if self.tokenizer is None:
+            return labels + with_spaces(text, cast(Segmenter, self._segmenter)).split()
+        tokenizer = self.tokenizer
+        if isinstance(tokenizer, str):
+            tokenizer = tokenizer_of_saved(tokenizer, self.tokenizer_digest)
+        return labels + (tokens_of(tokenizer, text) if text else [])
+
+    def chunk_cache(self) -> ChunkCache:
+        """Return the mapping from any chunk of text between white space to its tokens, each followed by a space."""
+        return _chunk_cache(self.word_steps, True)
 
     def words_of_chunks(self, chunks: Iterable[str]) -> Iterator[list[str]]:
         """Yield what `words` makes of each of many chunks, for a preparation that splits words.
@@ -242,7 +323,7 @@ class Preparation(Storable, kind="Preparation"):
         chunks : iterable of str
             Texts without white space.
         """
-        return map(str.split, map(_chunk_cache(self.word_steps, True).__getitem__, chunks))
+        return map(str.split, map(self.chunk_cache().__getitem__, chunks))
 
     def join(self, tokens: list[Key]) -> list[Key]:
         """Return the tokens of one sentence, with the phrases among them joined.
@@ -266,7 +347,11 @@ class Preparation(Storable, kind="Preparation"):
         """
         if not self.sentences or self.item_separator is not None:
             return [document]
-        return split_sentences(document, self.language)
+        if self.rules == FIRST_RULES:
+            return split_sentences(document, self.language)
+        if len(document) > SEGMENTED_CHARACTERS and not self.splits_at_spaces:
+            document = _UNSPACED_SENTENCE_END.sub(" ", document)  # a long text is taken in windows that end at spaces
+        return split_sentences(document, self.language, keep_web_tokens=True)
 
     def reason_to_drop(self, document: str, n_tokens: int | None = None) -> str | None:
         """Return why a filter drops a document, as the report words it, or None if none does.
@@ -331,10 +416,7 @@ class Preparation(Storable, kind="Preparation"):
             if not text:
                 tally[reason or TOO_SHORT] += 1
             texts.append(text)
-        for chunk in chunk_counts.keys() & cache.changes.keys():
-            for step in cache.changes[chunk]:
-                tally[step] += chunk_counts[chunk]
-        return texts, tally
+        return texts, tally + cache.tally(chunk_counts)
 
     def _lines(
         self, document: str, labels: str | None, cache: ChunkCache, chunk_counts: Counter[str]
@@ -350,7 +432,7 @@ class Preparation(Storable, kind="Preparation"):
 
         text = ""
         for sentence in sentences:
-            chunks = sentence.split()
+            chunks = self._chunks(sentence, labels is None)
             chunk_counts.update(chunks)
             line = (labels or "") + cache.join(chunks)
             if line:
@@ -368,6 +450,11 @@ def preparation_of(corpus: object) -> Preparation | None:
 
 def check_same_tokens(of_corpus: Preparation, of_model: Preparation, chosen: Collection[str] | None = None) -> None:
     """Raise if a corpus spells its words otherwise than the model does, in any option or in those that were chosen."""
+    if of_corpus.tokenizer_digest != of_model.tokenizer_digest and (chosen is None or "tokenizer" in chosen):
+        raise ValueError(
+            "this text is split by another tokeniser than the one that made the model's words; give the raw text, "
+            "with the model's own tokeniser if it had one"
+        )
     names = list(TOKEN_OPTIONS)
     # Which separator it is makes no difference to an item.
     if (of_corpus.item_separator is None) != (of_model.item_separator is None):
@@ -383,56 +470,11 @@ def check_same_tokens(of_corpus: Preparation, of_model: Preparation, chosen: Col
             )
 
 
-def _checked_stop_words(given: bool | Iterable[str], language: str) -> tuple[str, ...]:
-    """Return the list itself, so that a saved model does not depend on a library's version."""
-    if isinstance(given, str):
-        raise TypeError("stop_words is True, for the language's list, or a list of words")
-    if not given:
-        return ()
-    entries = usual_stop_words(language) if given is True else given
-    words = set()
-    for entry in entries:
-        for word in split_words(unicodedata.normalize("NFC", entry)):
-            words.add(fold_case_of(word, language))
-    return tuple(sorted(words))
-
-
-def _checked_scripts(given: str | Iterable[str]) -> tuple[str, ...]:
-    scripts = (given,) if isinstance(given, str) else tuple(given)
-    unknown = [script for script in scripts if not _is_script(script)]
-    if unknown:
-        raise ValueError(f"{unknown[0]!r} is not one of Unicode's scripts, such as Latin, Cyrillic or Greek")
-    return scripts
-
-
-def _is_script(name: str) -> bool:
-    import regex  # deferred, to keep start-up short
-
-    if not name.replace("_", "").isalpha():
-        return False
-    try:
-        pattern(rf"\p{{Script={name}}}")
-    except regex.error:
-        return False
-    return True
-
-
-def _checked_pass(plain: tuple[str, Iterable[str], Iterable[Iterable[str]]]) -> PhrasePass:
-    """Return a pass of phrases, from itself or from the lists that a file holds."""
-    if isinstance(plain, PhrasePass):
-        return plain
-    delimiter, connectors, phrases = plain
-    checked = PhrasePass(delimiter, tuple(connectors), tuple(map(tuple, phrases)))
-    strings = [delimiter, *checked.connectors, *chain.from_iterable(checked.phrases)]
-    if not all(isinstance(string, str) for string in strings) or any(len(words) < 2 for words in checked.phrases):
-        raise ValueError("each phrase must be two or more words, and they and the delimiter must be strings")
-    return checked
-
-
 @lru_cache(maxsize=2)
 def _latest_chunk_cache(preparation: Preparation, keeps_labels: bool) -> ChunkCache:
     return ChunkCache(
-        language=preparation.language,
+        rules=preparation.word_rules,
+        split=preparation.word_rules.pieces if preparation.tokenizer is None else lambda token: [whole_piece(token)],
         fold_case=preparation.fold_case,
         punctuation=preparation.punctuation,
         stop_words=cast(tuple[str, ...], preparation.stop_words),

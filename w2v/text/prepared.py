@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import cast
 
 import numpy as np
@@ -20,16 +20,20 @@ from w2v.corpus.sources import encode
 from w2v.corpus.text_files import file_stamps, files_of
 from w2v.files import names_files
 from w2v.formats.saveable import Fields
-from w2v.records import LineEnds, Reading, RecordError, format_of, is_frame, split_lines
+from w2v.records import LineEnds, Reading, RecordError, Remedy, format_of, is_frame, split_lines
 from w2v.text.compiled import MOST_SPLITTERS, CompiledSteps, Lines, Segmented
+from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
+from w2v.text.own_tokenizer import Tokenizer
 from w2v.text.preparation import Preparation, check_same_tokens
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
+from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.word_steps import without_prefix
 from w2v.threads import available_cores, map_in_order
 
+_FILLED_IN = "tokenizer_digest", "rules"
 READING_OPTIONS = frozenset(option.name for option in fields(Reading)) - {"label_column"}
-STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize"}
+STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize", *_FILLED_IN}
 DIGEST_BYTES = 12
 
 
@@ -113,7 +117,7 @@ class PreparedText(Source):
         chosen: Iterable[str] = (),
         texts: AnyCorpus = (),
     ) -> None:
-        preparation.reducer()  # raises now if the language has none
+        preparation.check_usable()
         self._preparation = preparation
         self.documents = RawDocuments(files, reading, texts)
         self.chosen = frozenset(chosen)
@@ -255,7 +259,9 @@ class PreparedText(Source):
         """Yield the lines of a preparation that splits words, before phrases are joined."""
         preparation = self.preparation.word_steps
         current = _Pass(preparation, self._findings)
-        batches = map(_without_lists, self.documents.batches())
+        batches: Iterator[DocumentBatch] = map(_without_lists, self.documents.batches())
+        if "language" not in self.chosen and preparation.rules == CURRENT_RULES and preparation.splits_at_spaces:
+            batches = _refusing_unspaced(batches)
         if self.ranks > 1:
             yield from self._python_blocks(batches, current, threads, keep_empty)
         else:
@@ -272,6 +278,8 @@ class PreparedText(Source):
         self, batches: Iterator[DocumentBatch], current: _Pass, processes: int, keep_empty: bool
     ) -> Iterator[bytes]:
         preparation = current.preparation
+        if preparation.tokenizer is not None:
+            processes = 1  # many tokenisers cannot be sent to another process
         for names, texts, tally in prepare_batches(preparation, evened(batches), processes):
             self._findings.report.update(tally)
             kept = []
@@ -342,6 +350,17 @@ def _without_lists(batch: DocumentBatch) -> DocumentBatch:
     return batch
 
 
+def _refusing_unspaced(batches: Iterator[DocumentBatch]) -> Iterator[DocumentBatch]:
+    """Yield the batches, unless the first shows a language whose clauses would be taken for words."""
+    for first in islice(batches, 1):
+        language = unspaced_language("\n".join(first.texts)[:SAMPLE_CHARACTERS])
+        if language is not None:
+            problem = f"the text seems to be {language.name}, which has no spaces between its words"
+            raise RecordError(problem, Remedy("to find them", "language", language.code))
+        yield first
+    yield from batches
+
+
 def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | None, options: Fields) -> PreparedText:
     unknown = sorted(options.keys() - READING_OPTIONS - STEP_OPTIONS)
     if unknown:
@@ -393,6 +412,7 @@ def prepare(
     *,
     item_separator: str | None = None,
     language: str | None = None,
+    tokenizer: Tokenizer | None = None,
     sentences: bool | None = None,
     fold_case: bool | None = None,
     punctuation: bool | None = None,
@@ -428,11 +448,13 @@ def prepare(
         Split each line or cell at this string, such as "," or a tab, in place of finding sentences and words. The items
         are stripped, may hold spaces, and are otherwise not changed.
     language : str, default "en"
-        The language's code, for sentences, stop words, stems and lemmas.
+        The language's code, for words, sentences, stop words, stems and lemmas.
+    tokenizer : callable, optional
+        Your own function from a sentence to a list of its words, to which the other steps then apply.
     sentences : bool, default True
         Split documents into sentences. False keeps each document as one sentence.
     fold_case : bool, default True
-        Apply Unicode's case folding.
+        Put words in lower case.
     punctuation : bool, default False
         Keep punctuation marks and symbols, as tokens of their own.
     stop_words : bool or iterable of str, optional
@@ -488,6 +510,7 @@ def prepare(
     options = given_options(
         item_separator=item_separator,
         language=language,
+        tokenizer=tokenizer,
         sentences=sentences,
         fold_case=fold_case,
         punctuation=punctuation,

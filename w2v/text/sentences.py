@@ -1,29 +1,58 @@
 """Splitting a document into sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import repeat
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, pairwise, repeat
 
 import sentencex
 
+from w2v.text.web_tokens import WEB_TOKEN
+from w2v.text.words import pattern
+
 SEGMENTED_CHARACTERS = 20_000
 FIRST_ARMENIAN = "\u0530"  # before it are Latin, Greek and Cyrillic
+_OUTSIDE_WEB_TOKENS = ' "«»“”。．！？」'
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
-def split_sentences(document: str, language: str) -> list[str]:
-    """Return the document's sentences. A blank line ends one, and a single line break does not."""
+def split_sentences(document: str, language: str, keep_web_tokens: bool = False) -> list[str]:
+    """Return the document's sentences. A blank line ends one, and a single line break does not.
+
+    With `keep_web_tokens`, none ends inside a URL or the like.
+    """
     paragraphs = _PARAGRAPH_BREAK.split(document) if "\n" in document else [document]
     sentences: list[str] = []
     for paragraph in paragraphs:
-        sentences += _segment(" ".join(paragraph.split()), language)
+        found = list(_segment(" ".join(paragraph.split()), language))
+        sentences += mended(found) if keep_web_tokens else found
     return sentences
 
 
-def split_spaced(texts: list[str], language: str) -> Iterator[Iterable[str]]:
+def mended(sentences: list[str]) -> list[str]:
+    """Return a paragraph's sentences, with those joined again that were parted inside a web token."""
+    if len(sentences) < 2:
+        return sentences
+    text = "".join(sentences)
+    ends = list(accumulate(map(len, sentences)))
+    searched = 0
+    for end in ends[:-1]:
+        if end <= searched or text[end - 1] in _OUTSIDE_WEB_TOKENS:
+            continue
+        start = text.rfind(" ", 0, end) + 1
+        stop = text.find(" ", end)
+        searched = len(text) if stop < 0 else stop
+        for match in pattern(WEB_TOKEN).finditer(text, start, searched):
+            del ends[bisect_right(ends, match.start()) : bisect_left(ends, match.end())]
+    if len(ends) == len(sentences):
+        return sentences
+    return [text[start:end] for start, end in pairwise([0, *ends])]
+
+
+def split_spaced(texts: list[str], language: str) -> Iterator[list[str]]:
     """Yield the sentences of each text. Their only white space is single spaces between other characters."""
     if not texts or max(map(len, texts)) > SEGMENTED_CHARACTERS:
-        return map(_segment, texts, repeat(language))
+        return (list(_segment(text, language)) for text in texts)
     return map(sentencex.segment, repeat(language), texts)
 
 

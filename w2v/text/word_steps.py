@@ -1,30 +1,22 @@
 """The steps of a preparation that act on single words, with a cache, since text repeats."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection
 
 from w2v.extras import require
-from w2v.text.words import split_words
+from w2v.text.word_rules import Kind, Piece, WordRules
 
 MARK_REMOVED = "punctuation marks removed"
 CASE_FOLDED = "words case-folded"
 STOP_WORD_REMOVED = "stop words removed"
 REDUCED = "words stemmed or lemmatised"
-LANGUAGES_WITH_DOTLESS_I = "tr", "az"
-
-
-def fold_case_of(word: str, language: str) -> str:
-    """Return the word after Unicode's case folding, in NFC."""
-    if language in LANGUAGES_WITH_DOTLESS_I:
-        word = word.replace("I", "ı").replace("İ", "i")
-    return unicodedata.normalize("NFC", word.casefold())
 
 
 def usual_stop_words(language: str) -> list[str]:
     """Return the language's stop list."""
     library = require("stopwords", "text")
     try:
-        return list(library.get_stopwords(language))
+        return list(library.get_stopwords(language.partition("-")[0]))
     except library.LanguageNotAvailable:
         raise ValueError(f"there is no stop list for the language {language!r}; give your own") from None
 
@@ -61,14 +53,16 @@ def without_prefix(token: str, label_prefix: str) -> str:
 class ChunkCache(dict[str, str]):
     """For each chunk of text between spaces: its tokens, each followed by a space.
 
-    The arguments are the options of `Preparation`. With `keeps_labels`, a chunk that starts with the label prefix
-    stays as it is. Without, it is a word like any other, and no token starts with the prefix.
+    `split` gives a chunk's pieces, and most other arguments are the options of `Preparation`. With `keeps_labels`, a
+    chunk that starts with the label prefix stays as it is. Without, it is a word like any other, and no token starts
+    with the prefix.
     """
 
     def __init__(
         self,
         *,
-        language: str,
+        rules: WordRules,
+        split: Callable[[str], list[Piece]],
         fold_case: bool,
         punctuation: bool,
         stop_words: Collection[str],
@@ -77,7 +71,8 @@ class ChunkCache(dict[str, str]):
         label_prefix: str,
         keeps_labels: bool,
     ) -> None:
-        self.language = language
+        self.rules = rules
+        self.split = split
         self.fold_case = fold_case
         self.punctuation = punctuation
         self.stop_words = set(stop_words)
@@ -92,6 +87,14 @@ class ChunkCache(dict[str, str]):
         """Return the tokens of all these chunks, each followed by a space."""
         return "".join(map(self.__getitem__, chunks))
 
+    def tally(self, chunk_counts: Counter[str]) -> Counter[str]:
+        """Return how often each step acted on chunks that have been looked up, each so many times."""
+        tally = Counter[str]()
+        for chunk in chunk_counts.keys() & self.changes.keys():
+            for step in self.changes[chunk]:
+                tally[step] += chunk_counts[chunk]
+        return tally
+
     def __missing__(self, chunk: str) -> str:
         is_label = self.keeps_labels and chunk.startswith(self.label_prefix)
         tokens = [chunk] if is_label else self._tokens(chunk)
@@ -102,11 +105,13 @@ class ChunkCache(dict[str, str]):
     def _tokens(self, chunk: str) -> list[str]:
         tokens = []
         changes: list[str] = []
-        for word in split_words(unicodedata.normalize("NFC", chunk), marks=True):
-            if word[0].isalnum():
-                tokens.append(self._spell(word, changes))
-            elif self.punctuation:
-                tokens.append(word)
+        for text, kind in self.split(chunk):
+            if kind is Kind.WORD:
+                tokens.append(self._spell(text, changes))
+            elif kind is Kind.NAME and self.fold_case:
+                tokens.append(self.rules.fold(text))
+            elif kind is not Kind.MARK or self.punctuation:
+                tokens.append(text)
             else:
                 changes.append(MARK_REMOVED)
         if changes:
@@ -117,7 +122,7 @@ class ChunkCache(dict[str, str]):
 
     def _spell(self, word: str, changes: list[str]) -> str:
         """Return a word's token, which is empty for a stop word, and note the steps that acted."""
-        folded = fold_case_of(word, self.language)
+        folded = self.rules.fold(word)
         if folded in self.stop_words:
             changes.append(STOP_WORD_REMOVED)
             return ""
@@ -127,7 +132,7 @@ class ChunkCache(dict[str, str]):
 
         reduced = self.reduce(word if self.lemmatize else token)  # capitals tell a lemmatiser much
         if self.fold_case:
-            reduced = fold_case_of(reduced, self.language)
+            reduced = self.rules.fold(reduced)
         reduced = "_".join(reduced.split()) or token
         if reduced != token:
             changes.append(REDUCED)

@@ -8,8 +8,8 @@ from typing import cast
 CURLY_APOSTROPHE = "\u2019"
 SOFT_HYPHEN = "\xad"
 # Letters, digits and combining marks; joined by an apostrophe, a hyphen or a joiner, and digits by a point or comma.
-_WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*+(?:(?:['\-_\u200c\u200d]|(?<=\d)[.,](?=\d))[\p{L}\p{N}\p{M}]++)*+"
-_WORD_OR_MARK = rf"{_WORD}|[\p{{P}}\p{{S}}]"
+WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*+(?:(?:['\-_\u200c\u200d]|(?<=\d)[.,](?=\d))[\p{L}\p{N}\p{M}]++)*+"
+_WORD_OR_MARK = rf"{WORD}|[\p{{P}}\p{{S}}]"
 
 
 @cache
@@ -42,5 +42,5 @@ def split_words(text: str, marks: Container[str] | bool = False) -> list[str]:
     """
     text = text.replace(CURLY_APOSTROPHE, "'").replace(SOFT_HYPHEN, "")
     if isinstance(marks, bool):
-        return pattern(_WORD_OR_MARK if marks else _WORD).findall(text)
+        return pattern(_WORD_OR_MARK if marks else WORD).findall(text)
     return [token for token in pattern(_WORD_OR_MARK).findall(text) if token[0].isalnum() or token in marks]

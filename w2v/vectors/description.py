@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from w2v.formats.storable import function_name
 from w2v.text.preparation import Preparation
 from w2v.vectors.quantized import Matrix, Quantized
 
@@ -20,8 +21,10 @@ def preparation_steps(preparation: Preparation) -> list[str]:
         options = {"item_separator": repr(preparation.item_separator)}
     elif preparation.tokenize:
         stop_words = cast(tuple[str, ...], preparation.stop_words)  # a preparation makes a tuple of what it is given
+        tokenizer = preparation.tokenizer
         options = {
             "language": preparation.language,
+            "tokenizer": function_name(tokenizer) if callable(tokenizer) else tokenizer,
             "sentences": preparation.sentences,
             "fold_case": preparation.fold_case,
             "punctuation": preparation.punctuation,

@@ -1,6 +1,6 @@
 """The keywords of `w2v.train` and `w2v.tune`, for type checkers. A test holds them to what the models take."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Literal, TypedDict
 
 from w2v.corpus.aliases import AnyCorpus
@@ -100,6 +100,7 @@ class TextKeywords(TypedDict, total=False):
 
     # Steps
     language: str
+    tokenizer: Callable[[str], Iterable[str]] | None
     sentences: bool
     fold_case: bool
     punctuation: bool
