@@ -1,0 +1,117 @@
+"""Telling raw prose from tokens, ids and lists."""
+
+import gzip
+import io
+import random
+import sys
+import textwrap
+
+import pytest
+
+from w2v import TextFiles
+from w2v.records import RecordError
+from w2v.text import raw_prose
+from w2v.text.baskets import refusing_baskets
+from w2v.text.raw_prose import prepare_if_prose
+
+ENGLISH = "the and of to that with is was cat dog house tree river bird stone"
+FRENCH = "et les des est une dans qui pas l'amour chat maison arbre pierre"
+
+
+def lines_of(words, between=" ", ending="\n", length=9):
+    rng = random.Random(0)
+    return "".join(between.join(rng.choices(words, k=length)) + ending for _ in range(300))
+
+
+def inspect(tmp_path, text, **options):
+    path = tmp_path / "corpus.txt.gz"
+    path.write_bytes(gzip.compress(text.encode()))
+    return prepare_if_prose(TextFiles(path), **options)
+
+
+PROSE = lines_of(ENGLISH.split(), ending=".\n").title()
+WRAPPED = "\n\n".join(textwrap.fill(line, 30) for line in lines_of(ENGLISH.split(), " ", ".\n", 30).splitlines())
+URLS = [f"https://shop.example/products/{word}-b.html" for word in ENGLISH.split()]
+NOT_PROSE = {
+    "tokens": lines_of(ENGLISH.split()),
+    "tokens with marks": lines_of(
+        [*ENGLISH.split(), ",", *["Mr.", "Mr", "Dr.", "Dr", "St.", "St", "Co.", "Co", "No.", "No"][::2]], ending=" .\n"
+    ),
+    "ids": lines_of([f"sku{number}" for number in range(20)], ending=".\n"),
+    "URLs": lines_of(URLS),
+    "baskets": lines_of(["whole milk", "brown bread", "eggs", "green tea", "rice", "sea salt"], ", ", ".\n"),
+    "k-mers": lines_of(["ACG", "TTGA", "CCGTA", "GATTACA"]),
+    "segmented Chinese": lines_of(["我们", "的", "朋友", "在", "北京", "是", "了", "，"], ending=" 。\n"),
+    "Chinese baskets": lines_of(["全脂牛奶", "黑麦面包", "新鲜鸡蛋", "西湖龙井"], "，"),
+    "segmented Thai": lines_of(["ผม", "ชอบ", "กิน", "ที่", "ร้าน", "และ", "ไม่"]),
+    "nothing": "",
+}
+
+
+@pytest.mark.parametrize("kind", NOT_PROSE)
+def test_tokens_are_left_alone(kind, tmp_path):
+    source, finding = inspect(tmp_path, NOT_PROSE[kind])
+    assert finding is None
+    assert type(source) is TextFiles
+
+
+def test_only_text_files_of_no_named_format_are_looked_at(tmp_path):
+    (tmp_path / "a.txt").write_text(PROSE)
+    for source in TextFiles(tmp_path / "a.txt", input_format="text"), [line.split() for line in PROSE.splitlines()]:
+        assert prepare_if_prose(source) == (source, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "word"),
+    [
+        (PROSE, "en", "cat"),
+        (lines_of(FRENCH.split(), ending=".\n"), "fr", "amour"),
+        (lines_of(["यह", "एक", "घर", "है", "पानी", "नदी"], ending="।\n"), "en", "नदी"),
+        ("我们今天在北京学习。他的朋友不在这里！\n", "zh", "北京"),
+        ("臺灣的經濟發展與電腦產業是有關係的。\n", "zh-hant", "經濟"),
+        ("私は昨日東京の図書館で本を読んで帰った。\n", "ja", "東京"),
+        ("ผมชอบกินข้าวที่ร้านและไม่มีเงิน\n", "th", "ร้าน"),
+    ],
+    ids=lambda value: value if len(value) < 8 else "",
+)
+def test_prose_is_prepared_in_its_language(text, language, word, tmp_path):
+    source, finding = inspect(tmp_path, text)
+    assert finding.startswith("the text is raw")
+    assert source.preparation.language == language
+    assert any(word in sentence for sentence in source)
+
+
+def test_prose_that_cannot_be_segmented_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="Tibetan"):
+        inspect(tmp_path, "ང་ནི་བོད་པ་ཡིན་པ་དང་ཁོང་གི་ཁང་པ་ལ་འགྲོ།\n")
+
+
+def test_wrapped_lines_are_joined_unless_each_must_be_a_document(tmp_path):
+    assert {len(sentence) for sentence in inspect(tmp_path, WRAPPED).source} == {30}
+    for option in "keep_lines", "keep_documents":
+        assert len(list(inspect(tmp_path, WRAPPED, **{option: True}).source)) == len(
+            list(filter(None, WRAPPED.split("\n")))
+        )
+
+
+def test_a_readme_does_not_speak_for_a_folder_of_ids(tmp_path):
+    (tmp_path / "README").write_text(PROSE)
+    (tmp_path / "sessions.txt").write_text(NOT_PROSE["k-mers"] * 100)
+    assert prepare_if_prose(TextFiles(tmp_path)).finding is None
+
+
+def from_pipe(text, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    return refusing_baskets(prepare_if_prose(TextFiles("-")).source)
+
+
+@pytest.mark.parametrize("text", [PROSE, WRAPPED, NOT_PROSE["tokens"]], ids=["prose", "wrapped", "tokens"])
+def test_a_pipe_gives_what_a_file_does(text, tmp_path, monkeypatch):
+    monkeypatch.setattr("w2v.records.lines.BLOCK_BYTES", 1000)
+    monkeypatch.setattr(raw_prose, "SAMPLE_BYTES", 8000)
+    assert list(from_pipe(text, monkeypatch)) == list(inspect(tmp_path, text).source)
+
+
+def test_baskets_in_a_pipe_are_still_refused(monkeypatch):
+    with pytest.raises(RecordError, match="item_separator"):
+        list(from_pipe(lines_of(["milk", "bread"], ", "), monkeypatch))

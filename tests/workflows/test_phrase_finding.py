@@ -1,0 +1,66 @@
+"""The phrases that `w2v phrases` and training find."""
+
+import random
+
+import pytest
+
+import w2v
+from w2v.settings import SettingError
+from w2v.workflows.phrase_finding import PhraseOptions, find_phrases, phrase_options
+
+
+def articles(seed):
+    """Return texts on many subjects. "did not" is in all of them, and the equally frequent "world war" in a few."""
+    rng = random.Random(seed)
+    texts = []
+    for number in range(100):
+        subject = [f"s{number}w{word}" for word in range(20)]
+        parts = rng.choices(subject, k=200) + [f"w{rng.randrange(5000)}" for _ in range(760)]
+        parts += ["did not", "did not", "did", "not", "not"] * 2
+        if number % 10 == 0:
+            parts += ["world war", "world war", "world", "war", "war"] * 20
+        rng.shuffle(parts)
+        texts.append(" ".join(parts).split())
+    return texts
+
+
+def found(texts, **options):
+    joiners = find_phrases(w2v.encode(texts).corpus, PhraseOptions(**options))
+    return {" ".join(words) for joiner in joiners for words in joiner.phrase_pass.phrases}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_frequent_words_are_joined_only_if_they_come_in_bursts(seed):
+    texts = articles(seed)
+    assert {"did not", "world war"} <= found(texts, scoring="npmi")
+    assert found(texts) & {"did not", "world war"} == {"world war"}
+
+
+def test_words_that_never_occur_apart_are_joined_however_frequent():
+    assert found([["new", "york", f"w{number}"] for number in range(20)]) == {"new york"}
+
+
+def test_a_threshold_that_no_pmi_exceeds_means_gensims_score():
+    assert PhraseOptions(threshold=10).scoring == "default"
+    assert PhraseOptions(threshold=0.7).scoring == "content"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scoring": "best"}, "one of content"),
+        ({"scoring": "plain"}, "needs a threshold"),
+        ({"scoring": "content", "threshold": 5}, "from -1 to 1"),
+        ({"delimiter": " "}, "white space"),
+        ({"passes": 0}, "1 or more"),
+        ({"pases": 2}, "no option 'pases'"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        phrase_options(options)
+
+
+def test_a_model_is_no_option():
+    with pytest.raises(SettingError, match=r"phrases\[corpus\]"):
+        phrase_options(w2v.Phrases())
