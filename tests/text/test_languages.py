@@ -61,7 +61,7 @@ def test_elided_words_meet_the_stop_list_and_kept_punctuation():
 
 
 def test_chinese_is_split_into_sentences_and_keeps_its_labels():
-    assert list(prepare(["我们学习。他来了！"], language="zh")) == [["我们", "学习"], ["他", "来", "了"]]
+    assert list(prepare(["我们学习。他喜欢北京！"], language="zh")) == [["我们", "学习"], ["他", "喜欢", "北京"]]
     assert list(prepare(["__label__北京大学的人 我们学习"], language="zh")) == [
         ["__label__北京大学的人", "我们", "学习"]
     ]

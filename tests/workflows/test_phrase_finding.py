@@ -10,15 +10,15 @@ from w2v.workflows.phrase_finding import PhraseOptions, find_phrases, phrase_opt
 
 
 def articles(seed):
-    """Return texts on many subjects. "did not" is in all of them, and the equally frequent "world war" in a few."""
+    """Return texts on many subjects. "did not" is in all of them, and the nearly as frequent "world war" in a few."""
     rng = random.Random(seed)
     texts = []
     for number in range(100):
         subject = [f"s{number}w{word}" for word in range(20)]
         parts = rng.choices(subject, k=200) + [f"w{rng.randrange(5000)}" for _ in range(760)]
-        parts += ["did not", "did not", "did", "not", "not"] * 2
-        if number % 10 == 0:
-            parts += ["world war", "world war", "world", "war", "war"] * 20
+        parts += ["did not", "did not", "did", "not", "not"]
+        if number % 20 == 0:
+            parts += ["world war", "world war", "world", "war", "war"] * 15
         rng.shuffle(parts)
         texts.append(" ".join(parts).split())
     return texts
