@@ -15,7 +15,7 @@ def articles(seed):
     texts = []
     for number in range(100):
         subject = [f"s{number}w{word}" for word in range(20)]
-        parts = rng.choices(subject, k=200) + [f"w{rng.randrange(5000)}" for _ in range(760)]
+        parts = rng.choices(subject, k=500) + [f"w{rng.randrange(5000)}" for _ in range(480)]
         parts += ["did not", "did not", "did", "not", "not"]
         if number % 20 == 0:
             parts += ["world war", "world war", "world", "war", "war"] * 15
