@@ -1,6 +1,7 @@
 """Small corpora, and ways to run the command and each build of the kernels."""
 
 import math
+import os
 import sys
 
 import numpy as np
@@ -9,10 +10,18 @@ from hypothesis import settings
 
 from w2v import kernels
 from w2v.cli import main
+from w2v.patching.environment import PATCH_VARIABLE
 from w2v.training.sharing import TOKENS_PER_THREAD
 
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def never_patched():
+    """Under the patch, a comparison with gensim or fastText would compare w2v with itself."""
+    if PATCH_VARIABLE in os.environ:
+        pytest.exit("the tests must not run under `w2v run`, and may call w2v.patch() only in a process of its own", 1)
 
 
 def topic_of(word):

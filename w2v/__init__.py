@@ -2,11 +2,12 @@
 
 `train` learns word vectors from text, `load` opens any file of vectors or any model, and `Classifier` labels texts.
 `Word2Vec`, `FastText`, `KeyedVectors` and `Phrases` have gensim 4's interface, and `w2v.fasttext` has fastText's.
+`patch` makes programs that import those libraries run on w2v.
 """
 
 import importlib
 
-from w2v import old_pickles
+from w2v import gensim_only, old_pickles
 
 __version__ = "0.1.0"
 
@@ -39,6 +40,7 @@ _EXPORTS = {
         "Word2Vec",
         "load",
     ],
+    "w2v.patching": ["patch", "unpatch"],
     "w2v.plots": ["plot", "plot_loss"],
     "w2v.text.opening": ["encode"],
     "w2v.vectors.embedding": ["Embedding", "EmbeddingBag", "Tokenizer"],
@@ -48,6 +50,7 @@ _EXPORTS = {
     "w2v.workflows.tune": ["tune"],
 }
 _SUBPACKAGES = ("counts", "fasttext", "models", "text", "utils")
+_IPYTHON_HOOKS = ("load_ipython_extension", "unload_ipython_extension")
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
 
@@ -58,7 +61,9 @@ def __getattr__(name: str) -> object:
         return getattr(importlib.import_module(_HOMES[name]), name)
     if name in _SUBPACKAGES:
         return importlib.import_module(f"w2v.{name}")
-    raise AttributeError(f"module 'w2v' has no attribute {name!r}")
+    if name in _IPYTHON_HOOKS:
+        return getattr(importlib.import_module("w2v.patching"), name)
+    raise gensim_only.missing_name(__name__, name)
 
 
 def __dir__() -> list[str]:
@@ -66,3 +71,4 @@ def __dir__() -> list[str]:
 
 
 old_pickles.install()
+gensim_only.install()

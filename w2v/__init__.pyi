@@ -28,6 +28,7 @@ from w2v.models import (
     Word2Vec,
     load,
 )
+from w2v.patching import patch, unpatch
 from w2v.plots import plot, plot_loss
 from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
@@ -75,6 +76,7 @@ __all__ = [
     "mean_score",
     "models",
     "neighbour_overlap",
+    "patch",
     "plot",
     "plot_loss",
     "read_conllu",
@@ -83,5 +85,6 @@ __all__ = [
     "text",
     "train",
     "tune",
+    "unpatch",
     "utils",
 ]

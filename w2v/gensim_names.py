@@ -167,10 +167,10 @@ def refuse_unused_hooks(subclass: type, kind: str) -> None:
     if not overridden:
         return
     if overridden[0] in _SCORING_HOOKS:
-        raise TypeError(
-            f"{subclass.__name__} overrides {overridden[0]}, which w2v never calls; pass a scoring function"
-        )
-    raise TypeError(
-        f"{subclass.__name__} overrides {', '.join(overridden)}, which gensim calls and w2v never would; "
-        "do that work in the corpus's __iter__, in a callback, or in build_vocab, train, save or load"
-    )
+        remedy = "pass a scoring function"
+    else:
+        remedy = "do that work in the corpus's __iter__, in a callback, or in build_vocab, train, save or load"
+    message = f"{subclass.__name__} overrides {', '.join(overridden)}, which gensim calls and w2v never would; {remedy}"
+    if kind in RENAMED_ATTRIBUTES:
+        message += f". To leave gensim's {kind} in place, use `w2v run --keep {kind}` or w2v.patch(keep={kind!r})"
+    raise TypeError(message)

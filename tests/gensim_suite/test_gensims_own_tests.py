@@ -28,7 +28,8 @@ def test_gensims_tests_pass(file, tmp_path):
     search_path = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "OPENBLAS_NUM_THREADS": "1"}
     (tmp_path / "pytest.ini").touch()  # so that this project's options do not apply
-    command = [sys.executable, "-m", "pytest", folder / file, "-q", "--tb=short", "--show-capture=no"]
+    command = [sys.executable, "-m", "w2v", "run"]
+    command += [sys.executable, "-m", "pytest", folder / file, "-q", "--tb=short", "--show-capture=no"]
     command += ["-c", "pytest.ini", "--rootdir", folder, "-p", "gensim_plugin", "-p", "no:cacheprovider"]
     ended = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     if ended.returncode != 0:

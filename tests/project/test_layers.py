@@ -21,7 +21,7 @@ LAYERS = [
     ["__init__", "__main__"],
     ["old_pickles"],
     ["cli"],
-    ["fasttext", "plots"],
+    ["fasttext", "patching", "plots"],
     ["workflows"],
     ["evaluation"],
     ["models"],
@@ -33,7 +33,7 @@ LAYERS = [
     ["formats"],
     ["records"],
     ["kernels"],
-    ["estimator", "rollback", "gensim_names", "settings", "progress", "files", "threads", "extras"],
+    ["estimator", "rollback", "gensim_names", "gensim_only", "settings", "progress", "files", "threads", "extras"],
 ]
 DEPTHS = {package: depth for depth, packages in enumerate(LAYERS) for package in packages}
 LOWEST_DEPTH = len(LAYERS) - 1
@@ -47,6 +47,7 @@ SAME_IDEA = {
     "fasttext": "fastText: the model, its package's interface and its command",
     "glove": "GloVe: the kernel, the fitting and the model",
     "phrases": "phrase detection: the model and its command",
+    "run": "running: a run of training, and the command that runs a program",
     "train": "training by a model's name: the function and its command",
     "tune": "tuning: the function and its command",
     "word2vec": "word2vec: the model, its file format and its command",

@@ -25,6 +25,7 @@ from w2v.cli.phrases import phrases
 from w2v.cli.plot import plot
 from w2v.cli.preparing import encode, prepare
 from w2v.cli.quantize import quantize
+from w2v.cli.run import run
 from w2v.cli.scoring import align, evaluate, tune
 from w2v.cli.train import train
 from w2v.cli.word2vec import word2vec
@@ -71,6 +72,7 @@ COMMANDS = [
     plot,
     prepare,
     quantize,
+    run,
     similar,
     train,
     tune,
@@ -90,7 +92,9 @@ def cli(context: click.Context) -> None:
     """Train, query and convert word vectors and text classifiers."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
-    else:
+    elif context.invoked_subcommand != "run":  # whose program would inherit these
+        # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         signals.stop_promptly()
 
 
@@ -130,8 +134,6 @@ def _fail(message: object, status: int = 1) -> NoReturn:
 
 def main() -> None:
     """Run the command on `sys.argv`, and leave the process with its status. An error is printed as one line."""
-    # OpenBLAS's idle threads would otherwise spin on the cores that the scanner needs.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Importing makes many lasting objects and no garbage, and what is left at the end goes with the process.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)

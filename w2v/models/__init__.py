@@ -3,6 +3,8 @@
 import importlib
 import pkgutil
 
+from w2v.gensim_only import missing_name
+
 _HOMES = {
     "LSA": "w2v.models.lsa",
     "ApproximateIndex": "w2v.vectors.approximate",
@@ -38,7 +40,7 @@ def __getattr__(name: str) -> object:
         return value
     if name in _submodules():  # programs written for gensim reach `models.word2vec` without importing it
         return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    raise missing_name(__name__, name)
 
 
 def _submodules() -> list[str]:

@@ -1,0 +1,122 @@
+"""Making gensim's modules answer with w2v's classes.
+
+Their variables are not assigned to. gensim's methods find their own classes there, as in `super(Word2Vec, self)`, and
+the models that are built on them must go on working. Instead each module gets a class that answers for it when other
+code asks for a name, as `from gensim.models import Word2Vec` does.
+"""
+
+import importlib
+import inspect
+import logging
+import opcode
+import sys
+from contextlib import ExitStack
+from types import FrameType, ModuleType
+from typing import IO, NamedTuple
+
+from w2v.files import FormatError, PathLike, TruncatedError, is_path, reading
+from w2v.formats import gensim_pickle
+from w2v.formats.models import SIGNATURE_BYTES
+from w2v.formats.saveable import Saveable
+from w2v.patching.environment import announce
+from w2v.patching.replaced import REPLACED, Kept
+
+logger = logging.getLogger(__name__)
+
+# CALL_INTRINSIC_1 is how Python 3.12 runs `from module import *`.
+_CALL_INSTRUCTIONS = {code for name, code in opcode.opmap.items() if "CALL" in name and "INTRINSIC" not in name}
+
+
+class _Replacement(NamedTuple):
+    """A class or function of gensim's, and w2v's."""
+
+    theirs: object
+    ours: object
+
+
+def _is_in_a_call(frame: FrameType) -> bool:
+    """Return whether a frame asks for a name through a function, and not with `import` or a dot."""
+    return frame.f_code.co_code[frame.f_lasti] in _CALL_INSTRUCTIONS
+
+
+def _answering_class(replacements: dict[str, _Replacement], kept: Kept) -> type[ModuleType]:
+    """Return a class of modules that give w2v's objects under these names."""
+
+    class PatchedModule(ModuleType):
+        def __getattribute__(self, name: str) -> object:
+            value = super().__getattribute__(name)
+            replacement = replacements.get(name)
+            if replacement is None or value is not replacement.theirs:  # the program may have put a mock there
+                return value
+            asker = sys._getframe(1)
+            if kept.gets_gensims_own(asker.f_globals.get("__name__") or ""):
+                return value
+            # This is how pickle, joblib and their like look for the class of one of gensim's own objects, both to
+            # save it and to load it. Its state fits no other class.
+            if value.__module__ == self.__name__ and _is_in_a_call(asker):
+                return value
+            return replacement.ours
+
+    return PatchedModule
+
+
+def _is_pickle(path: PathLike) -> bool:
+    with reading(path) as stream:
+        return gensim_pickle.recognises(stream.read(SIGNATURE_BYTES))
+
+
+def _loading_or_leaving_to_gensim(ours: type[Saveable], theirs: type[Saveable]) -> object:
+    """Return a `load` for our class that has gensim open the pickles that w2v refuses, such as gensim 3's.
+
+    The program was written to unpickle its files, so it trusts them. `w2v.load` does not come this way.
+    """
+    our_load = inspect.getattr_static(ours, "load").__func__
+
+    def load(cls: type[Saveable], fname: PathLike | IO[bytes], mmap: str | None = None) -> object:
+        try:
+            return our_load(cls, fname, mmap)
+        except TruncatedError:
+            raise
+        except FormatError:
+            if not is_path(fname) or not _is_pickle(fname):
+                raise
+        logger.warning("%s is a pickle that only gensim can open, so this model runs on gensim", fname)
+        return theirs.load(str(fname), mmap=mmap)
+
+    load.__doc__ = our_load.__doc__
+    return classmethod(load)
+
+
+def _extend_loading(replacements: dict[str, _Replacement], undo: ExitStack) -> None:
+    loaders = {}
+    for theirs, ours in replacements.values():
+        if isinstance(ours, type) and issubclass(ours, Saveable):
+            loaders[ours] = _loading_or_leaving_to_gensim(ours, theirs)  # type: ignore[arg-type]
+    for cls, loader in loaders.items():  # only now, so that no class wraps the new method of its base
+        if "load" in vars(cls):
+            undo.callback(setattr, cls, "load", vars(cls)["load"])
+        else:
+            undo.callback(delattr, cls, "load")
+        cls.load = loader  # type: ignore[assignment, method-assign]
+
+
+def replace_classes(kept: Kept, undo: ExitStack) -> None:
+    """Make the imported gensim give w2v's classes. `undo` gets the steps back."""
+    modules = kept.modules_to_replace()
+    replacements = {}
+    for module, names in modules.items():
+        theirs = vars(importlib.import_module(f"gensim.models.{module}"))
+        ours = vars(importlib.import_module(f"w2v.models.{module}"))
+        for name in theirs.keys() & names:
+            replacements[name] = _Replacement(theirs[name], ours[name])
+
+    answering = _answering_class(replacements, kept)
+    for name in ["gensim.models", *(f"gensim.models.{module}" for module in REPLACED)]:
+        holder = importlib.import_module(name)
+        undo.callback(setattr, holder, "__class__", type(holder))
+        holder.__class__ = answering
+    _extend_loading(replacements, undo)
+
+    if modules:
+        chief_classes = ", ".join(names[0] for names in modules.values())
+        announce("gensim", f"replaced gensim's {chief_classes} and their helpers")

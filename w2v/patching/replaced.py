@@ -1,0 +1,64 @@
+"""Which of gensim's names are replaced, and for whom."""
+
+from collections.abc import Iterable
+
+REPLACED = {
+    "callbacks": ["CallbackAny2Vec"],
+    "fasttext": [
+        "FastText",
+        "FastTextKeyedVectors",
+        "ft_ngram_hashes",
+        "load_facebook_model",
+        "load_facebook_vectors",
+        "save_facebook_model",
+    ],
+    "keyedvectors": ["KeyedVectors", "Word2VecKeyedVectors"],
+    "phrases": ["Phrases", "FrozenPhrases", "Phraser", "npmi_scorer", "original_scorer"],
+    "word2vec": ["Word2Vec", "LineSentence", "PathLineSentences", "Text8Corpus"],
+}
+"""For each module of `gensim.models`, the names that w2v's module of the same name supplies, the chief one first."""
+
+BUILT_ON_GENSIM = (
+    "gensim",  # such as its Poincaré model
+    "compress_fasttext",  # its vectors hold objects of its own in place of arrays, and are published as pickles
+)
+"""Packages that extend the insides of gensim's classes, and so always get those."""
+
+USING_VECTORS = ("gensim.scripts", "gensim.similarities", "gensim.test")
+"""The parts of gensim that use its models as any program does, and so get w2v's."""
+
+
+def is_within(module: str, packages: Iterable[str]) -> bool:
+    """Return whether a module is one of these packages, or a part of one."""
+    return any(module == package or module.startswith(f"{package}.") for package in packages)
+
+
+class Kept:
+    """The classes and packages that the user wants left alone."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = sorted(set(names))
+
+    def check(self) -> None:
+        """Raise ValueError for a name that would keep nothing."""
+        from importlib.util import find_spec
+
+        known = {"gensim", "fasttext"}.union(*REPLACED.values())
+        for name in self.names:
+            package, _, _ = name.partition(".")
+            if name in known or (package.isidentifier() and find_spec(package) is not None):
+                continue
+            classes = ", ".join(names[0] for names in REPLACED.values())
+            raise ValueError(
+                f"cannot keep {name!r}; name an installed package as it is imported, or a class such as {classes}"
+            )
+
+    def modules_to_replace(self) -> dict[str, list[str]]:
+        """Return `REPLACED` without the modules of kept classes. The names of one module only work together."""
+        return {module: names for module, names in REPLACED.items() if set(names).isdisjoint(self.names)}
+
+    def gets_gensims_own(self, module: str) -> bool:
+        """Return whether the code of this module is given gensim's classes."""
+        if is_within(module, self.names):
+            return True
+        return is_within(module, BUILT_ON_GENSIM) and not is_within(module, USING_VECTORS)
