@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from w2v import kernels
 from w2v.cli import main
+from w2v.downloads import CACHE_VARIABLE, MIRROR_VARIABLE
 from w2v.patching.environment import PATCH_VARIABLE
 from w2v.training.sharing import TOKENS_PER_THREAD
 
@@ -22,6 +23,16 @@ def never_patched():
     """Under the patch, a comparison with gensim or fastText would compare w2v with itself."""
     if PATCH_VARIABLE in os.environ:
         pytest.exit("the tests must not run under `w2v run`, and may call w2v.patch() only in a process of its own", 1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_downloads(tmp_path_factory):
+    """A test that downloads brings its own server. None reaches the network or the user's caches."""
+    with pytest.MonkeyPatch.context() as variables:
+        variables.setenv(MIRROR_VARIABLE, "offline://tests")
+        variables.setenv(CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
+        variables.setenv("GENSIM_DATA_DIR", str(tmp_path_factory.mktemp("gensim-data")))
+        yield
 
 
 def topic_of(word):

@@ -49,7 +49,7 @@ _EXPORTS = {
     "w2v.workflows.train": ["train"],
     "w2v.workflows.tune": ["tune"],
 }
-_SUBPACKAGES = ("counts", "fasttext", "models", "text", "utils")
+_SUBPACKAGES = ("counts", "downloader", "fasttext", "models", "text", "utils")
 _IPYTHON_HOOKS = ("load_ipython_extension", "unload_ipython_extension")
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

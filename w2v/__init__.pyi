@@ -1,5 +1,5 @@
 # What __init__.py imports on first use.
-from w2v import counts, fasttext, models, text, utils
+from w2v import counts, downloader, fasttext, models, text, utils
 from w2v.corpus.contexts import contexts, dependency_pairs, read_conllu
 from w2v.corpus.labelled_texts import read_labelled
 from w2v.corpus.weighted import Weighted
@@ -69,6 +69,7 @@ __all__ = [
     "contexts",
     "counts",
     "dependency_pairs",
+    "downloader",
     "encode",
     "evaluate",
     "fasttext",

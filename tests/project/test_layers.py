@@ -21,7 +21,7 @@ LAYERS = [
     ["__init__", "__main__"],
     ["old_pickles"],
     ["cli"],
-    ["fasttext", "patching", "plots"],
+    ["downloader", "fasttext", "patching", "plots"],
     ["workflows"],
     ["evaluation"],
     ["models"],
@@ -33,7 +33,19 @@ LAYERS = [
     ["formats"],
     ["records"],
     ["kernels"],
-    ["estimator", "rollback", "gensim_names", "gensim_only", "settings", "progress", "files", "threads", "extras"],
+    [
+        "estimator",
+        "rollback",
+        "gensim_names",
+        "gensim_only",
+        "downloads",
+        "hub",
+        "settings",
+        "progress",
+        "files",
+        "threads",
+        "extras",
+    ],
 ]
 DEPTHS = {package: depth for depth, packages in enumerate(LAYERS) for package in packages}
 LOWEST_DEPTH = len(LAYERS) - 1

@@ -17,6 +17,7 @@ from w2v.cli.classify import classify
 from w2v.cli.completion import COMPLETION_VARIABLE, complete_paths, completion
 from w2v.cli.convert import convert, export, info
 from w2v.cli.demo import demo
+from w2v.cli.download import download
 from w2v.cli.embed import embed
 from w2v.cli.fasttext import fasttext
 from w2v.cli.given import Group
@@ -61,6 +62,7 @@ COMMANDS = [
     completion,
     convert,
     demo,
+    download,
     embed,
     encode,
     evaluate,

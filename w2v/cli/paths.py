@@ -36,8 +36,9 @@ def text_batches(paths: Iterable[str], reading: "Reading") -> Iterator[list[str]
 def mapping(path: str) -> Literal["r"] | None:
     """Return the `mmap` argument for a command that only reads a model."""
     from w2v.files import is_plain_file
+    from w2v.hub import fetched
 
-    return "r" if is_plain_file(path) else None
+    return "r" if is_plain_file(fetched(path)) else None
 
 
 def open_vectors(path: str) -> "KeyedVectors":

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from w2v.evaluation import intervals
+from w2v.evaluation.standard_sets import fetch_standard_sets
 from w2v.files import FormatError, PathLike, name_of
 from w2v.records import Reading
 from w2v.records.lists import read_sessions, split_session
@@ -163,7 +164,9 @@ def _next_item(wv: KeyedVectors, sessions: Sessions, k: int, reading: Reading, e
     return Score(f"{task}@{k}", "", *intervals.rate(hits, len(steps)), known=len(known), total=len(steps))
 
 
-def _paths(given: PathLike | Iterable[PathLike]) -> list[PathLike]:
+def _paths(given: PathLike | Iterable[PathLike] | None) -> list[PathLike]:
+    if given is None:
+        return []
     if isinstance(given, str | os.PathLike):
         return [given]
     return list(given)
@@ -171,8 +174,8 @@ def _paths(given: PathLike | Iterable[PathLike]) -> list[PathLike]:
 
 def evaluate(
     vectors: VectorsLike,
-    analogies: PathLike | Iterable[PathLike] = (),
-    similarity: PathLike | Iterable[PathLike] = (),
+    analogies: PathLike | Iterable[PathLike] | None = None,
+    similarity: PathLike | Iterable[PathLike] | None = None,
     next_item: Sessions | None = None,
     k: int = 10,
     first: int = 30_000,
@@ -186,6 +189,9 @@ def evaluate(
     quoted: bool | None = None,
 ) -> list[Score]:
     """Score word vectors on analogies, rated pairs and held-out sessions.
+
+    Given none of these, it downloads and uses three English sets: Google's analogies (Mikolov et al. 2013),
+    WordSim-353 (Finkelstein et al. 2002) and SimLex-999 (Hill et al. 2015).
 
     Parameters
     ----------
@@ -218,7 +224,7 @@ def evaluate(
     Raises
     ------
     ValueError
-        If no task is given, or a file has no items of the kind expected.
+        If the lists of files are empty, or a file has no items of the kind expected.
 
     Warns
     -----
@@ -242,6 +248,8 @@ def evaluate(
     wv = as_vectors(vectors).settled()
     if k < 1 or first < 1:
         raise ValueError("k and first must be at least 1")
+    if analogies is None and similarity is None and next_item is None:
+        analogies, similarity = fetch_standard_sets()
     scores = []
     for path in _paths(analogies):
         scores += _analogies(wv, path, first, encoding)

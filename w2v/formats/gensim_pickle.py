@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from w2v.files import FormatError, TruncatedError
+from w2v.files import FormatError, TransferError, TruncatedError
 from w2v.formats.facebook_layout import reverse_nodes
 from w2v.formats.native import Saved
+from w2v.hub import fetched
 
 WORK_PER_BYTE = 20
 _PROTOCOL_MARKS = (b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5")
@@ -170,7 +171,7 @@ class _Values:
 
 
 def _read_side_file(path: str, compressed: bool, mmap: str | None) -> np.ndarray:
-    path += ".npz" if compressed else ".npy"
+    path = fetched(path + (".npz" if compressed else ".npy"))
     if not os.path.exists(path):
         raise FormatError(f"{path} is missing; gensim saved part of the model there, so keep it beside the main file")
     if compressed:
@@ -249,7 +250,7 @@ def parse(content: np.ndarray, name: str, mmap: str | None = None) -> Saved:
         if "index2word" in saved.state or is_old_phrases:
             raise _too_old(name)
         _complete(saved, os.path.expanduser(name), name.endswith((".gz", ".bz2")), mmap)
-    except FormatError:
+    except (FormatError, FileNotFoundError, TransferError):  # the last two come from fetching a side file
         raise
     except Exception as error:  # a damaged pickle can raise anything
         if _BEFORE_GENSIM_4.search(data):

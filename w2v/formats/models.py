@@ -8,6 +8,7 @@ import numpy as np
 from w2v.files import FormatError, PathLike, TruncatedError, is_plain_file, name_of, reading
 from w2v.formats import facebook, gensim_pickle, native
 from w2v.formats.native import Saved
+from w2v.hub import fetched, is_on_hub
 from w2v.threads import in_parts
 
 SIGNATURE_BYTES = 64
@@ -39,6 +40,9 @@ def read_content(source: PathLike | IO[bytes], mmap: str | None = None) -> np.nd
     """Return a file's bytes, mapped if asked."""
     if mmap is not None and mmap not in MAP_MODES:
         raise ValueError(f"mmap is None, 'r', 'r+' or 'c', not {mmap!r}")
+    if mmap == "r+" and is_on_hub(source):
+        raise ValueError(f"mmap='r+' would write into the cached copy of {source}; use 'c'")
+    source = fetched(source)
     if isinstance(source, str | os.PathLike) and is_plain_file(source):
         path = os.path.expanduser(source)
         if mmap and os.path.getsize(path):

@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 from w2v.files import FormatError, PathLike, TruncatedError, is_plain_file, name_of, reading
 from w2v.formats._floats import parse_binary, parse_lines
 from w2v.formats.text_records import dimension_of, first_lines, looks_binary, split_record
+from w2v.hub import fetched
 from w2v.records import LineTooLongError, lines_of, whole_lines
 from w2v.threads import available_cores, map_in_order
 
@@ -239,6 +240,7 @@ def read_vectors(
         raise ValueError(f"limit must be positive, not {limit}")
     limit = limit or None
     reader = _Reader(name_of(source), encoding, errors, dtype)
+    source = fetched(source)
     with reading(source) as stream:
         blocks = reader.open(stream, binary, header, limit)
         expected = reader.promised or 0

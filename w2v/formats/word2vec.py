@@ -10,6 +10,7 @@ from w2v.files import FormatError, PathLike, name_of, reading, writing
 from w2v.formats._floats import write_records
 from w2v.formats.text_records import count_trailing_numbers
 from w2v.formats.vector_reader import BLOCK_BYTES, FLOAT_BYTES, read_vectors
+from w2v.hub import fetched
 from w2v.records import lines_of
 from w2v.threads import available_cores, map_in_order
 
@@ -179,7 +180,7 @@ def _word_and_count(line: bytes) -> tuple[bytes, int] | None:
 
 def read_counts(source: PathLike | IO[bytes], encoding: str = "utf-8", errors: str = "strict") -> dict[str, int]:
     """Return each word's count from a vocabulary file. Of repeated words the first stays."""
-    with reading(source) as stream:
+    with reading(fetched(source)) as stream:
         content = stream.read().removeprefix(codecs.BOM_UTF8)
     line_end = b"\n" if b"\n" in content else b"\r"
     counts: dict[str, int] = {}

@@ -7,6 +7,7 @@ from typing import IO, Any, TypeAlias, cast
 from w2v.files import FormatError, PathLike, is_plain_file, name_of, reading
 from w2v.formats import facebook, models
 from w2v.formats.saveable import Saveable, restore
+from w2v.hub import fetched, is_on_hub
 from w2v.vectors.keyed import KeyedVectors, vectors_in
 
 Loaded: TypeAlias = Any
@@ -40,7 +41,7 @@ def load(
     Parameters
     ----------
     path : path
-        The file.
+        The file, which may be a URL or, with the `hub` extra, `hf://owner/repo/file`.
     mmap : {None, "r", "r+", "c"}
         How to map a model's weights. word2vec and GloVe files have to be parsed, and are read in any case.
     limit : int, optional
@@ -68,9 +69,10 @@ def load(
     >>> model = load("model.w2v", mmap="r")
     """
     name = name_of(path)
-    with reading(path) as stream:
+    with reading(fetched(path)) as stream:
         start = stream.read(models.SIGNATURE_BYTES)
-        source = path if is_plain_file(path) else cast(IO[bytes], _Rewound(start, stream, name))
+        can_be_opened_again = is_plain_file(path) or is_on_hub(path)
+        source = path if can_be_opened_again else cast(IO[bytes], _Rewound(start, stream, name))
         if not models.is_model(start):
             return KeyedVectors.load_word2vec_format(
                 source, binary=None, no_header=None, encoding=encoding, unicode_errors=unicode_errors, limit=limit
