@@ -57,6 +57,11 @@ class LastRead:
         self._fingerprint: object = None
         self._corpus: Corpus | None = None
 
+    @property
+    def corpus(self) -> Corpus | None:
+        """What `read` last returned, until it is forgotten."""
+        return self._corpus
+
     def forget(self) -> None:
         """Let go of the corpus."""
         self._fingerprint = None
@@ -73,9 +78,8 @@ class LastRead:
             return self._corpus
         self.forget()
         corpus = encode(source, threads, pruning=pruning)
-        if fingerprint is not None:
-            self._fingerprint = fingerprint
-            self._corpus = corpus
+        self._fingerprint = fingerprint
+        self._corpus = corpus
         return corpus
 
     def __reduce__(self) -> tuple[type, tuple[()]]:

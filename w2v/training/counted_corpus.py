@@ -8,6 +8,7 @@ import numpy as np
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.collecting import Pruning
+from w2v.corpus.encoded import Corpus
 from w2v.corpus.rereading import LastRead
 from w2v.corpus.vocabulary import TokenCounts
 from w2v.text.advice import advise
@@ -26,6 +27,12 @@ class CountedCorpus:
     """On all ranks together, like the two sizes."""
     n_sentences: int
     n_tokens: int
+
+    @property
+    def corpus(self) -> Corpus:
+        """The tokens that this process counted. A model lets go of them once it trains."""
+        assert self.last_read.corpus is not None
+        return self.last_read.corpus
 
 
 def count_corpus(
