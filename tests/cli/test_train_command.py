@@ -20,9 +20,9 @@ QUICK = ("--dim", 12, "--threads", 1, "--sample", 0)
     [
         ("--model skipgram", w2v.Word2Vec, {"sg": 1}),
         ("--model cbow --cbow-sum --lr 0.04 --seed 7", w2v.Word2Vec, {"cbow_mean": 0, "alpha": 0.04, "seed": 7}),
-        ("--hs --window 2 --epochs 3", w2v.Word2Vec, {"sg": 1, "hs": 1, "negative": 0, "window": 2, "epochs": 3}),
+        ("--model cbow --hs --window 2 --epochs 3", w2v.Word2Vec, {"hs": 1, "negative": 0, "window": 2, "epochs": 3}),
         ("--model cbow --window all --epochs 1", w2v.Word2Vec, {"window": "all", "epochs": 1}),
-        ("--subwords", w2v.FastText, {"sg": 1, "alpha": 0.05, "ns_exponent": 0.5}),
+        ("--model skipgram --subwords", w2v.FastText, {"sg": 1, "alpha": 0.05, "ns_exponent": 0.5}),
     ],
 )
 def test_train_gives_the_librarys_vectors(run, flags, kind, settings, text_file, sentences):
@@ -56,7 +56,7 @@ def test_pipes(text_file, run):
         ("tiny.txt -o a.vec --dim x", "--dim"),
         ("tiny.txt -o a.vec --lr nan", "--lr must be"),
         ("tiny.txt -o a.vec --negative 0", "--negative cannot be 0"),
-        ("tiny.txt -o a.vec --min-n 2", "--min-n needs subwords"),
+        ("tiny.txt -o a.vec --no-subwords --min-n 2", "--min-n needs subwords"),
         ("tiny.txt -o a.vec --subwords --max-n 2", "--max-n is under"),
         ("tiny.txt -o a.vec --model glove --resume", "--resume does not apply"),
         ("tiny.txt -o a.vec --encoding klingon", "not a text encoding"),

@@ -38,6 +38,23 @@ vectors_of_each_rank = world.allgather(model.wv.vectors.tobytes())
 assert len(set(vectors_of_each_rank)) == 1
 """
 
+CHOOSE_FROM_ALL_SHARDS = """
+import numpy as np
+from mpi4py.MPI import COMM_WORLD as world
+
+import w2v
+
+rng = np.random.default_rng(world.rank)
+n_baskets = 2500 * min(world.rank, 1)  # the first rank has none
+baskets = 20 * rng.integers(50, size=(n_baskets, 1)) + rng.integers(20, size=(n_baskets, 6))
+noisy = np.where(rng.random(baskets.shape) < 0.5, rng.integers(1000, size=baskets.shape), baskets)
+
+model = w2v.train(iter(noisy.astype(str).tolist()), mpi=True, workers=1, vector_size=8)
+
+assert 10 <= model.epochs <= 17
+assert len(set(world.allgather(model.wv.vectors.tobytes()))) == 1
+"""
+
 RECORD_PID_AND_RUN_COMMAND = """
 import os
 import sys
@@ -77,8 +94,9 @@ def test_ranks_learn_one_model_from_a_file_sorted_by_topic(flags, sentences, pur
     assert purity(model.wv) > 0.97
 
 
-def test_in_python_each_rank_gives_its_shard_and_all_end_alike():
-    command = python_on_ranks(3, "-m", "mpi4py", "-c", TRAIN_ON_OWN_SHARD)
+@pytest.mark.parametrize("script", [TRAIN_ON_OWN_SHARD, CHOOSE_FROM_ALL_SHARDS], ids=["Word2Vec", "auto"])
+def test_in_python_each_rank_gives_its_shard_and_all_end_alike(script):
+    command = python_on_ranks(3, "-m", "mpi4py", "-c", script)
     subprocess.run(command, timeout=TIMEOUT, check=True)
 
 

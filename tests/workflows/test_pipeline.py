@@ -65,7 +65,8 @@ def test_a_model_keeps_its_phrases(run, raw):
 
 
 def test_phrases_alone_leave_tokens_as_they_are(raw):
-    assert w2v.train(raw, "cbow", phrases=True, **QUICK).wv.preparation("Oh, Lady Grey") == ["Oh,", "Lady_Grey"]
+    model = w2v.train(raw, "cbow", phrases={"scoring": "default"}, **QUICK)
+    assert model.wv.preparation("Oh, Lady Grey") == ["Oh,", "Lady_Grey"]
     text = prepare(raw)
     assert w2v.Word2Vec(w2v.Phrases(text)[text], epochs=1).wv.preparation("Lady Grey") == ["lady_grey"]
 
@@ -93,7 +94,7 @@ def test_a_trim_rule_takes_effect(model, raw):
     def rule(word, count, min_count):
         return w2v.utils.RULE_DISCARD if word == "Lady" else w2v.utils.RULE_DEFAULT
 
-    assert "Lady" not in w2v.train(raw, model, trim_rule=rule, **QUICK).wv
+    assert "Lady" not in w2v.train(raw, model, trim_rule=rule, **QUICK).wv.key_to_index
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_a_trim_rule_takes_effect(model, raw):
     [
         {"model": "skipgram", "sg": 0},
         {"model": "skipgram", "cbow_mean": 0},
-        {"cbow_mean": 0},
+        {"sg": 1, "cbow_mean": 0},
         {"hs": 1, "ns_exponent": 0.5},
         {"corpus_file": "a.txt"},
         {"batch_words": 5},

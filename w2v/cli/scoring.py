@@ -159,7 +159,7 @@ def tune(
     from w2v.text.preparation import preparation_of
     from w2v.vectors import KeyedVectors
     from w2v.workflows import tune as workflow
-    from w2v.workflows.named_models import new_model
+    from w2v.workflows.named_models import stand_in
     from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
 
     tasks.check()
@@ -174,7 +174,8 @@ def tune(
 
     usual_model = "cbow" if settings.get("position_weights") else "skipgram"
     name = str(settings.pop("model", usual_model))
-    file_format = choose_format(new_model(name, **settings), output, file_format)
+    _, untrained = stand_in(name, settings)
+    file_format = choose_format(untrained, output, file_format)
 
     def judge(model: "VectorsLike") -> float:
         return mean_score(tasks.scores(model, session_table, None))

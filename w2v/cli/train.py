@@ -1,23 +1,28 @@
 """w2v train"""
 
+import time
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import options, preparing
+from w2v.cli import options, preparing, summary
 from w2v.cli.paths import check_output
-from w2v.settings import WORD_MODELS
+from w2v.cli.phrases import training_options
+from w2v.settings import FINISHING, WORD_MODELS
 from w2v.workflows.catalogue import MODEL_NAMES
 
 if TYPE_CHECKING:
     from w2v.models.base import Model
+    from w2v.workflows.train import Outcome
 
 model_options = options.combined(
     click.option("--model", type=click.Choice(MODEL_NAMES), default="auto", help="auto suits itself to the corpus."),
-    click.option("--subwords/--no-subwords", default=None, help="Use character n-grams, with fastText's defaults."),
+    click.option("--subwords/--no-subwords", default=None, help="Use the parts of words. auto does, for words."),
+    click.option("--affixes/--no-affixes", default=None, help=FINISHING["affixes"].help),
+    click.option("--polish/--no-polish", default=None, help=FINISHING["polish"].help),
     click.option("--pretrained", metavar="NAME", help="contextual: a model on the Hugging Face hub, or a folder."),
-    options.setting_options(WORD_MODELS, show_defaults=False, others=("model", "subwords", "pretrained")),
+    options.setting_options(WORD_MODELS, show_defaults=False, others=("model", "subwords", *FINISHING, "pretrained")),
 )
 """The command gets those that the user gave as `settings`, since the defaults depend on the model."""
 
@@ -27,7 +32,7 @@ model_options = options.combined(
 @options.output_option
 @options.format_option
 @model_options
-@click.option("--phrases", is_flag=True, help="First join frequent pairs, as `w2v phrases` does by default.")
+@training_options
 @click.option("--weights", metavar="FILE", help="A number for each row, or line that is not blank: how much it counts.")
 @click.option("--init", metavar="FILE", help="Start from these vectors or this model.")
 @click.option("--freeze", metavar="FILE", help="Leave the vectors of the words listed here unchanged.")
@@ -36,13 +41,15 @@ model_options = options.combined(
 @click.option("--mpi", is_flag=True, help="Share the work among the ranks of mpiexec.")
 @options.memory_option
 @preparing.corpus_options
+@click.option("--no-prepare", is_flag=True, help="auto: split text files at white space, even if they are raw prose.")
+@summary.summary_option
 @options.quiet_option
 def train(
     corpus: tuple[str, ...],
     output: str,
     file_format: str | None,
     settings: options.Arguments,
-    phrases: bool,
+    phrases: bool | options.Arguments,
     weights: str | None,
     init: str | None,
     freeze: str | None,
@@ -50,6 +57,8 @@ def train(
     run: options.RunFlags,
     mpi: bool,
     text: preparing.TextFlags,
+    no_prepare: bool,
+    as_json: bool,
     quiet: bool,
 ) -> None:
     """Train word vectors.
@@ -57,17 +66,25 @@ def train(
     Each CORPUS is a file with a sentence or document on each line, a table or JSON Lines, a folder of such files, a
     file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model.
     """
+    started = time.perf_counter()
+    from w2v.corpus.protocol import Source
     from w2v.corpus.weighted import read_weights
     from w2v.records import read_lines
     from w2v.text.opening import open_held_out
+    from w2v.text.prepared import PreparedText
     from w2v.workflows import train as workflow
     from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
     from w2v.workflows.training_input import WordList
 
     if freeze_init and (freeze or not init):
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
+    summary.check_stdout_is_free(as_json, output)
     name = str(settings.pop("model", "auto"))
     source, files = preparing.open_text(corpus, text, keep_documents=name == "lsa")
+    if no_prepare:
+        if isinstance(source, PreparedText):
+            raise click.UsageError("--no-prepare is for text files without --prepare or the flags that imply it")
+        settings["prepare"] = False
     inputs = [*files, weights, init, freeze, run.get("validation")]
     target = check_output(output, [*inputs, run.get("checkpoint")])
     if run.get("checkpoint"):
@@ -93,19 +110,49 @@ def train(
         assert file_format is not None  # the model is checked first
         check_format_holds_keys(file_format, keys)
 
-    model = workflow.train(
+    outcome = workflow.run_training(
         source,
         name,
+        settings,
         phrases=phrases,
         weights=read_weights(weights, text.encoding) if weights else None,
         verbose=not quiet,
         check=check_model,
         check_keys=check_keys,
-        **settings,
     )
+    model = outcome.model
     if not model.prints_progress:  # of several MPI ranks, only the first writes
         return
     save_as(model, target, choose_format(model, output, file_format))
     if not quiet:
-        preparing.print_report(source)
+        assert isinstance(outcome.text, Source)
+        preparing.print_report(outcome.text)
         click.echo(f"Wrote {output}.", err=True)
+    if as_json:
+        written = {"output": output, "checkpoint": run.get("checkpoint")}
+        _print_summary(outcome, name, time.perf_counter() - started, written)
+
+
+def _print_summary(outcome: "Outcome", name: str, seconds: float, files: dict[str, str | None]) -> None:
+    model = outcome.model
+    recipe = outcome.recipe
+    chosen = None
+    if recipe is not None:
+        name = recipe.model
+        chosen = {
+            "tokens": "words" if recipe.verdict.are_words else "items",
+            "why": recipe.verdict.reason,
+            "epochs": recipe.reason_for_epochs,
+            "prepared": outcome.finding,
+        }
+    report = model.report()
+    sizes = {f"corpus_{report.unit}": report.size, "vectors": len(model.wv), "dimensions": model.wv.vector_size}
+    summary.print_summary(
+        name,
+        settings=model.settings(),
+        sizes=sizes,
+        history=model.history,
+        seconds=seconds,
+        files=files,
+        more={"auto": chosen},
+    )

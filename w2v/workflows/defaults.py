@@ -1,108 +1,181 @@
 """The model and the settings that "auto" chooses for a corpus. docs/models.md gives the evidence."""
 
-from collections import Counter
+import logging
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, cast
 
-import numpy as np
-
-from w2v import models
 from w2v.corpus.vocabulary import Vocabulary
-from w2v.models.base import Model
-from w2v.vectors import search
+from w2v.models.word2vec import Word2Vec
+from w2v.text.preparation import preparation_of
+from w2v.training.counted_corpus import CountedCorpus
+from w2v.training.sample import Sample, take_sample
+from w2v.workflows import trials
+from w2v.workflows.named_models import (
+    GivenSettings,
+    asks_for_subwords,
+    implied_name,
+    initial_vectors,
+    ngram_lengths,
+    uses_only_hierarchical_softmax,
+)
 
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
-FOR_WORDS = {"subwords": True, "min_n": 4, "max_n": 5, "window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
-FOR_IDS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
+FOR_WORDS = {"window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
+FOR_ITEMS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
 SHOWN_SETTINGS = ("vector_size", "window", "negative", "ns_exponent", "alpha", "sample", "epochs", "min_n", "max_n")
-OUTPUT_WEIGHT = 0.4
 
 USUAL_EPOCHS = 8
 MOST_EPOCHS = 100
 EXTRA_TOKENS = 4e6  # about a second's work, which gives a small corpus more epochs
 LARGE_CORPUS_TOKENS = 1e8
 LARGE_CORPUS_EPOCHS = 5
+SAMPLE_TOKENS = 500_000
+"""The most that trials train on. A longer corpus gets at most twice the usual epochs, which is too few to overfit."""
 
-# Subsampling spares a word with a few thousand uses or less, and an id of about average frequency.
+# Subsampling spares a word with a few thousand uses or less, and an item of about average frequency.
 LEAST_THRESHOLD_USES = 1000
-LEAST_THRESHOLD_IN_AVERAGE_IDS = 4
+LEAST_THRESHOLD_IN_AVERAGE_ITEMS = 4
 
-FEWEST_WORDS = 500
-KEYS_LOOKED_AT = 5000
-LEAST_FRACTION_WITHOUT_DIGITS = 0.7
-GREATEST_FRACTION_OF_ONE_LENGTH = 0.5
+LEAST_WORD_ORDER = 0.3
+"""English, German and Chinese have 0.5 to 0.8, a shop's invoices 0.15 to 0.25, and walks on a graph 0."""
+
+logger = logging.getLogger(__name__)
+
+
+class Verdict(NamedTuple):
+    """Whether the tokens of a corpus are words, and a clause that says how that is known."""
+
+    are_words: bool
+    reason: str
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model's name, its settings, and the kind of corpus that they were chosen for."""
+    """A model's name and its settings, with the reasons for them. As a string, it says all that to a user."""
 
     model: str
     settings: Mapping[str, object]
-    reason: str
+    verdict: Verdict
+    reason_for_epochs: str
+    """A clause that starts with their number."""
 
     def __str__(self) -> str:
-        model = f"{self.model} with subwords" if self.settings.get("subwords") else self.model
+        model = self.model
+        if self.settings.get("affixes"):
+            model += " with affixes"
+        elif self.settings.get("subwords"):
+            model += " with subwords"
+        tokens = "words" if self.verdict.are_words else "items"
         listed = ", ".join(f"{name}={self.settings[name]}" for name in SHOWN_SETTINGS if name in self.settings)
-        return f"{model} for {self.reason}: {listed}"
-
-    def finish(self, model: Model) -> None:
-        """For words, remove their mean vector (Mu and Viswanath 2018), and add some of their output vectors."""
-        if not isinstance(model, models.FastText):
-            return
-        mean = model.wv.vectors.mean(axis=0)
-        vectors = model.wv.vectors - mean
-        outputs = model.syn1neg - model.syn1neg.mean(axis=0)
-        output_length = search.norms(outputs).mean() or 1
-        outputs *= OUTPUT_WEIGHT * search.norms(vectors).mean() / output_length
-        vectors += outputs
-        model.wv.stored_ngrams -= mean
-        model.wv.set_rows(np.arange(len(vectors)), vectors)
+        return (
+            f"Chose {model} for a corpus of {tokens}, since {self.verdict.reason}.\n"
+            f"Training for {self.reason_for_epochs}: {listed}."
+        )
 
 
-def are_words(keys: Sequence[Hashable]) -> bool:
-    """Return whether keys look like words, and not like ids, whose spelling says nothing about them.
+def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> Recipe:
+    """Choose a model and its settings for a corpus.
 
-    Ids are not strings, or hold digits, or mostly have one length.
+    The choice is made as if nothing were given, and then each given setting takes the place of its own.
+
+    Parameters
+    ----------
+    counted : CountedCorpus
+        What `counter.count` returned. It can still be learnt from afterwards.
+    counter : Word2Vec
+        An untrained model with the given settings, which decides the vocabulary.
+    given : mapping
+        The user's settings.
     """
-    if len(keys) < FEWEST_WORDS or set(map(type, keys)) != {str}:
-        return False
-    step = len(keys) // KEYS_LOOKED_AT + 1
-    sample = [str(key) for key in keys[::step]]
-    without_digits = [key for key in sample if not any(map(str.isdigit, key))]
-    if len(without_digits) <= LEAST_FRACTION_WITHOUT_DIGITS * len(sample):
-        return False
-    keys_by_length = Counter(map(len, without_digits))
-    return max(keys_by_length.values()) < GREATEST_FRACTION_OF_ONE_LENGTH * len(sample)
-
-
-def choose(words: Vocabulary, given: Mapping[str, object], are_items: bool = False) -> Recipe:
-    """Choose a model and its settings for a corpus's vocabulary. The settings in `given` stand.
-
-    `are_items` says that the tokens are known not to be words, however they are spelt.
-    """
-    n_tokens = float(words.counts.sum())
-    least_sample = LEAST_THRESHOLD_USES / n_tokens
-    if not are_items and are_words(words.keys):
-        model = "cbow"
-        usual = FOR_WORDS
-        reason = "a corpus of words"
+    words = counter.choose_words(counted)
+    ranks = counter.mpi_ranks
+    logger.info("training small models on a sample of the corpus, to choose the settings")
+    sample = take_sample(counted.corpus, words.keys, SAMPLE_TOKENS, ranks)
+    verdict = _judge_tokens(counted, words.keys, sample)
+    name, settings = _plain_model(words, verdict.are_words)
+    if "epochs" in given:
+        epochs = cast(int, given["epochs"])
+        reason_for_epochs = f"{epochs} epochs, as given"
     else:
-        model = "skipgram"
-        usual = FOR_IDS
-        reason = "a corpus of items" if are_items else "tokens that may be ids"
-        least_sample = max(least_sample, LEAST_THRESHOLD_IN_AVERAGE_IDS / len(words.keys))
-    for_size = {"epochs": _epochs(n_tokens), "sample": _tidy_sample(max(usual["sample"], least_sample))}
-    return Recipe(model, {**FOR_ALL, **usual, **for_size, **given}, reason)
+        whole = sample if counted.n_tokens <= SAMPLE_TOKENS else None
+        epochs, reason_for_epochs = _choose_epochs(words, whole, name, settings)
+    if ranks is not None:  # other processors may round otherwise, and all must train alike
+        first_choice = ranks.gather([(verdict, name, settings, epochs, reason_for_epochs)])[0]
+        verdict, name, settings, epochs, reason_for_epochs = first_choice
+
+    settings = _overridden({**settings, "epochs": epochs}, given, verdict.are_words)
+    return Recipe(implied_name(given) or name, settings, verdict, reason_for_epochs)
 
 
-def _epochs(n_tokens: float) -> int:
-    if n_tokens >= LARGE_CORPUS_TOKENS:
-        return LARGE_CORPUS_EPOCHS
-    return min(round(USUAL_EPOCHS + EXTRA_TOKENS / n_tokens), MOST_EPOCHS)
+def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Sample) -> Verdict:
+    """Words have two marks. Product codes may have the first, and the pages of a visit the second."""
+    preparation = preparation_of(counted.source)
+    if preparation is not None and preparation.item_separator is not None:
+        return Verdict(False, "they are split at a separator")
+    if not all(isinstance(key, str) for key in keys):
+        return Verdict(False, "the tokens are not all strings")
+    spellings = cast(Sequence[str], keys)
+
+    spelling = trials.measure_spelling(sample, spellings)
+    if spelling is None:
+        return Verdict(False, "too few tokens recur to show that their spelling predicts their use")
+    shares = f"{spelling.share_alike:.0%} are used like the next in the alphabet, and {trials.CHANCE:.0%} by chance"
+    if not spelling.predicts_use:
+        return Verdict(False, f"the tokens' spelling does not clearly predict their use ({shares})")
+    if trials.measure_word_order(sample, spellings) < LEAST_WORD_ORDER:
+        return Verdict(False, "the tokens do not keep an order as the words of a language do")
+    return Verdict(True, f"the tokens keep an order, and their spelling predicts their use ({shares})")
+
+
+def _plain_model(words: Vocabulary, are_words: bool) -> tuple[str, dict[str, object]]:
+    """A model's name and its settings, less the epochs and all that concerns spelling."""
+    least_sample = LEAST_THRESHOLD_USES / max(float(words.counts.sum()), 1)
+    if are_words:
+        name = "cbow"
+        usual = FOR_WORDS
+    else:
+        name = "skipgram"
+        usual = FOR_ITEMS
+        least_sample = max(least_sample, LEAST_THRESHOLD_IN_AVERAGE_ITEMS / len(words.keys))
+    return name, {**FOR_ALL, **usual, "sample": _tidy_sample(max(usual["sample"], least_sample))}
 
 
 def _tidy_sample(sample: float) -> float:
     """One significant digit; or no subsampling, since a threshold of 1 or more would be read as a count."""
     rounded = float(f"{sample:.1g}")
     return rounded if rounded < 1 else 0
+
+
+def _choose_epochs(words: Vocabulary, whole: Sample | None, name: str, settings: GivenSettings) -> tuple[int, str]:
+    """The epochs, and a clause that explains them. `whole` is the corpus, if it is small."""
+    n_tokens = max(float(words.counts.sum()), 1)  # with its weights
+    most = min(round(USUAL_EPOCHS + EXTRA_TOKENS / n_tokens), MOST_EPOCHS)
+    if n_tokens >= LARGE_CORPUS_TOKENS:
+        most = LARGE_CORPUS_EPOCHS
+    if whole is None or n_tokens > SAMPLE_TOKENS:
+        return most, f"{most} epochs, as usual for a corpus of this size"
+
+    best = trials.measure_epochs(whole, name, settings, USUAL_EPOCHS, most)
+    if best is None:
+        return most, f"{most} epochs, since the corpus is too small to hold any of it out"
+    return best, f"{best} epochs, which of {USUAL_EPOCHS} to {most} gave the best neighbours for held-out sentences"
+
+
+def _overridden(chosen: GivenSettings, given: GivenSettings, are_words: bool) -> dict[str, object]:
+    """The chosen settings with the given ones in their place, less those that the given ones leave no use for."""
+    settings = dict(chosen)
+    start = initial_vectors(given)
+    if start is not None:
+        settings["vector_size"] = start.vector_size
+    if uses_only_hierarchical_softmax(given):
+        del settings["negative"]
+        del settings["ns_exponent"]
+    if are_words:
+        settings["polish"] = True
+
+    if given.get("subwords", are_words or asks_for_subwords(given)):
+        settings["subwords"] = True
+        settings["affixes"] = are_words and given.get("splitter") is None
+        settings.update(ngram_lengths(given))
+    return {**settings, **given}

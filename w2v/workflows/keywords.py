@@ -46,6 +46,7 @@ class ModelKeywords(TypedDict, total=False):
     position_weights: bool | None
     structured: bool | None
     shuffle: bool
+    polish: bool
     init: PathLike | VectorsLike | None
     freeze: Iterable[Hashable] | bool | None
     mpi: bool
@@ -62,6 +63,7 @@ class ModelKeywords(TypedDict, total=False):
     min_n: int
     max_n: int
     bucket: int
+    affixes: bool
     splitter: Splitter | None
 
     # Count models and baselines

@@ -16,14 +16,16 @@ GivenSettings: TypeAlias = Mapping[str, object]
 
 ALL_CORES = -1
 SUBWORD_DEFAULTS = {"alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5}  # fastText's
-NAMING_A_MODEL = ("subwords", "hs", "init", "freeze", "position_weights", "structured", "sg")
-"""Settings that ask for a particular model, which "auto" then does not choose. None means that one is not given."""
+NONE_IS_NOT_GIVEN = ("subwords", "hs", "init", "freeze", "position_weights", "structured", "sg")
+OF_SUBWORDS = ("min_n", "max_n", "bucket", "splitter")
+SHORTEST_NGRAM = 4  # those of "auto"
+LONGEST_NGRAM = 5
 WITHOUT_EFFECT = frozenset({"word_ngrams"})  # FastText takes it for programs written for gensim
 
 
 def reusable_settings(given: GivenSettings) -> dict[str, object]:
     """Return settings from which several models can be made: `init` is loaded once, and `freeze` is no iterator."""
-    settings = {name: value for name, value in given.items() if value is not None or name not in NAMING_A_MODEL}
+    settings = {name: value for name, value in given.items() if value is not None or name not in NONE_IS_NOT_GIVEN}
     init = settings.get("init")
     if is_path(init):
         settings["init"] = load(init)
@@ -38,13 +40,53 @@ def initial_vectors(settings: GivenSettings) -> KeyedVectors | None:
     return vectors_in(settings.get("init"))
 
 
-def classic_name(name: str, settings: GivenSettings) -> str:
-    """Return the model that a name stands for before the corpus has been seen. Only "auto" changes."""
-    if name != "auto":
-        return name
-    if settings.get("position_weights") or settings.get("sg") == 0:
+def _inherits_subwords(settings: GivenSettings) -> bool:
+    """Return whether `init` has subwords."""
+    start = initial_vectors(settings)
+    return isinstance(start, FastTextKeyedVectors) and start.bucket > 0
+
+
+def asks_for_subwords(settings: GivenSettings) -> bool:
+    """Return whether some setting would mean nothing without subwords, or `init` has them."""
+    if settings.get("affixes") or _inherits_subwords(settings):
+        return True
+    return any(settings.get(name) is not None for name in OF_SUBWORDS)
+
+
+def ngram_lengths(given: GivenSettings) -> dict[str, object]:
+    """Return the `min_n` and `max_n` of "auto", unless `init` or a splitter decides the pieces of words.
+
+    A given length that is beyond the other end of the range takes that end with it.
+    """
+    if _inherits_subwords(given) or given.get("splitter") is not None:
+        return {}
+    shortest = checked("min_n", cast(int, given.get("min_n", SHORTEST_NGRAM)))
+    longest = checked("max_n", cast(int, given.get("max_n", max(shortest, LONGEST_NGRAM))))
+    if "min_n" not in given and longest > 0:
+        shortest = min(shortest, longest)
+    return {"min_n": shortest, "max_n": longest}
+
+
+def implied_name(settings: GivenSettings) -> str | None:
+    """Return the model that some setting needs, if one does."""
+    if settings.get("position_weights") or "cbow_mean" in settings or settings.get("sg") == 0:
         return "cbow"
-    return "skipgram"
+    if settings.get("structured") or settings.get("sg"):
+        return "skipgram"
+    return None
+
+
+def stand_in(name: str, settings: GivenSettings) -> tuple[str, Model]:
+    """Return a model's name and an untrained model, which has checked the settings before any text is read.
+
+    For "auto", it is a model that takes all the settings which "auto" can take.
+    """
+    if name != "auto":
+        return name, new_model(name, **settings)
+    name = implied_name(settings) or "skipgram"
+    if settings.get("subwords", asks_for_subwords(settings)):
+        settings = {**settings, "subwords": True, **ngram_lengths(settings)}
+    return name, new_model(name, **settings)
 
 
 def new_model(name: str, /, **given: object) -> Model:
@@ -55,11 +97,12 @@ def new_model(name: str, /, **given: object) -> Model:
     SettingError
         If the name is unknown, or a setting is out of range or could have no effect on this model.
     """
-    name = classic_name(name, given)
     kind = kind_named(name)
     settings = reusable_settings(given)
     has_subwords = _has_subwords(name, kind, settings)
     settings.pop("subwords", None)
+    if not has_subwords and not settings.get("affixes"):
+        settings.pop("affixes", None)
     model_class = _class_named(kind.subword_class_name if has_subwords else kind.class_name)
 
     known = model_class.argument_names() - WITHOUT_EFFECT
@@ -94,8 +137,7 @@ def _has_subwords(name: str, kind: ModelKind, settings: GivenSettings) -> bool:
         return False
     if asked is not None:
         return bool(asked)
-    start = initial_vectors(settings)
-    return isinstance(start, FastTextKeyedVectors) and start.bucket > 0
+    return _inherits_subwords(settings)
 
 
 def _unknown_setting(setting: str, name: str, kind: ModelKind) -> SettingError:

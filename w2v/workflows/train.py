@@ -2,21 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import logging
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from w2v.corpus.aliases import AnyCorpus
+from w2v.corpus.rereading import may_vary
+from w2v.files import PathLike
 from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
+from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.preparation import preparation_of
+from w2v.training.counted_corpus import CountedCorpus
+from w2v.training.epoch import DivergenceError
 from w2v.workflows import defaults
 from w2v.workflows.keywords import TrainingKeywords
-from w2v.workflows.named_models import NAMING_A_MODEL, classic_name, new_model, reusable_settings
+from w2v.workflows.named_models import GivenSettings, new_model, reusable_settings, stand_in
+from w2v.workflows.phrase_finding import PhraseChoice
 from w2v.workflows.reporting import reporting, say
 from w2v.workflows.training_input import Weights, open_input, split_text_options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+LEAST_RATE = 1e-4
+"""If even this learning rate diverges, the rate is not the cause."""
+
+logger = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    """A trained model, and what was decided on the way to it."""
+
+    model: Model
+    text: AnyCorpus
+    """The corpus as it was opened, whose `report` says what its preparation did."""
+    finding: str | None
+    """Why and how "auto" prepared the text, if it did."""
+    recipe: defaults.Recipe | None
+    """What "auto" chose."""
 
 
 def _accept(model: Model) -> None:
@@ -27,7 +53,7 @@ def train(
     corpus: AnyCorpus,
     model: str = "auto",
     *,
-    phrases: bool = False,
+    phrases: PhraseChoice = False,
     weights: Weights | None = None,
     verbose: bool = True,
     check: Callable[[Model], object] = _accept,
@@ -42,22 +68,24 @@ def train(
         A file or folder, a list of `Path`s, a pandas or Arrow table or column, token lists, or any other corpus.
     model : str, default "auto"
         "skipgram", "cbow", "structured", "glove", "ppmi-svd", "lsa", "brown", "pairs", "dependency", "contextual",
-        "random" or "one-hot". "auto" chooses a model and its settings to suit the corpus; those given here stand.
-    phrases : bool, default False
-        Join frequent pairs of words first. The model remembers them in `wv.preparation`.
+        "random" or "one-hot". "auto" chooses a model and its settings from measurements of the corpus, and each
+        setting that is given here replaces only itself. It also prepares text files that plainly are raw prose.
+    phrases : bool or dict, default False
+        Join phrases first. The model remembers them in `wv.preparation`. A dict has options of `w2v phrases`:
+        `scoring`, `threshold`, `min_count`, `delimiter`, `connectors` and `passes`.
     weights : sequence of float, optional
         How much each token list, row, or line that is not blank counts.
     verbose : bool, default True
-        Show progress and a summary on standard error.
+        Show what was chosen, the progress and a summary on standard error.
     check : callable, optional
         Sees the model before it is trained, and may raise.
     check_keys : callable, optional
         Sees the keys as soon as they are chosen, before any training, and may raise.
     **settings
         The arguments of the model's class, such as `vector_size`, `window`, `min_count` and `epochs`; `workers` is all
-        cores by default. `subwords=True` adds character n-grams to skip-gram or CBOW, with fastText's defaults.
+        cores by default. `subwords=True` adds character n-grams, for a named model with fastText's defaults.
         `prepare=True` says that the text is raw, and so does any option of `w2v.text.prepare`, such as `text_column`,
-        `stem` or `item_separator`.
+        `stem` or `item_separator`. `prepare=False` keeps "auto" from preparing text files.
 
     Returns
     -------
@@ -76,24 +104,46 @@ def train(
     >>> model = w2v.train("reviews.jsonl", text_column="body", phrases=True)  # doctest: +SKIP
     >>> model.wv.most_similar("battery")  # doctest: +SKIP
     """
+    outcome = run_training(
+        corpus, model, settings, phrases=phrases, weights=weights, verbose=verbose, check=check, check_keys=check_keys
+    )
+    return outcome.model
+
+
+def run_training(
+    corpus: AnyCorpus,
+    name: str,
+    settings: GivenSettings,
+    *,
+    phrases: PhraseChoice,
+    weights: Weights | None,
+    verbose: bool,
+    check: Callable[[Model], object],
+    check_keys: KeyCheck | None,
+) -> Outcome:
+    """Do what `train` does with the same arguments, and return what was decided too."""
     given, text_options = split_text_options(settings)
     given = reusable_settings(given)
-    is_automatic = model == "auto" and not any(name in given for name in NAMING_A_MODEL)
-    name = classic_name(model, given)
-
-    untrained = new_model(name, **given)  # bad settings are refused before any text is read
+    is_automatic = name == "auto"
+    name, untrained = stand_in(name, given)
     verbose = verbose and untrained.prints_progress
     if not is_automatic:
         check(untrained)
-    source, given = open_input(corpus, name, untrained, given, text_options, weights=weights, phrases=phrases)
+    source, given, text, finding = open_input(
+        corpus, name, untrained, given, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
+    )
+    if finding is not None:
+        say(verbose, f"Preparing the corpus: {finding}. To train on it as it is, give --no-prepare or prepare=False.")
 
-    if is_automatic:
-        assert isinstance(untrained, Word2Vec)
-        return _train_automatically(source, untrained, given, check, check_keys, verbose)
-    trained = new_model(name, **given)
-    with trained.checking_keys(check_keys), reporting(trained, verbose) as progress:
-        trained.learn(source, progress)
-    return trained
+    if not is_automatic:
+        model = new_model(name, **given)
+        with model.checking_keys(check_keys), reporting(model, verbose) as progress:
+            model.learn(source, progress)
+        return Outcome(model, text, finding, None)
+
+    assert isinstance(untrained, Word2Vec)
+    model, recipe = _train_automatically(source, untrained, given, check, check_keys, verbose)
+    return Outcome(model, text, finding, recipe)
 
 
 def _train_automatically(
@@ -103,17 +153,46 @@ def _train_automatically(
     check: Callable[[Model], object],
     check_keys: KeyCheck | None,
     verbose: bool,
-) -> Model:
-    """Count the corpus with the `counter`'s settings, and train the model that suits its words."""
-    counted = counter.count(source)
-    preparation = preparation_of(counted.source)
-    are_items = preparation is not None and preparation.item_separator is not None
-    recipe = defaults.choose(counter.choose_words(counted), given, are_items)
-    model = new_model(recipe.model, **recipe.settings)
-    assert isinstance(model, Word2Vec)
-    check(model)
-    say(verbose, f"Chose {recipe}.")
-    with model.checking_keys(check_keys), reporting(model, verbose) as progress:
-        model.learn(counted, progress)
-    recipe.finish(model)
-    return model
+) -> tuple[Model, defaults.Recipe]:
+    """Count the corpus with the `counter`'s settings, and train the model that suits it.
+
+    If a learning rate that was chosen here diverges, training starts again at half of it.
+    """
+    validation = given.get("validation")
+    if isinstance(validation, Iterator):
+        given = {**given, "validation": list(validation)}
+    counted = _reusable(counter.count(source), has_callbacks=bool(given.get("callbacks")))
+    recipe = defaults.choose(counted, counter, given)
+    while True:
+        model = new_model(recipe.model, **recipe.settings)
+        assert isinstance(model, Word2Vec)
+        check(model)
+        say(verbose, str(recipe))
+        try:
+            with model.checking_keys(check_keys), reporting(model, verbose) as progress:
+                model.learn(counted, progress)
+        except DivergenceError:
+            rate = model.alpha / 2
+            if "alpha" in given or rate < LEAST_RATE:
+                raise
+            _prepare_restart(model, cast(PathLike | None, given.get("checkpoint")), rate)
+            recipe = replace(recipe, settings={**recipe.settings, "alpha": rate})
+        else:
+            return model, recipe
+
+
+def _reusable(counted: CountedCorpus, has_callbacks: bool) -> CountedCorpus:
+    """The same corpus, in a form that a second run can read even if it came from a pipe or a generator."""
+    if may_vary(counted.source, has_callbacks):
+        return counted
+    return replace(counted, source=EncodedCorpus(counted.corpus, preparation_of(counted.source)))
+
+
+def _prepare_restart(diverged: Word2Vec, checkpoint: PathLike | None, rate: float) -> None:
+    """Say that training starts again, and remove the checkpoint of the run that diverged, which would prevent that."""
+    if diverged.prints_progress:
+        logger.warning("the learning rate %g is too high here, so training starts again at %g", diverged.alpha, rate)
+        if checkpoint and os.path.exists(os.path.expanduser(checkpoint)):
+            os.remove(os.path.expanduser(checkpoint))
+    if diverged.mpi_ranks is not None:
+        diverged.mpi_ranks.any(False)  # the others wait for the first

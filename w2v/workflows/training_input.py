@@ -1,28 +1,26 @@
 """The steps that a corpus goes through before a named model counts it: reading, preparation, weights and phrases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from w2v import models
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
-from w2v.corpus.rereading import may_vary
 from w2v.corpus.text_files import TextFiles
 from w2v.corpus.weighted import Weighted
 from w2v.files import names_files
 from w2v.models.base import Model
 from w2v.settings import SettingError
 from w2v.text.baskets import refusing_baskets
-from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.opening import as_source, open_held_out
-from w2v.text.phrased import Phrased
 from w2v.text.pipeline import with_preparation
 from w2v.text.preparation import Preparation, preparation_of
+from w2v.text.raw_prose import prepare_if_prose
 from w2v.threads import thread_count
 from w2v.workflows.catalogue import kind_named
 from w2v.workflows.keywords import TextKeywords
 from w2v.workflows.named_models import GivenSettings, initial_vectors
+from w2v.workflows.phrase_finding import PhraseChoice, phrase_options, with_phrases
 
 Weights: TypeAlias = Sequence[float] | np.ndarray
 
@@ -58,6 +56,10 @@ class TrainingInput(NamedTuple):
 
     source: AnyCorpus
     settings: dict[str, object]
+    text: AnyCorpus
+    """The corpus before its weights and phrases, whose `report` says what its preparation did."""
+    finding: str | None
+    """Why and how the text is prepared, if nobody asked for that."""
 
 
 def split_text_options(keywords: GivenSettings) -> tuple[dict[str, object], TextKeywords]:
@@ -75,16 +77,17 @@ def open_input(
     text_options: TextKeywords,
     *,
     weights: Weights | None,
-    phrases: bool,
+    phrases: PhraseChoice,
+    is_automatic: bool,
 ) -> TrainingInput:
     """Open a corpus for the model of this name, of which `untrained` was made from the `settings`.
 
-    Only phrases make it read the text now.
+    If `is_automatic`, the start of text files is read now, and raw prose is prepared unless `prepare` is False. Only
+    phrases make it read all of the text now.
     """
     kind = kind_named(name)
-    if phrases not in (True, False):
-        raise SettingError("phrases", "is True or False; to use your own Phrases, pass phrases[corpus] as the corpus")
-    if phrases and (kind.reads_pairs or settings.get("mpi")):
+    finding_phrases = phrase_options(phrases)
+    if finding_phrases is not None and (kind.reads_pairs or settings.get("mpi")):
         raise SettingError("phrases", "works neither with pairs nor with MPI; for MPI, run `w2v phrases` first")
 
     source = as_source(corpus, keep_documents=untrained.keeps_documents, **text_options)
@@ -92,6 +95,12 @@ def open_input(
         raise SettingError("model", f"{name} reads CoNLL-U files as they are, without weights or preparation")
     if not kind.takes_weights and (weights is not None or isinstance(source, Weighted)):
         raise SettingError("weights", f"does not apply to the model {name}")
+
+    start = initial_vectors(settings)
+    finding = None
+    if is_automatic and start is None and text_options.get("prepare") is None:  # the words of `init` are as they are
+        source, finding = prepare_if_prose(source, keep_lines=weights is not None)
+    text = source
 
     settings = dict(settings)
     validation = settings.get("validation")
@@ -101,25 +110,15 @@ def open_input(
 
     if not kind.reads_parses:
         source = refusing_baskets(source)
-    start = initial_vectors(settings)
     inherited = None if start is None else start.preparation
     source = with_preparation(source, inherited, fresh=start is None)
     if weights is not None:
         source = Weighted(source, weights)
-    if phrases:
+    if finding_phrases is not None:
         threads = thread_count(cast(int, untrained.settings()["workers"]))
-        source = _with_phrases(source, threads, has_callbacks=bool(settings.get("callbacks")))
+        source = with_phrases(source, finding_phrases, threads, has_callbacks=bool(settings.get("callbacks")))
 
     freeze = settings.get("freeze")
     if isinstance(freeze, WordList):
         settings["freeze"] = freeze.keys(preparation_of(source) or inherited)
-    return TrainingInput(source, settings)
-
-
-def _with_phrases(source: AnyCorpus, threads: int, has_callbacks: bool) -> AnyCorpus:
-    encoded = EncodedCorpus.of(source, threads)
-    phrases = models.Phrases(encoded)
-    is_read_each_epoch = may_vary(source, has_callbacks) and not isinstance(source, Iterator)
-    if is_read_each_epoch:
-        return Phrased(source, [phrases.joiner()])
-    return EncodedCorpus.of(phrases[encoded], threads)
+    return TrainingInput(source, settings, text, finding)

@@ -11,18 +11,22 @@ from typing import TYPE_CHECKING, cast
 from w2v.corpus.aliases import AnyCorpus
 from w2v.evaluation.scores import NothingCoveredWarning
 from w2v.models.base import KeyCheck, Model
+from w2v.models.word2vec import Word2Vec
 from w2v.progress import Progress
 from w2v.settings import SettingError
 from w2v.text.opening import encode
+from w2v.workflows import defaults
 from w2v.workflows.catalogue import MODELS, Space, Span, kind_named
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import (
     GivenSettings,
-    classic_name,
+    asks_for_subwords,
     new_model,
     reusable_settings,
+    stand_in,
     uses_only_hierarchical_softmax,
 )
+from w2v.workflows.phrase_finding import PhraseChoice
 from w2v.workflows.training_input import Weights, open_input, split_text_options
 from w2v.workflows.tuning_search import Search, TrialSettings, search
 
@@ -40,7 +44,7 @@ def tune(
     model: str = "skipgram",
     space: Space | None = None,
     *,
-    phrases: bool = False,
+    phrases: PhraseChoice = False,
     weights: Weights | None = None,
     check_keys: KeyCheck | None = None,
     **fixed: Unpack[TrainingKeywords],
@@ -59,12 +63,12 @@ def tune(
         The time for reading the corpus and for all trials.
     model : str, default "skipgram"
         The model's name, as in `w2v.train`. Without a `space`, it must be "skipgram", "cbow", "structured", "glove",
-        "ppmi-svd" or "pairs".
+        "ppmi-svd", "pairs" or "auto", which starts from the model and the settings that it chooses for the corpus.
     space : dict, optional
         For each setting to search, a (least, greatest) tuple, which is searched on a log scale, or a list of choices.
         By default it has the model's main settings that are not fixed.
-    phrases : bool, default False
-        Join frequent pairs of words first.
+    phrases : bool or dict, default False
+        Join phrases first, as in `w2v.train`.
     weights : sequence of float, optional
         How much each token list, row, or line that is not blank counts.
     check_keys : callable, optional
@@ -96,19 +100,29 @@ def tune(
         if settings.get(setting):
             raise SettingError(setting, "belongs to one run, and tuning makes many")
     settings = reusable_settings(settings)
-    name = classic_name(model, settings)
-    usual = new_model(name, **settings)
+    is_automatic = model == "auto"
+    name, usual = stand_in(model, settings)
     if space is None:
         space = _usual_space(name, settings)
     first = _first_trial(usual, space, settings)
-    new_model(name, **settings, **first)  # a setting that the model lacks is refused before any text is read
+    stand_in(model, settings | first)  # a setting that the model lacks is refused before any text is read
 
-    source, settings = open_input(corpus, name, usual, settings, text_options, weights=weights, phrases=phrases)
+    source, settings, _, _ = open_input(
+        corpus, name, usual, settings, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
+    )
     if not kind_named(name).reads_parses:
         source = encode(source, _least_count_needed(name, usual, space, settings))
     validation = settings.get("validation")
     if isinstance(validation, Iterator):
         settings["validation"] = list(validation)
+    if is_automatic:
+        assert isinstance(usual, Word2Vec)
+        recipe = defaults.choose(usual.count(source), usual, settings)
+        name = recipe.model
+        first = _first_trial(new_model(name, **recipe.settings), space, settings)
+        settings = {setting: value for setting, value in recipe.settings.items() if setting not in space}
+        if asks_for_subwords(first):
+            settings.setdefault("subwords", True)
 
     has_scored = False
 
