@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -167,3 +168,21 @@ def test_unseen_words_are_near_their_relatives_in_every_format(tmp_path):
     save_facebook_model(model, tmp_path / "model.bin")
     converted = load_facebook_model(tmp_path / "model.bin")
     np.testing.assert_allclose(converted.wv[STEMS + unseen], model.wv[STEMS + unseen], atol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{"sg": 0}, {"sg": 1}, {"affixes": True}], ids=str)
+@pytest.mark.parametrize("token", ["-" * 80, "ha" * 500], ids=["hyphens", "laughter"])
+def test_a_repetitive_token_does_no_harm(token, settings):
+    noisy = [[*words, token] if line % 30 == 0 else words for line, words in enumerate(TEXT)]
+    clean_loss = trained("n-grams", **settings).held_out_loss(TEXT)
+    model = w2v.FastText(noisy, **COMMON, **NGRAMS, **settings)
+    assert model.held_out_loss(TEXT) < 1.1 * clean_loss
+    assert model.wv.norms.max() < 3 * np.median(model.wv.norms)
+
+
+def test_a_model_with_the_earlier_finishing_touches_answers_as_it_did():
+    data = Path(__file__).parents[1] / "data"
+    model = w2v.load(data / "version1-auto.w2v")
+    expected = w2v.KeyedVectors.load_word2vec_format(data / "version1-auto-expected.vec")
+    assert not model.polish and not model.affixes
+    np.testing.assert_allclose(model.wv[expected.index_to_key], expected.vectors, atol=1e-6)
