@@ -56,7 +56,7 @@ def test_polish_centres_the_vectors_and_adds_output_vectors():
     plain = trained("words", polish=False)
     inputs = plain.wv.vectors - plain.wv.vectors.mean(axis=0)
     outputs = plain.syn1neg - plain.syn1neg.mean(axis=0)
-    scale = 0.4 * np.linalg.norm(inputs, axis=1).mean() / np.linalg.norm(outputs, axis=1).mean()
+    scale = 0.6 * np.linalg.norm(inputs, axis=1).mean() / np.linalg.norm(outputs, axis=1).mean()
     np.testing.assert_allclose(trained("words").wv.vectors, inputs + scale * outputs, atol=1e-5)
 
 

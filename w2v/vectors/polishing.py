@@ -8,18 +8,23 @@ from w2v.corpus.affixes import Links, spelling_links
 from w2v.kernels.pooling import pool
 from w2v.vectors import search
 
-OUTPUT_WEIGHT = 0.4
+OUTPUT_WEIGHT = 0.6
 """The mean length of the output vectors that are added, as a fraction of that of the input vectors."""
 
+# A link's weight is a product of four parts, each from 0 to 1: how often its rule's pairs are close, how many pairs
+# the rule has, how close the link's own words are, and how well the rarer of them is known.
 CLOSE_COSINE = 0.33
-LEAST_CLOSE_SHARE = 0.3
-"""A rule is real if this share of its pairs is close."""
-LEAST_LINK_COSINE = 0.2
-OFFSET_SHRINKAGE = 5
-"""A rule's offset is a mean with this many zeros among its pairs, so that a few pairs cannot make a large one."""
-OWN_WEIGHT = 0.5
+CLOSE_SHARES = (0.15, 0.65)
+"""The shares of close pairs at which a rule starts to count, and counts in full."""
+HALF_TRUSTED_PAIRS = 40
+TRUSTED_COSINE = 0.4
+TRUSTED_COUNT = 50
+
+OFFSET_SHRINKAGE = 3
+"""A rule's offset is a mean with zeros of this weight among its pairs, so that a few cannot make a large one."""
+OWN_WEIGHT = 0.3
 COUNT_POWER = 0.15
-"""A word's own vector counts for OWN_WEIGHT * count ** COUNT_POWER links."""
+"""A word's own vector weighs OWN_WEIGHT * count ** COUNT_POWER."""
 SMOOTHING_ROUNDS = 6
 DAMPING = 1.3
 """Linked words move towards each other at once, and with whole steps they would pass each other."""
@@ -28,30 +33,27 @@ FITTING_ROUNDS = 3
 
 
 class Groups:
-    """Adds up rows of a table by group, as a product with a sparse matrix of ones would.
+    """Adds up rows of a table by group, as a product with a sparse matrix would.
 
     Parameters
     ----------
-    groups, rows : ndarray of int
-        For each member, its group and its row.
+    groups, rows, weights : ndarray
+        For each member, its group, its row and the factor for that row.
     n_groups : int
         The number of groups, of which some may be empty.
     """
 
-    def __init__(self, groups: np.ndarray, rows: np.ndarray, n_groups: int) -> None:
-        sizes = np.bincount(groups, minlength=n_groups)
-        self._rows = rows[np.argsort(groups, kind="stable")]
-        self._bounds = np.append(0, np.cumsum(sizes))
-        self.sizes = sizes.astype(np.float32)[:, None]
-        """The members of each group, as a column."""
+    def __init__(self, groups: np.ndarray, rows: np.ndarray, weights: np.ndarray, n_groups: int) -> None:
+        order = np.argsort(groups, kind="stable")
+        self._rows = rows[order]
+        self._weights = weights[order].astype(np.float32)
+        self._bounds = np.append(0, np.cumsum(np.bincount(groups, minlength=n_groups)))
+        self.totals = np.bincount(groups, weights, n_groups).astype(np.float32)[:, None]
+        """The sum of each group's weights, as a column."""
 
     def sums(self, table: np.ndarray) -> np.ndarray:
-        """Return each group's sum of its rows of this table."""
-        return pool(table, self._rows, self._bounds)
-
-    def means(self, table: np.ndarray) -> np.ndarray:
-        """Return each group's mean of its rows of this table."""
-        return pool(table, self._rows, self._bounds, "mean")
+        """Return each group's weighted sum of its rows of this table."""
+        return pool(table, self._rows, self._bounds, weights=self._weights)
 
 
 def with_outputs(centred: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -67,47 +69,59 @@ def tied_by_affixes(keys: Sequence[Hashable], vectors: np.ndarray, counts: np.nd
     Each rule, such as "add ing", gets the mean offset of its pairs (Soricut and Och 2015). Then each word turns
     towards where its links and their offsets would put it, and a rare word turns farthest (Faruqui et al. 2015).
     """
-    links = _real_links(spelling_links(keys), search.unit(vectors - vectors.mean(axis=0)))
-    if not len(links.rules):
+    links = spelling_links(keys)
+    weights = _link_weights(links, search.unit(vectors - vectors.mean(axis=0)), counts)
+    is_real = weights > 0
+    if not is_real.any():
         return vectors
+    links = links.chosen(is_real)
     words, ends = np.unique(np.concatenate([links.derived, links.bases]), return_inverse=True)
     derived, bases = np.split(ends, 2)
     own_weights = OWN_WEIGHT * np.maximum(counts[words], 1) ** COUNT_POWER
-    directions = _smoothed(search.unit(vectors[words]), Links(derived, bases, links.rules), own_weights)
+    directions = _smoothed(
+        search.unit(vectors[words]), Links(derived, bases, links.rules), weights[is_real], own_weights
+    )
     tied = vectors.copy()
     tied[words] = search.unit(directions) * search.norms(vectors[words])[:, None]
     return tied
 
 
-def _real_links(links: Links, directions: np.ndarray) -> Links:
-    """The links between words that are used alike, under the rules for which that is common."""
+def _link_weights(links: Links, directions: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """How far to trust each link, from 0 to 1. Spelling only proposes them, and the use of the words decides."""
     cosines = np.empty(len(links.rules), np.float32)
     for start in range(0, len(cosines), BLOCK_LINKS):
         block = slice(start, start + BLOCK_LINKS)
         cosines[block] = np.einsum("ij,ij->i", directions[links.derived[block]], directions[links.bases[block]])
-    n_close = np.bincount(links.rules, cosines > CLOSE_COSINE)
-    is_real_rule = n_close > LEAST_CLOSE_SHARE * np.bincount(links.rules)
-    return links.chosen(is_real_rule[links.rules] & (cosines > LEAST_LINK_COSINE))
+    n_pairs = np.bincount(links.rules)
+    close_shares = np.bincount(links.rules, cosines > CLOSE_COSINE) / n_pairs
+    rule_weights = np.interp(close_shares, CLOSE_SHARES, (0, 1)) * n_pairs / (n_pairs + HALF_TRUSTED_PAIRS)
+
+    closeness = np.clip(cosines / TRUSTED_COSINE, 0, 1)
+    lower_counts = np.minimum(counts[links.derived], counts[links.bases])
+    familiarity = np.sqrt(np.clip(lower_counts / TRUSTED_COUNT, 0, 1))
+    return rule_weights[links.rules] * closeness * familiarity
 
 
-def _smoothed(start: np.ndarray, links: Links, own_weights: np.ndarray) -> np.ndarray:
+def _smoothed(start: np.ndarray, links: Links, weights: np.ndarray, own_weights: np.ndarray) -> np.ndarray:
     """Steps towards the least squares of each word's distance from `start` and each link's from its rule's offset."""
     n_words = len(start)
     n_rules = int(links.rules.max()) + 1
-    derived_by_rule = Groups(links.rules, links.derived, n_rules)
-    bases_by_rule = Groups(links.rules, links.bases, n_rules)
-    offsets = (derived_by_rule.sums(start) - bases_by_rule.sums(start)) / (bases_by_rule.sizes + OFFSET_SHRINKAGE)
+    derived_by_rule = Groups(links.rules, links.derived, weights, n_rules)
+    bases_by_rule = Groups(links.rules, links.bases, weights, n_rules)
+    offsets = (derived_by_rule.sums(start) - bases_by_rule.sums(start)) / (bases_by_rule.totals + OFFSET_SHRINKAGE)
 
-    offsets_as_derived = Groups(links.derived, links.rules, n_words).sums(offsets)
-    offsets_as_base = Groups(links.bases, links.rules, n_words).sums(offsets)
+    offsets_as_derived = Groups(links.derived, links.rules, weights, n_words).sums(offsets)
+    offsets_as_base = Groups(links.bases, links.rules, weights, n_words).sums(offsets)
     own = own_weights.astype(np.float32)[:, None]
     fixed_pull = own * start + offsets_as_derived - offsets_as_base
-    relatives = Groups(np.append(links.derived, links.bases), np.append(links.bases, links.derived), n_words)
+    ends = np.append(links.derived, links.bases)
+    other_ends = np.append(links.bases, links.derived)
+    relatives = Groups(ends, other_ends, np.tile(weights, 2), n_words)
 
     smoothed = start.copy()
     for _ in range(SMOOTHING_ROUNDS):
-        pull = fixed_pull + relatives.sums(smoothed) - (own + relatives.sizes) * smoothed
-        smoothed += pull / (own + DAMPING * relatives.sizes)
+        pull = fixed_pull + relatives.sums(smoothed) - (own + relatives.totals) * smoothed
+        smoothed += pull / (own + DAMPING * relatives.totals)
     return smoothed
 
 
@@ -117,8 +131,9 @@ def fitted_pieces(vectors: np.ndarray, pieces: np.ndarray, offsets: np.ndarray, 
     Word i has pieces[offsets[i]:offsets[i + 1]]. In each round, a piece gains the mean of what its words still lack.
     """
     words = np.repeat(np.arange(len(vectors)), np.diff(offsets))
-    words_by_piece = Groups(pieces, words, n_pieces)
-    rows = words_by_piece.means(vectors)
+    shares = 1 / np.bincount(pieces)[pieces]
+    words_by_piece = Groups(pieces, words, shares, n_pieces)
+    rows = words_by_piece.sums(vectors)
     for _ in range(FITTING_ROUNDS - 1):
-        rows += words_by_piece.means(vectors - pool(rows, pieces, offsets, "mean"))
+        rows += words_by_piece.sums(vectors - pool(rows, pieces, offsets, "mean"))
     return rows
