@@ -2,7 +2,8 @@
 
 Both take the mean of the same word vectors. The libraries split a few words differently, so the result is each side's
 mean cosine with a plain reference. Both are quicker on words that they have seen, so each round opens the vectors
-anew, and its first call on the strings has a row of its own.
+anew, and its first call on the strings has a row of its own. Neither side is timed while it builds its table of the
+vocabulary. The default weighting does more work than the peer's mean, and has a row too.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +25,12 @@ from w2v.vectors import as_vectors
 
 TARGET = 1.5
 LATER_CALLS = 5
+BATCH_SIZES = (1, 32)
+BATCHED_STRINGS = 2048
+MANY_STRINGS = 1_000_000
 UNKNOWN = "[UNK]"
 PREPARATIONS = {"no saved preparation": None, "the default preparation": Preparation()}
-WARM_UP = ["The first call builds tables."]
+WARM_UP = ["The first call builds tables."] * 5000
 
 Encoder = Callable[[list[str]], np.ndarray]
 
@@ -39,9 +43,9 @@ def read_strings(path: Path) -> list[str]:
         return [re.sub(r"__label__\S+ ", "", line).strip() for line in file]
 
 
-def w2v_encoder(vectors: w2v.KeyedVectors) -> Encoder:
+def w2v_encoder(vectors: w2v.KeyedVectors, weighting: str = "mean") -> Encoder:
     """Return w2v's function from strings to vectors, after a first call."""
-    transformer = w2v.SentenceVectors(vectors).fit(WARM_UP)
+    transformer = w2v.SentenceVectors(vectors, weighting=weighting).fit(WARM_UP)
     transformer.transform(WARM_UP)
     return transformer.transform
 
@@ -84,6 +88,39 @@ def mean_cosine(reference: np.ndarray, rows: np.ndarray) -> float:
     return float(cosines[judged].mean())
 
 
+def in_batches(encoder: Encoder, strings: list[str], size: int) -> np.ndarray:
+    """Encode the strings a few at a time, as a server would."""
+    return np.concatenate([encoder(strings[start : start + size]) for start in range(0, len(strings), size)])
+
+
+def duels_by_size(vectors_path: Path, strings_path: Path, rounds: int) -> Iterator[Duel]:
+    """Time small calls, a very large one, and the default weighting, with the default preparation."""
+    strings = read_strings(strings_path)
+    vectors = as_vectors(w2v.load(vectors_path))
+    vectors.preparation = Preparation()
+    reference = reference_vectors(vectors, strings)
+    ours = w2v_encoder(vectors)
+    theirs = model2vec_encoder(vectors)
+    some = strings[:BATCHED_STRINGS]
+    many = list(islice(cycle(strings), MANY_STRINGS))
+
+    def judge(rows: np.ndarray) -> float:
+        n_rows = min(len(rows), len(reference))
+        return mean_cosine(reference[:n_rows], rows[:n_rows])
+
+    calls = {
+        f"{len(some):,} strings, {size} a call": [partial(in_batches, side, some, size) for side in (ours, theirs)]
+        for size in BATCH_SIZES
+    }
+    calls[f"repeated to {len(many):,} strings"] = [partial(ours, many), partial(theirs, many)]
+    calls["the default weighting"] = [partial(w2v_encoder(vectors, "auto"), strings), partial(theirs, strings)]
+    for label, (our_call, their_call) in calls.items():
+        duel = Duel(f"`{strings_path.name}`, {label}", "model2vec")
+        for _ in range(rounds):
+            duel.run(our_call, their_call, 1, judge)
+        yield duel
+
+
 def duels(vectors_path: Path, strings_path: Path, rounds: int) -> Iterator[Duel]:
     """Time the strings with vectors that have no saved preparation, as from a .vec file, and with the default one."""
     strings = read_strings(strings_path)
@@ -102,6 +139,7 @@ def duels(vectors_path: Path, strings_path: Path, rounds: int) -> Iterator[Duel]
             later.run(ours, theirs, LATER_CALLS, judge)
         yield first
         yield later
+    yield from duels_by_size(vectors_path, strings_path, rounds)
 
 
 def main() -> None:

@@ -96,9 +96,10 @@ def test_analogy(ask):
 
 
 def test_embed(ask):
-    printed = ask("embed", "a.vec", "Man, queen")
+    printed = ask("embed", "a.vec", "Man, queen", "--weights", "mean")
     assert np.loadtxt(io.StringIO(printed)).tolist() == [1, 0.5, 0.5]
-    assert json.loads(ask("embed", "a.vec", "--json", typed="king")) == {"text": "king", "vector": [1, 0, 1]}
+    printed = ask("embed", "a.vec", "--json", typed="king")
+    assert json.loads(printed) == {"text": "king", "vector": pytest.approx([0.5**0.5, 0, 0.5**0.5])}
     ask("embed", "a.vec", "-o", "a.npy", "--weights", "sif", "--normalize", typed="man\n\nking man\n")
     np.testing.assert_allclose(np.linalg.norm(np.load("a.npy"), axis=1), [1, 0, 1], rtol=1e-6)
 

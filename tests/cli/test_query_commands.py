@@ -17,13 +17,13 @@ def rows_of(printed):
 def test_a_bare_word_is_a_sentence_whatever_files_there_are(run, make):
     Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
     make(Path("saw"))
-    assert rows_of(run("embed", "a.vec", "saw")) == [[1, 2]]
+    assert rows_of(run("embed", "a.vec", "saw", "--weights", "mean")) == [[1, 2]]
 
 
 def test_a_path_without_a_suffix_is_read(run):
     Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
     Path("saw").write_text("sea\nsaw sea\n")
-    assert rows_of(run("embed", "a.vec", "./saw")) == [[3, 4], [2, 3]]
+    assert rows_of(run("embed", "a.vec", "./saw", "--weights", "mean")) == [[3, 4], [2, 3]]
     assert "saw.txt: no such file" in run("embed", "a.vec", "saw.txt", fails=True)
 
 

@@ -13,7 +13,8 @@ from w2v import KeyedVectors, SentenceVectors
 def test_sentence_vectors_follow_their_formulas():
     wv = KeyedVectors.from_arrays(["the", "cat", "Dog"], np.eye(3, dtype="f4"), np.array([90, 9, 1]))
     texts = ["The cat, the Dog!", "the the", "", "unknown"]
-    assert SentenceVectors(wv).fit_transform(texts).tolist() == [[0.5, 0.25, 0.25], [1, 0, 0], [0, 0, 0], [0, 0, 0]]
+    means = SentenceVectors(wv, weighting="mean").fit_transform(texts)
+    assert means.tolist() == [[0.5, 0.25, 0.25], [1, 0, 0], [0, 0, 0], [0, 0, 0]]
     weights = {
         "tfidf": 1 + np.log(5 / np.array([3, 2, 2])),
         "sif": 1e-3 / (1e-3 + np.array([0.9, 0.09, 0.01])),

@@ -91,9 +91,10 @@ def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> N
 @click.option(
     "--weights",
     "weighting",
-    type=click.Choice(["mean", "tfidf", "sif"]),
-    default="mean",
-    help="Weigh words alike, by inverse document frequency, or by smooth inverse frequency.",
+    type=click.Choice(["auto", "mean", "tfidf", "sif"]),
+    default="auto",
+    help="auto scales words to length 1 and gives frequent ones less weight. The others weigh them alike, by inverse "
+    "document frequency, or by smooth inverse frequency.",
 )
 @click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from this file, not from the input.")
 @click.option("--normalize", is_flag=True, help="Give each vector the length 1.")
@@ -129,8 +130,9 @@ def embed(
     batches: Iterable[list[str]] = _sentences(arguments, set(files), reading)
     model = load(source, mapping(source))
 
+    learns_from_texts = weighting in ("tfidf", "sif")
     embedder: Embedder
-    if isinstance(model, Classifier) and weighting == "mean":
+    if isinstance(model, Classifier) and not learns_from_texts:
         embedder = partial(_classifier_vectors, model, normalize)
     else:
         wv = vectors_in(model)
@@ -140,7 +142,7 @@ def embed(
             flags_describe_it = fit in files or not files
             fit_reading = reading if flags_describe_it else options_for(fit, reading)
             fit_texts = list(read_texts(fit, fit_reading, keep_empty=False))
-        elif weighting == "mean":
+        elif not learns_from_texts:
             fit_texts = []
         else:
             batches = list(batches)

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 
 cdef enum:
@@ -56,6 +56,8 @@ cdef class Encoder:
     cdef int push_strings(self, list words) except -1
     cdef int find_batch(self, list keys, Py_ssize_t start, int64_t* ids) except -1
     cdef int64_t text_id(self, const char* text, uint32_t length) noexcept nogil
+    cdef int64_t add_text_id(self, const char* text, uint32_t length) except -1 nogil
+    cdef void find_tokens(self, const char* text, const int32_t* edges, Py_ssize_t count, int32_t* ids) noexcept nogil
     cdef void expect_integer(self, int64_t value) noexcept nogil
     cdef int64_t integer_id(self, int64_t value, bint add) except -2 nogil
 

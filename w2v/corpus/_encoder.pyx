@@ -10,7 +10,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy
 
@@ -326,6 +326,33 @@ cdef class Encoder:
         cdef uint64_t head = head_of(text, length)
         cdef Key key = Key(text, head, hash_of(text, head, length), length, 0)
         return <int64_t>self.probe(&key).number - 1
+
+    cdef int64_t add_text_id(self, const char* text, uint32_t length) except -1 nogil:
+        cdef uint64_t head = head_of(text, length)
+        cdef Key key = Key(text, head, hash_of(text, head, length), length, 0)
+        return self.intern(&key)
+
+    cdef void find_tokens(self, const char* text, const int32_t* edges, Py_ssize_t count, int32_t* ids) noexcept nogil:
+        """The id, or -1, of each text[edges[2i]:edges[2i + 1]]. Eight bytes must be readable from each one's start.
+
+        This changes nothing, so several threads may call it at once.
+        """
+        cdef Key wanted[BATCH]
+        cdef Key* key
+        cdef Py_ssize_t done = 0
+        cdef Py_ssize_t size, i
+        while done < count:
+            size = min(count - done, BATCH)
+            for i in range(size):
+                key = &wanted[i]
+                key.text = text + edges[2 * (done + i)]
+                key.length = edges[2 * (done + i) + 1] - edges[2 * (done + i)]
+                key.head = load(key.text, 8) & UINT64_MAX >> 8 * (8 - min(key.length, 8))
+                key.hash = hash_of(key.text, key.head, key.length)
+                prefetch(&self.slots[key.hash & self.mask])
+            for i in range(size):
+                ids[done + i] = <int32_t>self.probe(&wanted[i]).number - 1
+            done += size
 
     cdef void expect_integer(self, int64_t value) noexcept nogil:
         prefetch(&self.slots[integer_key(value).hash & self.mask])

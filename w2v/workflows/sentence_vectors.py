@@ -14,14 +14,15 @@ import numpy as np
 from w2v.corpus.aliases import AnyCorpus
 from w2v.estimator import Estimator, not_fitted
 from w2v.extras import require
-from w2v.files import PathLike
-from w2v.kernels.pooling import pool
+from w2v.files import FormatError, PathLike
+from w2v.models import Classifier, load
 from w2v.settings import SettingError
 from w2v.text.prepared import prepare
-from w2v.vectors import FastTextKeyedVectors, KeyedVectors, VectorsLike, as_vectors, search
-from w2v.vectors.loading import load_vectors
+from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search, vectors_in
 from w2v.workflows.keywords import ModelKeywords
-from w2v.workflows.sentence_words import Sentences, SentenceWords, are_strings, as_sentences, find_words
+from w2v.workflows.sentence_lists import Sentences, are_strings, as_sentences
+from w2v.workflows.sentence_means import Frequencies, means, unit_means, usual_weights
+from w2v.workflows.sentence_words import SentenceWords, WordFinder
 from w2v.workflows.train import train
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-WEIGHTINGS = ("mean", "tfidf", "sif")
+WEIGHTINGS = ("auto", "mean", "tfidf", "sif")
 CONTAINERS = ("default", "pandas", "polars")
 FEWEST_SENTENCES_FOR_A_COMPONENT = 50  # fewer would lose their own meaning with it
 USUAL_MODEL = "auto"
@@ -43,9 +44,12 @@ class SentenceVectors(Estimator):
     ----------
     vectors : path, KeyedVectors or model, optional
         The word vectors. Without any, `fit` trains them on its own sentences.
-    weighting : {"mean", "tfidf", "sif"}, default "mean"
-        Weigh all words alike, by their inverse document frequency, or by their smooth inverse frequency (Arora et al.
-        2017), which also removes the direction that the sentences given to `fit` have in common.
+    weighting : {"auto", "mean", "tfidf", "sif"}, default "auto"
+        With "auto", each word's vector is scaled to length 1, and the words that were frequent in training weigh less.
+        It learns nothing from the sentences. A classifier has learnt its own weights, so for one it is "mean".
+        The others take the vectors as they are, and weigh all words alike, by their inverse document frequency, or by
+        their smooth inverse frequency (Arora et al. 2017), which also removes the direction that the sentences given
+        to `fit` have in common.
     normalize : bool, default False
         Scale each result to length 1.
     sif_weight : float, default 0.001
@@ -63,7 +67,7 @@ class SentenceVectors(Estimator):
 
     Examples
     --------
-    >>> SentenceVectors("model.w2v", weighting="sif").fit_transform(["The king spoke.", "A dog barked."]).shape
+    >>> SentenceVectors("model.w2v").fit_transform(["The king spoke.", "A dog barked."]).shape
     (2, 100)
     """
 
@@ -77,12 +81,14 @@ class SentenceVectors(Estimator):
     """With "sif", their common direction; otherwise zeros."""
 
     _sklearn_output_config: dict[str, str] | None = None  # under this name, scikit-learn's `clone` keeps it
+    _corpus_frequencies: tuple[float, bool] | None = None  # for "auto", as plain data; None for a classifier
+    _finder: WordFinder | None = None  # holds only what saves time, and is not pickled
 
     def __init__(
         self,
         vectors: PathLike | VectorsLike | None = None,
         *,
-        weighting: str = "mean",
+        weighting: str = "auto",
         normalize: bool = False,
         sif_weight: float = 1e-3,
         model: str = USUAL_MODEL,
@@ -102,6 +108,9 @@ class SentenceVectors(Estimator):
         self.epochs = epochs
         self.min_count = min_count
         self.seed = seed
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_finder"}
 
     def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
@@ -139,21 +148,27 @@ class SentenceVectors(Estimator):
         if not self.sif_weight > 0:
             raise SettingError("sif_weight", f"must be over 0, not {self.sif_weight!r}")
         sentences = as_sentences(X)
-        vectors = self._trained_vectors(sentences) if self.vectors is None else self._given_vectors(self.vectors)
+        source = self._trained_vectors(sentences) if self.vectors is None else self._opened(self.vectors)
+        vectors = self._checked_vectors(source)
+        finder = WordFinder(vectors)
 
         frequencies: dict[Hashable, int] = {}
+        corpus_frequencies = None
         component = np.zeros(vectors.vector_size, np.float32)
-        if self.weighting == "tfidf":
-            frequencies = find_words(sentences, vectors).document_frequencies()
+        if self.weighting == "auto" and not isinstance(source, Classifier):
+            total, by_rank = Frequencies.of(vectors)
+            corpus_frequencies = (total, by_rank)
+        elif self.weighting == "tfidf":
+            frequencies = finder(sentences).document_frequencies()
         elif self.weighting == "sif" and len(sentences) >= FEWEST_SENTENCES_FOR_A_COMPONENT:
-            found = find_words(sentences, vectors)
-            weights = _sif_weights(found.rows, vectors, self.sif_weight)
-            component = _first_component(_weighted_means(found, vectors, weights))
+            component = _first_component(self._sif_means(finder(sentences), vectors))
 
         self.wv_ = vectors
         self.n_documents_ = len(sentences)
         self.frequencies_ = frequencies
         self.component_ = component
+        self._corpus_frequencies = corpus_frequencies
+        self._finder = finder
         return self
 
     def transform(self, X: AnyCorpus) -> np.ndarray:
@@ -252,14 +267,21 @@ class SentenceVectors(Estimator):
         settings = cast(ModelKeywords, self._training_settings())
         return train(corpus, self.model, verbose=False, **settings).wv
 
-    def _given_vectors(self, given: PathLike | VectorsLike) -> KeyedVectors:
+    def _opened(self, given: PathLike | VectorsLike) -> VectorsLike:
         for_training = [name for name in self._training_settings() if name != "vector_size"]
         if self.model != USUAL_MODEL:
             for_training.append("model")
         if for_training:
             raise SettingError(for_training[0], "is for training vectors, and vectors were given; leave one out")
-        vectors = load_vectors(given) if isinstance(given, str | os.PathLike) else as_vectors(given)
-        vectors = vectors.settled()
+        if not isinstance(given, str | os.PathLike):
+            return given
+        loaded = load(given)
+        if vectors_in(loaded) is None:
+            raise FormatError(f"{given} holds {type(loaded).__name__}, which has no vectors")
+        return loaded
+
+    def _checked_vectors(self, source: VectorsLike) -> KeyedVectors:
+        vectors = as_vectors(source).settled()
         if self.vector_size not in (None, vectors.vector_size):
             problem = f"is {self.vector_size}, but the given vectors have {vectors.vector_size} dimensions"
             raise SettingError("vector_size", f"{problem}; leave it out, or add a step such as PCA")
@@ -271,24 +293,32 @@ class SentenceVectors(Estimator):
         except AttributeError:
             raise not_fitted("this SentenceVectors has not been fitted; call fit or fit_transform") from None
 
-    def _weights(self, found: SentenceWords, vectors: KeyedVectors) -> np.ndarray | None:
+    def _means(self, found: SentenceWords, vectors: KeyedVectors) -> np.ndarray:
+        if self.weighting == "auto" and self._corpus_frequencies is not None:
+            weights = usual_weights(found.rows, vectors, Frequencies(*self._corpus_frequencies))
+            return unit_means(found, vectors, weights)
         if self.weighting == "tfidf":  # smoothed as in scikit-learn
-            frequencies = np.array([self.frequencies_.get(word, 0) for word in found.keys])
-            return 1 + np.log((1 + self.n_documents_) / (1.0 + frequencies))
+            frequencies = np.array([self.frequencies_.get(word, 0) for word in found.words()])
+            return means(found, vectors, 1 + np.log((1 + self.n_documents_) / (1.0 + frequencies)))
         if self.weighting == "sif":
-            return _sif_weights(found.rows, vectors, self.sif_weight)
-        return None
+            return self._sif_means(found, vectors)
+        return means(found, vectors)
+
+    def _sif_means(self, found: SentenceWords, vectors: KeyedVectors) -> np.ndarray:
+        return means(found, vectors, Frequencies.of(vectors).weights(found.rows, vectors, self.sif_weight))
 
     def _embed(self, sentences: Sentences, vectors: KeyedVectors) -> np.ndarray:
-        found = find_words(sentences, vectors)
-        without_words = np.flatnonzero(np.diff(found.bounds) == 0)
-        unknown = [sentences[number] for number in without_words if len(sentences[number])]
+        if self._finder is None or self._finder.vectors is not vectors:
+            self._finder = WordFinder(vectors)
+        found = self._finder(sentences)
+        (without_words,) = (found.bounds[1:] == found.bounds[:-1]).nonzero()
+        unknown = [sentences[number] for number in without_words.tolist() if len(sentences[number])]
         if unknown:
             logger.warning("%d sentences have no known word and get zeros, such as %.60r", len(unknown), unknown[0])
-        means = _weighted_means(found, vectors, self._weights(found, vectors))
-        if self.component_.any():
-            means -= np.outer(means @ self.component_, self.component_)
-        return search.unit(means) if self.normalize else means
+        rows = self._means(found, vectors)
+        if np.count_nonzero(self.component_):
+            rows -= np.outer(np.einsum("ij,j->i", rows, self.component_), self.component_)
+        return search.unit(rows) if self.normalize else rows
 
     def _container(self) -> str:
         if self._sklearn_output_config:
@@ -309,31 +339,9 @@ class SentenceVectors(Estimator):
         return pandas.DataFrame(rows, index=index, columns=columns)
 
 
-def _sif_weights(rows: np.ndarray, vectors: KeyedVectors, sif_weight: float) -> np.ndarray:
-    counts = vectors.expandos.get("count")
-    ranks = np.arange(1, len(vectors) + 1)
-    # A .vec file has only the order, which is loaded as falling counts. Zipf's law is a better guess.
-    if counts is None or np.array_equal(counts, ranks[::-1]):
-        counts = 1 / ranks
-    probabilities = np.append(counts / counts.sum(), 0)  # the last is for words that only have subwords
-    return sif_weight / (sif_weight + probabilities[rows])
-
-
-def _weighted_means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray | None) -> np.ndarray:
-    if isinstance(vectors, FastTextKeyedVectors):
-        table = vectors.vectors_of(found.keys, prepare=False)  # stemming a stem would change it
-    elif weights is None and isinstance(vectors.vectors, np.ndarray) and vectors.vectors.dtype == np.float32:
-        return pool(vectors.vectors, found.rows.take(found.ids), found.bounds, "mean")
-    else:
-        table = np.asarray(vectors.vectors_at(found.rows.tolist()), np.float32)
-    if weights is not None:
-        table = table * weights.astype(np.float32)[:, np.newaxis]
-    return pool(table, found.ids, found.bounds, "mean")
-
-
-def _first_component(means: np.ndarray) -> np.ndarray:
+def _first_component(rows: np.ndarray) -> np.ndarray:
     """The direction in which the rows are longest, or zeros if they all are."""
-    if not means.any():
-        return np.zeros(means.shape[1], np.float32)
-    _, directions = np.linalg.eigh(means.T @ means)
+    if not rows.any():
+        return np.zeros(rows.shape[1], np.float32)
+    _, directions = np.linalg.eigh(rows.T @ rows)
     return directions[:, -1].copy()

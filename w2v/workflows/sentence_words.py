@@ -1,188 +1,213 @@
-"""From the sentences that a user gives to the words in them that have a vector."""
+"""From sentences to the words in them that have a vector."""
 
-import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress, count, repeat
-from typing import TYPE_CHECKING, TypeAlias, cast
+from functools import partial
+from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
-from w2v.records import column_texts, column_values, is_column, is_frame
-from w2v.text.numbered import (
-    Numbered,
-    number_chunks,
-    number_prepared,
-    number_tokens,
-    number_words_and_marks,
-    offsets_of,
-)
+from w2v.text._chunks import ChunkTable
+from w2v.text._splitter import expand
+from w2v.text.chunks import number_in_table
+from w2v.text.compiled import only_splits_and_folds
+from w2v.text.numbered import Numbered, number_prepared, number_tokens, number_words_and_marks
 from w2v.text.preparation import Preparation
-from w2v.vectors import FastTextKeyedVectors, Key, KeyedVectors
+from w2v.text.words import split_words
+from w2v.vectors import FastTextKeyedVectors, KeyedVectors
+from w2v.workflows._sentence_rows import DictRecord, Lookup
+from w2v.workflows.sentence_lists import Sentences, are_strings
 
-if TYPE_CHECKING:
-    import pandas
-
-Sentences: TypeAlias = list[str] | list[Sequence[Hashable]]
-"""All strings, or all token lists."""
-
-MOST_ID_DIGITS = 19  # of a 64-bit integer
 WORD_BITS = 32  # a sentence's number and a word's are packed into one integer
-
-
-def as_sentences(given: object) -> Sentences:
-    """Return a list, column or one-column table of sentences as a list, in which a missing one is empty.
-
-    Raises TypeError for anything else, and for a mixture of strings and token lists.
-    """
-    if is_frame(given):
-        given = _only_column(cast("pandas.DataFrame", given))
-    if is_column(given):
-        values = column_values(given)
-        if any(isinstance(value, list | tuple | dict) for value in values):
-            return _checked_sentences(values)
-        return column_texts(given)
-    if isinstance(given, Mapping):
-        raise TypeError("expected a list or one column of sentences, not a dict; choose the texts, as in X['text']")
-    is_text_matrix = isinstance(given, np.ndarray) and given.ndim != 1 and given.dtype.kind not in "iu"
-    if isinstance(given, str | bytes) or is_text_matrix or not isinstance(given, Iterable):
-        raise TypeError(f"expected a list or one column of sentences, not {given!r:.60}")
-    return _checked_sentences(given)
-
-
-def _only_column(table: "pandas.DataFrame") -> object:
-    if len(table.columns) != 1:
-        raise TypeError(f"expected one column of sentences, not {len(table.columns)}; choose it, as in X['text']")
-    first = table.columns[0]  # in Arrow the column itself, and in pandas its name
-    return first if is_column(first) else table[first]
-
-
-def _is_missing(value: object) -> bool:
-    """None, or what `tolist` leaves of a missing value in pandas: NaN or NA."""
-    if isinstance(value, float):
-        return math.isnan(value)
-    return value is None or type(value).__name__ == "NAType"
-
-
-def _as_tokens(value: object) -> Sequence[Hashable]:
-    if isinstance(value, Sequence | np.ndarray) and not isinstance(value, bytes):
-        return cast(Sequence[Hashable], value)
-    if isinstance(value, Iterator | Set):
-        return list(value)
-    if isinstance(value, Mapping):
-        advice = "choose each record's text, as in [record['text'] for record in X]"
-    elif is_frame(value) or is_column(value):
-        advice = "give the chunks of a table one at a time, as in transform(chunk['text'])"
-    else:
-        advice = f"found {value!r:.60}"
-    raise TypeError(f"a sentence is a string or a list of tokens, not a {type(value).__name__}; {advice}")
-
-
-def _checked_sentences(values: Iterable[object]) -> Sentences:
-    values = list(values)
-    if set(map(type, values)) == {str}:
-        return cast(list[str], values)
-    sentences: list[str | Sequence[Hashable] | None] = []
-    for value in values:
-        if isinstance(value, str | list):
-            sentences.append(value)
-        elif _is_missing(value):
-            sentences.append(None)
-        else:
-            sentences.append(_as_tokens(value))
-
-    n_strings = sum(1 for sentence in sentences if isinstance(sentence, str))
-    n_missing = sum(1 for sentence in sentences if sentence is None)
-    if n_strings and n_strings + n_missing < len(sentences):
-        raise TypeError("the sentences must be all strings or all token lists")
-    empty = "" if n_strings else ()
-    return cast(Sentences, [empty if sentence is None else sentence for sentence in sentences])
-
-
-def are_strings(sentences: Sentences) -> bool:
-    """Return whether the sentences are text that has yet to be tokenised."""
-    return bool(sentences) and isinstance(sentences[0], str)
+EXPECTED_KEYS = 50_000
+"""The table of chunks starts with this many of the first keys, which are usually the most frequent."""
+MOST_KEPT_CHUNKS = 500_000
+KEYS_FOR_A_CHARACTER = 8
+"""Checking this many keys for edits takes as long as the table of chunks saves on one character."""
+FEW_TEXTS = 32
+FEW_CHARACTERS = 1000
+"""For a few texts with no more than this in all, setting up the compiled passes takes longer than Python does."""
 
 
 @dataclass(frozen=True)
-class SentenceWords(Numbered):
+class SentenceWords:
     """The words of some sentences, less those that have no vector."""
 
+    spellings: list[Hashable]
+    """Of the words, and perhaps of others too."""
+    places: np.ndarray
+    """Each word's place in `spellings`. A word may be listed more than once."""
     rows: np.ndarray
-    """The row of each of `keys` in the vectors, or -1 if it only has subwords."""
+    """The row of each word in the vectors, or -1 if it only has subwords."""
+    ids: np.ndarray
+    """All the sentences' words in order, as int32 positions in `rows`."""
+    bounds: np.ndarray
+    """Sentence i has the ids from `bounds[i]` up to `bounds[i + 1]`."""
+
+    def words(self, chosen: np.ndarray | None = None) -> list[Hashable]:
+        """Return the word of each of `rows`, or of some."""
+        places = self.places if chosen is None else self.places[chosen]
+        return [self.spellings[place] for place in places.tolist()]
 
     def document_frequencies(self) -> dict[Hashable, int]:
         """Return how many of the sentences have each word."""
+        distinct = Encoder()
+        word_of_id = distinct.ids(self.words())[self.ids]
         lengths = np.diff(self.bounds)
         sentence_of_id = np.repeat(np.arange(len(lengths)), lengths)
-        distinct_pairs = np.unique(sentence_of_id << WORD_BITS | self.ids)
-        ids = distinct_pairs & ((1 << WORD_BITS) - 1)
-        frequencies = np.bincount(ids, minlength=len(self.keys))
-        return dict(zip(self.keys, frequencies.tolist(), strict=True))
+        distinct_pairs = np.unique(sentence_of_id << WORD_BITS | word_of_id)
+        frequencies = np.bincount(distinct_pairs & ((1 << WORD_BITS) - 1), minlength=len(distinct))
+        return dict(zip(distinct.keys(np.arange(len(distinct))), frequencies.tolist(), strict=True))
 
 
-def find_words(sentences: Sentences, vectors: KeyedVectors) -> SentenceWords:
-    """Take sentences through the vectors' preparation, and keep the words that have a vector."""
-    words = _all_words(sentences, vectors)
-    rows = _rows(words.keys, vectors.key_to_index)
-    has_vector = rows >= 0
-    if isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0:
-        has_vector |= np.array([isinstance(word, str) for word in words.keys], bool)
-    words = words.only(has_vector)
-    return SentenceWords(words.keys, words.ids, words.bounds, rows[has_vector])
+class _KeptChunks:
+    """A table of chunks with the words and rows of each, which hold while the keys and the preparation stay."""
+
+    def __init__(self, vectors: KeyedVectors, preparation: Preparation | None) -> None:
+        self.table = ChunkTable(vectors.index_to_key[:EXPECTED_KEYS])
+        self._known = DictRecord(vectors.key_to_index)
+        self._preparation = preparation
+        self._has_subwords = _has_subwords(vectors)
+        self._words: list[Hashable] = []
+        self._places = np.zeros(0, np.int32)
+        self._rows = np.zeros(0, np.int64)
+        self._bounds = np.zeros(1, np.int64)
+
+    def holds_for(self, vectors: KeyedVectors, preparation: Preparation | None) -> bool:
+        if preparation is not self._preparation or _has_subwords(vectors) != self._has_subwords:
+            return False
+        return self._known.matches(vectors.key_to_index)
+
+    def find(self, texts: list[str], vectors: KeyedVectors) -> SentenceWords:
+        distinct, ids, bounds = number_in_table(texts, self.table)
+        new_chunks = self.table.chunks[len(self._bounds) - 1 :]
+        if new_chunks:
+            words, rows, chunk_bounds = _look_up_chunks(new_chunks, vectors, self._preparation, {})
+            self._bounds = np.concatenate([self._bounds, len(self._words) + chunk_bounds[1:]])
+            self._rows = np.concatenate([self._rows, rows])
+            self._words += words
+            self._places = np.arange(len(self._words), dtype=np.int32)
+        places, distinct_bounds = expand(distinct, np.arange(len(distinct) + 1), self._places, self._bounds)
+        ids, bounds = expand(ids, bounds, self._places[: len(places)], distinct_bounds)
+        return SentenceWords(self._words, places, self._rows.take(places), ids, bounds)
 
 
-def _rows(keys: list[Hashable], known: Mapping[Key, int]) -> np.ndarray:
-    return np.fromiter(map(known.get, keys, repeat(-1)), np.int64, len(keys))
+class WordFinder:
+    """Takes sentences through some vectors' preparation, and keeps the words that have a vector.
+
+    A large call uses the rows that earlier ones found, once it has checked that no key was edited since. A small call
+    looks its words up afresh, which is quicker than that check. Any number of threads may call it.
+    """
+
+    def __init__(self, vectors: KeyedVectors) -> None:
+        self.vectors = vectors
+        self._idle_tables: deque[_KeptChunks] = deque()
+        self._spellings: tuple[Preparation | None, dict[str, Sequence[Hashable]]] = (None, {})
+
+    def __call__(self, sentences: Sentences) -> SentenceWords:
+        """Return the words of the sentences."""
+        preparation = self.vectors.preparation
+        if not are_strings(sentences):
+            if isinstance(preparation, Preparation) and preparation.phrases:
+                return self._of_tokens(number_tokens(preparation.join(list(tokens)) for tokens in sentences))
+            return self._of_tokens(number_tokens(sentences))
+
+        texts = cast(list[str], sentences)
+        if preparation is None:
+            return self._of_texts(texts, None)
+        if not isinstance(preparation, Preparation):  # the user's own function
+            return self._of_tokens(number_tokens(map(preparation, texts)))
+        if preparation.splits_words and preparation.splits_at_spaces and not preparation.phrases:
+            return self._of_texts(texts, preparation)
+        tokens = number_tokens(map(preparation, texts)) if _are_few(texts) else number_prepared(texts, preparation)
+        if preparation.tokenize or preparation.item_separator is not None:
+            return self._of_tokens(tokens)
+        return _expanded(tokens, *_look_up_chunks(tokens.keys, self.vectors, None, self._spellings_by(None)))
+
+    def _of_tokens(self, tokens: Numbered) -> SentenceWords:
+        lookup = Lookup(self.vectors.key_to_index, _has_subwords(self.vectors))
+        return _expanded(tokens, *lookup.tokens(tokens.keys))
+
+    def _of_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
+        most_characters = max(FEW_CHARACTERS, len(self.vectors) // KEYS_FOR_A_CHARACTER)
+        if len(texts) > most_characters or sum(map(len, texts)) > most_characters:
+            return self._of_many_texts(texts, preparation)
+        chunks: list[Hashable] = []
+        ends = [0]
+        for text in texts:
+            chunks += text.split()
+            ends.append(len(chunks))
+        words, rows, chunk_bounds = _look_up_chunks(chunks, self.vectors, preparation, self._spellings_by(preparation))
+        places = np.arange(len(words), dtype=np.int32)
+        return SentenceWords(words, places, rows, places, chunk_bounds.take(ends))
+
+    def _of_many_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
+        """A call has its table to itself, and one that fails halfway does not give it back."""
+        try:
+            kept = self._idle_tables.pop()
+        except IndexError:
+            kept = None
+        if kept is None or not kept.holds_for(self.vectors, preparation):
+            kept = _KeptChunks(self.vectors, preparation)
+        found = kept.find(texts, self.vectors)
+        if len(kept.table.chunks) <= MOST_KEPT_CHUNKS:
+            self._idle_tables.append(kept)
+        return found
+
+    def _spellings_by(self, preparation: Preparation | None) -> dict[str, Sequence[Hashable]]:
+        spelt_by, spellings = self._spellings
+        if spelt_by is not preparation or len(spellings) > MOST_KEPT_CHUNKS:
+            spellings = {}
+            self._spellings = (preparation, spellings)
+        return spellings
 
 
-def _all_words(sentences: Sentences, vectors: KeyedVectors) -> Numbered:
-    preparation = vectors.preparation
-    if not are_strings(sentences):
-        if isinstance(preparation, Preparation) and preparation.phrases:
-            return number_tokens(preparation.join(list(tokens)) for tokens in sentences)
-        return number_tokens(sentences)
+def _has_subwords(vectors: KeyedVectors) -> bool:
+    return isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0
 
-    texts = cast(list[str], sentences)
+
+def _look_up_chunks(
+    chunks: list[Hashable],
+    vectors: KeyedVectors,
+    preparation: Preparation | None,
+    spellings: dict[str, Sequence[Hashable]],
+) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
+    """Vectors without a preparation do not know how their text was tokenised, so their words are guessed."""
+    lookup = Lookup(vectors.key_to_index, _has_subwords(vectors))
     if preparation is None:
-        return _guess_words(number_chunks(texts), vectors.key_to_index)
-    if not isinstance(preparation, Preparation):  # the user's own function
-        return number_tokens(map(preparation, texts))
-    tokens = number_prepared(texts, preparation)
-    if preparation.tokenize or preparation.item_separator is not None:
-        return tokens
-    return _guess_words(tokens, vectors.key_to_index)
+        return lookup.chunks(chunks, spellings, _words_and_marks, keeps_plain=True, guesses=True)
+    spell = partial(_prepared_words, preparation)
+    return lookup.chunks(chunks, spellings, spell, keeps_plain=only_splits_and_folds(preparation), guesses=False)
 
 
-def _guess_words(chunks: Numbered, known: Mapping[Key, int]) -> Numbered:
-    """For vectors that do not know how their text was tokenised: each chunk as it is, as an id, or else tidied."""
-    keys = list(chunks.keys)
-    strings = cast(list[str], chunks.keys)
-    is_whole = _rows(keys, known) >= 0
-    for place in compress(count(), map(str.isdecimal, strings)):
-        chunk = strings[place]
-        if not is_whole[place] and len(chunk) <= MOST_ID_DIGITS and int(chunk) in known:
-            keys[place] = int(chunk)
-            is_whole[place] = True
-    tidied = _tidied(list(compress(strings, (~is_whole).tolist())), known)
-
-    encoder = Encoder()
-    whole_ids = encoder.ids(compress(keys, is_whole.tolist()))
-    tidied_ids = encoder.ids(tidied.keys)[tidied.ids]
-    lengths = np.ones(len(keys), np.int64)
-    lengths[~is_whole] = np.diff(tidied.bounds)
-    is_of_whole = np.repeat(is_whole, lengths)
-    ids = np.empty(len(is_of_whole), np.int32)
-    ids[is_of_whole] = whole_ids
-    ids[~is_of_whole] = tidied_ids
-    return chunks.expanded(Numbered(encoder.keys(np.arange(len(encoder))), ids, offsets_of(lengths)))
+def _are_few(texts: list[str]) -> bool:
+    return len(texts) <= FEW_TEXTS and sum(map(len, texts)) <= FEW_CHARACTERS
 
 
-def _tidied(chunks: list[str], known: Mapping[Key, int]) -> Numbered:
-    """The chunks' words, in lower case unless they are known, and their known marks. Keys may repeat."""
-    pieces = number_words_and_marks(chunks)
-    strings = cast(list[str], pieces.keys)
-    is_kept = np.array([piece[0].isalnum() or piece in known for piece in strings], bool)
-    lowered: list[Hashable] = [piece if piece in known else piece.lower() for piece in strings]
-    return Numbered(lowered, pieces.ids, pieces.bounds).only(is_kept)
+def _expanded(items: Numbered, words: list[Hashable], rows: np.ndarray, item_bounds: np.ndarray) -> SentenceWords:
+    """Replace each chunk or token by its stretch of the words."""
+    places = np.arange(len(words), dtype=np.int32)
+    ids, bounds = expand(items.ids, items.bounds, places, item_bounds)
+    return SentenceWords(words, places, rows, ids, bounds)
+
+
+def _words_and_marks(chunks: list[str]) -> Iterable[Sequence[Hashable]]:
+    return _spelt(chunks, partial(split_words, marks=True), number_words_and_marks)
+
+
+def _prepared_words(preparation: Preparation, chunks: list[str]) -> Iterable[Sequence[Hashable]]:
+    return _spelt(chunks, preparation.words, partial(number_prepared, preparation=preparation))
+
+
+def _spelt(
+    chunks: list[str], spell_one: Callable[[str], list[str]], number_many: Callable[[list[str]], Numbered]
+) -> Iterable[Sequence[Hashable]]:
+    """The tokens of each chunk, by whichever of two functions is quicker for so many."""
+    if len(chunks) <= FEW_TEXTS:
+        return map(tuple, map(spell_one, chunks))
+    numbered = number_many(chunks)
+    tokens = tuple(map(numbered.keys.__getitem__, numbered.ids.tolist()))
+    return [tokens[start:stop] for start, stop in pairwise(numbered.bounds.tolist())]
