@@ -13,6 +13,8 @@ DEFAULT_MEGABYTES = 256
 MEGABYTE = 1_000_000
 WRITE_BYTES = 1 << 26
 END_BIT_OF_LAST_BYTE = 0x80
+GROWTH = 32
+"""Room costs nothing until it is written to, and NumPy asks for huge pages for it, which fill several times sooner."""
 
 # Not a context variable, because the threads that a run starts must see it too.
 _limits: list[int] = []
@@ -65,39 +67,49 @@ class ArrayBuilder:
         self.dtype = np.dtype(dtype)
         self.budget = int(share * memory_budget())
         self.size = 0
-        self._held = bytearray()
+        self._room = np.zeros(0, np.uint8)
+        self._n_held = 0  # bytes
         self._file: IO[bytes] | None = None
 
     def append(self, values: np.ndarray) -> None:
         """Add values at the end. The latest always stay in memory, so that `end_sentence` can reach them."""
         if len(values) == 0:
             return
-        if self._file is not None or len(self._held) + values.nbytes > self.budget:
+        if self._file is not None or self._n_held + values.nbytes > self.budget:
             self._flush()
-        self._held += np.ascontiguousarray(values, self.dtype).view(np.uint8).data
+        content = np.ascontiguousarray(values, self.dtype).view(np.uint8).ravel()
+        end = self._n_held + len(content)
+        if end > len(self._room):
+            room = np.empty(max(end, min(GROWTH * end, self.budget)), np.uint8)
+            room[: self._n_held] = self._room[: self._n_held]
+            self._room = room
+        self._room[self._n_held : end] = content
+        self._n_held = end
         self.size += len(values)
 
     def end_sentence(self) -> None:
         """Mark the last value, which must be a token, as the end of its sentence."""
-        if self._held:
-            self._held[-1] |= END_BIT_OF_LAST_BYTE
+        if self._n_held:
+            self._room[self._n_held - 1] |= END_BIT_OF_LAST_BYTE
 
     def _flush(self) -> None:
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115  # closed by `array`
-            for start in range(0, len(self._held), WRITE_BYTES):
-                self._file.write(memoryview(self._held)[start : start + WRITE_BYTES])
+            for start in range(0, self._n_held, WRITE_BYTES):
+                self._file.write(self._room[start : min(start + WRITE_BYTES, self._n_held)].data)
             self._file.flush()
         except OSError as error:
             problem = f"cannot hold the encoded corpus ({error.strerror}); set TMPDIR to a folder with more room"
             raise OSError(error.errno, problem, tempfile.gettempdir()) from None
-        self._held = bytearray()
+        self._room = np.zeros(0, np.uint8)
+        self._n_held = 0
 
     def array(self) -> np.ndarray:
         """Return all the values. Nothing may be appended afterwards."""
         if self._file is None:
-            return np.frombuffer(self._held, self.dtype)
+            self._room.resize(self._n_held, refcheck=False)  # no view of it is left
+            return np.frombuffer(self._room.data, self.dtype)
         self._flush()
         with self._file:
             return np.asarray(np.memmap(self._file, self.dtype, "r+"))
