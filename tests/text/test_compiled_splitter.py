@@ -80,6 +80,7 @@ def check_against_python(texts, threads=2, **options):
         "lines kept": sum(text.count("\n") for text in kept),
         "tokens kept": sum(len(text.split()) for text in kept),
     }
+    tally["documents without words left as empty lines"] = tally.pop("short documents dropped", 0)
     assert dict(corpus.report) == dict(tally + Counter(totals))
     assert corpus.encode_records(threads)[1].tolist() == [text.count("\n") for text in lines]
 
@@ -141,3 +142,10 @@ def test_numbered_chunks_are_those_of_split():
     texts = random_texts(2)
     for some in texts, [*texts, "a lone\ud800 surrogate"]:
         assert as_lists(number_chunks(some)) == [text.split() for text in some]
+
+
+@pytest.mark.parametrize(("min_words", "block", "n_dropped"), [(1, b"a b\n\n\nc\n", 0), (2, b"a b\n", 3)])
+def test_only_documents_without_a_line_are_reported_as_dropped(min_words, block, n_dropped):
+    corpus = prepare(["A b", "", "?", "c"], sentences=False, min_words=min_words)
+    assert b"".join(corpus.blocks(1, keep_empty=True)) == block
+    assert sum(count for step, count in corpus.report.items() if "dropped" in step) == n_dropped

@@ -24,7 +24,7 @@ from w2v.records import LineEnds, Reading, RecordError, Remedy, format_of, is_fr
 from w2v.text.compiled import MOST_SPLITTERS, CompiledSteps, Lines, Segmented
 from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
 from w2v.text.own_tokenizer import Tokenizer
-from w2v.text.preparation import Preparation, check_same_tokens
+from w2v.text.preparation import TOO_SHORT, Preparation, check_same_tokens
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
 from w2v.text.word_rules import CURRENT_RULES
@@ -35,6 +35,7 @@ _FILLED_IN = "tokenizer_digest", "rules"
 READING_OPTIONS = frozenset(option.name for option in fields(Reading)) - {"label_column"}
 STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize", *_FILLED_IN}
 DIGEST_BYTES = 12
+LEFT_EMPTY = "documents without words left as empty lines"
 
 
 class _Findings:
@@ -272,6 +273,9 @@ class PreparedText(Source):
                     yield from map(current.note_lines, lines)
                 else:
                     yield from self._python_blocks(cast(Iterator[DocumentBatch], run), current, threads, keep_empty)
+        report = self._findings.report
+        if keep_empty and preparation.min_words <= 1 and TOO_SHORT in report:  # then only empty ones count as short
+            report[LEFT_EMPTY] = report.pop(TOO_SHORT)
         current.finish()
 
     def _python_blocks(
