@@ -13,7 +13,7 @@ DEFAULT_MEGABYTES = 256
 MEGABYTE = 1_000_000
 WRITE_BYTES = 1 << 26
 END_BIT_OF_LAST_BYTE = 0x80
-GROWTH = 32
+GROWTH = 4
 """Room costs nothing until it is written to, and NumPy asks for huge pages for it, which fill several times sooner."""
 
 # Not a context variable, because the threads that a run starts must see it too.
@@ -80,7 +80,10 @@ class ArrayBuilder:
         content = np.ascontiguousarray(values, self.dtype).view(np.uint8).ravel()
         end = self._n_held + len(content)
         if end > len(self._room):
-            room = np.empty(max(end, min(GROWTH * end, self.budget)), np.uint8)
+            capacity = GROWTH * end
+            if 2 * capacity > self.budget:  # a later copy would hold more than the budget
+                capacity = max(end, self.budget)
+            room = np.empty(capacity, np.uint8)
             room[: self._n_held] = self._room[: self._n_held]
             self._room = room
         self._room[self._n_held : end] = content
