@@ -73,8 +73,15 @@ def test_unspaced_text_is_refused_unless_its_language_is_given(run):
         list(prepare([CHINESE]))
     Path("a.txt").write_text(CHINESE, encoding="utf-8")
     assert "--language zh" in run("prepare", "a.txt", "-o", "b.txt", fails=True)
+    assert "--language zh" in run("train", "a.txt", "-o", "b.w2v", "--model", "cbow", fails=True)
+    run("encode", "a.txt", "-o", "b.w2v", "--input-format", "text")
     assert list(prepare(["我们 在 北京 。 他 的 朋友"])) == [["我们", "在", "北京"], ["他", "的", "朋友"]]
     assert list(prepare(["The word 他的 means his"])) == [["the", "word", "他的", "means", "his"]]
+
+
+def test_gensims_classes_warn_about_unspaced_text(caplog):
+    w2v.Word2Vec([[CHINESE, CHINESE]] * 5, vector_size=4, epochs=1, sample=0, workers=1)
+    assert "looks like raw Chinese" in caplog.text
 
 
 def test_a_language_that_cannot_be_segmented_is_refused(monkeypatch):

@@ -10,6 +10,7 @@ import numpy as np
 from w2v.corpus.encoded import Corpus
 from w2v.text.baskets import find_baskets
 from w2v.text.preparation import preparation_of
+from w2v.text.unspaced import find_unspaced
 
 WORDS_LOOKED_AT = 5000
 MARKS = tuple(",.;:!?")
@@ -42,6 +43,14 @@ def advise(corpus: Corpus, source: object) -> None:
     """
     preparation = preparation_of(source)
     if _is_silenced.get() or (preparation is not None and preparation.tokenize):
+        return
+    language = find_unspaced(corpus)
+    if language is not None:
+        logger.warning(
+            "this looks like raw %s, so its clauses count as words; w2v.text.prepare(text, language=%r) segments it",
+            language.name,
+            language.code,
+        )
         return
     baskets = find_baskets(corpus)
     if baskets is None:

@@ -9,6 +9,7 @@ from w2v.corpus.collecting import Pruning
 from w2v.corpus.encoded import END, RARE, Corpus
 from w2v.corpus.text_files import TextFiles
 from w2v.records import RecordError, Remedy
+from w2v.text.unspaced import find_unspaced, unspaced_error
 
 SEPARATORS = ",", ";", "|"
 SENTENCE_ENDINGS = ".", "!", "?"
@@ -16,6 +17,7 @@ SAMPLE_TOKENS = 4096
 FEWEST_SEPARATORS = 10
 ATTACHED_FRACTION = 0.4
 """A comma follows under a tenth of the words of prose, and about half of those in lists of two-word items."""
+AS_IT_IS = Remedy("to take the tokens as they are", "input_format", "text")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,10 @@ class Baskets:
 
     def error(self, can_split: bool) -> RecordError:
         """Return the error that refuses the corpus."""
-        as_it_is = Remedy("to take the tokens as they are", "input_format", "text")
         if not can_split:
             advice = f"split the lines first, with `w2v prepare --item-separator {self.separator!r}`"
-            return RecordError(f"{self.problem}; {advice}", as_it_is)
-        return RecordError(self.problem, Remedy("to split the lines there", "item_separator", self.separator), as_it_is)
+            return RecordError(f"{self.problem}; {advice}", AS_IT_IS)
+        return RecordError(self.problem, Remedy("to split the lines there", "item_separator", self.separator), AS_IT_IS)
 
 
 def find_baskets(corpus: Corpus) -> Baskets | None:
@@ -81,16 +82,19 @@ def refuse_baskets(corpus: Corpus, can_split: bool = True) -> None:
 
 
 class _CheckedFiles(TextFiles):
-    """Text files that are refused, once they have been counted, if they are lists of items."""
+    """Text files that are refused, once they have been counted, if they are lists of items or unspaced text."""
 
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
         corpus = super().encode(threads, pruning)
+        language = find_unspaced(corpus)
+        if language is not None:
+            raise unspaced_error(language, AS_IT_IS)
         refuse_baskets(corpus)
         return corpus
 
 
 def refusing_baskets(corpus: AnyCorpus) -> AnyCorpus:
-    """Return the corpus, such that reading it calls `refuse_baskets` if it is files whose format nobody named."""
+    """Return the corpus, such that reading it refuses baskets and unspaced text in files of no named format."""
     if type(corpus) is not TextFiles or corpus.input_format is not None:
         return corpus
     checked = _CheckedFiles([], corpus.encoding)

@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from typing import cast
 
 import numpy as np
@@ -20,13 +20,13 @@ from w2v.corpus.sources import encode
 from w2v.corpus.text_files import file_stamps, files_of
 from w2v.files import names_files
 from w2v.formats.saveable import Fields
-from w2v.records import LineEnds, Reading, RecordError, Remedy, format_of, is_frame, split_lines
+from w2v.records import LineEnds, Reading, RecordError, format_of, is_frame, split_lines
 from w2v.text.compiled import MOST_SPLITTERS, CompiledSteps, Lines, Segmented
-from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
 from w2v.text.own_tokenizer import Tokenizer
 from w2v.text.preparation import TOO_SHORT, Preparation, check_same_tokens
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
+from w2v.text.unspaced import refusing_unspaced
 from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.word_steps import without_prefix
 from w2v.threads import available_cores, map_in_order
@@ -262,7 +262,7 @@ class PreparedText(Source):
         current = _Pass(preparation, self._findings)
         batches: Iterator[DocumentBatch] = map(_without_lists, self.documents.batches())
         if "language" not in self.chosen and preparation.rules == CURRENT_RULES and preparation.splits_at_spaces:
-            batches = _refusing_unspaced(batches)
+            batches = refusing_unspaced(batches)
         if self.ranks > 1:
             yield from self._python_blocks(batches, current, threads, keep_empty)
         else:
@@ -352,17 +352,6 @@ def _without_lists(batch: DocumentBatch) -> DocumentBatch:
         if tokens:
             raise _mixed_column(batch.names[index])
     return batch
-
-
-def _refusing_unspaced(batches: Iterator[DocumentBatch]) -> Iterator[DocumentBatch]:
-    """Yield the batches, unless the first shows a language whose clauses would be taken for words."""
-    for first in islice(batches, 1):
-        language = unspaced_language("\n".join(first.texts)[:SAMPLE_CHARACTERS])
-        if language is not None:
-            problem = f"the text seems to be {language.name}, which has no spaces between its words"
-            raise RecordError(problem, Remedy("to find them", "language", language.code))
-        yield first
-    yield from batches
 
 
 def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | None, options: Fields) -> PreparedText:

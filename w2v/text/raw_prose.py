@@ -123,7 +123,7 @@ def _prepared(source: TextFiles, options: dict[str, object]) -> PreparedText:
     lines = chain.from_iterable(map(split_lines, whole_lines(source.started)))
     if options.pop("documents", None):
         return prepare_texts(_paragraphs(lines), None, **options)
-    return prepare_texts(filter(str.strip, lines), None, **options)
+    return prepare_texts((line for line in lines if line.strip()), None, **options)
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
