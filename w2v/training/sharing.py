@@ -9,6 +9,7 @@ agree can be told from those that should add up.
 import enum
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +21,27 @@ TOKENS_PER_THREAD = 1 << 15  # a smaller corpus trains sooner on one thread, and
 EXAMPLES_PER_MERGE = 64  # where each example uses every output row
 LEAST_USES = 32  # a row used less would not repay being copied in and out
 
-# Two workers.
-FEWEST_USES_PER_MERGE = 0.25
-MOST_USES_PER_MERGE = 8
-MERGES_OF_A_TYPICAL_WORD = 1000
+
+class MergeLimits(NamedTuple):
+    """How often two workers merge their replicas of a row."""
+
+    fewest_uses: float
+    most_uses: float
+    """The range of the uses between two merges."""
+    merges_of_a_typical_word: float
+    """A worker learns of the other's progress late, which must be a small part of a typical word's whole training."""
+
+    def uses_per_merge(self, typical_uses: float, epochs: int) -> float:
+        """The uses between two merges, if an epoch uses a typical word this often."""
+        uses = typical_uses * epochs / self.merges_of_a_typical_word
+        return min(max(uses, self.fewest_uses), self.most_uses)
+
+
+# Two workers. A merge costs more than a use of the shared row, so a replica pays only if it serves several.
+USUAL_MERGES = MergeLimits(4, 16, 250)
+PROMPT_MERGES = MergeLimits(0.25, 8, 1000)  # for a classifier, and for a run that must repeat its result
+UNMERGED_RATE = 0.45  # the most that the rates of the uses between two merges may add up to
+LEAST_USES_IN_A_RUN = 400  # a row used less would be merged too seldom, and so stays shared
 
 # More workers. Combining their changes slows a row's learning, which only a much used row can afford.
 USES_PER_ROUND = 24
@@ -107,12 +125,6 @@ def _typical(uses: np.ndarray) -> float:
     return max(float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)]), 1)
 
 
-def _uses_per_merge(typical_uses: float, epochs: int) -> float:
-    """A worker learns of the other's progress late, which must be a small part of a typical word's whole training."""
-    uses = typical_uses * epochs / MERGES_OF_A_TYPICAL_WORD
-    return min(max(uses, FEWEST_USES_PER_MERGE), MOST_USES_PER_MERGE)
-
-
 def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: int, restarts: int) -> Pace:
     """The size of a chunk, and which rows are merged how often.
 
@@ -152,11 +164,12 @@ def _chunk_within(data: EpochData, *limits: float) -> int:
 
 
 def _timely_chunk(settings: Settings, data: EpochData) -> float:
-    """The longest chunk in which a typical word gets only half of the uses that it may have between merges."""
+    """The longest chunk in which a typical word gets only half of the uses that lie between prompt merges."""
     if settings.every_output:
         return math.inf
     typical_uses = _typical(data.target_uses)
-    return _uses_per_merge(typical_uses, settings.epochs) / 2 * data.size / typical_uses / data.use_weight
+    uses_per_merge = PROMPT_MERGES.uses_per_merge(typical_uses, settings.epochs)
+    return uses_per_merge / 2 * data.size / typical_uses / data.use_weight
 
 
 def _pace_of_rounds(settings: Settings, data: EpochData, workers: int, restarts: int, largest_chunk: float) -> Pace:
@@ -172,17 +185,22 @@ def _pace_of_claiming(settings: Settings, data: EpochData, workers: int, restart
     chunk_size = _chunk_within(data, largest_chunk, _timely_chunk(settings, data), work_of_a_worker / CLAIMING_ROUNDS)
     if workers > 2 or data.lists_examples:
         return Pace(chunk_size, chunks_per_round=1)
-    uses_per_merge = _uses_per_merge(_typical(data.target_uses), settings.epochs)
+    uses_per_merge = PROMPT_MERGES.uses_per_merge(_typical(data.target_uses), settings.epochs)
     return Pace(chunk_size, chunks_per_round=1, least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
 
 
 def _pace_of_merging(settings: Settings, data: EpochData, restarts: int, largest_chunk: float) -> Pace:
     chunk_size = _chunk_within(data, largest_chunk, _timely_chunk(settings, data))
-    uses_per_merge = _uses_per_merge(_typical(data.target_uses), settings.epochs)
-    if data.is_classifier:  # a classifier's words are used far less than its labels
-        typical_input_uses = data.use_weight * _typical(data.input_uses)
-        uses_per_merge = min(uses_per_merge, _uses_per_merge(typical_input_uses, settings.epochs))
-    return Pace(chunk_size, least_uses=LEAST_USES * restarts, uses_per_merge=uses_per_merge)
+    least_uses: float = LEAST_USES * restarts
+    typical_uses = _typical(data.target_uses)
+    if data.is_classifier:  # its words are used far less than its labels
+        typical_uses = min(typical_uses, data.use_weight * _typical(data.input_uses))
+        uses_per_merge = PROMPT_MERGES.uses_per_merge(typical_uses, settings.epochs)
+    else:
+        least_uses = max(least_uses, LEAST_USES_IN_A_RUN / settings.epochs)
+        uses_per_merge = USUAL_MERGES.uses_per_merge(typical_uses, settings.epochs)
+        uses_per_merge = min(uses_per_merge, UNMERGED_RATE / settings.highest_rate)
+    return Pace(chunk_size, least_uses=least_uses, uses_per_merge=uses_per_merge)
 
 
 def choose_patience(sharing: Sharing, settings: Settings, data: EpochData) -> np.ndarray:
@@ -193,7 +211,7 @@ def choose_patience(sharing: Sharing, settings: Settings, data: EpochData) -> np
     """
     if sharing is not Sharing.MERGING or data.lists_examples or data.largest_bag == 1:
         return np.zeros(0, np.uint8)
-    most = min(WAITING_RATE / max(settings.alpha, settings.min_alpha), MOST_PATIENCE)
+    most = min(WAITING_RATE / settings.highest_rate, MOST_PATIENCE)
     patience = np.minimum(data.input_uses * settings.epochs / LEAST_RENEWALS, most).round()
     n_patient = np.count_nonzero(patience >= 2)  # words come by falling count, unless the user has sorted them
     return np.maximum(patience[:n_patient], 1).astype(np.uint8)
