@@ -110,3 +110,11 @@ def test_written_paths_are_those_found_by_climbing(counts):
     assert paths.deepest == max(map(len, climbed))
     codes = [sum(link % 2 << 63 - depth for depth, link in enumerate(path[:64])) for path in climbed]
     assert paths.codes.tolist() == codes
+
+
+@pytest.mark.parametrize(("n_tokens", "falls"), [(10_000, False), (30_000, True)])
+def test_the_rate_falls_only_after_each_ten_thousand_tokens_as_in_gensim(n_tokens, falls):
+    walks = np.random.default_rng(0).integers(50, size=(n_tokens // 20, 20))
+    falling = Word2Vec(walks, epochs=1, workers=1, alpha=0.025, min_alpha=0.0)
+    steady = Word2Vec(walks, epochs=1, workers=1, alpha=0.025, min_alpha=0.025)
+    assert np.array_equal(falling.wv.vectors, steady.wv.vectors) != falls

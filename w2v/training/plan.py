@@ -26,6 +26,8 @@ USUAL_RATE = 0.0275
 SKIPGRAM_REUSE = 6  # the steps that one drawn negative serves, up to the usual rate
 CBOW_REUSE = 4
 
+TOKENS_AT_ONE_RATE = 10_000  # word2vec and gensim lower the rate in steps of this many
+
 STEP_LOAD = 2.5  # the most that the rate times the outputs of one step may be
 PATH_LOAD = 5  # the outputs that a path through the Huffman tree counts as
 
@@ -135,14 +137,15 @@ class Plan:
         return min(max(self.n_chunks // 256, 1), 16)
 
     @property
-    def _highest_rate(self) -> float:
-        return max(self.settings.alpha, self.settings.min_alpha)
+    def chunks_at_one_rate(self) -> float:
+        """How long the rate stays as it is on text. That raises the mean rate of a small corpus, as in gensim."""
+        return TOKENS_AT_ONE_RATE / self.pace.chunk_size
 
     @property
     def density(self) -> float:
         """Shared negatives for each positive. One of them stands for a few of an input's own."""
         bearable_noise = SUBWORD_NOISE if self.data.largest_bag > 1 else NOISE
-        weight = min(bearable_noise / self._highest_rate, MOST_NEGATIVE_WEIGHT) * self._room_for_noise
+        weight = min(bearable_noise / self.settings.highest_rate, MOST_NEGATIVE_WEIGHT) * self._room_for_noise
         density = self.settings.negative / max(weight, 1)
         if self.settings.sg or self.data.lists_examples:
             return density
@@ -162,7 +165,7 @@ class Plan:
         if self.data.largest_bag > 1:
             return 1
         most = SKIPGRAM_REUSE if self.settings.sg else CBOW_REUSE
-        return min(max(most * USUAL_RATE / self._highest_rate, 1), most)
+        return min(max(most * USUAL_RATE / self.settings.highest_rate, 1), most)
 
     @property
     def step_load(self) -> float:

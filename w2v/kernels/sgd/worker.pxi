@@ -46,6 +46,7 @@ cdef class Worker:
     cdef list memory
     cdef int levels, chunk_size, measure_every
     cdef float step_load
+    cdef double chunks_at_one_rate
     cdef int64_t kept
     cdef double predictions, measured, loss
     cdef readonly bint diverged
@@ -59,6 +60,7 @@ cdef class Worker:
         self.memory = []
         self.levels = plan.levels
         self.step_load = plan.step_load
+        self.chunks_at_one_rate = plan.chunks_at_one_rate
         self.chunk_size = plan.pace.chunk_size
         self.measure_every = plan.measure_every
 
@@ -235,8 +237,9 @@ cdef class Worker:
         s.stop = &chunks.control[STOP]
         s.corpus.key = chunks.key
         s.pairs = 0
-        # gensim gives a batch the rate of its start. fastText lowers it all the time, as the rate of the middle does.
-        cdef double done = turn + (0.5 if s.architecture == LABELLED else 0)
+        cdef double done = turn + 0.5  # fastText's classifier lowers the rate all the time, as that of the middle does
+        if s.architecture != LABELLED:
+            done = <int64_t>(turn / self.chunks_at_one_rate) * self.chunks_at_one_rate
         s.tile.rate = chunks.first_rate + (chunks.last_rate - chunks.first_rate) * done / chunks.n_chunks
         s.tile.track_loss = turn % self.measure_every == self.measure_every // 2
         # A step is a small batch, so the higher the rate, the less it may hold.
