@@ -19,6 +19,7 @@ SEEDS = [0, 1, 2]
 GROUP_SIZE = 20
 N_ITEMS = 50 * GROUP_SIZE
 N_TOPICS = 12
+CHINESE = "".join(map(chr, range(0x4E00, 0x5200)))
 QUICK = {"epochs": 2, "workers": 1, "vector_size": 16, "verbose": False}
 
 
@@ -98,7 +99,7 @@ def test_noisy_baskets_stop_before_the_noise_is_learnt(seed, capsys):
     assert 10 <= model.epochs <= 17
     assert share_in_group(model.wv, {item: item // GROUP_SIZE for item in range(N_ITEMS)}) > 0.97
     assert model.corpus_total_words == model.wv.expandos["count"].sum() == corpus.size  # nothing stays held out
-    assert f"{model.epochs} epochs, which of 8 to 100 gave the best neighbours for held-out" in capsys.readouterr().err
+    assert f"{model.epochs} epochs, since more gave worse neighbours for held-out" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -137,20 +138,18 @@ def test_codes_that_are_numbered_by_group_are_not_words(arrange):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
-    "spelling",
+    ("spelling", "min_n"),
     [
-        {},
-        {"letters": string.digits, "stem_lengths": (5, 5), "endings": (("1", "2"), ("3", "4"))},
-        {"letters": "".join(map(chr, range(0x4E00, 0x5200))), "stem_lengths": (1, 1), "endings": ("子儿", "了着")},
+        ({}, 4),
+        ({"letters": string.digits, "stem_lengths": (5, 5), "endings": (("1", "2"), ("3", "4"))}, 4),
+        ({"letters": CHINESE, "stem_lengths": (1, 1), "endings": (("子", "儿"), ("了", "着"))}, 1),
     ],
     ids=["letters", "digits", "Chinese"],
 )
-def test_a_language_is_taken_for_words_whatever_its_characters_and_lengths(spelling, seed):
-    if "endings" in spelling:
-        spelling = spelling | {"endings": tuple(map(tuple, spelling["endings"]))}
+def test_a_language_is_taken_for_words_whatever_its_characters_and_lengths(spelling, min_n, seed):
     sentences, _ = language(seed, **spelling)
     recipe = recipe_for(sentences, epochs=1)
-    assert recipe.model == "cbow"
+    assert (recipe.model, recipe.settings["min_n"]) == ("cbow", min_n)
     assert recipe.settings["affixes"]
     assert recipe.settings["polish"]
     assert str(recipe).startswith("Chose cbow with affixes for a corpus of words, since the tokens keep an order")
@@ -344,7 +343,7 @@ def test_frozen_vectors_come_out_as_they_went_in(run, small_files):
 @pytest.mark.parametrize(
     ("given", "name", "added"),
     [
-        ({"min_n": 2}, "skipgram", {"subwords": True, "affixes": False, "max_n": 5}),
+        ({"min_n": 2}, "skipgram", {"subwords": True, "affixes": False, "max_n": 2}),
         ({"affixes": False}, "skipgram", {}),
         ({"position_weights": True}, "cbow", {}),
         ({"cbow_mean": 0}, "cbow", {}),

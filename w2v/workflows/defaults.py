@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple, cast
 
 from w2v.corpus.vocabulary import Vocabulary
@@ -12,6 +13,7 @@ from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.sample import Sample, take_sample
 from w2v.workflows import trials
 from w2v.workflows.named_models import (
+    USUAL_NGRAMS,
     GivenSettings,
     asks_for_subwords,
     implied_name,
@@ -23,6 +25,10 @@ from w2v.workflows.named_models import (
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
 FOR_WORDS = {"window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
 FOR_ITEMS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
+SHORT_NGRAMS = (1, 2)
+SHORT_KEY = 3
+"""Keys of up to this length, such as most Chinese words, would have no usual n-gram that another key has too."""
+KEYS_LOOKED_AT = 5000
 SHOWN_SETTINGS = ("vector_size", "window", "negative", "ns_exponent", "alpha", "sample", "epochs", "min_n", "max_n")
 
 USUAL_EPOCHS = 8
@@ -32,6 +38,10 @@ LARGE_CORPUS_TOKENS = 1e8
 LARGE_CORPUS_EPOCHS = 5
 SAMPLE_TOKENS = 500_000
 """The most that trials train on. A longer corpus gets at most twice the usual epochs, which is too few to overfit."""
+GOOD_ENOUGH_FOR_ITEMS = 0.99
+"""Training goes on while the held-out score is at least this share of its best."""
+GOOD_ENOUGH_FOR_WORDS = 0.9
+"""Words go on learning which are similar after they have best learnt which occur together."""
 
 # Subsampling spares a word with a few thousand uses or less, and an item of about average frequency.
 LEAST_THRESHOLD_USES = 1000
@@ -99,12 +109,12 @@ def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> R
         reason_for_epochs = f"{epochs} epochs, as given"
     else:
         whole = sample if counted.n_tokens <= SAMPLE_TOKENS else None
-        epochs, reason_for_epochs = _choose_epochs(words, whole, name, settings)
+        epochs, reason_for_epochs = _choose_epochs(words, whole, name, settings, verdict.are_words)
     if ranks is not None:  # other processors may round otherwise, and all must train alike
         first_choice = ranks.gather([(verdict, name, settings, epochs, reason_for_epochs)])[0]
         verdict, name, settings, epochs, reason_for_epochs = first_choice
 
-    settings = _overridden({**settings, "epochs": epochs}, given, verdict.are_words)
+    settings = _overridden({**settings, "epochs": epochs}, given, verdict.are_words, words.keys)
     return Recipe(implied_name(given) or name, settings, verdict, reason_for_epochs)
 
 
@@ -147,7 +157,9 @@ def _tidy_sample(sample: float) -> float:
     return rounded if rounded < 1 else 0
 
 
-def _choose_epochs(words: Vocabulary, whole: Sample | None, name: str, settings: GivenSettings) -> tuple[int, str]:
+def _choose_epochs(
+    words: Vocabulary, whole: Sample | None, name: str, settings: GivenSettings, are_words: bool
+) -> tuple[int, str]:
     """The epochs, and a clause that explains them. `whole` is the corpus, if it is small."""
     n_tokens = max(float(words.counts.sum()), 1)  # with its weights
     most = min(round(USUAL_EPOCHS + EXTRA_TOKENS / n_tokens), MOST_EPOCHS)
@@ -156,13 +168,18 @@ def _choose_epochs(words: Vocabulary, whole: Sample | None, name: str, settings:
     if whole is None or n_tokens > SAMPLE_TOKENS:
         return most, f"{most} epochs, as usual for a corpus of this size"
 
-    best = trials.measure_epochs(whole, name, settings, USUAL_EPOCHS, most)
-    if best is None:
+    good_enough = GOOD_ENOUGH_FOR_WORDS if are_words else GOOD_ENOUGH_FOR_ITEMS
+    epochs = trials.measure_epochs(whole, name, settings, USUAL_EPOCHS, most, good_enough)
+    if epochs is None:
         return most, f"{most} epochs, since the corpus is too small to hold any of it out"
-    return best, f"{best} epochs, which of {USUAL_EPOCHS} to {most} gave the best neighbours for held-out sentences"
+    if epochs == most:
+        return most, f"{most} epochs, the most for a corpus of this size, since held-out sentences showed no harm"
+    return epochs, f"{epochs} epochs, since more gave worse neighbours for held-out sentences"
 
 
-def _overridden(chosen: GivenSettings, given: GivenSettings, are_words: bool) -> dict[str, object]:
+def _overridden(
+    chosen: GivenSettings, given: GivenSettings, are_words: bool, keys: Sequence[Hashable]
+) -> dict[str, object]:
     """The chosen settings with the given ones in their place, less those that the given ones leave no use for."""
     settings = dict(chosen)
     start = initial_vectors(given)
@@ -177,5 +194,6 @@ def _overridden(chosen: GivenSettings, given: GivenSettings, are_words: bool) ->
     if given.get("subwords", are_words or asks_for_subwords(given)):
         settings["subwords"] = True
         settings["affixes"] = are_words and given.get("splitter") is None
-        settings.update(ngram_lengths(given))
+        key_length = median(len(str(key)) for key in keys[:KEYS_LOOKED_AT])
+        settings.update(ngram_lengths(given, SHORT_NGRAMS if key_length <= SHORT_KEY else USUAL_NGRAMS))
     return {**settings, **given}

@@ -18,8 +18,8 @@ ALL_CORES = -1
 SUBWORD_DEFAULTS = {"alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5}  # fastText's
 NONE_IS_NOT_GIVEN = ("subwords", "hs", "init", "freeze", "position_weights", "structured", "sg")
 OF_SUBWORDS = ("min_n", "max_n", "bucket", "splitter")
-SHORTEST_NGRAM = 4  # those of "auto"
-LONGEST_NGRAM = 5
+USUAL_NGRAMS = (4, 5)
+"""The lengths of the shortest and the longest n-gram that "auto" gives most languages."""
 WITHOUT_EFFECT = frozenset({"word_ngrams"})  # FastText takes it for programs written for gensim
 
 
@@ -53,15 +53,16 @@ def asks_for_subwords(settings: GivenSettings) -> bool:
     return any(settings.get(name) is not None for name in OF_SUBWORDS)
 
 
-def ngram_lengths(given: GivenSettings) -> dict[str, object]:
+def ngram_lengths(given: GivenSettings, usual: tuple[int, int] = USUAL_NGRAMS) -> dict[str, object]:
     """Return the `min_n` and `max_n` of "auto", unless `init` or a splitter decides the pieces of words.
 
     A given length that is beyond the other end of the range takes that end with it.
     """
     if _inherits_subwords(given) or given.get("splitter") is not None:
         return {}
-    shortest = checked("min_n", cast(int, given.get("min_n", SHORTEST_NGRAM)))
-    longest = checked("max_n", cast(int, given.get("max_n", max(shortest, LONGEST_NGRAM))))
+    usual_shortest, usual_longest = usual
+    shortest = checked("min_n", cast(int, given.get("min_n", usual_shortest)))
+    longest = checked("max_n", cast(int, given.get("max_n", max(shortest, usual_longest))))
     if "min_n" not in given and longest > 0:
         shortest = min(shortest, longest)
     return {"min_n": shortest, "max_n": longest}

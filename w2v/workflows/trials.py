@@ -42,8 +42,6 @@ MOST_PAIRS = 8000
 NEIGHBOURS = 20
 TOKENS_PER_NEIGHBOUR = 10  # a small vocabulary gets shorter lists
 EPOCH_FACTOR = 1.25
-AS_GOOD = 0.99
-"""Of the numbers of epochs that reach this share of the best score, the greatest wins: rare tokens gain from it."""
 CLEARLY_WORSE = 0.9
 NOISE_IN_HITS = 2  # standard deviations
 
@@ -156,8 +154,10 @@ def _pairs(sample: Sample, distance: int) -> np.ndarray:
     return np.column_stack([first[is_pair], second[is_pair]])
 
 
-def measure_epochs(sample: Sample, name: str, settings: Mapping[str, object], fewest: int, most: int) -> int | None:
-    """Train without some sentences, and return the epochs after which their tokens are most often near neighbours.
+def measure_epochs(
+    sample: Sample, name: str, settings: Mapping[str, object], fewest: int, most: int, good_enough: float
+) -> int | None:
+    """Train without some sentences, and return the most epochs after which their tokens are still near neighbours.
 
     The held-out loss would be a worse guide: on text it rises long before the neighbours suffer. Returns None if too
     little can be held out to tell.
@@ -172,6 +172,8 @@ def measure_epochs(sample: Sample, name: str, settings: Mapping[str, object], fe
         Its settings, with `alpha` and without `epochs`.
     fewest, most : int
         The range of epochs to try.
+    good_enough : float
+        The share of the best count of such neighbours that the answer must reach.
     """
     random = np.random.default_rng(SEED)
     is_held_out = random.random(len(sample.lengths)) < HELD_OUT_SHARE
@@ -198,7 +200,7 @@ def measure_epochs(sample: Sample, name: str, settings: Mapping[str, object], fe
         best = max(hits.values())
         if hits[epochs] < min(CLEARLY_WORSE * best, best - NOISE_IN_HITS * math.sqrt(best)):
             break
-    return max(epochs for epochs, n_hits in hits.items() if n_hits >= AS_GOOD * best)
+    return max(epochs for epochs, n_hits in hits.items() if n_hits >= good_enough * best)
 
 
 def _held_out_pairs(held_out: Sample, rest: Sample, random: np.random.Generator) -> np.ndarray:
