@@ -103,4 +103,6 @@ def test_a_model_saved_under_the_first_rules_keeps_them(tmp_path):
         assert loaded["Straße"].tolist() == [5, 6]
     later = prepare([text], sentences=False).following(vectors.preparation)
     assert list(later) == [tokens.split()]
+    with pytest.raises(ValueError, match="version 2 of the rules"):
+        w2v.train(w2v.encode([text], prepare=True), "cbow", init=vectors, vector_size=2)
     assert Preparation(language="zh", rules=1)("我们在北京") == ["我们在北京"]

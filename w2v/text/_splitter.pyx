@@ -74,22 +74,21 @@ cdef inline int flags_of(const Character* table, const Unit* text, Py_ssize_t le
     """
     cdef int of_any = 0
     cdef int of_all = LEARNED
-    cdef int before_letters = 0
-    cdef int flags = 0
-    cdef int following
+    cdef int binds = 0
+    cdef int flags
+    cdef Py_ssize_t at
     while length > 0 and not of_any & (LETTER | KEPT_MARK | IRREGULAR):
         length -= 1
         flags = table[text[length]].flags
         of_any |= flags & ~MAY_END
         of_all &= flags
-    while length > 0:
-        length -= 1
-        following = flags
-        flags = table[text[length]].flags
+    for at in range(length):
+        flags = table[text[at]].flags
         of_any |= flags
         of_all &= flags
-        before_letters |= flags & -(following & LETTER)  # a mask of all ones or none, in place of a branch
-    return of_any & ~(LEARNED | BINDS) | of_all | before_letters & BINDS
+        if flags & BINDS and table[text[at + 1]].flags & LETTER:
+            binds = BINDS
+    return of_any & ~(LEARNED | BINDS) | of_all | binds
 
 
 cdef inline bint has_extra_spaces(const Unit* text, Py_ssize_t length) noexcept nogil:

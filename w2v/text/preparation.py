@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import cast
@@ -22,8 +22,6 @@ from w2v.text.words import pattern
 
 CACHED_CHUNKS = 500_000
 LABEL_PREFIX = "__label__"
-TOKEN_OPTIONS = "language", "fold_case", "punctuation", "stop_words", "stem", "lemmatize", "rules"
-"""The options that decide how a word is spelt. The others choose documents and sentences."""
 TOO_SHORT = "short documents dropped"
 TOO_LONG = "long documents dropped"
 UNEXPECTED_CHARACTERS = "documents with unexpected characters dropped"
@@ -446,28 +444,6 @@ def preparation_of(corpus: object) -> Preparation | None:
     if steps is None or not (steps.tokenize or steps.phrases):
         return None
     return steps
-
-
-def check_same_tokens(of_corpus: Preparation, of_model: Preparation, chosen: Collection[str] | None = None) -> None:
-    """Raise if a corpus spells its words otherwise than the model does, in any option or in those that were chosen."""
-    if of_corpus.tokenizer_digest != of_model.tokenizer_digest and (chosen is None or "tokenizer" in chosen):
-        raise ValueError(
-            "this text is split by another tokeniser than the one that made the model's words; give the raw text, "
-            "with the model's own tokeniser if it had one"
-        )
-    names = list(TOKEN_OPTIONS)
-    # Which separator it is makes no difference to an item.
-    if (of_corpus.item_separator is None) != (of_model.item_separator is None):
-        names.insert(0, "item_separator")
-    corpus_options = of_corpus.word_steps.to_fields()
-    model_options = of_model.word_steps.to_fields()
-    for name in names:
-        if corpus_options[name] != model_options[name] and (chosen is None or name in chosen):
-            raise ValueError(
-                f"this text is prepared with {name}={corpus_options[name]!r:.60}, but the model's words were made with "
-                f"{name}={model_options[name]!r:.60}; give the raw text without that option, and the model prepares "
-                "it as before"
-            )
 
 
 @lru_cache(maxsize=2)

@@ -23,9 +23,10 @@ from w2v.formats.saveable import Fields
 from w2v.records import LineEnds, Reading, RecordError, format_of, is_frame, split_lines
 from w2v.text.compiled import MOST_SPLITTERS, CompiledSteps, Lines, Segmented
 from w2v.text.own_tokenizer import Tokenizer
-from w2v.text.preparation import TOO_SHORT, Preparation, check_same_tokens
+from w2v.text.preparation import TOO_SHORT, Preparation
 from w2v.text.processes import prepare_batches
 from w2v.text.raw_documents import DocumentBatch, RawDocuments, evened, is_raw_text
+from w2v.text.same_tokens import check_same_tokens
 from w2v.text.unspaced import refusing_unspaced
 from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.word_steps import without_prefix
