@@ -1,7 +1,6 @@
 """Preparing documents with the compiled splitter, which gives just what `Preparation.apply` does."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
@@ -76,8 +75,7 @@ class CompiledSteps:
         documents: list[str | bytes] = list(batch.texts)
         irregular = np.flatnonzero(needs >= SETTLING).tolist()
         to_mend = set() if preparation.rules == FIRST_RULES else set(irregular)
-        for index, sentences in self._sentences(batch.texts, needs % SETTLING, to_mend):
-            documents[index] = SENTENCE_BREAK.join(sentences)
+        self._break_sentences(documents, needs % SETTLING, to_mend)
 
         labels = None if batch.labels is None else [batch.labels[index] for index in undecided]
         texts, tally = preparation.apply([batch.texts[index] for index in undecided], labels)
@@ -86,18 +84,23 @@ class CompiledSteps:
         del tally[TOO_SHORT]  # `lines` counts those of the whole batch
         return Segmented(batch, documents, tally + self._settle(documents, irregular))
 
-    def _sentences(self, texts: list[str], needs: np.ndarray, to_mend: set[int]) -> Iterator[tuple[int, list[str]]]:
-        """Yield the place and the sentences of each text that may have several. `to_mend` may hold web tokens."""
-        paragraphs = {index: texts[index] for index in np.flatnonzero(needs == SEGMENTING).tolist()}
-        for index in np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist():
-            text = texts[index]
-            if "\n" in text:
-                yield index, split_sentences(text, self.preparation.language, index in to_mend)
+    def _break_sentences(self, documents: list[str | bytes], needs: np.ndarray, to_mend: set[int]) -> None:
+        """Put a break between the sentences of each text that may have several. `to_mend` may hold web tokens."""
+        texts = cast(list[str], documents)
+        language = self.preparation.language
+        places = np.flatnonzero(needs == SEGMENTING).tolist()
+        uneven = np.flatnonzero(needs == SPACING_AND_SEGMENTING).tolist()
+        stripped = [texts[index].strip() for index in uneven]  # most are only indented
+        for index, text, need in zip(uneven, stripped, self.splitter.needs(stripped).tolist(), strict=True):
+            if "\n" in texts[index]:
+                texts[index] = SENTENCE_BREAK.join(split_sentences(texts[index], language, index in to_mend))
             else:
-                paragraphs[index] = " ".join(text.split())
-        segmented = split_spaced(list(paragraphs.values()), self.preparation.language)
-        for index, sentences in zip(paragraphs, segmented, strict=True):
-            yield index, mended(sentences) if index in to_mend else sentences
+                texts[index] = text if need == SEGMENTING else " ".join(text.split())
+                places.append(index)
+        segmented = split_spaced(list(map(texts.__getitem__, places)), language)
+        join = SENTENCE_BREAK.join
+        for index, sentences in zip(places, segmented, strict=True):
+            texts[index] = join(mended(sentences) if index in to_mend else sentences)
 
     def _settle(self, documents: list[str | bytes], irregular: list[int]) -> Counter[str]:
         """Put finished lines in the place of the documents that have irregular chunks, and return their tally."""
