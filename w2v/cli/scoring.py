@@ -36,11 +36,22 @@ class _Tasks(NamedTuple):
     k: int = 10
     first: int = 30_000
 
+    @property
+    def has_files(self) -> bool:
+        return bool(self.analogies or self.similarity or self.next_item)
+
+    def with_standard_sets(self) -> "_Tasks":
+        """Return these flags with the standard English sets as their files."""
+        from w2v.evaluation.standard_sets import fetch_standard_sets
+
+        paths = fetch_standard_sets()
+        return self._replace(analogies=tuple(map(str, paths.analogies)), similarity=tuple(map(str, paths.similarity)))
+
     def check(self) -> None:
-        if not (self.analogies or self.similarity or self.next_item):
-            raise click.UsageError("give --analogies, --similarity or --next-item")
         if self.rating_column and not self.similarity:
             raise click.UsageError("--rating-column needs --similarity")
+        if not self.has_files:
+            raise click.UsageError("give --analogies, --similarity or --next-item")
 
     def scores(self, model: "VectorsLike", table: options.TableArguments, encoding: str | None) -> list["Score"]:
         """Score a model. `table` describes the file of held-out sessions."""
@@ -98,14 +109,23 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 @options.reading_options()
 @options.json_option
 def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Reading", as_json: bool) -> None:
-    """Score models side by side, times 100, with 95% intervals and the share of the items that each knows."""
+    """Score models side by side, times 100, with 95% intervals and the share of the items that each knows.
+
+    Given no files, it downloads and uses three standard English sets.
+    """
     from w2v.evaluation.alignment import shared_keys
     from w2v.evaluation.scores import NothingCoveredWarning, mean_score
+    from w2v.evaluation.standard_sets import CREDITS
 
-    tasks.check()
+    if tasks.has_files or tasks.rating_column:
+        tasks.check()
     if not tasks.next_item:
         refuse_flags(options.TABLE, "describes the file of --next-item")
     models = [open_vectors(source) for source in sources]
+    if not tasks.has_files:
+        refuse_flags(["encoding"], "describes a file of tasks")
+        tasks = tasks.with_standard_sets()
+        click.echo(f"Scoring on {CREDITS}.", err=True)
     if shared:
         keys = shared_keys(models)
         models = [model.vectors_for_all(keys) for model in models]

@@ -6,22 +6,15 @@ code asks for a name, as `from gensim.models import Word2Vec` does.
 """
 
 import importlib
-import inspect
-import logging
 import opcode
 import sys
 from contextlib import ExitStack
 from types import FrameType, ModuleType
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from w2v.files import FormatError, PathLike, TruncatedError, is_path, reading
-from w2v.formats import gensim_pickle
-from w2v.formats.models import SIGNATURE_BYTES
-from w2v.formats.saveable import Saveable
 from w2v.patching.environment import announce
+from w2v.patching.gensim_files import extend_loading
 from w2v.patching.replaced import REPLACED, Kept
-
-logger = logging.getLogger(__name__)
 
 # CALL_INTRINSIC_1 is how Python 3.12 runs `from module import *`.
 _CALL_INSTRUCTIONS = {code for name, code in opcode.opmap.items() if "CALL" in name and "INTRINSIC" not in name}
@@ -60,46 +53,6 @@ def _answering_class(replacements: dict[str, _Replacement], kept: Kept) -> type[
     return PatchedModule
 
 
-def _is_pickle(path: PathLike) -> bool:
-    with reading(path) as stream:
-        return gensim_pickle.recognises(stream.read(SIGNATURE_BYTES))
-
-
-def _loading_or_leaving_to_gensim(ours: type[Saveable], theirs: type[Saveable]) -> object:
-    """Return a `load` for our class that has gensim open the pickles that w2v refuses, such as gensim 3's.
-
-    The program was written to unpickle its files, so it trusts them. `w2v.load` does not come this way.
-    """
-    our_load = inspect.getattr_static(ours, "load").__func__
-
-    def load(cls: type[Saveable], fname: PathLike | IO[bytes], mmap: str | None = None) -> object:
-        try:
-            return our_load(cls, fname, mmap)
-        except TruncatedError:
-            raise
-        except FormatError:
-            if not is_path(fname) or not _is_pickle(fname):
-                raise
-        logger.warning("%s is a pickle that only gensim can open, so this model runs on gensim", fname)
-        return theirs.load(str(fname), mmap=mmap)
-
-    load.__doc__ = our_load.__doc__
-    return classmethod(load)
-
-
-def _extend_loading(replacements: dict[str, _Replacement], undo: ExitStack) -> None:
-    loaders = {}
-    for theirs, ours in replacements.values():
-        if isinstance(ours, type) and issubclass(ours, Saveable):
-            loaders[ours] = _loading_or_leaving_to_gensim(ours, theirs)  # type: ignore[arg-type]
-    for cls, loader in loaders.items():  # only now, so that no class wraps the new method of its base
-        if "load" in vars(cls):
-            undo.callback(setattr, cls, "load", vars(cls)["load"])
-        else:
-            undo.callback(delattr, cls, "load")
-        cls.load = loader  # type: ignore[assignment, method-assign]
-
-
 def replace_classes(kept: Kept, undo: ExitStack) -> None:
     """Make the imported gensim give w2v's classes. `undo` gets the steps back."""
     modules = kept.modules_to_replace()
@@ -115,7 +68,7 @@ def replace_classes(kept: Kept, undo: ExitStack) -> None:
         holder = importlib.import_module(name)
         undo.callback(setattr, holder, "__class__", type(holder))
         holder.__class__ = answering
-    _extend_loading(replacements, undo)
+    extend_loading(replacements.values(), undo)
 
     if modules:
         chief_classes = ", ".join(names[0] for names in modules.values())

@@ -1,0 +1,112 @@
+"""Tests that `test_patched_gensim.py` runs under `w2v run`, in a folder of files that the real gensim saved."""
+
+import copy
+import pickle
+from pathlib import Path
+from unittest import mock
+
+import gensim
+import numpy as np
+import pytest
+from gensim.corpora import Dictionary
+from gensim.models import FastText, KeyedVectors, Phrases, Word2Vec
+from gensim.models.poincare import PoincareModel
+from gensim.similarities import SparseTermSimilarityMatrix, WmdSimilarity, WordEmbeddingSimilarityIndex
+from gensim.test.utils import common_texts, datapath
+
+import w2v
+
+
+@pytest.fixture(scope="module")
+def saved_vectors():
+    return np.load("vectors.npy")
+
+
+def test_every_way_to_a_class_gives_ours():
+    starred = {"__name__": "program"}
+    exec("from gensim.models.word2vec import *", starred)
+    assert starred["Word2Vec"] is gensim.models.word2vec.Word2Vec is Word2Vec is w2v.Word2Vec
+    assert gensim.models.word2vec.KeyedVectors is KeyedVectors is w2v.KeyedVectors
+    assert [getattr(gensim.models, name) for name in ["FastText"]] == [w2v.FastText]
+
+
+def test_a_mock_replaces_a_class_and_gives_it_back():
+    with mock.patch("gensim.models.Word2Vec") as mocked:
+        assert gensim.models.Word2Vec is mocked
+    assert gensim.models.Word2Vec is w2v.Word2Vec
+
+
+def test_gensims_similarities_work_with_our_vectors():
+    wv = KeyedVectors(2)
+    wv.add_vectors(["cat", "kitten", "tax"], np.array([[1, 0], [0.8, 0.6], [0, 1]]))
+    dictionary = Dictionary([wv.index_to_key])
+    matrix = SparseTermSimilarityMatrix(WordEmbeddingSimilarityIndex(wv), dictionary)
+    soft_cosine = matrix.inner_product(dictionary.doc2bow(["cat"]), dictionary.doc2bow(["kitten"]))
+    assert soft_cosine == pytest.approx(0.8**2)
+    assert WmdSimilarity([["cat"], ["tax"]], wv)[["cat"]] == pytest.approx([1, 1 / (1 + 2**0.5)])
+
+
+def test_gensims_annoy_index_accepts_our_classes():
+    from gensim.similarities import annoy
+
+    assert annoy.KeyedVectors is w2v.KeyedVectors
+
+
+def test_gensims_doc2vec_trains_saves_and_pickles():
+    documents = [gensim.models.doc2vec.TaggedDocument(words, [tag]) for tag, words in enumerate(common_texts)]
+    model = gensim.models.Doc2Vec(documents, min_count=1, vector_size=8, workers=1)
+    model.save("documents.model")
+    for again in gensim.models.Doc2Vec.load("documents.model"), pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
+        assert np.array_equal(again.dv.vectors, model.dv.vectors)
+        assert again.infer_vector(["human"]).shape == (8,)
+
+
+def test_a_model_on_the_insides_of_gensims_vectors_works():
+    PoincareModel([("cat", "animal"), ("dog", "animal")], size=2, negative=1).save("tree.model")
+    assert PoincareModel.load("tree.model").kv.distance("cat", "dog") > 0
+
+
+def test_compress_fasttext_gets_the_class_whose_insides_it_extends():
+    package = {"__name__": "compress_fasttext.compress"}
+    exec("from gensim.models.fasttext import FastTextKeyedVectors", package)
+    assert package["FastTextKeyedVectors"].__module__ == "gensim.models.fasttext"
+
+
+def test_a_subclass_with_private_hooks_is_told_what_to_do():
+    with pytest.raises(TypeError, match="w2v run --keep Word2Vec"):
+        type("Walker", (Word2Vec,), {"_do_train_job": None})
+
+
+def test_gensims_file_opens_as_our_model(saved_vectors):
+    model = Word2Vec.load("plain.model")
+    assert type(model) is w2v.Word2Vec
+    assert np.array_equal(model.wv.vectors, saved_vectors)
+
+
+def test_a_plain_pickle_gives_gensims_own_model(saved_vectors):
+    model = pickle.loads(Path("plain.pickle").read_bytes())
+    assert type(model).__module__ == "gensim.models.word2vec"
+    assert np.array_equal(model.wv.vectors, saved_vectors)
+    assert model.train(common_texts, total_examples=len(common_texts), epochs=1)
+
+
+def test_gensim_opens_the_pickles_that_we_refuse(saved_vectors, caplog):
+    model = Word2Vec.load(Path("with_object.model"))
+    assert np.array_equal(model.wv.vectors, saved_vectors)
+    assert "only gensim can open" in caplog.text
+
+
+@pytest.mark.parametrize(("cls", "name"), [(Word2Vec, "word2vec_3.3"), (Phrases, "phrases-3.6.0.model")])
+def test_a_file_of_gensim_3_becomes_our_model(cls, name):
+    """wefe has such a file, and checks the class of what it loads."""
+    assert type(cls.load(datapath(name))) is cls
+
+
+def test_w2v_load_still_runs_no_code():
+    with pytest.raises(ValueError, match="refused"):
+        w2v.load("with_object.model")
+
+
+def test_what_is_no_pickle_keeps_our_error():
+    with pytest.raises(ValueError, match="is not a model saved by"):
+        FastText.load("vectors.npy")
