@@ -39,7 +39,8 @@ def _download(address: str) -> str:
     except ValueError as error:
         raise ValueError(f"{address} is not a valid address: {error}") from error
     except Exception as error:  # the client lets the errors of its HTTP library through
-        if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in _NOT_FOUND:
+        answer = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
+        if isinstance(answer, errors.HfHubHTTPError) and answer.response.status_code in _NOT_FOUND:
             problem = "the Hub has no such file, or it is private or gated and needs `hf auth login`"
             raise FileNotFoundError(errno.ENOENT, problem, address) from error
         raise TransferError(f"{address} could not be downloaded ({error})") from error

@@ -15,7 +15,8 @@ def test_the_program_keeps_its_arguments_and_status(command, write):
 
 def test_mistakes_are_named_before_anything_runs(run):
     assert "no such program" in run("run", "no-such-program", fails=True)
-    assert "cannot keep 'Word2vec'" in run("run", "--keep", "Word2vec", "no-such-program", fails=True)
+    for name in "Word2vec", "gensim.models.Word2Vec", "fast-node2vec":
+        assert f"cannot keep {name!r}" in run("run", "--keep", name, "no-such-program", fails=True)
 
 
 def test_nothing_is_imported_or_said_until_the_program_asks(patched, write):

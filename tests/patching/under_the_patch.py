@@ -46,6 +46,16 @@ def test_gensims_similarities_work_with_our_vectors():
     assert WmdSimilarity([["cat"], ["tax"]], wv)[["cat"]] == pytest.approx([1, 1 / (1 + 2**0.5)])
 
 
+def test_gensims_topic_tools_work_with_our_phrases_and_vectors():
+    texts = list(Phrases(common_texts, min_count=1, threshold=0.1)[common_texts])
+    dictionary = Dictionary(texts)
+    topics = gensim.models.LdaModel([dictionary.doc2bow(text) for text in texts], 2, dictionary, random_state=0)
+    wv = Word2Vec(texts, min_count=1, vector_size=8).wv
+    coherence = gensim.models.CoherenceModel(topics, texts=texts, keyed_vectors=wv, coherence="c_w2v", topn=3)
+    assert "graph_minors" in wv
+    assert -1 <= coherence.get_coherence() <= 1
+
+
 def test_gensims_annoy_index_accepts_our_classes():
     from gensim.similarities import annoy
 

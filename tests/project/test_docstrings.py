@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import pytest
 
-PUBLIC_MODULES = ["w2v", "w2v.models", "w2v.counts", "w2v.text", "w2v.fasttext", "w2v.utils"]
+PUBLIC_MODULES = ["w2v", "w2v.models", "w2v.counts", "w2v.downloader", "w2v.text", "w2v.fasttext", "w2v.utils"]
 # The modules under gensim's and fastText's import paths. Of these, what they list or else define is public.
 PUBLIC_SUBMODULES = [
     "w2v.models.callbacks",

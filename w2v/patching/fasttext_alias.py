@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from w2v.patching.environment import announce
 from w2v.patching.replaced import is_within
 
+TYPE_CHECKING = False  # importing `typing` for this would double what the patch adds to the start of a process
 if TYPE_CHECKING:
     from importlib.metadata import Distribution, DistributionFinder
 

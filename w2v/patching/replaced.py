@@ -40,18 +40,21 @@ class Kept:
         self.names = sorted(set(names))
 
     def check(self) -> None:
-        """Raise ValueError for a name that would keep nothing."""
+        """Raise ValueError for a misspelt class. A package need not be found, as the program may have its own path."""
         from importlib.util import find_spec
 
-        known = {"gensim", "fasttext"}.union(*REPLACED.values())
         for name in self.names:
-            package, _, _ = name.partition(".")
-            if name in known or (package.isidentifier() and find_spec(package) is not None):
+            if any(name in names for names in REPLACED.values()):
+                continue
+            parts = name.split(".")
+            is_module_name = all(part.isidentifier() for part in parts)
+            is_like_a_class = parts[-1][:1].isupper()
+            if is_module_name and not is_like_a_class:
+                continue
+            if name.isidentifier() and find_spec(name) is not None:  # a package with a capital letter
                 continue
             classes = ", ".join(names[0] for names in REPLACED.values())
-            raise ValueError(
-                f"cannot keep {name!r}; name an installed package as it is imported, or a class such as {classes}"
-            )
+            raise ValueError(f"cannot keep {name!r}; name a package as it is imported, or a class such as {classes}")
 
     def modules_to_replace(self) -> dict[str, list[str]]:
         """Return `REPLACED` without the modules of kept classes. The names of one module only work together."""

@@ -28,7 +28,7 @@ def patch(keep: str | Iterable[str] = (), quiet: bool = False) -> None:
     Raises
     ------
     ValueError
-        If a name in `keep` is neither a class that is replaced nor an installed package.
+        If a name in `keep` is neither a class that is replaced nor the name of a package.
 
     Examples
     --------
