@@ -70,9 +70,9 @@ def test_few_and_many_strings_give_the_plain_mean(options):
         np.testing.assert_allclose(transformer.transform(texts), plain_means(texts, wv), atol=1e-5)
 
 
-@pytest.mark.parametrize("n_texts", [1, 400])
+@pytest.mark.parametrize("n_texts", [1, 40, 400])
 def test_edits_after_a_call_are_followed(n_texts):
-    wv = random_vectors()
+    wv = random_vectors([*KEYS, *range(100, 20_000)])  # with so many keys, each size of call has its own way
     texts = ["The cat, the the Dog cats Привет straße"] * n_texts
     transformer = SentenceVectors(wv, weighting="mean").fit([])
     edits = [

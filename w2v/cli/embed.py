@@ -67,10 +67,13 @@ def _save(embedder: Embedder, batches: Iterable[list[str]], target: str | Binary
 
     from w2v.files import writing
 
-    no_rows = embedder([])  # which gives an empty input its shape
-    vectors = np.concatenate([no_rows, *map(embedder, batches)])
-    with writing(target) as stream:
-        np.save(stream, vectors)
+    parts = [embedder([]), *map(embedder, batches)]  # the first gives an empty input its shape
+    header = np.lib.format.header_data_from_array_1_0(parts[0])
+    header["shape"] = (sum(map(len, parts)), parts[0].shape[1])
+    with writing(target) as stream:  # part by part, since joining them would take twice the memory
+        np.lib.format.write_array_header_1_0(stream, header)
+        for part in parts:
+            stream.write(np.ascontiguousarray(part, parts[0].dtype).ravel().view(np.uint8).data)
 
 
 def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
@@ -10,6 +11,7 @@ from libc.string cimport memchr, memset
 
 from w2v.corpus._encoder cimport Encoder
 from w2v.corpus._tokens cimport find_edges
+from w2v.kernels._simd cimport prefetch
 
 
 cdef extern from "Python.h":
@@ -216,8 +218,17 @@ cdef class ChunkTable:
     def take_distinct(self):
         """Hand over the ids of the distinct chunks, and start numbering from 0 again."""
         cdef Py_ssize_t at
-        ids = np.array(self.distinct_ids[:self.n_distinct])
+        ids = np.array(self.distinct_ids.base[:self.n_distinct])
         for at in range(self.n_distinct):
             self.places[self.distinct_ids[at]] = 0
         self.n_distinct = 0
         return ids
+
+    def chunks_at(self, const int32_t[::1] ids not None):
+        """The chunks with these ids."""
+        cdef Py_ssize_t at
+        for at in range(ids.shape[0]):
+            if not 0 <= ids[at] < len(self.chunks):
+                raise IndexError(f"no chunk has the id {ids[at]}")
+            prefetch(PyList_GET_ITEM(self.chunks, ids[at]))
+        return [self.chunks[ids[at]] for at in range(ids.shape[0])]

@@ -17,7 +17,7 @@ from w2v.text.compiled import only_splits_and_folds
 from w2v.text.numbered import Numbered, number_prepared, number_tokens, number_words_and_marks
 from w2v.text.preparation import Preparation
 from w2v.text.words import split_words
-from w2v.vectors import FastTextKeyedVectors, KeyedVectors
+from w2v.vectors import FastTextKeyedVectors, Key, KeyedVectors
 from w2v.workflows._sentence_rows import DictRecord, Lookup
 from w2v.workflows.sentence_lists import Sentences, are_strings
 
@@ -66,23 +66,32 @@ class SentenceWords:
 class _KeptChunks:
     """A table of chunks with the words and rows of each, which hold while the keys and the preparation stay."""
 
-    def __init__(self, vectors: KeyedVectors, preparation: Preparation | None) -> None:
+    def __init__(self, vectors: KeyedVectors) -> None:
         self.table = ChunkTable(vectors.index_to_key[:EXPECTED_KEYS])
-        self._known = DictRecord(vectors.key_to_index)
+        self._forget_rows({}, None, has_subwords=False)
+
+    def _forget_rows(self, known: dict[Key, int], preparation: Preparation | None, has_subwords: bool) -> None:
+        self._known = DictRecord(known)
         self._preparation = preparation
-        self._has_subwords = _has_subwords(vectors)
+        self._has_subwords = has_subwords
         self._words: list[Hashable] = []
         self._places = np.zeros(0, np.int32)
         self._rows = np.zeros(0, np.int64)
         self._bounds = np.zeros(1, np.int64)
 
-    def holds_for(self, vectors: KeyedVectors, preparation: Preparation | None) -> bool:
-        if preparation is not self._preparation or _has_subwords(vectors) != self._has_subwords:
-            return False
-        return self._known.matches(vectors.key_to_index)
-
-    def find(self, texts: list[str], vectors: KeyedVectors) -> SentenceWords:
-        distinct, ids, bounds = number_in_table(texts, self.table)
+    def words_of(
+        self,
+        distinct: np.ndarray,
+        ids: np.ndarray,
+        bounds: np.ndarray,
+        vectors: KeyedVectors,
+        preparation: Preparation | None,
+    ) -> SentenceWords:
+        """Return the words of texts, from what `number_in_table` made of them."""
+        has_subwords = _has_subwords(vectors)
+        spells_alike = preparation is self._preparation and has_subwords == self._has_subwords
+        if not (spells_alike and self._known.matches(vectors.key_to_index)):
+            self._forget_rows(vectors.key_to_index, preparation, has_subwords)
         new_chunks = self.table.chunks[len(self._bounds) - 1 :]
         if new_chunks:
             words, rows, chunk_bounds = _look_up_chunks(new_chunks, vectors, self._preparation, {})
@@ -132,9 +141,10 @@ class WordFinder:
         return _expanded(tokens, *lookup.tokens(tokens.keys))
 
     def _of_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
-        most_characters = max(FEW_CHARACTERS, len(self.vectors) // KEYS_FOR_A_CHARACTER)
-        if len(texts) > most_characters or sum(map(len, texts)) > most_characters:
-            return self._of_many_texts(texts, preparation)
+        checking_cost = max(FEW_CHARACTERS, len(self.vectors) // KEYS_FOR_A_CHARACTER)
+        n_characters = sum(map(len, texts[:checking_cost])) + len(texts)
+        if n_characters > FEW_CHARACTERS:
+            return self._of_many_texts(texts, preparation, keeps_rows=n_characters > checking_cost)
         chunks: list[Hashable] = []
         ends = [0]
         for text in texts:
@@ -144,15 +154,20 @@ class WordFinder:
         places = np.arange(len(words), dtype=np.int32)
         return SentenceWords(words, places, rows, places, chunk_bounds.take(ends))
 
-    def _of_many_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
+    def _of_many_texts(self, texts: list[str], preparation: Preparation | None, keeps_rows: bool) -> SentenceWords:
         """A call has its table to itself, and one that fails halfway does not give it back."""
+        vectors = self.vectors
         try:
             kept = self._idle_tables.pop()
         except IndexError:
-            kept = None
-        if kept is None or not kept.holds_for(self.vectors, preparation):
-            kept = _KeptChunks(self.vectors, preparation)
-        found = kept.find(texts, self.vectors)
+            kept = _KeptChunks(vectors)
+        distinct, ids, bounds = number_in_table(texts, kept.table)
+        if keeps_rows:
+            found = kept.words_of(distinct, ids, bounds, vectors, preparation)
+        else:
+            chunks = Numbered(kept.table.chunks_at(distinct), ids, bounds)
+            spellings = self._spellings_by(preparation)
+            found = _expanded(chunks, *_look_up_chunks(chunks.keys, vectors, preparation, spellings))
         if len(kept.table.chunks) <= MOST_KEPT_CHUNKS:
             self._idle_tables.append(kept)
         return found
