@@ -11,21 +11,29 @@ from w2v.vectors import search
 OUTPUT_WEIGHT = 0.6
 """The mean length of the output vectors that are added, as a fraction of that of the input vectors."""
 
+# A smaller corpus gives noisier vectors, in which even the forms of one word are farther apart. So cosines are judged
+# against the usual cosine: the mean of the pairs of the best large rule, such as the English plural.
+USUAL_COSINES = (0.2, 0.5)
+"""The least and the greatest that it is taken to be."""
+LARGE_RULE_PAIRS = 100
+
 # A link's weight is a product of four parts, each from 0 to 1: how often its rule's pairs are close, how many pairs
 # the rule has, how close the link's own words are, and how well the rarer of them is known.
-CLOSE_COSINE = 0.33
-CLOSE_SHARES = (0.15, 0.65)
-"""The shares of close pairs at which a rule starts to count, and counts in full."""
+CLOSE_FRACTION = 0.67
+"""A pair is close from this fraction of the usual cosine."""
+CLOSE_SHARES = (0.13, 0.65)
+"""The shares of close pairs, beyond chance, at which a rule starts to count and counts in full."""
 HALF_TRUSTED_PAIRS = 40
-TRUSTED_COSINE = 0.4
+TRUSTED_FRACTION = 0.8
+"""A link's words are close enough to count in full from this fraction of the usual cosine."""
 TRUSTED_COUNT = 50
 
 OFFSET_SHRINKAGE = 3
 """A rule's offset is a mean with zeros of this weight among its pairs, so that a few cannot make a large one."""
-OWN_WEIGHT = 0.3
+OWN_WEIGHT = 1.3
 COUNT_POWER = 0.15
-"""A word's own vector weighs OWN_WEIGHT * count ** COUNT_POWER."""
-SMOOTHING_ROUNDS = 6
+"""A word's own vector weighs OWN_WEIGHT * count ** COUNT_POWER * the square of the usual cosine."""
+SMOOTHING_ROUNDS = 8
 DAMPING = 1.3
 """Linked words move towards each other at once, and with whole steps they would pass each other."""
 BLOCK_LINKS = 1 << 14
@@ -70,14 +78,20 @@ def tied_by_affixes(keys: Sequence[Hashable], vectors: np.ndarray, counts: np.nd
     towards where its links and their offsets would put it, and a rare word turns farthest (Faruqui et al. 2015).
     """
     links = spelling_links(keys)
-    weights = _link_weights(links, search.unit(vectors - vectors.mean(axis=0)), counts)
+    if not len(links.rules):
+        return vectors
+    centred = search.unit(vectors - vectors.mean(axis=0))
+    cosines = _cosines(centred, links.derived, links.bases)
+    chance_cosines = _cosines(centred, links.derived, np.random.default_rng(0).permutation(links.bases))
+    usual_cosine = _usual_cosine(links, cosines)
+    weights = _link_weights(links, cosines / usual_cosine, chance_cosines / usual_cosine, counts)
     is_real = weights > 0
     if not is_real.any():
         return vectors
     links = links.chosen(is_real)
     words, ends = np.unique(np.concatenate([links.derived, links.bases]), return_inverse=True)
     derived, bases = np.split(ends, 2)
-    own_weights = OWN_WEIGHT * np.maximum(counts[words], 1) ** COUNT_POWER
+    own_weights = OWN_WEIGHT * np.maximum(counts[words], 1) ** COUNT_POWER * usual_cosine**2
     directions = _smoothed(
         search.unit(vectors[words]), Links(derived, bases, links.rules), weights[is_real], own_weights
     )
@@ -86,17 +100,30 @@ def tied_by_affixes(keys: Sequence[Hashable], vectors: np.ndarray, counts: np.nd
     return tied
 
 
-def _link_weights(links: Links, directions: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """How far to trust each link, from 0 to 1. Spelling only proposes them, and the use of the words decides."""
-    cosines = np.empty(len(links.rules), np.float32)
+def _cosines(directions: np.ndarray, first_rows: np.ndarray, second_rows: np.ndarray) -> np.ndarray:
+    cosines = np.empty(len(first_rows), np.float32)
     for start in range(0, len(cosines), BLOCK_LINKS):
         block = slice(start, start + BLOCK_LINKS)
-        cosines[block] = np.einsum("ij,ij->i", directions[links.derived[block]], directions[links.bases[block]])
+        cosines[block] = np.einsum("ij,ij->i", directions[first_rows[block]], directions[second_rows[block]])
+    return cosines
+
+
+def _usual_cosine(links: Links, cosines: np.ndarray) -> float:
+    means = np.bincount(links.rules, cosines) / (np.bincount(links.rules) + LARGE_RULE_PAIRS)
+    return float(np.clip(means.max(), *USUAL_COSINES))
+
+
+def _link_weights(links: Links, likeness: np.ndarray, chance_likeness: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """How far to trust each link, from 0 to 1. Spelling only proposes them, and the use of the words decides.
+
+    A likeness is a cosine as a fraction of the usual one: of each link's words, and of words paired at random.
+    """
     n_pairs = np.bincount(links.rules)
-    close_shares = np.bincount(links.rules, cosines > CLOSE_COSINE) / n_pairs
+    chance_share = np.mean(chance_likeness > CLOSE_FRACTION)
+    close_shares = np.bincount(links.rules, likeness > CLOSE_FRACTION) / n_pairs - chance_share
     rule_weights = np.interp(close_shares, CLOSE_SHARES, (0, 1)) * n_pairs / (n_pairs + HALF_TRUSTED_PAIRS)
 
-    closeness = np.clip(cosines / TRUSTED_COSINE, 0, 1)
+    closeness = np.clip(likeness / TRUSTED_FRACTION, 0, 1)
     lower_counts = np.minimum(counts[links.derived], counts[links.bases])
     familiarity = np.sqrt(np.clip(lower_counts / TRUSTED_COUNT, 0, 1))
     return rule_weights[links.rules] * closeness * familiarity
