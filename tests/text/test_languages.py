@@ -106,3 +106,10 @@ def test_a_model_saved_under_the_first_rules_keeps_them(tmp_path):
     with pytest.raises(ValueError, match="version 2 of the rules"):
         w2v.train(w2v.encode([text], prepare=True), "cbow", init=vectors, vector_size=2)
     assert Preparation(language="zh", rules=1)("我们在北京") == ["我们在北京"]
+
+
+def test_the_first_rules_can_be_asked_for(run):
+    Path("a.txt").write_text("Straße #Tag\n", encoding="utf-8")
+    run("prepare", "a.txt", "-o", "b.txt", "--word-rules", 1)
+    assert Path("b.txt").read_text() == "strasse tag\n"
+    assert "not 3" in run("prepare", "a.txt", "-o", "b.txt", "--word-rules", 3, fails=True)

@@ -1,6 +1,7 @@
 """The phrases that `w2v phrases` and training find."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +65,10 @@ def test_bad_options_are_refused(options, message):
 def test_a_model_is_no_option():
     with pytest.raises(SettingError, match=r"phrases\[corpus\]"):
         phrase_options(w2v.Phrases())
+
+
+def test_training_takes_the_options_and_the_model_remembers_every_pass(run):
+    Path("a.txt").write_text("".join(f"the bank of england rules w{number}\n" for number in range(20)))
+    flags = "--phrase-connectors", "english", "--phrase-passes", 2, "--phrase-delimiter", "+"
+    run("train", "a.txt", "-o", "a.w2v", "--model", "cbow", "--dim", 4, "--sample", 0, *flags)
+    assert w2v.load("a.w2v").wv.preparation("the bank of england rules") == ["the", "bank+of+england+rules"]

@@ -68,6 +68,7 @@ _PREPARATION_FLAGS = options.combined(
         metavar="TEXT",
         help=r"Split each line or cell at this, such as , or \t, and keep the items as they are.",
     ),
+    click.option("--word-rules", "rules", type=options.POSITIVE, help="1 gives the tokens of w2v 0.1.  [default: 2]"),
     options.table_flags(),
     options.encoding_option,
 )
@@ -87,6 +88,7 @@ _PREPARATION_PARAMETERS = (
     "unique",
     "scripts",
     "item_separator",
+    "rules",
     *options.TABLE,
     "encoding",
 )

@@ -172,6 +172,7 @@ def encode(
     unique: bool | None = None,
     scripts: str | Iterable[str] | None = None,
     label_prefix: str | None = None,
+    rules: int | None = None,
     documents: str | None = None,
     text_column: str | int | None = None,
     delimiter: str | None = None,
@@ -221,6 +222,8 @@ def encode(
         Drop documents with letters of other scripts than these, such as "Latin", or with control characters.
     label_prefix : str, default "__label__"
         In a line of text, a token that starts with this is a classifier's label, and stays as it is.
+    rules : int, default 2
+        The version of the rules for words. 1 gives the tokens of w2v 0.1.
     documents : {"line", "paragraph", "file"}, default "line"
         What one document of a text file is.
     text_column : str or int, default "text"
@@ -268,6 +271,7 @@ def encode(
         unique=unique,
         scripts=scripts,
         label_prefix=label_prefix,
+        rules=rules,
         documents=documents,
         text_column=text_column,
         delimiter=delimiter,

@@ -113,7 +113,7 @@ class Preparation(Storable, kind="Preparation"):
         if self.label_prefix.split() != [self.label_prefix]:
             raise ValueError(f"the label prefix must be text without white space, not {self.label_prefix!r}")
         if self.rules not in (FIRST_RULES, CURRENT_RULES):
-            raise ValueError(f"this version of w2v does not know version {self.rules} of the rules for words; upgrade")
+            raise ValueError(f"this w2v knows versions 1 to {CURRENT_RULES} of the rules for words, not {self.rules!r}")
         self._check_tokenizer()
         self._normalise("stop_words", checked_stop_words(self.stop_words, self.word_rules))
         self._normalise("scripts", checked_scripts(self.scripts))

@@ -32,9 +32,8 @@ from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.word_steps import without_prefix
 from w2v.threads import available_cores, map_in_order
 
-_FILLED_IN = "tokenizer_digest", "rules"
 READING_OPTIONS = frozenset(option.name for option in fields(Reading)) - {"label_column"}
-STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize", *_FILLED_IN}
+STEP_OPTIONS = frozenset(option.name for option in fields(Preparation)) - {"phrases", "tokenize", "tokenizer_digest"}
 DIGEST_BYTES = 12
 LEFT_EMPTY = "documents without words left as empty lines"
 
@@ -370,7 +369,10 @@ def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | Non
     reading = Reading(**how_to_read)
     if steps.item_separator is not None and _are_lines_of_items(files, reading):
         reading = replace(reading, input_format="text")
-    return PreparedText(steps, files, reading, chosen if preparation is None else STEP_OPTIONS, texts)
+    fixed = set(chosen)
+    if preparation is not None:
+        fixed |= STEP_OPTIONS - {"rules"}  # the rules of an older model still take the place of the default ones
+    return PreparedText(steps, files, reading, fixed, texts)
 
 
 def _are_lines_of_items(files: list[str], reading: Reading) -> bool:
@@ -418,6 +420,7 @@ def prepare(
     unique: bool | None = None,
     scripts: str | Iterable[str] | None = None,
     label_prefix: str | None = None,
+    rules: int | None = None,
     documents: str | None = None,
     text_column: str | int | None = None,
     delimiter: str | None = None,
@@ -467,6 +470,8 @@ def prepare(
         Drop documents with letters of other scripts than these, such as "Latin", or with control characters.
     label_prefix : str, default "__label__"
         In a line of text, a token that starts with this is a classifier's label, and stays as it is.
+    rules : int, default 2
+        The version of the rules for words. 1 gives the tokens of w2v 0.1.
     documents : {"line", "paragraph", "file"}, default "line"
         What one document of a text file is.
     text_column : str or int, default "text"
@@ -516,6 +521,7 @@ def prepare(
         unique=unique,
         scripts=scripts,
         label_prefix=label_prefix,
+        rules=rules,
         documents=documents,
         text_column=text_column,
         delimiter=delimiter,

@@ -15,7 +15,7 @@ def check_same_tokens(of_corpus: Preparation, of_model: Preparation, chosen: Col
             "this text is split by another tokeniser than the one that made the model's words; give the raw text, "
             "with the model's own tokeniser if it had one"
         )
-    if of_corpus.rules != of_model.rules and chosen is None:
+    if of_corpus.rules != of_model.rules and (chosen is None or "rules" in chosen):
         raise ValueError(
             f"this text was split by version {of_corpus.rules} of the rules for words, and the model's by version "
             f"{of_model.rules}; give the raw text, and the model prepares it as before"

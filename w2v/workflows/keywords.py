@@ -114,6 +114,7 @@ class TextKeywords(TypedDict, total=False):
     unique: bool
     scripts: Iterable[str]
     label_prefix: str
+    rules: int
     item_separator: str | None
 
 
