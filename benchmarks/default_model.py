@@ -33,7 +33,7 @@ def sentence_score(model: Path, rated_pairs: Path) -> float:
 def all_scores(model: Path, arguments: argparse.Namespace) -> dict[str, float]:
     """Return the scores that the command line asks for, by name."""
     vectors = model.with_suffix(".vec")
-    subprocess.run([*W2V, "convert", str(model), "-o", str(vectors)], check=True, capture_output=True)
+    subprocess.run([*W2V, "convert", str(model), str(vectors)], check=True)
     scores = Scorer(arguments.score, arguments.corpus).scores(vectors)
     if arguments.neighbours:
         scores |= Scorer(arguments.neighbours, arguments.corpus).scores(vectors)
