@@ -51,7 +51,10 @@ def find_baskets(corpus: Corpus) -> Baskets | None:
     alone = _strings(corpus, tokens[starts_line & ends_line])
     if 2 * sum(token.endswith(SENTENCE_ENDINGS) for token in last) > len(last):
         return None
+    all_text = "".join(inner + last)
     for separator in SEPARATORS:
+        if separator not in all_text:
+            continue
         attached = [token for token in inner if token.endswith(separator) and token != separator]
         if len(attached) >= max(ATTACHED_FRACTION * len(inner), FEWEST_SEPARATORS):
             twins = f"{attached[0]!r:.40} and {attached[0][:-1]!r:.40} would be different words"
