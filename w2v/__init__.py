@@ -45,7 +45,9 @@ _EXPORTS = {
     "w2v.text.opening": ["encode"],
     "w2v.vectors.embedding": ["Embedding", "EmbeddingBag", "Tokenizer"],
     "w2v.workflows.autotune": ["autotune"],
+    "w2v.workflows.labelling": ["classify_table"],
     "w2v.workflows.sentence_vectors": ["SentenceVectors"],
+    "w2v.workflows.shard_scoring": ["classify_shards"],
     "w2v.workflows.train": ["train"],
     "w2v.workflows.tune": ["tune"],
 }

@@ -33,7 +33,9 @@ from w2v.plots import plot, plot_loss
 from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
 from w2v.workflows.autotune import autotune
+from w2v.workflows.labelling import classify_table
 from w2v.workflows.sentence_vectors import SentenceVectors
+from w2v.workflows.shard_scoring import classify_shards
 from w2v.workflows.train import train
 from w2v.workflows.tune import tune
 
@@ -66,6 +68,8 @@ __all__ = [
     "Word2Vec",
     "align",
     "autotune",
+    "classify_shards",
+    "classify_table",
     "contexts",
     "counts",
     "dependency_pairs",

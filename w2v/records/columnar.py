@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
 
 
 # Whoever holds a library's object has imported the library, so these functions need not import it to ask.
-def _is_pandas_frame(value: object) -> TypeGuard["pandas.DataFrame"]:
+def is_pandas_frame(value: object) -> TypeGuard["pandas.DataFrame"]:
+    """Return whether this is a pandas DataFrame."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
-def _is_pandas_column(value: object) -> TypeGuard["pandas.Series"]:
+def is_pandas_column(value: object) -> TypeGuard["pandas.Series"]:
+    """Return whether this is a pandas Series, Index or array."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray)
 
@@ -42,19 +45,19 @@ def _is_arrow_column(value: object) -> TypeGuard["pyarrow.Array"]:
 
 def is_frame(value: object) -> bool:
     """Return whether this is a pandas DataFrame, or an Arrow Table or RecordBatch."""
-    return _is_pandas_frame(value) or _is_arrow_frame(value)
+    return is_pandas_frame(value) or _is_arrow_frame(value)
 
 
 def is_column(value: object) -> bool:
     """Return whether this is a pandas Series, Index or array, or an Arrow Array or ChunkedArray."""
-    return _is_pandas_column(value) or _is_arrow_column(value)
+    return is_pandas_column(value) or _is_arrow_column(value)
 
 
 def column_values(column: object) -> list[Any]:
     """Return an Arrow or pandas column as a list of Python's own values, with None for those that are missing."""
     if _is_arrow_column(column):
         return column.to_pylist()
-    if not _is_pandas_column(column):
+    if not is_pandas_column(column):
         raise TypeError(f"expected a column of pandas or Arrow, but found {column!r:.60}")
     values = column.tolist()
     for row, missing in enumerate(column.isna().tolist()):
@@ -112,7 +115,7 @@ def frame_batches(frame: object, wanted: Mapping[str, Column], others: bool) -> 
     """Yield the rows of a frame in memory."""
     if _is_arrow_frame(frame):
         yield from _arrow_frame_batches(frame, _Selection("the table", frame.schema.names, wanted, others))
-    elif _is_pandas_frame(frame):
+    elif is_pandas_frame(frame):
         selection = _Selection("the table", list(frame.columns), wanted, others)
         for start in range(0, len(frame), BATCH_RECORDS):
             part = frame.iloc[start : start + BATCH_RECORDS]
@@ -140,32 +143,42 @@ def _parquet_batches(
         yield selection.next_batch(dict(zip(needed, part.columns, strict=True)))
 
 
-def _arrow_batches(
-    file: "pyarrow.NativeFile", name: str, wanted: Mapping[str, Column], others: bool
-) -> Iterator[Batch]:
+def open_arrow(file: "pyarrow.NativeFile") -> "tuple[pyarrow.Schema, Iterable[pyarrow.RecordBatch], bool]":
+    """Return the schema and the batches of Arrow data, and whether it is a file with an index, and not a stream."""
     ipc = require("pyarrow.ipc", "tables")
     has_index = file.read(len(ARROW_FILE)) == ARROW_FILE
     file.seek(0)
     if has_index:
         table = ipc.open_file(file)
-        parts = map(table.get_batch, range(table.num_record_batches))
-    else:
-        table = ipc.open_stream(file)
-        parts = table
-    selection = _Selection(name, table.schema.names, wanted, others)
+        return table.schema, map(table.get_batch, range(table.num_record_batches)), True
+    stream = ipc.open_stream(file)
+    return stream.schema, stream, False
+
+
+def _arrow_batches(
+    file: "pyarrow.NativeFile", name: str, wanted: Mapping[str, Column], others: bool
+) -> Iterator[Batch]:
+    schema, parts, _ = open_arrow(file)
+    selection = _Selection(name, schema.names, wanted, others)
     for part in parts:
         part.validate(full=True)
         yield from _arrow_frame_batches(part, selection)
 
 
+@contextmanager
+def explaining_damage(name: str, file_format: str) -> Iterator[None]:
+    """Turn what pyarrow raises while it reads a file into a FormatError that names the file."""
+    arrow = require("pyarrow", "tables")
+    try:
+        yield
+    except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        problem = f"{name} cannot be read as {file_format.title()} ({error}); check that it is whole"
+        raise FormatError(problem) from None
+
+
 def file_batches(source: File, file_format: str, wanted: Mapping[str, Column], others: bool) -> Iterator[Batch]:
     """Yield the rows of a file whose format is "parquet" or "arrow"."""
-    arrow = require("pyarrow", "tables")
     name = name_of(source)
     read = _parquet_batches if file_format == "parquet" else _arrow_batches
-    with _random_access(source) as file:
-        try:
-            yield from read(file, name, wanted, others)
-        except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
-            problem = f"{name} cannot be read as {file_format.title()} ({error}); check that it is whole"
-            raise FormatError(problem) from None
+    with _random_access(source) as file, explaining_damage(name, file_format):
+        yield from read(file, name, wanted, others)

@@ -125,6 +125,13 @@ class _Decoder:
         return RecordError(f"{place}: {problem}", Remedy("to name the file's encoding", "encoding"))
 
 
+def check_text(block: bytes, name: str, first_line: int) -> None:
+    """Raise a RecordError that names the line, if some whole lines of a file are not text in UTF-8."""
+    counter = _LineCounter("lf")
+    counter.line_feeds = first_line - 1
+    _Decoder(name, "utf-8", False, counter).decode(block)
+
+
 def _with_ascii_spaces(text: str) -> str:
     for space in _OTHER_SPACES:
         if space in text:
@@ -288,6 +295,16 @@ def read_line_blocks(
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield block
+
+
+def read_lines_with_ends(source: File, encoding: str) -> Iterator[str]:
+    """Yield the lines as they are spelt, with their ends. They end where they do with `line_ends="auto"`."""
+    blocks = read_blocks(source, encoding, long_tokens=True)
+    line_ends, taken = _find_line_ends(blocks, interactive=False)
+    lf_only = line_ends == "lf"
+    for block in whole_lines(chain(taken, blocks), lf_only=lf_only):
+        lines = io.BytesIO(block) if lf_only else block.splitlines(keepends=True)
+        yield from map(bytes.decode, lines)
 
 
 def lines_of(block: AnyStr) -> list[AnyStr]:

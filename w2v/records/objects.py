@@ -9,7 +9,8 @@ from w2v.records.errors import ANOTHER_FORMAT, RecordError
 from w2v.records.reading_options import Column
 
 
-def _parse(text: str, name: str, line: int) -> object:
+def parse_line(text: str, name: str, line: int) -> object:
+    """Return the value of some JSON that starts on this line of the named file."""
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
@@ -37,7 +38,7 @@ def _find_key(role: str, column: Column, keys: list[str], where: str) -> str:
     raise _not_found(role, column, f"the fields {keys!r:.200}", where)
 
 
-class _Fields:
+class ObjectFields:
     """Turns parsed objects into batches."""
 
     def __init__(self, name: str, unit: str, wanted: Mapping[str, Column], others: bool) -> None:
@@ -80,7 +81,7 @@ def object_batches(
     blocks: Iterable[list[str]], name: str, wanted: Mapping[str, Column], others: bool
 ) -> Iterator[Batch]:
     """Yield a batch for each block of lines. A blank line is no record."""
-    fields = _Fields(name, "line", wanted, others)
+    fields = ObjectFields(name, "line", wanted, others)
     blocks = iter(blocks)
     first_line = 1
     started = False
@@ -90,15 +91,15 @@ def object_batches(
             started = True
             opening = next(iter(filled.values())).strip()
             if opening == "{" or opening.startswith("["):
-                whole = _parse("\n".join(chain(lines, *blocks)), name, first_line)
-                yield from _list_batches(whole, _Fields(name, "row", wanted, others))
+                whole = parse_line("\n".join(chain(lines, *blocks)), name, first_line)
+                yield from _list_batches(whole, ObjectFields(name, "row", wanted, others))
                 return
-        records = [_parse(line, name, number) for number, line in filled.items()]
+        records = [parse_line(line, name, number) for number, line in filled.items()]
         yield fields.batch(list(filled), records)
         first_line += len(lines)
 
 
-def _list_batches(whole: object, fields: _Fields) -> Iterator[Batch]:
+def _list_batches(whole: object, fields: ObjectFields) -> Iterator[Batch]:
     records = whole if isinstance(whole, list) else [whole]
     first_row = 1
     for part in in_batches(records):

@@ -25,7 +25,9 @@ def _wrong_width(where: str, cells: list[str], layout: Layout, quoted: bool | No
     return RecordError(problem, *remedies)
 
 
-def _records(rows: Iterable[NumberedCells], layout: Layout, name: str, quoted: bool | None) -> Iterator[NumberedCells]:
+def record_rows(
+    rows: Iterable[NumberedCells], layout: Layout, name: str, quoted: bool | None
+) -> Iterator[NumberedCells]:
     """Yield the rows that are records, each with a cell for every column.
 
     A blank line is a record only in a table of one column, and above its last row: that is how spreadsheets write an
@@ -50,7 +52,7 @@ def _records(rows: Iterable[NumberedCells], layout: Layout, name: str, quoted: b
         yield line, cells
 
 
-def _sample(lines: Iterator[str]) -> list[str]:
+def sample_lines(lines: Iterator[str]) -> list[str]:
     """Take the first lines, and more if those are all blank. A table that is all blank has none."""
     sample: list[str] = []
     while True:
@@ -70,7 +72,7 @@ def table_batches(
     lines: Iterator[str], name: str, usual_delimiter: str, options: Reading, wanted: Mapping[str, Column], others: bool
 ) -> Iterator[Batch]:
     """Yield the records of a table, given its lines."""
-    sample = _sample(lines)
+    sample = sample_lines(lines)
     if not sample:
         return
     layout = LayoutFinder(sample, name, usual_delimiter, options, wanted).find()
@@ -78,7 +80,7 @@ def table_batches(
     rows = split_rows(body, layout.skipped + 1, layout.delimiter, options.quoted, len(layout.names), name)
     text_place = layout.places["text"]
     remaining = other_places(layout.names, layout.places) if others else {}
-    for records in in_batches(_records(rows, layout, name, options.quoted)):
+    for records in in_batches(record_rows(rows, layout, name, options.quoted)):
         first_lines = [line for line, _ in records]
         batch = Batch(name, first_lines, _column(records, text_place), text_name=layout.names[text_place])
         if "label" in layout.places:

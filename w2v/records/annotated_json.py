@@ -1,0 +1,137 @@
+"""Copying JSON Lines with fields added. Every byte of a record stays as it is."""
+
+import codecs
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.records._json_lines import Kind, Place, Splicer, count_lines, find_texts, is_text
+from w2v.records.annotation import PIECE_BYTES, Copying, Tallies, Tally, pack
+from w2v.records.errors import RecordError
+from w2v.records.lines import LineTooLongError, check_text, read_line_blocks, whole_lines
+from w2v.records.objects import ObjectFields, parse_line
+from w2v.records.reader import read_records
+
+MAX_RECORD_BYTES = 1 << 30
+_ONE_OBJECT_A_LINE = "a shard needs one object on each line, which `jq -c '.[]'` makes of a list"
+
+
+class _Block(NamedTuple):
+    """Whole lines of a file, with the number of the first and the name of the field that holds their text."""
+
+    data: bytes
+    first_line: int
+    text_name: str
+
+
+def _as_json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _line_blocks(copying: Copying) -> Iterator[bytes]:
+    """Return the file as blocks of whole lines, in UTF-8 that is not yet checked."""
+    encoding = copying.reading.encoding
+    if codecs.lookup(encoding).name != "utf-8":
+        return read_line_blocks(copying.source, encoding, line_ends="auto", long_tokens=True)
+    blocks: Iterator[bytes] = iter(partial(copying.source.read, PIECE_BYTES), b"")
+    start = next(blocks, b"")
+    if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):  # told now, since its line may be the whole file
+        raise RecordError(f"{copying.source_name}, line 1: this is a list; {_ONE_OBJECT_A_LINE}")
+    blocks = chain([start], blocks)
+    if b"\n" not in start and b"}\r{" in start:
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
+    return whole_lines(blocks, lf_only=True, longest=MAX_RECORD_BYTES)
+
+
+def _text_lines(copying: Copying) -> Iterator[bytes]:
+    """Yield the records of plain text as blocks of JSON Lines."""
+    for batch in read_records(copying.source, copying.reading):
+        yield b"".join(b'{"text":%s}\n' % _as_json(text) for text in batch.texts)
+
+
+class _Annotator:
+    """Annotates the blocks of one file. Python parses only the first record, and those that are not plain."""
+
+    def __init__(self, copying: Copying) -> None:
+        self.name = copying.source_name
+        self.wanted = copying.reading.columns(labelled=False)
+        self.annotation = copying.annotation
+        self.new_names = [self.annotation.label_field.encode(), self.annotation.probability_field.encode()]
+        self.splicer = Splicer(
+            _as_json(self.annotation.label_field),
+            _as_json(self.annotation.probability_field),
+            [_as_json(label) for label in self.annotation.labels],
+            self.annotation.as_lists,
+        )
+
+    def numbered(self, blocks: Iterable[bytes]) -> Iterator[_Block]:
+        """Yield the blocks from the first that holds a record."""
+        first_line = 1
+        text_name = None
+        try:
+            for data in blocks:
+                if text_name is None:
+                    text_name = self._find_text_name(data, first_line)
+                if text_name is not None:
+                    yield _Block(data, first_line, text_name)
+                first_line += count_lines(data)
+        except LineTooLongError as error:
+            raise RecordError(f"{self.name}, line {first_line}: {error}; {_ONE_OBJECT_A_LINE}") from None
+
+    def _find_text_name(self, data: bytes, first_line: int) -> str | None:
+        """Return the field that the wanted name or number means in the first record, or None if there is no record."""
+        from_record = data.removeprefix(codecs.BOM_UTF8).lstrip()
+        if not from_record:
+            return None
+        if not is_text(data):
+            check_text(data, self.name, first_line)
+        line = first_line + data.count(b"\n", 0, len(data) - len(from_record))
+        record = parse_line(from_record[: from_record.index(b"\n")].decode("utf-8-sig"), self.name, line)
+        fields = ObjectFields(self.name, "line", self.wanted, others=False)
+        fields.batch([line], [record])
+        return str(fields.keys["text"])
+
+    def _text_by_python(self, block: _Block, place: np.ndarray) -> str:
+        """Return the text of a record that is not plain, or raise the error that says what is wrong with it."""
+        line = block.first_line + int(place[Place.LINE])
+        where = f"{self.name}, line {line}"
+        record = parse_line(block.data[place[Place.START] : place[Place.END] - 1].decode(), self.name, line)
+        batch = ObjectFields(self.name, "line", {"text": block.text_name}, others=False).batch([line], [record])
+        assert isinstance(record, dict)
+        self.annotation.check_names(record, where)
+        if place[Place.KIND] == Kind.MALFORMED:
+            raise RecordError(f"{where}: this record is nested too deeply")
+        return batch.texts[0]
+
+    def annotate(self, block: _Block) -> tuple[memoryview, Tally]:
+        """Return the records of a block that are kept, with their new fields."""
+        if not is_text(block.data):
+            check_text(block.data, self.name, block.first_line)
+        texts, offsets, places = find_texts(block.data, block.text_name.encode(errors="replace"), *self.new_names)
+        unusual = np.flatnonzero(places[:, Place.KIND] != Kind.PLAIN)
+        if len(unusual):
+            strings = [str(texts[start:end].data, "utf-8") for start, end in pairwise(offsets)]
+            for record in unusual:
+                strings[record] = self._text_by_python(block, places[record])
+            texts, offsets = pack(strings)
+
+        answers = self.annotation.answer(texts, offsets)
+        kept = self.annotation.kept(answers)
+        spliced = self.splicer.splice(block.data, places[kept], *answers.select(kept))
+        return spliced, Tally(len(places), int(np.count_nonzero(kept)))
+
+
+def annotate_json_lines(copying: Copying) -> Tallies:
+    """Copy JSON Lines piece by piece, and yield the tally of each."""
+    annotator = _Annotator(copying)
+    return copying.write_pieces(annotator.annotate, annotator.numbered(_line_blocks(copying)))
+
+
+def annotate_text(copying: Copying) -> Tallies:
+    """Copy plain text as JSON Lines whose first field is "text", and yield the tally of each piece."""
+    annotator = _Annotator(copying)
+    return copying.write_pieces(annotator.annotate, annotator.numbered(_text_lines(copying)))
