@@ -40,6 +40,8 @@ def _read_only(matrix: np.ndarray) -> np.ndarray:
 class Binding:
     """A model under the compiled object's names. Each method reads a text up to its first line break, and adds none."""
 
+    __slots__ = ("_model",)  # one is made for each use of `model.f`
+
     def __init__(self, model: TextMethods) -> None:
         self._model = model
 

@@ -15,6 +15,7 @@ from w2v.corpus.text_lines import scan_lines
 from w2v.fasttext.model_layout import Layout
 from w2v.files import PathLike, name_of
 from w2v.formats import facebook
+from w2v.formats.models import read_shared_model
 from w2v.formats.native import Saved
 from w2v.formats.saveable import Saveable, restore
 from w2v.formats.storable import from_saved
@@ -121,7 +122,7 @@ class ModelHolder:
             A `.bin`, `.ftz` or `.w2v` file of a classifier or a model with subwords. Any other is a `ValueError`.
         """
         with opening("loading"):
-            model = Saveable.load(path)
+            model = restore(read_shared_model(path), name_of(path))
         self._hold(_checked_kind(model, name_of(path)), given=None)
 
     def save_model(self, path: PathLike) -> None:

@@ -1,13 +1,27 @@
 """The `fasttext` package's model object, over a Classifier or a FastText model."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from w2v.fasttext.arguments import MODEL_ATTRIBUTES, Args, loss_name, model_name
 from w2v.fasttext.binding import Binding
 from w2v.fasttext.text_methods import TextMethods
 from w2v.files import PathLike
 from w2v.models import Classifier, FastText
+
+
+class _RecordedArgument:
+    """An attribute that gives the training argument of its name, until a program sets it.
+
+    A `__getattr__` would do the same, but would slow the look-up of every method.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: TextMethods | None, owner: type | None = None) -> object:
+        if model is None:
+            return self
+        return getattr(model.layout.arguments(), self._name)
 
 
 class FastTextModel(TextMethods):
@@ -79,16 +93,6 @@ class FastTextModel(TextMethods):
         """The model under the names of the original's compiled object."""
         return Binding(self)
 
-    if not TYPE_CHECKING:  # to a type checker, this method would make every misspelt name an attribute
-
-        def __getattr__(self, name):
-            if name != "model" and name not in MODEL_ATTRIBUTES:
-                raise AttributeError(f"a fastText model has no attribute {name!r}")
-            return getattr(self.layout.arguments(), name)
-
-    def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *MODEL_ATTRIBUTES})
-
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds the model and whatever a program has set, but none of the layout's tables."""
         state = dict(vars(self))
@@ -109,8 +113,15 @@ class FastTextModel(TextMethods):
                 setattr(self, name, value)
 
 
+for _name in ("model", *MODEL_ATTRIBUTES):
+    setattr(FastTextModel, _name, _RecordedArgument(_name))
+
+
 def load_model(path: PathLike) -> FastTextModel:
     """Open a classifier, or word vectors with subwords.
+
+    On Linux, processes that open the same large file share one copy of its weights. The file may then be replaced,
+    overwritten or deleted without disturbing them.
 
     Parameters
     ----------

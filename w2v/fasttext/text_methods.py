@@ -133,12 +133,12 @@ class TextMethods(WordMethods):
         >>> labels, probabilities = model.predict("an old oak", k=2)
         """
         answerer = self._answerer
-        if answerer is None or not answerer.is_current():  # what `answerer` does, without the cost of a call
-            answerer = self.answerer()
-        if type(text) is list and len(text) <= FEW_TEXTS:
-            return answerer.for_list(text, k, threshold, on_unicode_error, False)
-        if isinstance(text, str) or isinstance(text, bytes):  # noqa: SIM101  # a union would be slower
-            return answerer.for_line(text, k, threshold, on_unicode_error)
+        if answerer is not None:
+            answer = answerer.quick_answer(text, k, threshold, on_unicode_error)
+            if answer is not None:
+                return answer
+        if isinstance(text, Text):
+            return self.answerer().for_line(text, k, threshold, on_unicode_error)
         if not is_flat(text):
             raise TypeError(f"give a string, or a list or one column of strings, not a {type(text).__name__}")
         return self._predict_list(list(text), k, threshold, on_unicode_error, raw=False)

@@ -25,6 +25,7 @@ FLAG = struct.Struct("?")
 SHAPE = struct.Struct("<qq")
 CODE_COUNT = struct.Struct("<i")
 SLICES = struct.Struct("<iiii")  # the dimension, the number of slices, their width, and the width of the last
+BYTES_BETWEEN_MATRICES = FLAG.size + SHAPE.size  # if they are dense
 
 FileMatrix = Any
 """An array; or a Saved `Quantized`; or, for writing, anything with a shape that gives floats for an array of rows."""

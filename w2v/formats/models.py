@@ -8,7 +8,9 @@ import numpy as np
 from w2v.files import FormatError, PathLike, TruncatedError, is_plain_file, name_of, reading
 from w2v.formats import facebook, gensim_pickle, native
 from w2v.formats.native import Saved
+from w2v.formats.shared_copies import shared_content
 from w2v.hub import fetched, is_on_hub
+from w2v.kernels.matrices import ALIGNMENT
 from w2v.threads import in_parts
 
 SIGNATURE_BYTES = 64
@@ -60,8 +62,25 @@ def read_content(source: PathLike | IO[bytes], mmap: str | None = None) -> np.nd
 
 def read_model(source: PathLike | IO[bytes], mmap: str | None = None) -> Saved:
     """Return the plain data of a model that w2v, gensim or fastText saved."""
-    content = read_content(source, mmap)
-    name = name_of(source)
+    return _parse_model(read_content(source, mmap), name_of(source), mmap)
+
+
+def read_shared_model(path: PathLike) -> Saved:
+    """Do what `read_model` does. Processes that read the same large file hold one copy of its arrays between them."""
+    content = shared_content(fetched(path), _padding_for)
+    if content is None:
+        return read_model(path)
+    return _parse_model(content, name_of(path), mmap=None)
+
+
+def _padding_for(start: bytes, size: int) -> int:
+    """fastText's files align nothing. This padding aligns their input rows, which are read at random."""
+    if not facebook.recognises(start):
+        return 0
+    return (facebook.BYTES_BETWEEN_MATRICES - size) % ALIGNMENT
+
+
+def _parse_model(content: np.ndarray, name: str, mmap: str | None) -> Saved:
     start = content[:SIGNATURE_BYTES].tobytes()
     if native.recognises(start):
         return native.parse(content, name)

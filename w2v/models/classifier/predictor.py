@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
@@ -158,33 +158,28 @@ class Predictor:
         n_buckets = checked("bucket", self.fitted["bucket"])
         if n_words + n_buckets > np.iinfo(np.int32).max:
             raise ValueError("the words and the buckets together must be at most 2,147,483,647")
-        n_rows = n_words + n_buckets
-        bucket_rows = None
-        bucket_bits = None
-        if self.buckets is not None:
-            if len(self.buckets) and not 0 <= self.buckets.min() <= self.buckets.max() < n_buckets:
-                raise ValueError(f"buckets_ must hold numbers under {n_buckets:,}")
-            n_rows = n_words + len(self.buckets)
-            bucket_rows = np.zeros(n_buckets, np.int32)
-            bucket_rows[self.buckets] = np.arange(n_words + 1, n_rows + 1)
-            bucket_bits = np.packbits(bucket_rows > 0, bitorder="little")
+        buckets = self.buckets
+        if buckets is not None and len(buckets) and not 0 <= buckets.min() <= buckets.max() < n_buckets:
+            raise ValueError(f"buckets_ must hold numbers under {n_buckets:,}")
         return Lexicon(
             self._dictionary,
             n_words=n_words,
-            n_rows=n_rows,
             prefix=self.label_prefix.encode(errors="surrogateescape"),
             min_n=checked("min_n", self.fitted["min_n"]),
             max_n=checked("max_n", self.fitted["max_n"]) if n_buckets else 0,
             word_ngrams=checked("word_ngrams", self.fitted["word_ngrams"]) if n_buckets else 1,
             n_buckets=n_buckets,
-            bucket_rows=bucket_rows,
-            bucket_bits=bucket_bits,
+            buckets=buckets,
             pruned=self.pruned,
         )
 
     def features_with(self, buckets: np.ndarray | None) -> Features:
         """Make the reader of lines for a matrix that has rows for these buckets, or for all if None."""
-        lexicon = self.lexicon if buckets is self.buckets else replace(self, buckets=buckets).lexicon
+        lexicon = self.lexicon
+        bucket_rows = None
+        if buckets is not None:
+            bucket_rows = np.zeros(lexicon.n_buckets, np.int32)
+            bucket_rows[buckets] = lexicon.n_words + 1 + np.arange(len(buckets))
         return Features(
             lexicon.dictionary,
             n_words=lexicon.n_words,
@@ -193,7 +188,7 @@ class Predictor:
             max_n=lexicon.max_n,
             word_ngrams=lexicon.word_ngrams,
             buckets=lexicon.n_buckets,
-            bucket_rows=lexicon.bucket_rows,
+            bucket_rows=bucket_rows,
             pruned=self.pruned,
         )
 

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 Prepare = Callable[[bytes, bool], bytes]
 
-LEAST_TABLE_BYTES = 24 << 20
+LEAST_TABLE_BYTES = 48 << 20
 INPUTS_PER_TABLE = 16  # a table may be larger than LEAST_TABLE_BYTES, up to the input rows' size over this
 UNPACKED_NUMBERS = 1 << 22  # quantised rows with no more numbers than this are unpacked once, and not for each text
 QUAD = 4  # numbers that are added in one step on any CPU
@@ -41,17 +42,24 @@ class Lexicon:
     dictionary: Encoder
     """Numbers the words, and after them any labels that lack the prefix."""
     n_words: int
-    n_rows: int
     prefix: bytes
     min_n: int
     max_n: int
     word_ngrams: int
     n_buckets: int
-    bucket_rows: np.ndarray | None
-    """1 + the row of each bucket, or 0 if it has none. Without it, the buckets follow the words."""
-    bucket_bits: np.ndarray | None
-    """A bit for each bucket, which is set if it has a row."""
+    buckets: np.ndarray | None
+    """Those that have rows, in the order of the rows, or None for all."""
     pruned: bool
+
+    @property
+    def n_rows(self) -> int:
+        """The number of input rows."""
+        return self.n_words + (self.n_buckets if self.buckets is None else len(self.buckets))
+
+    @cached_property
+    def bucket_index(self) -> tuple[np.ndarray, np.ndarray]:
+        """The tables that lead from `buckets` to their rows."""
+        return compiled().index_buckets(np.ascontiguousarray(self.buckets, np.int64), self.n_buckets, self.n_words)
 
 
 class LabelTree:

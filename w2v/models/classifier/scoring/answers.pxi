@@ -4,6 +4,15 @@ cdef object new_array = np.empty
 cdef object FLOAT32 = np.dtype(np.float32)
 
 
+cdef struct ArrayStart:  # fixed by NumPy's binary interface; the buffer protocol would cost as much as a short text
+    PyObject header
+    void* data
+
+
+cdef inline void* data_of(array) noexcept:
+    return (<ArrayStart*><void*>array).data
+
+
 @cython.final
 cdef class Answerer:
     """Predicts as fastText does, with a `Scorer` that was made for `predictor`.
@@ -27,7 +36,7 @@ cdef class Answerer:
         self.loans = predictor.loans
         self.loan_number = loan_number
 
-    def is_current(self):
+    cpdef bint is_current(self) except -1:
         """Return whether the classifier still has the weights that this was made for."""
         return self.attributes.get("_learnt") is self.predictor and self.loans.number == self.loan_number
 
@@ -51,12 +60,22 @@ cdef class Answerer:
         cdef Py_ssize_t i
         return [self.name_of(session.ranking.best_labels[i], errors) for i in range(n_found)]
 
-    def for_line(self, text, Py_ssize_t k, float threshold, errors):
+    def quick_answer(self, text, Py_ssize_t k, float threshold, errors):
+        """Return what the model's `predict` does for one text or a list of one, or None if more is to be done."""
+        if not self.is_current():
+            return None
+        if isinstance(text, (str, bytes)):
+            return self.for_line(text, k, threshold, errors)
+        if type(text) is list and len(<list>text) == 1:
+            return self.for_list_of_one((<list>text)[0], k, threshold, errors, AS_ONE_LINE)
+        return None
+
+    cpdef tuple for_line(self, text, Py_ssize_t k, float threshold, errors):
         """Return a tuple of labels and a float64 array, for a text without line feeds."""
         cdef Session session = self.scorer.open_session()
         cdef Py_ssize_t n_found = self.rank_one(session, text, k, threshold, AS_ONE_LINE)
         array = new_array(n_found)
-        cdef double* probabilities = <double*>address_of(array)
+        cdef double* probabilities = <double*>data_of(array)
         cdef Py_ssize_t i
         for i in range(n_found):
             probabilities[i] = session.ranking.best[i]
@@ -78,7 +97,7 @@ cdef class Answerer:
         cdef Session session = self.scorer.open_session()
         cdef Py_ssize_t n_found = self.rank_one(session, text, k, threshold, ending)
         array = new_array(n_found, FLOAT32)
-        memcpy(address_of(array), session.ranking.best, n_found * sizeof(float))
+        memcpy(data_of(array), session.ranking.best, n_found * sizeof(float))
         labels = self.names_in(session, n_found, errors)
         self.scorer.close_session(session)
         return [labels], [array]

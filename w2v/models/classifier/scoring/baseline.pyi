@@ -13,6 +13,9 @@ class Scorer:
 
 class Answerer:
     def is_current(self) -> bool: ...
+    def quick_answer(
+        self, text: object, k: int, threshold: float, errors: str
+    ) -> tuple[tuple[str, ...], np.ndarray] | tuple[list[list[str]], list[np.ndarray]] | None: ...
     def for_line(
         self, text: str | bytes, k: int, threshold: float, errors: str
     ) -> tuple[tuple[str, ...], np.ndarray]: ...

@@ -84,7 +84,7 @@ cdef void softmax(float* scores, Py_ssize_t n_labels) noexcept nogil:
     for i in range(n_vectors):
         vectors[i] = exponential(vectors[i] - greatest)
         total += vectors[i]
-    total = splat(1 / sum_of_lanes(total))
+    total = splat(1 / sum_of_quad(as_quad(total)))
     for i in range(n_vectors):
         vectors[i] *= total
 
@@ -213,7 +213,8 @@ cdef class Outputs:
                           float bonus) noexcept nogil:
         """Offer the heap the labels whose probability is at least `least`. Hopeless branches are not entered.
 
-        With a `size` of 0 there is no heap, and the probabilities are written down.
+        With a `size` of 0 there is no heap, and the probabilities are written down. With a `bonus`, the heap's last
+        place is only for a label that ties with the one before.
         """
         cdef Py_ssize_t height = 1
         cdef int32_t node
@@ -229,6 +230,8 @@ cdef class Outputs:
                 continue
             if node < 0 and size:
                 replace_worst(ranking.best, ranking.best_labels, size, probability, ~node)
+                if bonus:  # the second worst of a heap is a child of its worst
+                    least = max(least, min(ranking.best[1], ranking.best[min(2, size - 1)]) * SAME_LOGARITHM)
             elif node < 0:
                 ranking.probabilities[~node] = probability
             else:

@@ -25,11 +25,15 @@ cdef struct Work:
     uint8_t window[WINDOW_BYTES + 2 * SHORT_TOKEN]
     int32_t edges[2 * WINDOW_TOKENS]
     Token keys[WINDOW_TOKENS]
+    uint64_t key_hashes[WINDOW_TOKENS]
     Token* tokens[WINDOW_TOKENS]        # in the cache, or else the key
-    int32_t missing[WINDOW_TOKENS]
-    Py_ssize_t bounds[WINDOW_TOKENS + 1]    # of each missing token's ids
+    int32_t missing[WINDOW_TOKENS]      # the numbers of the tokens that the cache lacks
+    int32_t missing_edges[2 * WINDOW_TOKENS]
+    int32_t word_ids[WINDOW_TOKENS]     # this and the next two are for groups of ids
+    Py_ssize_t bounds[WINDOW_TOKENS + 1]
+    Py_ssize_t sizes[WINDOW_TOKENS]
     const float* sums[WINDOW_TOKENS]
-    Growing word_hashes, ids, places, wrapped
+    Growing word_hashes, ids, kept_before, places, wrapped
     float* decoded
 
 
@@ -46,6 +50,39 @@ cdef inline void* room_in(Growing* buffer, size_t size) except NULL nogil:
     return buffer.data
 
 
+cdef struct BucketBlock:    # of 32 buckets
+    uint32_t present        # a bit for each, which is set if it has a row
+    uint32_t n_before       # buckets with rows in the earlier blocks
+
+
+cdef inline uint32_t rank_of(const BucketBlock* blocks, uint32_t bucket) noexcept nogil:
+    """How many earlier buckets have rows."""
+    cdef BucketBlock block = blocks[bucket // 32]
+    return block.n_before + count_bits(block.present & ((1U << bucket % 32) - 1))
+
+
+def index_buckets(const int64_t[::1] buckets, Py_ssize_t n_buckets, int first_row):
+    """Return the blocks for a model whose rows from `first_row` are for these buckets, and the rows by their ranks.
+
+    These stay in the CPU's cache, where a table with an entry for each bucket would not.
+    """
+    cdef Py_ssize_t n_blocks = n_buckets // 32 + 1
+    block_array = np.zeros((n_blocks, 2), np.uint32)
+    row_array = np.zeros(len(buckets) + 1, np.int32)
+    cdef BucketBlock* blocks = <BucketBlock*>address_of(block_array)
+    cdef int32_t* rows = <int32_t*>address_of(row_array)
+    cdef Py_ssize_t i
+    for i in range(len(buckets)):
+        if not 0 <= buckets[i] < n_buckets:
+            raise ValueError(f"there is no bucket {buckets[i]:,}")
+        blocks[buckets[i] // 32].present |= 1U << buckets[i] % 32
+    for i in range(1, n_blocks):
+        blocks[i].n_before = blocks[i - 1].n_before + count_bits(blocks[i - 1].present)
+    for i in range(len(buckets)):
+        rows[rank_of(blocks, buckets[i])] = first_row + i
+    return block_array, row_array
+
+
 @cython.final
 cdef class Reader:
     """Sums the rows of texts. Any number of threads may share it.
@@ -60,8 +97,8 @@ cdef class Reader:
     cdef Py_ssize_t prefix_size
     cdef int n_words, min_n, max_n, word_ngrams
     cdef Modulus buckets
-    cdef const int32_t* bucket_rows     # NULL if the buckets' rows follow the words' in order
-    cdef const uint8_t* bucket_bits     # whether each bucket has a row, in a table that the CPU's cache can hold
+    cdef const BucketBlock* blocks      # NULL if the buckets' rows follow the words' in order
+    cdef const int32_t* ranked_rows
     cdef bint pruned
     cdef Rows rows
     cdef TokenCache cache
@@ -79,9 +116,10 @@ cdef class Reader:
         self.word_ngrams = lexicon.word_ngrams
         self.buckets = modulus_of(max(lexicon.n_buckets, 1))
         self.pruned = lexicon.pruned
-        if lexicon.bucket_rows is not None:
-            self.bucket_rows = <const int32_t*>self.kept(lexicon.bucket_rows, np.int32)
-            self.bucket_bits = <const uint8_t*>self.kept(lexicon.bucket_bits, np.uint8)
+        if lexicon.buckets is not None:
+            blocks, ranked_rows = lexicon.bucket_index
+            self.blocks = <const BucketBlock*>self.kept(blocks, np.uint32)
+            self.ranked_rows = <const int32_t*>self.kept(ranked_rows, np.int32)
         if len(inputs) != lexicon.n_rows:
             raise ValueError("the inputs do not fit the lexicon")
         self.take_inputs(inputs)
@@ -99,6 +137,7 @@ cdef class Reader:
         return address_of(contiguous)
 
     cdef take_inputs(self, inputs):
+        self.rows.n_rows = len(inputs)
         self.rows.dim = inputs.shape[1]
         self.rows.width = self.rows.dim
         if isinstance(inputs, np.ndarray):
@@ -113,140 +152,188 @@ cdef class Reader:
             self.rows.norm_codes = <const uint8_t*>self.kept(inputs.norm_codes, np.uint8)
             self.rows.norms = <const float*>self.kept(inputs.norms, np.float32)
 
-    # An id is a row. Until `resolve`, a bucket stands in for its row as ~bucket.
+    # Rows are found for several groups at once, each a token's or a window's word n-grams. Group i has the ids
+    # from `work.bounds[i]`, and the first of them is kept for the row `work.word_ids[i]` unless that is -1.
 
-    cdef inline Py_ssize_t add_bucket(self, int32_t* ids, Py_ssize_t n_ids, uint32_t bucket) noexcept nogil:
-        """Append the bucket if it has a row, and return the new number of ids."""
-        if not self.bucket_rows:
-            ids[n_ids] = self.n_words + bucket
-            return n_ids + 1
-        ids[n_ids] = ~bucket
-        return n_ids + (self.bucket_bits[bucket >> 3] >> (bucket & 7) & 1)  # with no branch, as nothing predicts it
-
-    cdef inline const float** resolve(self, Work* work, Py_ssize_t n_ids) except NULL nogil:
-        """Turn the buckets among the ids into rows, and return where all the rows lie."""
-        cdef int32_t* ids = <int32_t*>work.ids.data
-        cdef const float** places = <const float**>room_in(&work.places, n_ids * sizeof(float*))
-        cdef int32_t row
-        cdef Py_ssize_t i
-        if self.bucket_rows:
-            for i in range(n_ids):
-                row = self.bucket_rows[max(~ids[i], 0)] - 1
-                ids[i] = row if ids[i] < 0 else ids[i]
-        locate_rows(&self.rows, ids, n_ids, places, work.decoded)
-        return places
-
-    cdef inline int add_ids(self, Work* work, Py_ssize_t n_ids) except -1 nogil:
-        cdef const float** places = self.resolve(work, n_ids)
-        add_located(&self.rows, <int32_t*>work.ids.data, places, n_ids, n_ids, work.decoded, work.total)
-        return 0
-
-    cdef Py_ssize_t list_rows(self, Work* work, Py_ssize_t n_ids, Token* token, const uint8_t* text, Py_ssize_t size,
-                              int64_t* n_rows) except -1 nogil:
-        """Append a token's ids, and return the new number of ids. Also find its kind, hash and number of rows.
-
-        A bucket without a row counts as a row of zeros, unless the model is pruned.
-        """
-        cdef int64_t word_id = -1
-        if size <= LONGEST_WORD:
-            word_id = self.dictionary.text_id(<const char*>text, size)
-        n_rows[0] = 0
+    cdef Py_ssize_t list_ngrams(self, Work* work, Py_ssize_t group, Token* token, const uint8_t* text,
+                                Py_ssize_t size) except -1 nogil:
+        """Find a token's kind and hash, and append the hashes of its n-grams to the ids."""
+        cdef int32_t word_id = work.word_ids[group]
+        cdef Py_ssize_t n_ids = work.bounds[group]
         if word_id >= self.n_words or word_id < 0 and has_prefix(text, size, self.prefix_text, self.prefix_size):
             token.kind_and_reuse = LABEL
-            return n_ids
+            work.word_ids[group] = -1
+            work.bounds[group + 1] = n_ids
+            return 0
         token.kind_and_reuse = END_OF_LINE if is_end_of_line(text, size) else WORD
         if self.word_ngrams > 1:
             token.word_hash = hash_whole(text, size)
 
         cdef Py_ssize_t wrapped_size = size + 2
         cdef Py_ssize_t most_ngrams = wrapped_size * min(self.max_n, wrapped_size)
-        cdef int32_t* ids = <int32_t*>room_in(&work.ids, (n_ids + 1 + most_ngrams) * sizeof(int32_t))
+        cdef uint32_t* hashes = <uint32_t*>room_in(&work.ids, (n_ids + 1 + most_ngrams) * sizeof(int32_t))
+        cdef uint8_t* wrapped
+        hashes[n_ids] = 0
         if word_id >= 0:
-            ids[n_ids] = word_id
             n_ids += 1
-            n_rows[0] = 1
-        if self.max_n == 0 or token.kind_and_reuse == END_OF_LINE:
-            return n_ids
+        if self.max_n > 0 and token.kind_and_reuse != END_OF_LINE:
+            wrapped = <uint8_t*>room_in(&work.wrapped, wrapped_size)
+            wrapped[0] = ord("<")
+            memcpy(wrapped + 1, text, size)
+            wrapped[wrapped_size - 1] = ord(">")
+            n_ids += hash_word(wrapped, wrapped_size, self.min_n, self.max_n, hashes + n_ids)
+        work.bounds[group + 1] = n_ids
+        return 0
 
-        cdef uint8_t* wrapped = <uint8_t*>room_in(&work.wrapped, wrapped_size)
-        wrapped[0] = ord("<")
-        memcpy(wrapped + 1, text, size)
-        wrapped[wrapped_size - 1] = ord(">")
-        cdef Py_ssize_t first_ngram = n_ids
-        cdef uint32_t* hashes = <uint32_t*>ids + first_ngram
-        cdef Py_ssize_t n_ngrams = hash_word(wrapped, wrapped_size, self.min_n, self.max_n, hashes)
-        cdef Modulus buckets = self.buckets
+    cdef inline void hashes_to_buckets(self, Work* work, Py_ssize_t n_groups) noexcept nogil:
+        """Barrett's method again, in 32 bits, which vector instructions can do."""
+        cdef uint32_t* hashes = <uint32_t*>work.ids.data
+        cdef uint32_t divisor = self.buckets.divisor
+        cdef uint32_t reciprocal = self.buckets.reciprocal >> 32
+        cdef uint32_t remainder
         cdef Py_ssize_t i
-        for i in range(n_ngrams):
-            n_ids = self.add_bucket(ids, n_ids, reduced(hashes[i], buckets))
-        n_rows[0] += n_ids - first_ngram if self.pruned else n_ngrams
-        return n_ids
+        for i in range(work.bounds[n_groups]):
+            remainder = hashes[i] - <uint32_t>(<uint64_t>hashes[i] * reciprocal >> 32) * divisor
+            hashes[i] = min(remainder, <uint32_t>(remainder - divisor))
+
+    cdef inline void put_in_words(self, Work* work, Py_ssize_t n_groups) noexcept nogil:
+        cdef Py_ssize_t group
+        for group in range(n_groups):
+            if work.word_ids[group] >= 0:
+                (<int32_t*>work.ids.data)[work.bounds[group]] = work.word_ids[group]
+
+    cdef int keep_buckets_with_rows(self, Work* work, Py_ssize_t n_groups) except -1 nogil:
+        """Nothing predicts which buckets have rows, so these loops have no branches."""
+        cdef int32_t* ids = <int32_t*>work.ids.data
+        cdef Py_ssize_t n_ids = work.bounds[n_groups]
+        cdef Py_ssize_t* kept_before = <Py_ssize_t*>room_in(&work.kept_before, (n_ids + 1) * sizeof(Py_ssize_t))
+        cdef const BucketBlock* blocks = self.blocks
+        cdef const int32_t* ranked_rows = self.ranked_rows
+        cdef Py_ssize_t n_kept = 0
+        cdef Py_ssize_t i
+        cdef uint32_t bucket
+        cdef int32_t row, is_present
+        for i in range(n_ids):  # ~rank stands in for a row, and INT32_MIN for none
+            bucket = ids[i]
+            is_present = blocks[bucket // 32].present >> bucket % 32 & 1
+            ids[i] = ~(<int32_t>rank_of(blocks, bucket) | (is_present - 1) & INT32_MAX)
+        self.put_in_words(work, n_groups)
+        for i in range(n_ids):
+            kept_before[i] = n_kept
+            n_kept += ids[i] != INT32_MIN
+        kept_before[n_ids] = n_kept
+        for i in range(n_ids):
+            ids[kept_before[i]] = ids[i]
+        for i in range(n_groups + 1):
+            work.bounds[i] = kept_before[work.bounds[i]]
+        for i in range(n_kept):
+            row = ranked_rows[max(~ids[i], 0)]
+            ids[i] = row if ids[i] < 0 else ids[i]
+        return 0
+
+    cdef const float** find_rows(self, Work* work, Py_ssize_t n_groups) except NULL nogil:
+        """Turn the groups' buckets into rows, count them in `work.sizes`, and return where they lie.
+
+        A bucket without a row is dropped. It counts as a row of zeros, unless the model is pruned.
+        """
+        cdef int32_t* ids = <int32_t*>work.ids.data
+        cdef int32_t n_words = self.n_words
+        cdef Py_ssize_t i
+        for i in range(n_groups):
+            work.sizes[i] = work.bounds[i + 1] - work.bounds[i]
+        if self.blocks:
+            self.keep_buckets_with_rows(work, n_groups)
+        else:
+            for i in range(work.bounds[n_groups]):
+                ids[i] += n_words
+            self.put_in_words(work, n_groups)
+        if self.pruned:
+            for i in range(n_groups):
+                work.sizes[i] = work.bounds[i + 1] - work.bounds[i]
+        cdef const float** places = <const float**>room_in(&work.places, work.bounds[n_groups] * sizeof(float*))
+        locate_rows(&self.rows, ids, work.bounds[n_groups], places, work.decoded)
+        return places
+
+    cdef inline int add_group(self, Work* work) except -1 nogil:
+        """Add the rows of a single group to the text's."""
+        cdef const float** places = self.find_rows(work, 1)
+        work.n_rows += work.sizes[0]
+        add_located(&self.rows, <int32_t*>work.ids.data, places, work.bounds[1], work.bounds[1], work.decoded,
+                    work.total)
+        return 0
 
     cdef int add_uncached(self, Work* work, Token* token, const uint8_t* text, Py_ssize_t size) except -1 nogil:
-        cdef int64_t n_rows
-        cdef Py_ssize_t n_ids = self.list_rows(work, 0, token, text, size, &n_rows)
-        work.n_rows += n_rows
-        return self.add_ids(work, n_ids)
+        work.word_ids[0] = self.dictionary.text_id(<const char*>text, size)
+        self.list_ngrams(work, 0, token, text, size)
+        self.hashes_to_buckets(work, 1)
+        return self.add_group(work)
 
-    cdef inline Py_ssize_t look_up(self, Work* work, TokenCache cache, Py_ssize_t n_tokens) noexcept nogil:
+    cdef Py_ssize_t look_up(self, Work* work, Table table, Py_ssize_t n_tokens) noexcept nogil:
         """Find the window's tokens in the cache. Return how many are missing."""
         cdef Py_ssize_t n_missing = 0
         cdef Py_ssize_t i
+        cdef Token key
         cdef Token* found
         for i in range(n_tokens):
-            describe(&work.keys[i], work.window + work.edges[2 * i], work.edges[2 * i + 1] - work.edges[2 * i])
-            work.tokens[i] = cache.home_of(&work.keys[i])
-            prefetch(work.tokens[i])
+            describe(&key, work.window + work.edges[2 * i], work.edges[2 * i + 1] - work.edges[2 * i])
+            work.keys[i].head = key.head
+            work.keys[i].tail = key.tail
+            work.keys[i].size = key.size
+            work.key_hashes[i] = hash_of(&key)
+            prefetch(home_of(table, hash_of(&key)))
         for i in range(n_tokens):
-            found = cache.find(work.tokens[i], &work.keys[i], work.window + work.edges[2 * i])
-            if found:
-                if seldom(not found.kind_and_reuse & REUSED):
-                    found.kind_and_reuse |= REUSED
-                work.tokens[i] = found
-                continue
-            work.tokens[i] = &work.keys[i]
-            if work.keys[i].size > LONGEST_CACHED:
-                work.keys[i].kind_and_reuse = UNCACHED
-            else:
-                work.missing[n_missing] = i
-                n_missing += 1
+            found = candidate(table, work.key_hashes[i])
+            work.tokens[i] = found
+            prefetch(found)
+        for i in range(n_tokens):
+            found = work.tokens[i]
+            if seldom(not is_same(table, found, &work.keys[i], work.window + work.edges[2 * i])):
+                if work.keys[i].size > LONGEST_CACHED:
+                    work.keys[i].kind_and_reuse = UNCACHED
+                    work.tokens[i] = &work.keys[i]
+                else:
+                    work.missing[n_missing] = i
+                    n_missing += 1
+            elif seldom(not found.kind_and_reuse & REUSED):
+                found.kind_and_reuse |= REUSED
         return n_missing
 
     cdef int learn_missing(self, Work* work, TokenCache cache, Py_ssize_t n_missing) except -1 nogil:
-        """Sum the rows of each missing token into the cache. Return False if that is full."""
+        """Put each missing token into the cache, with the sum of its rows. Return False if the cache is full."""
         cdef int width = self.rows.width
-        cdef int64_t n_floats = 0
-        cdef int64_t n_rows
+        cdef int64_t n_units = 0
         cdef Token* token
         cdef const uint8_t* text
         cdef Py_ssize_t i, start
         for i in range(n_missing):
-            token = &work.keys[work.missing[i]]
-            token.place = n_floats
-            n_floats += floats_for(token.size, width)
-        cdef int64_t first_place = cache.reserve(n_missing, n_floats)
-        if first_place < 0:
+            n_units += units_for(work.keys[work.missing[i]].size, width)
+            memcpy(work.missing_edges + 2 * i, work.edges + 2 * work.missing[i], 2 * sizeof(int32_t))
+        cdef int64_t place = cache.reserve(n_missing, n_units)
+        if place < 0:
             return False
+        memset(token_at(cache.table, place), 0, UNIT * n_units)
 
-        work.bounds[0] = 0
+        self.dictionary.find_tokens(<const char*>work.window, work.missing_edges, n_missing, work.word_ids)
         for i in range(n_missing):
-            token = &work.keys[work.missing[i]]
-            text = work.window + work.edges[2 * work.missing[i]]
-            token.place += first_place
+            token = token_at(cache.table, place)
+            token[0] = work.keys[work.missing[i]]
+            work.tokens[work.missing[i]] = token
+            place += units_for(token.size, width)
+            text = work.window + work.missing_edges[2 * i]
             if token.size > SHORT_TOKEN:
-                memcpy(cache.arena + token.place + width, text, token.size)
-            work.bounds[i + 1] = self.list_rows(work, work.bounds[i], token, text, token.size, &n_rows)
-            token.n_rows = n_rows
+                memcpy(sum_of(token) + width, text, token.size)
+            self.list_ngrams(work, i, token, text, token.size)
 
+        self.hashes_to_buckets(work, n_missing)
+        cdef const float** places = self.find_rows(work, n_missing)
         cdef Py_ssize_t n_ids = work.bounds[n_missing]
-        cdef const float** places = self.resolve(work, n_ids)
         for i in range(n_missing):
-            token = &work.keys[work.missing[i]]
+            token = work.tokens[work.missing[i]]
+            token.n_rows = work.sizes[i]
             start = work.bounds[i]
             add_located(&self.rows, <int32_t*>work.ids.data + start, places + start, work.bounds[i + 1] - start,
-                        n_ids - start, work.decoded, cache.arena + token.place)
-            token.first = cache.arena[token.place]
-            cache.publish(token)
+                        n_ids - start, work.decoded, sum_of(token))
+            publish(cache.table, token)
         return True
 
     cdef int add_word_ngrams(self, Work* work, Py_ssize_t n_earlier) except -1 nogil:
@@ -257,28 +344,28 @@ cdef class Reader:
         cdef int32_t* ids = <int32_t*>room_in(&work.ids, n_words * reach * sizeof(int32_t))
         cdef Modulus buckets = self.buckets
         cdef Py_ssize_t n_ids = 0
-        cdef Py_ssize_t n_ngrams = 0
         cdef Py_ssize_t first, last
         cdef uint64_t value
         if self.word_ngrams == 2:  # the usual case, without the inner loop
             for last in range(1, n_words):
                 value = extend_word_ngram(start_word_ngram(hashes[last - 1]), hashes[last])
-                n_ids = self.add_bucket(ids, n_ids, reduced(value, buckets))
-                n_ngrams += 1
+                ids[n_ids] = reduced(value, buckets)
+                n_ids += 1
         else:
             for first in range(n_words):
                 value = start_word_ngram(hashes[first])
                 for last in range(first + 1, min(first + reach + 1, n_words)):
                     value = extend_word_ngram(value, hashes[last])
                     if last >= n_earlier:
-                        n_ids = self.add_bucket(ids, n_ids, reduced(value, buckets))
-                        n_ngrams += 1
-        work.n_rows += n_ids if self.pruned else n_ngrams
+                        ids[n_ids] = reduced(value, buckets)
+                        n_ids += 1
         memmove(hashes, hashes + n_words - reach, reach * sizeof(uint32_t))
         work.n_words = reach
-        return self.add_ids(work, n_ids)
+        work.word_ids[0] = -1
+        work.bounds[1] = n_ids
+        return self.add_group(work)
 
-    cdef int add_tokens(self, Work* work, TokenCache cache, const uint8_t* window, Py_ssize_t n_tokens,
+    cdef int add_tokens(self, Work* work, const uint8_t* window, Py_ssize_t n_tokens,
                         bint ends_at_token) except -1 nogil:
         """Add the tokens that were looked up, and their word n-grams. Return whether one of them ended the text."""
         cdef Py_ssize_t n_earlier = work.n_words
@@ -288,26 +375,25 @@ cdef class Reader:
         cdef Py_ssize_t n_sums = 0
         cdef int64_t n_rows = 0
         cdef bint has_ended = False
+        cdef int first_line_end = min(width, LINE_FLOATS) - 1
+        cdef uint8_t kind
         cdef Token* token
         cdef Py_ssize_t i
         for i in range(n_tokens):
             token = work.tokens[i]
             if seldom(kind_of(token) == UNCACHED):
                 self.add_uncached(work, token, window + work.edges[2 * i], work.edges[2 * i + 1] - work.edges[2 * i])
-            elif width == 1:
-                work.sums[n_sums] = &token.first
-                n_sums += 1
-                n_rows += token.n_rows
             else:
-                work.sums[n_sums] = cache.arena + token.place
-                prefetch(work.sums[n_sums])
+                work.sums[n_sums] = sum_of(token)
                 n_sums += 1
                 n_rows += token.n_rows
-            if seldom(kind_of(token) == LABEL):
+                prefetch(sum_of(token) + first_line_end)
+            kind = kind_of(token)
+            if seldom(kind == LABEL):
                 continue
             hashes[n_words] = token.word_hash
             n_words += 1
-            if seldom(kind_of(token) == END_OF_LINE) and ends_at_token:
+            if seldom(kind == END_OF_LINE) and ends_at_token:
                 has_ended = True
                 break
         work.n_rows += n_rows
@@ -317,8 +403,7 @@ cdef class Reader:
         add_up_from_memory(work.sums, n_sums, n_sums, width, work.total)
         return has_ended
 
-    cdef inline Py_ssize_t add_giant(self, Work* work, TokenCache cache, const uint8_t* text,
-                                     Py_ssize_t size) except -1 nogil:
+    cdef inline Py_ssize_t add_giant(self, Work* work, const uint8_t* text, Py_ssize_t size) except -1 nogil:
         """Add a token that is longer than a window, and return its size."""
         cdef Py_ssize_t end = WINDOW_BYTES
         while end < size and not is_space(text[end]):
@@ -327,7 +412,7 @@ cdef class Reader:
         work.edges[1] = min(end, LONGEST_WORD)
         work.keys[0].kind_and_reuse = UNCACHED
         work.tokens[0] = &work.keys[0]
-        self.add_tokens(work, cache, text, 1, False)
+        self.add_tokens(work, text, 1, False)
         return end
 
     cdef int read(self, Work* work, Session session, Text text) except -1 nogil:
@@ -344,7 +429,7 @@ cdef class Reader:
             while not is_last and size > 0 and not is_space(text.data[size]):
                 size -= 1
             if size == 0 and not is_last:
-                size = 1 if is_space(text.data[0]) else self.add_giant(work, session.cache, text.data, text.size)
+                size = 1 if is_space(text.data[0]) else self.add_giant(work, text.data, text.size)
                 text.data += size
                 text.size -= size
                 continue
@@ -356,12 +441,12 @@ cdef class Reader:
                 size += 1 + END_OF_LINE_SIZE
 
             n_tokens = find_edges(work.window, size, work.edges)
-            n_missing = self.look_up(work, session.cache, n_tokens)
+            n_missing = self.look_up(work, session.cache.table, n_tokens)
             while n_missing and not self.learn_missing(work, session.cache, n_missing):
                 with gil:
                     self.renew_cache(session)
-                n_missing = self.look_up(work, session.cache, n_tokens)
-            if self.add_tokens(work, session.cache, work.window, n_tokens, text.ends_at_token):
+                n_missing = self.look_up(work, session.cache.table, n_tokens)
+            if self.add_tokens(work, work.window, n_tokens, text.ends_at_token):
                 break
         cdef float share = 1 / <float>max(work.n_rows, 1)
         for k in range(self.rows.width):
@@ -371,4 +456,4 @@ cdef class Reader:
     cdef renew_cache(self, Session session):
         if session.cache is self.cache:  # otherwise another thread has done it
             self.cache = session.cache.successor()
-        session.cache = self.cache
+        session.use(self.cache)

@@ -1,16 +1,19 @@
 # The input rows, and sums of them.
 #
 # The classifier is linear, so with few labels the output rows can be multiplied into each input row once. The row is
-# then *folded*: it is a few scores in place of a whole vector. Rows are folded when a text first needs them.
+# then *folded*: it is a few scores in place of a whole vector. Rows are folded when a text first needs them, so that
+# the first answer comes at once. When that has happened often, the rest are folded in one sweep, which is far quicker.
 
 cdef enum:
     LINE_FLOATS = 16    # in a cache line
-    LINES_AHEAD = 64    # how much of the coming rows is fetched from memory while the present ones are summed
+    LINES_AHEAD = 96    # how much of the coming rows is fetched from memory while the present ones are summed
     CENTROIDS = 256
+    ROWS_PER_LAZY_FOLD = 16     # the sweep comes once one row in so many has been folded singly
     FOLDED_ZERO = 1     # stands for a first score of 0, which marks a row as not folded yet; as a float it is 1e-45
 
 
 cdef struct Rows:
+    int64_t n_rows
     int dim
     int width                   # of a row as it is summed: `dim`, or the scores of a folded row
     const float* dense          # need not be aligned; NULL for quantised rows
@@ -22,6 +25,8 @@ cdef struct Rows:
     const float* norms
     float* folded               # NULL, or a table with room for all rows
     const float* folding        # `width` rows of `dim` weights
+    int64_t n_folded            # singly, so far
+    int64_t is_swept
 
 
 cdef struct Sum:
@@ -32,21 +37,33 @@ cdef struct Sum:
 
 cdef inline float dot(const float* first, const float* second, int dim) noexcept nogil:
     cdef vec vectors = splat(0)
+    cdef quad quads = make_quad(0, 0, 0, 0)
     cdef float total = 0
     cdef int k
     for k in range(dim // LANES):
         vectors += (<const vec*>first)[k] * (<const vec*>second)[k]
-    for k in range(dim // LANES * LANES, dim):
+    for k in range(dim // LANES * (LANES // QUAD), dim // QUAD):
+        quads += (<const quad*>first)[k] * (<const quad*>second)[k]
+    for k in range(dim // QUAD * QUAD, dim):
         total += first[k] * second[k]
-    return total + sum_of_lanes(vectors)
+    return total + sum_of_quad(quads + as_quad(vectors))
 
 
-cdef inline float sum_of_lanes(vec x) noexcept nogil:
+cdef inline quad as_quad(vec x) noexcept nogil:
+    """The sum of a vector's quads."""
     cdef quad total = (<quad*>&x)[0]
     cdef int i
     for i in range(1, LANES // QUAD):
         total += (<quad*>&x)[i]
+    return total
+
+
+cdef inline float sum_of_quad(quad total) noexcept nogil:
     return ((<float*>&total)[0] + (<float*>&total)[2]) + ((<float*>&total)[1] + (<float*>&total)[3])
+
+
+cdef inline Py_ssize_t rows_ahead(int width) noexcept nogil:
+    return max(LINES_AHEAD * LINE_FLOATS // width, 1)
 
 
 cdef inline void fetch_floats(const float* row, int n_floats) noexcept nogil:
@@ -104,7 +121,7 @@ cdef void add_up(const float** rows, Py_ssize_t n_rows, int width, float* total)
 cdef void add_up_from_memory(const float** rows, Py_ssize_t n_rows, Py_ssize_t n_known, int width,
                              float* total) noexcept nogil:
     """Do what `add_up` does, for rows that may be far away. Those up to `n_known` are needed next."""
-    cdef Py_ssize_t group = max(LINES_AHEAD * LINE_FLOATS // width, 1)
+    cdef Py_ssize_t group = rows_ahead(width)
     cdef Py_ssize_t start = 0
     cdef Py_ssize_t end, i
     if width <= LINE_FLOATS:  # they were fetched whole when they were found
@@ -163,7 +180,7 @@ cdef void fold_row(const Rows* rows, size_t row, float* decoded) noexcept nogil:
     atomic_store(<uint32_t*>scores, max(first_bits, FOLDED_ZERO), RELEASE)
 
 
-cdef inline void locate_rows(const Rows* rows, const int32_t* ids, Py_ssize_t n_ids, const float** places,
+cdef inline void locate_rows(Rows* rows, const int32_t* ids, Py_ssize_t n_ids, const float** places,
                              float* decoded) noexcept nogil:
     """Find where the rows lie, start to fetch them, and fold those that need it."""
     cdef const float* table = <const float*>rows.folded if rows.folded else rows.dense
@@ -177,7 +194,7 @@ cdef inline void locate_rows(const Rows* rows, const int32_t* ids, Py_ssize_t n_
         prefetch(places[i])
         if width > 1:
             prefetch(places[i] + first_line_end)
-    if rows.folded:
+    if rows.folded and not load_acquire(&rows.is_swept):
         fold_missing(rows, ids, n_ids, places, decoded)
 
 
@@ -185,11 +202,23 @@ cdef inline bint is_folded(const float* scores) noexcept nogil:
     return atomic_load(<uint32_t*>scores, ACQUIRE) != 0
 
 
-cdef void fold_missing(const Rows* rows, const int32_t* ids, Py_ssize_t n_ids, const float** places,
+cdef void sweep(Rows* rows, float* decoded) noexcept nogil:
+    """Fold all rows. Other threads go on folding singly meanwhile."""
+    cdef int64_t ahead = rows_ahead(rows.dim)
+    cdef int64_t row
+    for row in range(rows.n_rows):
+        fetch_source(rows, min(row + ahead, rows.n_rows - 1))
+        fold_row(rows, row, decoded)
+    fetch_add(&rows.is_swept, 1)
+
+
+cdef void fold_missing(Rows* rows, const int32_t* ids, Py_ssize_t n_ids, const float** places,
                        float* decoded) noexcept nogil:
     cdef int32_t missing[256]
     cdef Py_ssize_t group = sizeof(missing) // sizeof(int32_t)
-    cdef Py_ssize_t ahead = max(2 * LINES_AHEAD * LINE_FLOATS // rows.dim, 1)
+    cdef Py_ssize_t ahead = rows_ahead(rows.dim)
+    cdef int64_t enough = rows.n_rows // ROWS_PER_LAZY_FOLD
+    cdef int64_t n_before
     cdef Py_ssize_t start = 0
     cdef Py_ssize_t n_missing, i
     while start < n_ids:
@@ -203,6 +232,9 @@ cdef void fold_missing(const Rows* rows, const int32_t* ids, Py_ssize_t n_ids, c
             if i + ahead < n_missing:
                 fetch_source(rows, missing[i + ahead])
             fold_row(rows, missing[i], decoded)
+        n_before = fetch_add(&rows.n_folded, n_missing)
+        if n_before <= enough < n_before + n_missing:
+            sweep(rows, decoded)
         start += group
 
 

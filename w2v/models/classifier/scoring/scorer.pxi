@@ -8,10 +8,11 @@ from w2v.kernels.matrices import aligned_zeros, new_matrix, padded_width
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8String
 from libc.float cimport FLT_MAX
 from libc.math cimport NAN, expf, fabsf, log
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
@@ -22,8 +23,8 @@ from w2v.corpus._tokens cimport (END_OF_LINE_SIZE, Modulus, extend_word_ngram, f
 from w2v.kernels._bits cimport mix
 from w2v.kernels._heap_sort cimport sort_heap
 from w2v.kernels._heaps cimport replace_worst
-from w2v.kernels._simd cimport (LANES, fetch_add, greater, in_spans, lesser, prefetch, quad, seldom, shift_exponent,
-                                splat, vec)
+from w2v.kernels._simd cimport (LANES, fetch_add, greater, in_spans, lesser, load_acquire, make_quad, prefetch,
+                                quad, seldom, shift_exponent, splat, vec)
 
 
 cdef extern from "Python.h":
@@ -32,21 +33,18 @@ cdef extern from "Python.h":
     void* PyUnicode_DATA(object text)
 
 cdef extern from * nogil:
+    int count_bits "__builtin_popcount"(uint32_t x)
     int ACQUIRE "__ATOMIC_ACQUIRE"
     int RELEASE "__ATOMIC_RELEASE"
     uint32_t atomic_load "__atomic_load_n"(uint32_t* value, int order)
-    uint8_t atomic_load_byte "__atomic_load_n"(uint8_t* value, int order)
     void atomic_store "__atomic_store_n"(uint32_t* target, uint32_t value, int order)
-    void atomic_store_byte "__atomic_store_n"(uint8_t* target, uint8_t value, int order)
-    bint compare_and_swap "__atomic_compare_exchange_n"(uint8_t* target, uint8_t* expected, uint8_t value, bint weak,
-                                                        int order, int order_of_failure)
 
 cdef enum:
     QUAD = 4
     LINE_FEED = 10
     WINDOW_BYTES = 1024
     WINDOW_TOKENS = WINDOW_BYTES // 2 + 2
-    FIRST_CAPACITY = 4096       # of a cache, in tokens
+    FIRST_CAPACITY = 8192       # of a cache, in tokens
     LONGEST_WORD = 1 << 30
     MOST_KEPT_BYTES = 1 << 20   # a session's buffers are not kept for the next call if they grew past this
 
@@ -97,11 +95,19 @@ cdef class Session:
         self.ranking.stack = <int32_t*>zeros(n_labels + 1, sizeof(int32_t))
         self.ranking.stack_probabilities = <float*>zeros(n_labels + 1, sizeof(float))
 
+    cdef inline void use(self, TokenCache cache) noexcept:
+        if self.cache is not None:
+            self.cache.n_users -= 1
+        if cache is not None:
+            cache.n_users += 1
+        self.cache = cache
+
     def __dealloc__(self):
         free(self.work.total)
         free(self.work.decoded)
         free(self.work.word_hashes.data)
         free(self.work.ids.data)
+        free(self.work.kept_before.data)
         free(self.work.places.data)
         free(self.work.wrapped.data)
         free(self.ranking.probabilities)
@@ -172,11 +178,11 @@ cdef class Scorer:
             session = self.idle_sessions.pop()
         else:
             session = Session(self.reader, 0 if self.outputs is None else self.outputs.n_labels)
-        session.cache = self.reader.cache
+        session.use(self.reader.cache)
         return session
 
     cdef inline close_session(self, Session session):
-        session.cache = None
+        session.use(None)
         if session.work.ids.capacity + session.work.wrapped.capacity <= MOST_KEPT_BYTES:
             self.idle_sessions.append(session)
 
