@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
 
-TRAINING_SETTINGS = CLASSIFIER | {name: CLASSIFIER[name].defaulting_to(None) for name in ("dim", "lr", "epochs")}
-"""Those without a default are chosen from the texts."""
+CHOSEN_FROM_THE_TEXTS = ("dim", "lr", "epochs")
+TRAINING_SETTINGS = {**CLASSIFIER, **{name: CLASSIFIER[name].defaulting_to(None) for name in CHOSEN_FROM_THE_TEXTS}}
 
 labelled_options = options.combined(
     options.label_options,

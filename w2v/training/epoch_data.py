@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2v.corpus import subsampling
+from w2v.corpus._encoder import tally
 from w2v.corpus.encoded import Corpus, batches, covered
 from w2v.corpus.memory import ArrayBuilder
 from w2v.settings import Settings
@@ -142,14 +143,17 @@ def _check_bounds(ids: np.ndarray, bounds: np.ndarray, n_examples: int, least: i
 def _uses(ids: np.ndarray, bounds: np.ndarray, weights: np.ndarray | None, n_rows: int) -> np.ndarray:
     """How often an epoch names each row."""
     uses = np.zeros(n_rows)
+    counts = np.zeros(n_rows, np.int64)
     lengths = np.diff(bounds)
     for batch in batches(lengths, 4 * BATCH_SIZE):
         named = ids[bounds[batch.start] : bounds[batch.stop]]
         if len(named) and (named.min() < 0 or named.max() >= n_rows):
             raise ValueError("an example refers to a row that the model does not have")
-        each = None if weights is None else np.repeat(weights[batch], lengths[batch])
-        uses += np.bincount(named, each, n_rows)
-    return uses
+        if weights is None:
+            tally(named.view(np.uint32), counts, 0)
+        else:
+            uses += np.bincount(named, np.repeat(weights[batch], lengths[batch]), n_rows)
+    return uses + counts
 
 
 class ExampleData:

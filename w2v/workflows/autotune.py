@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 from numpy.typing import ArrayLike
 
@@ -136,7 +137,7 @@ def _first_value(value: object, span: Span) -> object:
     """The classifier's own value if the span has it, and otherwise a range's nearest end or a list's first entry."""
     if isinstance(span, tuple):
         least, greatest = span
-        return min(max(value, least), greatest)
+        return min(max(cast(float, value), least), greatest)
     return value if value in span else span[0]
 
 

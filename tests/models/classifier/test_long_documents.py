@@ -24,13 +24,13 @@ def documents():
 def test_training_the_coordinates_is_training_the_rows(documents, loss):
     narrow = w2v.Classifier(dim=16, lr=0.5, epochs=2, loss=loss, threads=1).fit(*documents)
     wide = w2v.Classifier(dim=100, lr=0.5, epochs=2, loss=loss, threads=1).fit(*documents)
-    start = subspace.widened(narrow.predictor(), 100, seed=1)
+    start = subspace.widened(narrow.predictor(), 100, seed=1, threads=2)
     wide.inputs_ = start.inputs
     wide.outputs_ = start.outputs
 
     narrow.set_params(lr=1, epochs=6).train(*documents)
     wide.set_params(lr=1, epochs=6).train(*documents)
-    expected = subspace.widened(narrow.predictor(), 100, seed=1)
+    expected = subspace.widened(narrow.predictor(), 100, seed=1, threads=2)
     assert np.abs(wide.outputs_ - start.outputs).max() > 0.01
     np.testing.assert_allclose(wide.inputs_, expected.inputs, atol=1e-4)
     np.testing.assert_allclose(wide.outputs_, expected.outputs, atol=1e-3)

@@ -9,7 +9,7 @@ from w2v.corpus.labelled_texts import Labelled, bounds_of, count_in_groups
 from w2v.corpus.memory import ArrayBuilder
 from w2v.kernels.matrices import new_matrix
 from w2v.models.classifier.predictor import Predictor
-from w2v.threads import map_in_order, thread_count
+from w2v.threads import in_parts, map_in_order, thread_count
 from w2v.training.epoch_data import Examples
 from w2v.vectors.buckets import grow_buckets
 from w2v.vectors.quantized import Matrix
@@ -38,17 +38,26 @@ def training_examples(predictor: Predictor, prepared: Labelled, threads: int, se
     n_words = len(predictor.words)
     n_possible_rows = n_words + predictor.fitted["bucket"]
     pieces = [examples.rows[start : start + ROWS_AT_ONCE] for start in range(0, len(examples.rows), ROWS_AT_ONCE)]
+    n_parts = min(thread_count(threads), len(pieces))
     is_used = np.zeros(n_possible_rows, bool)
-    for piece in pieces:
-        is_used[piece] = True
+
+    def mark_used(part: slice) -> None:
+        for piece in pieces[part]:
+            is_used[piece.astype(np.intp)] = True  # NumPy is quicker with its own type of index
+
+    in_parts(mark_used, len(pieces), n_parts)
     used_buckets = np.flatnonzero(is_used[n_words:])
     buckets, inputs = grow_buckets(predictor.buckets, np.asarray(predictor.inputs), used_buckets, seed)
 
     stored_row = np.zeros(n_possible_rows, np.int32)
     stored_row[:n_words] = np.arange(n_words)
     stored_row[n_words + buckets] = n_words + np.arange(len(buckets))
-    for piece in pieces:
-        piece[:] = stored_row.take(piece)
+
+    def renumber(part: slice) -> None:
+        for piece in pieces[part]:
+            piece[:] = stored_row.take(piece)
+
+    in_parts(renumber, len(pieces), n_parts)
     return replace(predictor, inputs=inputs, outputs=outputs, buckets=buckets), examples
 
 

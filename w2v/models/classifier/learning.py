@@ -364,7 +364,7 @@ class LearningClassifier(ClassifierState):
                 Run(self, FixedPasses(examples), options, held_out).train()
             self._learnt = replace(self.predictor(), label_counts=start.label_counts)
             if is_in_subspace:
-                self._learnt = subspace.widened(self.predictor(), dim, settings.seed)
+                self._learnt = subspace.widened(self.predictor(), dim, settings.seed, self.threads)
         except BaseException:
             backup.restore()
             raise

@@ -14,9 +14,11 @@ import numpy as np
 
 from w2v.kernels.matrices import new_matrix
 from w2v.models.classifier.predictor import Predictor
+from w2v.threads import in_parts, thread_count
 
 CACHE_LINE_FLOATS = 16
 COORDINATES_PER_LABEL = 2  # with only one, some labels' rows would start out nearly parallel, and part slowly
+ROWS_AT_ONCE = 128  # so few that BLAS starts no threads of its own, which could round differently
 LEAST_TOKENS = 250_000  # less text trains in a moment anyway
 
 
@@ -33,18 +35,25 @@ def shorten_first_rows(coordinates: np.ndarray, dim: int) -> None:
     coordinates *= np.float32(math.sqrt(coordinates.shape[1] / dim))
 
 
-def widened(predictor: Predictor, dim: int, seed: int) -> Predictor:
+def _rows_at(coordinates: np.ndarray, basis: np.ndarray, threads: int) -> np.ndarray:
+    rows = new_matrix(len(coordinates), basis.shape[1])
+    starts = range(0, len(rows), ROWS_AT_ONCE)
+
+    def fill(part: slice) -> None:
+        for start in starts[part]:
+            block = slice(start, start + ROWS_AT_ONCE)
+            np.matmul(coordinates[block], basis, out=rows[block])
+
+    in_parts(fill, len(starts), min(thread_count(threads), len(starts)))
+    return rows
+
+
+def widened(predictor: Predictor, dim: int, seed: int, threads: int) -> Predictor:
     """Return the same model with rows of `dim` numbers, given their coordinates in a random subspace."""
     width = predictor.inputs.shape[1]
     directions = np.random.default_rng(seed).standard_normal((dim, width))
     orthonormal, _ = np.linalg.qr(directions)
     basis = np.ascontiguousarray(orthonormal.T, np.float32)
-
-    def rows_at(coordinates: np.ndarray) -> np.ndarray:
-        rows = new_matrix(len(coordinates), dim)
-        np.matmul(coordinates, basis, out=rows)
-        return rows
-
-    inputs = rows_at(np.asarray(predictor.inputs))
-    outputs = rows_at(np.asarray(predictor.outputs))
+    inputs = _rows_at(np.asarray(predictor.inputs), basis, threads)
+    outputs = _rows_at(np.asarray(predictor.outputs), basis, threads)
     return replace(predictor, inputs=inputs, outputs=outputs)

@@ -33,7 +33,7 @@ def given_label_weights(class_weight: ClassWeight, labels: Sequence[Label], pref
     places: dict[Label, int] = {str(label): place for place, label in enumerate(labels)}
     places.update((label, place) for place, label in enumerate(labels))
     is_given = np.zeros(len(labels), bool)
-    unknown = []
+    unknown: list[Label] = []
     for label, weight in class_weight.items():
         if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
             raise SettingError("class_weight", f"gives {label!r} the weight {weight!r:.60}, not a number of 0 or more")
