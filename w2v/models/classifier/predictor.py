@@ -25,7 +25,7 @@ from w2v.vectors.subword import FastTextKeyedVectors
 if TYPE_CHECKING:
     from w2v.models.classifier.scoring.baseline import Scorer
 
-__all__ = ["Batch", "FixedArguments", "Packed", "Predictor"]
+__all__ = ["Batch", "FixedArguments", "Packed", "Predictor", "threads_to_predict"]
 
 Result = TypeVar("Result")
 Text = TypeVar("Text", bound=str | bytes)
@@ -68,8 +68,8 @@ def _in_batches(lists: Iterable[list[Text]]) -> Iterator[list[Text]]:
             yield texts[start : start + step]
 
 
-def _threads_to_predict(threads: int) -> int:
-    """Launchers of many workers, such as Ray and joblib, set OMP_NUM_THREADS to each worker's share of the cores."""
+def threads_to_predict(threads: int) -> int:
+    """Return the threads to start. A negative number is also held to OMP_NUM_THREADS, which Ray and joblib set."""
     n_threads = thread_count(threads)
     share, _, _ = os.environ.get("OMP_NUM_THREADS", "").partition(",")
     if threads < 0 and share.strip().isdecimal() and int(share) > 0:
@@ -322,6 +322,6 @@ class Predictor:
 
     def map(self, function: Callable[[list[Text]], Result], lists: Iterable[list[Text]], threads: int) -> list[Result]:
         """Call the function on batches of the texts, on threads. There is at least one batch, which may be empty."""
-        n_threads = _threads_to_predict(threads) if self.preparation is None else 1  # preparing holds the GIL
+        n_threads = threads_to_predict(threads) if self.preparation is None else 1  # preparing holds the GIL
         results = list(map_in_order(function, _in_batches(lists), n_threads))
         return results or [function([])]
