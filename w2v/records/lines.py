@@ -84,8 +84,8 @@ class _Decoder:
         self.counter = counter
         self.codec = encoding or "utf-8"
         self.errors = "surrogateescape" if raw else "strict"
-        is_utf8 = codecs.lookup(self.codec).name == "utf-8"
-        self.decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else self.codec)(self.errors)
+        self.is_utf8 = codecs.lookup(self.codec).name == "utf-8"
+        self.decoder = codecs.getincrementaldecoder("utf-8-sig" if self.is_utf8 else self.codec)(self.errors)
         self.file_start = b""
         self.held_return = ""
         """A CR at the end of a piece waits for the next, so that no CRLF is split between two."""
@@ -99,6 +99,11 @@ class _Decoder:
             self.counter.add(text[: text.index("\0")].encode())
             raise self._not_text("holds a zero byte, so it is binary, damaged or UTF-16")
         return text
+
+    def is_in_step(self) -> bool:
+        """Return whether the text so far, as UTF-8, ends just where the bytes that were read do."""
+        waiting, _ = self.decoder.getstate()
+        return self.is_utf8 and not waiting and not self.held_return
 
     def _decode_bytes(self, data: bytes) -> str:
         self.file_start = self.file_start or data[:_SIGNATURE_BYTES]
@@ -146,10 +151,14 @@ def _utf8_pieces(stream: IO[bytes], decoder: _Decoder, unicode_spaces: bool, int
         read = stream.read1
     while True:
         data = read(BLOCK_BYTES)
+        was_in_step = decoder.is_in_step()
         text = decoder.decode(data)
-        if unicode_spaces:
-            text = _with_ascii_spaces(text)
-        piece = text.encode(errors=decoder.errors)
+        spaced = _with_ascii_spaces(text) if unicode_spaces else text
+        is_unchanged = was_in_step and decoder.is_in_step() and spaced is text
+        if is_unchanged and isinstance(data, bytes) and not data.startswith(codecs.BOM_UTF8):
+            piece = data
+        else:
+            piece = spaced.encode(errors=decoder.errors)
         yield piece
         decoder.counter.add(piece)
         if not data:
