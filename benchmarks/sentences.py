@@ -3,7 +3,8 @@
 Both take the mean of the same word vectors. The libraries split a few words differently, so the result is each side's
 mean cosine with a plain reference. Both are quicker on words that they have seen, so each round opens the vectors
 anew, and its first call on the strings has a row of its own. Neither side is timed while it builds its table of the
-vocabulary. The default weighting does more work than the peer's mean, and has a row too.
+vocabulary. The default weighting does more work than the peer's mean, and has a row too; its vectors are
+not meant to equal the reference.
 """
 
 import argparse
@@ -115,7 +116,7 @@ def duels_by_size(vectors_path: Path, strings_path: Path, rounds: int) -> Iterat
     calls[f"repeated to {len(many):,} strings"] = [partial(ours, many), partial(theirs, many)]
     calls["the default weighting"] = [partial(w2v_encoder(vectors, "auto"), strings), partial(theirs, strings)]
     for label, (our_call, their_call) in calls.items():
-        duel = Duel(f"`{strings_path.name}`, {label}", "model2vec")
+        duel = Duel(f"`{strings_path.name}`, {label}", "model2vec", None)
         for _ in range(rounds):
             duel.run(our_call, their_call, 1, judge)
         yield duel

@@ -142,7 +142,7 @@ class WordFinder:
 
     def _of_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
         checking_cost = max(FEW_CHARACTERS, len(self.vectors) // KEYS_FOR_A_CHARACTER)
-        n_characters = sum(map(len, texts[:checking_cost])) + len(texts)
+        n_characters = len(texts) + sum(map(len, texts[:checking_cost]))  # no need to count far past that
         if n_characters > FEW_CHARACTERS:
             return self._of_many_texts(texts, preparation, keeps_rows=n_characters > checking_cost)
         chunks: list[Hashable] = []
