@@ -57,7 +57,7 @@ def test_pipes(text_file, run):
         ("tiny.txt -o a.vec --lr nan", "--lr must be"),
         ("tiny.txt -o a.vec --negative 0", "--negative cannot be 0"),
         ("tiny.txt -o a.vec --no-subwords --min-n 2", "--min-n needs subwords"),
-        ("tiny.txt -o a.vec --subwords --max-n 2", "--max-n is under"),
+        ("tiny.txt -o a.vec --min-n 3 --max-n 2", "--max-n is under"),
         ("tiny.txt -o a.vec --model glove --resume", "--resume does not apply"),
         ("tiny.txt -o a.vec --encoding klingon", "not a text encoding"),
         ("tiny.txt -o a.vec --model cbow --format fasttext", "with subwords"),
