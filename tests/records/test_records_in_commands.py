@@ -143,7 +143,7 @@ def test_records_on_standard_input(ask):
 
 def test_embed_never_takes_a_file_for_a_sentence(ask, write):
     write("pear", "saw\n")
-    assert ask("embed v.w2v plum ./pear") == "1.0 0.5\n0.0 1.0\n"
+    assert ask("embed v.w2v plum ./pear --weights mean") == "1.0 0.5\n0.0 1.0\n"
     assert "no such file" in ask("embed v.w2v absent.csv", fails=True)
     assert "also an input" in ask("embed v.w2v ./pear -o pear", fails=True)
 
