@@ -88,7 +88,7 @@ def test_files_and_pickles_answer_and_train_on_alike(kind, tmp_path):
         np.testing.assert_array_equal(train_on(other).wv.vectors, model.wv.vectors)
 
 
-def test_init_and_new_words_start_from_the_trained_vectors(kind):
+def test_init_and_new_words_start_from_the_trained_vectors(kind, tmp_path):
     model = trained(kind)
     words = list(model.wv.index_to_key)
     before = trained_vectors(model).copy()
@@ -98,15 +98,19 @@ def test_init_and_new_words_start_from_the_trained_vectors(kind):
 
     more = [["novel", STEMS[0]]] * 5
     model.build_vocab(more, update=True)
+    model.save(tmp_path / "grown.w2v")
+    model = w2v.load(tmp_path / "grown.w2v")
     model.train(more, total_examples=5, epochs=1, start_alpha=1e-9, end_alpha=1e-9)
     np.testing.assert_allclose(trained_vectors(model)[:-1], before, atol=1e-4)
 
 
 def test_an_assigned_vector_is_trained_on_from(kind):
     model = trained(kind)
-    model.wv[STEMS[0]] = np.ones(16)
+    assigned = model.wv[STEMS[0]].copy()
+    assigned[-1] += 1
+    model.wv[STEMS[0]] = assigned
     model.train(TEXT[:1], total_examples=1, epochs=1, start_alpha=1e-9, end_alpha=1e-9)
-    np.testing.assert_allclose(trained_vectors(model)[model.wv.get_index(STEMS[0])], 1, atol=1e-4)
+    np.testing.assert_allclose(trained_vectors(model)[model.wv.get_index(STEMS[0])], assigned, atol=1e-4)
 
 
 @pytest.mark.parametrize("whole_model", [True, False])
@@ -154,6 +158,7 @@ def test_a_resumed_run_gives_the_same_vectors(kind, tmp_path):
     ],
     ids=lambda settings: next(iter(settings)),
 )
+@pytest.mark.filterwarnings("ignore:most of the corpus")
 def test_affixes_go_with_other_settings(settings):
     model = train_on(trained("affixes", **settings))
     assert np.isfinite(model.wv.vectors).all()

@@ -452,6 +452,8 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
             parts["syn1"] = matrix_bytes
         if self.negative:
             parts["syn1neg"] = matrix_bytes * self.training_settings().spread
+        if self.polish or self._uses_affixes():
+            parts["trained_vectors"] = matrix_bytes
         parts["total"] = sum(parts.values())
         return parts
 

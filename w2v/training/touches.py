@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2v.training.network import row_locks
-from w2v.vectors import FastTextKeyedVectors, KeyedVectors
+from w2v.vectors import FastTextKeyedVectors, KeyedVectors, search
 from w2v.vectors.edits import take_rows
 from w2v.vectors.polishing import tied_by_affixes, with_outputs
 
-MARKED_COLUMNS = 4
-MARK_TOLERANCE = 1e-4
+NO_MARK = float(np.finfo(np.float32).max)
+"""For a word that has had no touches. No vector has this mark, and unlike NaN it can be saved."""
+MARK_TOLERANCE = 1e-3
 """Subword vectors are computed again now and then, which rounds them differently."""
 
 
@@ -21,20 +22,20 @@ class Touches:
     trained: np.ndarray
     """Each word's vector as training left it."""
     marks: np.ndarray
-    """The first numbers of each finished vector, which show whether a program has replaced it. NaN for a new word."""
+    """Two numbers that sum up each finished vector, and show whether a program has changed it since."""
     ngram_mean: np.ndarray | None = None
     """What was subtracted from the rows of trained n-grams."""
 
     def check(self, n_words: int, vector_size: int) -> None:
         """Raise ValueError unless this could be the record of so many words and dimensions."""
-        fits_words = len(self.trained) == len(self.marks) == n_words and self.trained.ndim == self.marks.ndim == 2
+        fits_words = self.trained.shape == (n_words, vector_size) and self.marks.shape == (n_words, 2)
         fits_ngrams = self.ngram_mean is None or self.ngram_mean.shape == (vector_size,)
         if not fits_words or not fits_ngrams:
             raise ValueError("the record of the vectors before their finishing touches does not fit the words")
 
     def taken(self, rows: np.ndarray) -> "Touches":
         """This record for other words: those in these rows, where -1 is a new one."""
-        return Touches(take_rows(self.trained, rows), take_rows(self.marks, rows, np.nan), self.ngram_mean)
+        return Touches(take_rows(self.trained, rows), take_rows(self.marks, rows, NO_MARK), self.ngram_mean)
 
     def grown(self, n_words: int) -> "Touches":
         """This record for a vocabulary to which words have been appended."""
@@ -47,8 +48,7 @@ class Touches:
         vectors = np.array(wv.vectors, np.float32)
         if vectors.shape != self.trained.shape:
             return vectors
-        present_marks = vectors[:, : self.marks.shape[1]]
-        is_unedited = np.isclose(present_marks, self.marks, MARK_TOLERANCE, MARK_TOLERANCE).all(axis=1)
+        is_unedited = np.isclose(_marks(vectors), self.marks, MARK_TOLERANCE, MARK_TOLERANCE).all(axis=1)
         restored = is_unedited & ~is_frozen(wv)
         vectors[restored] = self.trained[restored]
         return vectors
@@ -59,6 +59,12 @@ class Touches:
         if self.ngram_mean is not None and isinstance(wv, FastTextKeyedVectors):
             wv.stored_ngrams = np.asarray(wv.stored_ngrams) + self.ngram_mean
         wv.replace_vectors(vectors)
+
+
+def _marks(vectors: np.ndarray) -> np.ndarray:
+    """Each vector's length, and its product with a fixed vector that has no pattern."""
+    probe = np.cos(np.arange(vectors.shape[1], dtype=np.float32))
+    return np.column_stack([search.norms(vectors), np.einsum("ij,j->i", vectors, probe)])
 
 
 def is_frozen(wv: KeyedVectors) -> np.ndarray:
@@ -96,4 +102,4 @@ def give_touches(wv: KeyedVectors, outputs: np.ndarray | None, *, polish: bool, 
         ngram_mean = mean
         wv.stored_ngrams = np.asarray(wv.stored_ngrams) - mean
     wv.replace_vectors(finished)
-    return Touches(trained, finished[:, :MARKED_COLUMNS].copy(), ngram_mean)
+    return Touches(trained, _marks(finished), ngram_mean)

@@ -30,7 +30,7 @@ TRUSTED_COUNT = 50
 
 OFFSET_SHRINKAGE = 3
 """A rule's offset is a mean with zeros of this weight among its pairs, so that a few cannot make a large one."""
-OWN_WEIGHT = 1.3
+OWN_WEIGHT = 1.5
 COUNT_POWER = 0.15
 """A word's own vector weighs OWN_WEIGHT * count ** COUNT_POWER * the square of the usual cosine."""
 SMOOTHING_ROUNDS = 8
