@@ -112,7 +112,7 @@ class _Annotator:
         if not is_text(block.data):
             check_text(block.data, self.name, block.first_line)
         texts, offsets, places = find_texts(block.data, block.text_name.encode(errors="replace"), *self.new_names)
-        unusual = np.flatnonzero(places[:, Place.KIND] != Kind.PLAIN)
+        unusual = np.flatnonzero(places[:, Place.KIND] != Kind.PLAIN.value)
         if len(unusual):
             strings = [str(texts[start:end].data, "utf-8") for start, end in pairwise(offsets)]
             for record in unusual:

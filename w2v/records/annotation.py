@@ -15,8 +15,8 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 LabelValue = str | int | float | bool
 
-PIECE_BYTES = 1 << 19
-"""About how much of a file one thread works on at a time. A few copies of it fit the processor's cache."""
+PIECE_BYTES = 1 << 20
+"""About how much of a file one thread works on at a time: so much that Python's part in it hardly counts."""
 
 
 class Answers(NamedTuple):

@@ -10,13 +10,13 @@ import numpy as np
 from w2v.extras import require
 from w2v.files import PathLike, is_path, is_plain_file, name_of
 from w2v.models import Classifier, load
-from w2v.models.classifier.predictor import Packed, Predictor
+from w2v.models.classifier.predictor import Packed, Predictor, threads_to_predict
 from w2v.records import Column, Reading, column_texts, is_column, is_frame
 from w2v.records.annotation import Annotation, Answers, LabelValue
 from w2v.records.batches import find_column
 from w2v.records.columnar import is_pandas_column, is_pandas_frame
 from w2v.settings import CLASSIFIER
-from w2v.threads import map_in_order, thread_count
+from w2v.threads import map_in_order
 
 if TYPE_CHECKING:
     import pandas
@@ -256,7 +256,7 @@ def classify_table(
         raise TypeError(
             f"expected a table or a column of pandas or Arrow, not {table!r:.60}; for a list, use predict_top"
         )
-    n_threads = thread_count(CLASSIFIER["threads"].checked(threads))
+    n_threads = threads_to_predict(CLASSIFIER["threads"].checked(threads))
     labelling = Labelling(label_names(keep), threshold, k, label_field, probability_field)
     annotation = labelling.annotation(as_classifier(model))
     if is_pandas_frame(table):

@@ -14,13 +14,13 @@ from w2v import files
 from w2v.extras import require
 from w2v.files import FormatError, PathLike, TransferError, is_path, name_of
 from w2v.models import Classifier
+from w2v.models.classifier.predictor import threads_to_predict
 from w2v.progress import bytes_bar
 from w2v.records import Column, Reading, RecordError, Remedy
 from w2v.records.annotated_csv import annotate_table
 from w2v.records.annotated_json import annotate_json_lines, annotate_text
 from w2v.records.annotation import Annotation, Copying, LabelValue, Tallies, Tally
 from w2v.settings import CLASSIFIER
-from w2v.threads import thread_count
 from w2v.workflows import shard_paths
 from w2v.workflows.labelling import Labelling, as_classifier, label_names
 from w2v.workflows.receipts import Receipt, Receipts, State, file_fingerprint, weights_fingerprint
@@ -292,7 +292,7 @@ def classify_shards(
     """
     if not 0 <= rank < world_size:
         raise ValueError(f"the rank counts from 0 and must be less than the world size, {world_size}, but is {rank}")
-    n_threads = thread_count(CLASSIFIER["threads"].checked(threads))
+    n_threads = threads_to_predict(CLASSIFIER["threads"].checked(threads))
     labelling = Labelling(label_names(keep), threshold, k, label_field, probability_field)
     reading = Reading(documents, text_column, delimiter, quoted, encoding, None, header, input_format, "auto")
     sources = _as_paths(inputs)
