@@ -149,3 +149,14 @@ def test_every_way_to_ask_gives_one_answer(tmp_path):
 def test_a_line_feed_is_refused(text, tmp_path):
     with pytest.raises(ValueError, match="one line at a time"):
         random_model(tmp_path, 2, 4).predict(text)
+
+
+@pytest.mark.parametrize("greatest", [0x7F, 0xFF, 0x7FF, 0xFFFF, 0x10FFFF])
+def test_a_string_is_read_as_its_utf8(greatest, build, tmp_path):
+    draw = random.Random(greatest)
+    model = random_model(tmp_path, 2, 4, minn=1, maxn=2)
+    edges = [code for code in (0x7F, 0x80, 0xFF, 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000) if code <= greatest]
+    for length in range(100):
+        codes = [draw.choice([32, 97, greatest, draw.choice(edges), draw.randint(33, greatest)]) for _ in range(length)]
+        text = "a" * draw.randrange(70) + "".join(map(chr, codes))
+        assert np.array_equal(model.get_sentence_vector(text), model.get_sentence_vector(as_bytes(text)))

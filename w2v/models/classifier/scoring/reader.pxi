@@ -213,6 +213,8 @@ cdef class Reader:
         cdef Py_ssize_t i
         cdef uint32_t bucket
         cdef int32_t row, is_present
+        for i in range(n_ids):
+            prefetch(blocks + <uint32_t>ids[i] // 32)
         for i in range(n_ids):  # ~rank stands in for a row, and INT32_MIN for none
             bucket = ids[i]
             is_present = blocks[bucket // 32].present >> bucket % 32 & 1

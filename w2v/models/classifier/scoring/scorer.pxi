@@ -9,7 +9,6 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_AsUTF8String
 from libc.float cimport FLT_MAX
 from libc.math cimport NAN, expf, fabsf, log
 from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -28,8 +27,8 @@ from w2v.kernels._simd cimport (LANES, fetch_add, greater, in_spans, lesser, loa
 
 
 cdef extern from "Python.h":
-    bint PyUnicode_IS_COMPACT_ASCII(object text)
-    Py_ssize_t PyUnicode_GET_LENGTH(object text)
+    bint PyUnicode_IS_ASCII(object text)
+    int PyUnicode_KIND(object text)
     void* PyUnicode_DATA(object text)
 
 cdef extern from * nogil:
@@ -69,6 +68,7 @@ include "cache.pxi"
 include "reader.pxi"
 include "outputs.pxi"
 include "ties.pxi"
+include "utf8.pxi"
 
 
 cdef void* zeros(size_t count, size_t size) except NULL:
@@ -132,24 +132,6 @@ cdef class Batch:
 
     def __dealloc__(self):
         free(self.texts)
-
-
-cdef inline object view_text(Text* text, given):
-    """Point at the UTF-8 of a string or of bytes, and return the object that holds it."""
-    if isinstance(given, str):
-        if PyUnicode_IS_COMPACT_ASCII(given):
-            text.data = <const uint8_t*>PyUnicode_DATA(given)
-            text.size = PyUnicode_GET_LENGTH(given)
-            return given
-        try:
-            given = PyUnicode_AsUTF8String(given)
-        except UnicodeEncodeError:
-            given = as_bytes(given)
-    elif not isinstance(given, bytes):
-        raise TypeError(f"a text is a string or bytes, not {given!r:.60}")
-    text.data = <const uint8_t*>PyBytes_AS_STRING(given)
-    text.size = PyBytes_GET_SIZE(given)
-    return given
 
 
 @cython.final
