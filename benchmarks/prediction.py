@@ -20,6 +20,7 @@ DOCUMENT_BYTES = 5000
 SHORT_BYTES = 80
 TRAINING_DOCUMENTS = 6000  # of English, for two labels
 LANGUAGE_DOCUMENTS = 600  # of each text, for the models of languages
+PAIR_BUCKETS = 2_150_000  # with the words, 900 MB
 PIECE_BYTES = 300
 WARMING_DOCUMENTS = 2000
 DOCUMENTS_IN_A_ROUND = 300
@@ -90,7 +91,8 @@ def shapes(english: list[str], scripts: list[str], identifier: Path, folder: Pat
     tree = Shape("176 labels, `hs`, 16 dimensions", folder / "tree.bin", 5)
     wide = Shape("2,000 labels, 256 dimensions", folder / "wide.bin", 8)
     mixed = english[:LANGUAGE_DOCUMENTS] + scripts[:LANGUAGE_DOCUMENTS]
-    train(pairs.path, partial(labelled_by_topic, english[:TRAINING_DOCUMENTS]), wordNgrams=2, lr=1, epoch=3)
+    by_topic = partial(labelled_by_topic, english[:TRAINING_DOCUMENTS])
+    train(pairs.path, by_topic, wordNgrams=2, bucket=PAIR_BUCKETS, lr=1, epoch=3)
     common = {"minn": 2, "minCount": 3, "lr": 0.8, "epoch": 3}
     train(tree.path, partial(labelled_by_language, mixed, identifier, 176), dim=16, maxn=4, loss="hs", **common)
     train(wide.path, partial(labelled_by_language, mixed, identifier, 2000), dim=256, maxn=5, bucket=10**6, **common)

@@ -160,3 +160,16 @@ def test_a_string_is_read_as_its_utf8(greatest, build, tmp_path):
         codes = [draw.choice([32, 97, greatest, draw.choice(edges), draw.randint(33, greatest)]) for _ in range(length)]
         text = "a" * draw.randrange(70) + "".join(map(chr, codes))
         assert np.array_equal(model.get_sentence_vector(text), model.get_sentence_vector(as_bytes(text)))
+
+
+@pytest.mark.parametrize("sharpness", [0.1, 1, 5])
+def test_a_large_softmax_is_scored_coarsely_with_the_same_answers(sharpness, build, tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "LEAST_COARSE_WEIGHTS", 0)
+    draw = random.Random(0)
+    model = random_model(tmp_path, 300, 38, wordNgrams=2)
+    outputs = sharpness * model.get_output_matrix()
+    outputs[200:] = outputs[:100]
+    model.set_matrices(model.get_input_matrix(), outputs)
+    mine, original = both_from_file(model, tmp_path)
+    assert_same_answers(mine, original, [odd_text(draw) for _ in range(30)], draw)
+    assert mine.predict(KNOWN, 3)[0] == original.predict(KNOWN, 3)[0]

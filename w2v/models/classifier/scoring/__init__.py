@@ -25,6 +25,8 @@ INPUTS_PER_TABLE = 16  # a table may be larger than LEAST_TABLE_BYTES, up to the
 UNPACKED_NUMBERS = 1 << 22  # quantised rows with no more numbers than this are unpacked once, and not for each text
 QUAD = 4  # numbers that are added in one step on any CPU
 FLOAT_BYTES = 4
+LEAST_COARSE_WEIGHTS = 300_000  # fewer output weights stay in a core's own cache, and are quick as they are
+GREATEST_COARSE = 32_766  # of 16 bits, with room to round up
 
 
 class Packed(NamedTuple):
@@ -120,6 +122,20 @@ def _folding_weights(loss: str, outputs: np.ndarray, inputs: Matrix) -> np.ndarr
     return new_matrix(padded, dim, weights)
 
 
+def coarse_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return a softmax's weights in 16 bits and each label's scale, or None if that would not be quicker.
+
+    Two neighbours share an int32. The first is all of it over 2^16, and the second is its lower half.
+    """
+    if weights.size < LEAST_COARSE_WEIGHTS or weights.shape[1] % 2 or not np.isfinite(weights).all():
+        return None
+    scales = np.maximum(np.abs(weights).max(axis=1) / GREATEST_COARSE, np.finfo(np.float32).tiny)
+    steps = weights / scales[:, None]
+    lower = np.rint(steps[:, 1::2]).astype(np.int32) & 0xFFFF
+    upper = np.rint(steps[:, ::2] - lower / 2**16).astype(np.int32)
+    return upper << 16 | lower, scales
+
+
 def _rows_to_read(inputs: Matrix) -> Matrix:
     n_rows, dim = inputs.shape
     if isinstance(inputs, Quantized) and n_rows * dim <= UNPACKED_NUMBERS:
@@ -148,15 +164,17 @@ def new_scorer(
     weights = np.asarray(outputs, np.float32)
     n_labels, dim = weights.shape
     folding = None
+    coarse = None
     rows = inputs
     if is_kept:
         with np.errstate(all="ignore"):  # weights that are not finite give no labels
             folding = _folding_weights(loss, weights, inputs)
         if folding is None:
             rows = _rows_to_read(inputs)
+            coarse = coarse_weights(weights) if loss == "softmax" else None
 
     module = compiled()
     reader = module.Reader(lexicon, rows, folding, table_bytes(inputs))
     if folding is None:
-        return module.Scorer(reader, module.Outputs(loss, n_labels, dim, weights, tree), prepare)
-    return module.Scorer(reader, module.Outputs(loss, n_labels, len(folding), None, tree), prepare)
+        return module.Scorer(reader, module.Outputs(loss, n_labels, dim, weights, tree, coarse), prepare)
+    return module.Scorer(reader, module.Outputs(loss, n_labels, len(folding), None, tree, None), prepare)

@@ -25,6 +25,8 @@ cdef class Answerer:
     cdef list names
     cdef dict attributes
     cdef object predictor, loans, loan_number
+    cdef object words, labels           # the predictor's lists, which a program could lengthen or shorten in place
+    cdef Py_ssize_t n_words
 
     def __cinit__(self, Scorer scorer not None, list names not None, dict attributes not None, predictor, loan_number):
         if len(names) != scorer.outputs.n_labels:
@@ -35,9 +37,14 @@ cdef class Answerer:
         self.predictor = predictor
         self.loans = predictor.loans
         self.loan_number = loan_number
+        self.words = predictor.words
+        self.labels = predictor.labels
+        self.n_words = len(self.words)
 
     cpdef bint is_current(self) except -1:
         """Return whether the classifier still has the weights that this was made for."""
+        if len(self.words) != self.n_words or len(self.labels) != len(self.names):
+            return False
         return self.attributes.get("_learnt") is self.predictor and self.loans.number == self.loan_number
 
     cdef inline object name_of(self, int64_t label, errors):

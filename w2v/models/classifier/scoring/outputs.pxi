@@ -9,11 +9,14 @@ cdef enum:
     PANEL = 4                   # vectors of labels that are scored together
     PANEL_LABELS = PANEL * LANES
     NO_LABEL = -1
+    LEAST_REFINED = 4           # labels that get exact scores after a coarse pass
+    MOST_REFINED = 24           # with more, the exact pass is quicker
     # Compatibility quirk: fastText looks its sigmoid up in a table.
     SIGMOID_RANGE = 8
     SIGMOID_STEPS = 32          # for each unit of a score
 
 cdef double FASTTEXT_BONUS = 1e-5   # compatibility quirk: fastText adds this to each probability
+cdef float MOST_COARSE_ERROR = 2e-3  # a bound on that of a score; the usual error is a fifteenth of the bound
 cdef float STEPPED_SIGMOID[2 * SIGMOID_RANGE * SIGMOID_STEPS + 1]
 STEPPED_SIGMOID[:] = 1 / (1 + np.exp(np.linspace(SIGMOID_RANGE, -SIGMOID_RANGE, 2 * SIGMOID_RANGE * SIGMOID_STEPS + 1)))
 
@@ -110,7 +113,7 @@ cdef void stepped_sigmoids(float* scores, Py_ssize_t n_labels) noexcept nogil:
 cdef inline void clear_heap(Ranking* ranking, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(size):
-        ranking.best[i] = -1
+        ranking.best[i] = -FLT_MAX
         ranking.best_labels[i] = NO_LABEL
 
 
@@ -134,12 +137,23 @@ cdef void keep_likeliest(Ranking* ranking, Py_ssize_t n_labels, Py_ssize_t size,
                 replace_worst(ranking.best, ranking.best_labels, size, probabilities[label], label)
 
 
+cdef in_panels(matrix, dtype):
+    """Return a flat, aligned copy in which each panel of labels lies column by column."""
+    n_labels, dim = matrix.shape
+    padded = np.zeros((padded_width(n_labels, PANEL_LABELS), dim), dtype)
+    padded[:n_labels] = matrix
+    panels = aligned_zeros(padded.size, dtype)
+    panels.reshape(-1, dim, PANEL_LABELS)[:] = padded.reshape(-1, PANEL_LABELS, dim).transpose(0, 2, 1)
+    return panels
+
+
 @cython.final
 cdef class Outputs:
     """The output layer. Any number of threads may share it.
 
     `weights` has a row for each label or, for the loss `hs`, for each node of the labels' `tree`, which is a
     `LabelTree`. Without `weights` the rows were folded, and a text's mean, of `dim` numbers, is its scores.
+    `coarse` is None, or what `coarse_weights` returns for a softmax.
     """
 
     cdef int loss
@@ -147,11 +161,15 @@ cdef class Outputs:
     cdef Py_ssize_t n_labels
     cdef bint is_folded
     cdef const float[::1] weights       # the nodes' rows, or panels of (dim, PANEL_LABELS)
+    cdef const int32_t[::1] coarse_weights  # panels of (dim / 2, PANEL_LABELS)
+    cdef const float[::1] coarse_scales
+    cdef float coarse_error             # the most that a coarse weight is wrong by
+    cdef bint has_coarse
     cdef const int32_t[::1] links
     cdef const int32_t[:, ::1] children
     cdef const int64_t[::1] fasttext_order  # in which it visits the labels
 
-    def __cinit__(self, str loss, Py_ssize_t n_labels, int dim, weights, tree):
+    def __cinit__(self, str loss, Py_ssize_t n_labels, int dim, weights, tree, coarse):
         self.loss = {"softmax": SOFTMAX, "hs": TREE}.get(loss, SIGMOID)
         self.n_labels = n_labels
         self.dim = dim
@@ -168,10 +186,15 @@ cdef class Outputs:
         if self.loss == TREE:
             self.weights = new_matrix(n_labels, dim, weights).ravel()
         else:
-            padded = new_matrix(padded_width(n_labels, PANEL_LABELS), dim, weights)
-            panels = aligned_zeros(padded.size, np.float32)
-            panels.reshape(-1, dim, PANEL_LABELS)[:] = padded.reshape(-1, PANEL_LABELS, dim).transpose(0, 2, 1)
-            self.weights = panels
+            self.weights = in_panels(weights, np.float32)
+        if coarse is not None:
+            pairs, scales = coarse
+            if pairs.shape != (n_labels, dim // 2) or len(scales) != n_labels or self.loss != SOFTMAX:
+                raise ValueError("the coarse weights do not fit the exact ones")
+            self.coarse_weights = in_panels(pairs, np.int32)
+            self.coarse_scales = in_panels(scales[:, None] / 2**16, np.float32)
+            self.coarse_error = scales.max() / 2
+            self.has_coarse = True
 
     cdef void score_labels(self, const float* mean, float* scores) noexcept nogil:
         cdef const vec* weights
@@ -193,6 +216,66 @@ cdef class Outputs:
                 weights += PANEL
             for i in range(PANEL):
                 (<vec*>scores)[panel * PANEL + i] = sums[i]
+
+    cdef void score_coarsely(self, const float* mean, float* scores) noexcept nogil:
+        cdef const int32_t* pairs = &self.coarse_weights[0]
+        cdef const float* scales = &self.coarse_scales[0]
+        cdef float sums[PANEL_LABELS]
+        cdef float even, odd
+        cdef Py_ssize_t panel
+        cdef int k, i
+        for panel in range(panels_for(self.n_labels)):
+            for i in range(PANEL_LABELS):
+                sums[i] = 0
+            for k in range(self.dim // 2):
+                even = mean[2 * k]
+                odd = mean[2 * k + 1]
+                for i in range(PANEL_LABELS):
+                    sums[i] += <float>pairs[i] * even + <float><int32_t>(<uint32_t>pairs[i] << 16) * odd
+                pairs += PANEL_LABELS
+            for i in range(PANEL_LABELS):
+                scores[panel * PANEL_LABELS + i] = sums[i] * scales[panel * PANEL_LABELS + i]
+
+    cdef inline float score_label(self, const float* mean, size_t label) noexcept nogil:
+        cdef size_t in_panel = label % PANEL_LABELS
+        cdef const float* weights = &self.weights[(label - in_panel) * self.dim + in_panel]
+        cdef float score = 0
+        cdef int k
+        for k in range(self.dim):
+            score += weights[k * PANEL_LABELS] * mean[k]
+        return score
+
+    cdef bint find_pruned_softmax(self, const float* mean, Ranking* ranking, Py_ssize_t k) noexcept nogil:
+        """Do what `find_probabilities` does, with exact scores only for labels that may be among the k likeliest.
+
+        Reading the weights is most of the work, and the coarse ones are half the size. Return False if they won't do.
+        """
+        cdef float* scores = ranking.probabilities
+        cdef Py_ssize_t n_best = max(k, LEAST_REFINED)
+        cdef Py_ssize_t n_contenders = 0
+        cdef Py_ssize_t label
+        cdef float error = 0
+        cdef float least
+        if not self.has_coarse or 2 * n_best > min(MOST_REFINED, self.n_labels):
+            return False
+        for label in range(self.dim):
+            error += fabsf(mean[label])
+        error *= self.coarse_error
+        if not error <= MOST_COARSE_ERROR:
+            return False
+        self.score_coarsely(mean, scores)
+        clear_heap(ranking, n_best)
+        keep_likeliest(ranking, self.n_labels, n_best, -FLT_MAX)
+        least = ranking.best[0] - 2 * error
+        for label in range(self.n_labels):
+            n_contenders += scores[label] >= least
+        if n_contenders > MOST_REFINED:
+            return False
+        for label in range(self.n_labels):
+            if seldom(scores[label] >= least):
+                scores[label] = self.score_label(mean, label)
+        softmax(scores, self.n_labels)
+        return True
 
     cdef inline float score_node(self, const float* mean, size_t node) noexcept nogil:
         if self.is_folded:
@@ -279,11 +362,12 @@ cdef class Outputs:
         cdef Py_ssize_t size = question.k + 1 if question.like_fasttext else question.k  # one more shows any tie
         cdef Py_ssize_t n_found = 0
         cdef Py_ssize_t i
+        if self.loss != TREE and not self.find_pruned_softmax(mean, ranking, question.k):
+            self.find_probabilities(mean, ranking, question.like_fasttext)
         clear_heap(ranking, size)
         if self.loss == TREE:
             self.search_tree(mean, ranking, size, least, tree_bonus)
         else:
-            self.find_probabilities(mean, ranking, question.like_fasttext)
             keep_likeliest(ranking, self.n_labels, size, least)
         sort_heap(ranking.best, ranking.best_labels, size)
         while n_found < size and ranking.best_labels[n_found] != NO_LABEL:

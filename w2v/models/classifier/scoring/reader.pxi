@@ -155,8 +155,8 @@ cdef class Reader:
     # Rows are found for several groups at once, each a token's or a window's word n-grams. Group i has the ids
     # from `work.bounds[i]`, and the first of them is kept for the row `work.word_ids[i]` unless that is -1.
 
-    cdef Py_ssize_t list_ngrams(self, Work* work, Py_ssize_t group, Token* token, const uint8_t* text,
-                                Py_ssize_t size) except -1 nogil:
+    cdef int list_ngrams(self, Work* work, Py_ssize_t group, Token* token, const uint8_t* text,
+                         Py_ssize_t size) except -1 nogil:
         """Find a token's kind and hash, and append the hashes of its n-grams to the ids."""
         cdef int32_t word_id = work.word_ids[group]
         cdef Py_ssize_t n_ids = work.bounds[group]
@@ -431,7 +431,9 @@ cdef class Reader:
             while not is_last and size > 0 and not is_space(text.data[size]):
                 size -= 1
             if size == 0 and not is_last:
-                size = 1 if is_space(text.data[0]) else self.add_giant(work, text.data, text.size)
+                size = 1  # a space, before a token that fills the rest of the window
+                if not is_space(text.data[0]):
+                    size = self.add_giant(work, text.data, text.size)
                 text.data += size
                 text.size -= size
                 continue

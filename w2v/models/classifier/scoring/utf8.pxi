@@ -21,7 +21,7 @@ cdef inline uint8_t* encode_block(const Character* codes, uint8_t* out) noexcept
     cdef uint8_t narrowed[BLOCK_CHARACTERS]
     cdef Character all_bits = 0
     cdef uint32_t any_surrogate = 0
-    cdef uint32_t code, two, three, four, value
+    cdef uint32_t code, two, three, four, value, size
     cdef int i
     for i in range(BLOCK_CHARACTERS):
         all_bits |= codes[i]
@@ -38,7 +38,9 @@ cdef inline uint8_t* encode_block(const Character* codes, uint8_t* out) noexcept
         value = two if code >= 0x80 else code
         value = three if code >= 0x800 else value
         encoded[i] = four if code >= 0x10000 else value
-        sizes[i] = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+        size = 2 if code >= 0x80 else 1
+        size = 3 if code >= 0x800 else size
+        sizes[i] = 4 if code >= 0x10000 else size
         any_surrogate |= code >> 11 == 0xD800 >> 11
     for i in range(BLOCK_CHARACTERS):
         memcpy(out, encoded + i, MOST_CHARACTER_BYTES)
