@@ -13,6 +13,8 @@ import w2v.fasttext
 import w2v.threads
 from w2v.models.classifier import Classifier, predictor, scoring
 from w2v.models.classifier.predictor import Packed
+from w2v.models.fasttext import save_facebook_model
+from w2v.text.preparation import Preparation
 
 TEXTS = ["oak elm ash", "cod eel", "oak yew", "eel ray cod", "owl tit"]
 LABELS = ["tree", "fish", "tree", "fish", "bird"]
@@ -154,3 +156,23 @@ def test_a_child_predicts_after_a_fork_in_the_middle_of_predictions(model, monke
         child.start()
         child.join(60)
     assert child.exitcode == 0
+
+
+def test_a_preparation_applies_in_every_interface(model):
+    expected = model.predictor().probabilities(["oak elm"], like_fasttext=True)
+    model.preparation = Preparation()
+    wrapped = w2v.fasttext.FastTextModel(model=model)
+    raw = "OAK, __label__fish\tElm! </s> cod"
+    packed = Packed(raw.encode(), np.array([0, len(raw)]))
+    assert np.array_equal(model.predictor().probabilities(packed, like_fasttext=True), expected)
+    assert wrapped.predict(raw)[1] == pytest.approx(expected.max())
+    assert wrapped.predict([raw, raw])[1][1] == pytest.approx(expected.max())
+    assert wrapped.f.predict("Oak, elm.\ncod", 1, 0.0, "strict")[0][0] == pytest.approx(expected.max())
+
+
+@pytest.mark.parametrize("shift", range(4))
+def test_a_mapped_file_need_not_be_aligned(shift, model, tmp_path):
+    model.words_ = [word.replace("owl", "owl" + "s" * shift) for word in model.words_]  # which moves the matrices
+    save_facebook_model(model, tmp_path / "model.bin")
+    mapped = w2v.load(tmp_path / "model.bin", mmap="r")
+    np.testing.assert_allclose(mapped.predict_proba(TEXTS), model.predict_proba(TEXTS), atol=1e-6)
