@@ -1,7 +1,7 @@
 """Finding the text of each line of JSON Lines, and adding fields to a line, without building its object.
 
 The grammar is that of `json.loads(line, strict=False)`, which allows NaN, Infinity and control characters in strings.
-Every block ends with a line feed, which no rule of the grammar accepts. So a loop over a line needs no other bound.
+Every line ends with a line feed, which no rule of the grammar accepts. So a loop over a line needs no other bound.
 """
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
@@ -287,15 +287,13 @@ def count_lines(bytes block):
     return count
 
 
-def find_texts(bytes block, bytes text_name, bytes label_name, bytes probability_name):
-    """Check each line of a block, and decode its text. A blank line is no record.
+def find_texts(bytes block, Py_ssize_t n_lines, bytes text_name, bytes label_name, bytes probability_name):
+    """Check the first lines of a block, and decode their texts. A blank line is no record.
 
-    Returns the texts end to end, the offsets between them, and a table whose columns are those of `Place`.
+    Returns the texts end to end, the offsets between them, a table whose columns are those of `Place`, and a list of
+    the records that are not plain.
     """
-    if not block.endswith(b"\n"):
-        raise ValueError("a block must end with a line feed")
     cdef Bytes whole = view_of(block)
-    cdef Py_ssize_t n_lines = count_lines(block)
     text_array = np.empty(whole.size, np.uint8)  # decoding never makes a string longer
     offset_array = np.zeros(n_lines + 1, np.int64)
     place_array = np.empty((n_lines, COLUMNS), np.int64)
@@ -315,6 +313,8 @@ def find_texts(bytes block, bytes text_name, bytes label_name, bytes probability
     with nogil:
         for number in range(n_lines):
             line.end = find(start, whole.data + whole.size, c'\n')
+            if line.end == NULL:
+                break
             after_mark = skip_word(start, line.end, b"\xef\xbb\xbf")  # joined files have byte order marks inside
             if after_mark != NULL:
                 start = after_mark
@@ -329,7 +329,8 @@ def find_texts(bytes block, bytes text_name, bytes label_name, bytes probability
                 n_records += 1
                 offsets[n_records] = line.free - &texts[0]
             start = line.end + 1
-    return text_array, offset_array[:n_records + 1], place_array[:n_records]
+    unusual = [number for number in range(n_records) if places[number, <int>KIND] != <int>PLAIN]
+    return text_array, offset_array[:n_records + 1], place_array[:n_records], unusual
 
 
 cdef inline uint8_t utf8_fault(uint8_t third_last, uint8_t second_last, uint8_t last, uint8_t byte) noexcept nogil:

@@ -21,10 +21,11 @@ _ONE_OBJECT_A_LINE = "a shard needs one object on each line, which `jq -c '.[]'`
 
 
 class _Block(NamedTuple):
-    """Whole lines of a file, with the number of the first and the name of the field that holds their text."""
+    """Whole lines of a file, with the number of the first, their count, and the name of their text's field."""
 
     data: bytes
     first_line: int
+    n_lines: int
     text_name: str
 
 
@@ -74,11 +75,12 @@ class _Annotator:
         text_name = None
         try:
             for data in blocks:
+                n_lines = count_lines(data)
                 if text_name is None:
                     text_name = self._find_text_name(data, first_line)
                 if text_name is not None:
-                    yield _Block(data, first_line, text_name)
-                first_line += count_lines(data)
+                    yield _Block(data, first_line, n_lines, text_name)
+                first_line += n_lines
         except LineTooLongError as error:
             raise RecordError(f"{self.name}, line {first_line}: {error}; {_ONE_OBJECT_A_LINE}") from None
 
@@ -111,18 +113,21 @@ class _Annotator:
         """Return the records of a block that are kept, with their new fields."""
         if not is_text(block.data):
             check_text(block.data, self.name, block.first_line)
-        texts, offsets, places = find_texts(block.data, block.text_name.encode(errors="replace"), *self.new_names)
-        unusual = np.flatnonzero(places[:, Place.KIND] != Kind.PLAIN.value)
-        if len(unusual):
+        text_name = block.text_name.encode(errors="replace")
+        texts, offsets, places, unusual = find_texts(block.data, block.n_lines, text_name, *self.new_names)
+        if unusual:
             strings = [str(texts[start:end].data, "utf-8") for start, end in pairwise(offsets)]
             for record in unusual:
                 strings[record] = self._text_by_python(block, places[record])
             texts, offsets = pack(strings)
 
         answers = self.annotation.answer(texts, offsets)
-        kept = self.annotation.kept(answers)
-        spliced = self.splicer.splice(block.data, places[kept], *answers.select(kept))
-        return spliced, Tally(len(places), int(np.count_nonzero(kept)))
+        n_records = len(places)
+        if self.annotation.filters:
+            kept = self.annotation.kept(answers)
+            places = places[kept]
+            answers = answers.select(kept)
+        return self.splicer.splice(block.data, places, *answers), Tally(n_records, len(places))
 
 
 def annotate_json_lines(copying: Copying) -> Tallies:

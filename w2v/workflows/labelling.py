@@ -62,8 +62,8 @@ def _label_number(wanted: str, predictor: Predictor) -> int:
     raise ValueError(f"the model has no label {wanted!r} to keep; {advice}")
 
 
-def _check_finite(probabilities: np.ndarray) -> None:
-    if not np.isfinite(probabilities).all():
+def _check_finite(is_finite: bool | np.bool_) -> None:
+    if not is_finite:
         raise FloatingPointError("the model's weights are not finite")
 
 
@@ -79,20 +79,22 @@ class _Chooser:
 
     def _best(self, texts: Packed) -> Answers:
         labels, probabilities = self.predictor.best(texts, self.k)
-        probabilities[labels[:, 0] == NO_LABEL] = np.nan  # without a threshold, that alone leaves a text no label
+        _check_finite(labels[:, 0].min() != NO_LABEL)  # without a threshold, nothing else leaves a text no label
         return Answers(labels, probabilities)
 
     def _probabilities_of_kept(self, texts: Packed) -> np.ndarray:
         if len(self.kept) == 1:
             labels, _, of_kept = self.predictor.best_and_probability_of(texts, int(self.kept[0]))
-            of_kept[labels == NO_LABEL] = np.nan
+            _check_finite(labels.min() != NO_LABEL)
             return of_kept[:, None]
         step = SCORES_AT_ONCE // len(self.predictor.labels) + 1
         parts = []
         for start in range(0, len(texts.offsets) - 1, step):
             part = Packed(texts.data, texts.offsets[start : start + step + 1])
             parts.append(self.predictor.probabilities(part)[:, self.kept])
-        return np.concatenate(parts)
+        probabilities = np.concatenate(parts)
+        _check_finite(np.isfinite(probabilities).all())
+        return probabilities
 
     def _best_of_kept(self, texts: Packed) -> Answers:
         probabilities = self._probabilities_of_kept(texts)
@@ -106,7 +108,6 @@ class _Chooser:
         texts = Packed(data, offsets)
         keeps_by_threshold = len(self.kept) > 0 and self.threshold is not None
         answers = self._best_of_kept(texts) if keeps_by_threshold else self._best(texts)
-        _check_finite(answers.probabilities[:, 0])
         if self.threshold is not None:
             answers.labels[answers.probabilities < self.threshold] = NO_LABEL
         elif len(self.kept):
