@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -33,12 +33,23 @@ def _as_json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 
 
+def _read_piece(source: IO[bytes]) -> bytes:
+    """Read the next piece. In a plain file, look first where its last line ends, which saves cutting and copying it."""
+    if not source.seekable():
+        return source.read(PIECE_BYTES)
+    start = source.tell()
+    source.seek(start + PIECE_BYTES)
+    rest_of_line = source.readline(PIECE_BYTES)
+    source.seek(start)
+    return source.read(PIECE_BYTES + len(rest_of_line))
+
+
 def _line_blocks(copying: Copying) -> Iterator[bytes]:
     """Return the file as blocks of whole lines, in UTF-8 that is not yet checked."""
     encoding = copying.reading.encoding
     if codecs.lookup(encoding).name != "utf-8":
         return read_line_blocks(copying.source, encoding, line_ends="auto", long_tokens=True)
-    blocks: Iterator[bytes] = iter(partial(copying.source.read, PIECE_BYTES), b"")
+    blocks: Iterator[bytes] = iter(partial(_read_piece, copying.source), b"")
     start = next(blocks, b"")
     if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):  # told now, since its line may be the whole file
         raise RecordError(f"{copying.source_name}, line 1: this is a list; {_ONE_OBJECT_A_LINE}")

@@ -280,7 +280,8 @@ def whole_lines(blocks: Iterable[bytes], *, lf_only: bool = False, longest: int 
         if not lf_only:
             cut = max(cut, block.rfind(b"\r", cut) + 1)
         if cut:
-            yield b"".join([*waiting, memoryview(block)[:cut]])
+            is_whole = cut == len(block) and not waiting_bytes
+            yield block if is_whole else b"".join([*waiting, memoryview(block)[:cut]])
             waiting.clear()
             waiting_bytes = 0
         waiting.append(block[cut:])
