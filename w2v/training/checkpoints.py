@@ -22,8 +22,20 @@ from w2v.training.trainable import BestEpoch, CheckpointState, RunTotals, Traina
 SECONDS_WITHIN_AN_EPOCH = 300.0
 WORK_PER_WRITE = 10  # the end of an epoch is passed over until training has taken this many times the last write
 DIGEST_STEP = 1 << 16
+DEFAULTS = "version of the defaults"
+"""An entry that the signatures of w2v 0.1 lack."""
+CURRENT_DEFAULTS = 2
 
 logger = logging.getLogger(__name__)
+
+
+class EarlierDefaultsError(ValueError):
+    """A run differs from that of a checkpoint of w2v 0.1, perhaps only because defaults have changed since."""
+
+    problem: str
+    """The start of the message, which names the checkpoint and the difference."""
+    saved: Trainable
+    """The checkpoint's model."""
 
 
 def _digest(*parts: Corpus | Examples | np.ndarray | Sequence[object] | None) -> str:
@@ -60,6 +72,7 @@ def run_signature(
         signature["workers"] = thread_count(settings.workers)
     signature["validation data"] = _digest(validation)
     signature["patience"] = patience
+    signature[DEFAULTS] = CURRENT_DEFAULTS
 
     with model.lend_network(writing=False) as network:
         network.check(settings)
@@ -70,6 +83,20 @@ def run_signature(
     if model.checkpoint_state is not None:  # this model was itself loaded from a checkpoint
         signature["starting weights"] = model.checkpoint_state["signature"]["starting weights"]
     return signature
+
+
+def read_checkpoint(path: PathLike) -> Trainable | None:
+    """Return the model in a checkpoint, or None if there is no such file or it holds something else."""
+    path = os.path.expanduser(path)
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        if not native.recognises(file.read(16)):
+            return None
+    saved = Saveable.load(path)
+    if isinstance(saved, Trainable) and saved.checkpoint_state is not None:
+        return saved
+    return None
 
 
 class Checkpoints:
@@ -110,8 +137,8 @@ class Checkpoints:
                 logger.warning("there is no checkpoint at %s yet, so training starts from the beginning", self._path)
             return None
 
-        saved = self._load()
-        if not isinstance(saved, Trainable) or saved.checkpoint_state is None:
+        saved = read_checkpoint(self._path)
+        if saved is None or saved.checkpoint_state is None:
             raise ValueError(f"{self._path} exists and is not a checkpoint; name another file")
         state = saved.checkpoint_state
         if not resume:
@@ -119,29 +146,30 @@ class Checkpoints:
                 raise ValueError(f"{self._path} holds an unfinished run; resume it, or delete it to start again")
             return None
 
-        self._check_same_run(state["signature"])
+        self._check_same_run(saved, state["signature"])
         restore_weights(self._model, copy_weights(saved))
         self._model.history = saved.history
         self._model.epochs_done = saved.epochs_done
         self._model.running_training_loss = saved.running_training_loss
         return state
 
-    def _load(self) -> Saveable | None:
-        with open(self._path, "rb") as file:
-            if not native.recognises(file.read(16)):
-                return None
-        return Saveable.load(self._path)
-
-    def _check_same_run(self, earlier: dict[str, object]) -> None:
+    def _check_same_run(self, saved: Trainable, earlier: dict[str, object]) -> None:
         """A setting that is newer than the checkpoint is not in its signature, and is passed over."""
         for name, now in self._signature.items():
             before = earlier.get(name, now)
-            if before != now:
-                values = f" (from {before} to {now})" if len(str(now)) < 30 else ""
-                raise ValueError(
-                    f"cannot resume {self._path}: the {name} changed{values}; "
-                    "repeat the first run exactly, or delete the checkpoint to start again"
-                )
+            if before == now:
+                continue
+            values = f" (from {before} to {now})" if len(str(now)) < 30 else ""
+            problem = f"cannot resume {self._path}: the {name} changed{values}"
+            message = f"{problem}; repeat the first run exactly, or delete the checkpoint to start again"
+            if DEFAULTS in earlier:
+                raise ValueError(message)
+            if name == "corpus":
+                message += ". w2v 0.1 wrote it, whose tokens `w2v.text.prepare` gives with rules=1"
+            error = EarlierDefaultsError(message)
+            error.problem = problem
+            error.saved = saved
+            raise error
 
     def save(self, epoch: Epoch, totals: RunTotals, best: BestEpoch, finished: bool) -> None:
         """Replace the checkpoint. Of several ranks, the first writes it."""

@@ -18,6 +18,7 @@ from w2v.text.preparation import preparation_of
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.epoch import DivergenceError
 from w2v.workflows import defaults
+from w2v.workflows.earlier_runs import naming_earlier_defaults
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import GivenSettings, new_model, reusable_settings, stand_in
 from w2v.workflows.phrase_finding import PhraseChoice
@@ -135,15 +136,17 @@ def run_training(
     if finding is not None:
         say(verbose, f"Preparing the corpus: {finding}. To train on it as it is, give --no-prepare or prepare=False.")
 
-    if not is_automatic:
-        model = new_model(name, **given)
-        with model.checking_keys(check_keys), reporting(model, verbose) as progress:
-            model.learn(source, progress)
-        return Outcome(model, text, finding, None)
+    asked_text = text if finding is None else None
+    with naming_earlier_defaults(given, asked_text, phrases, is_automatic):
+        if not is_automatic:
+            model = new_model(name, **given)
+            with model.checking_keys(check_keys), reporting(model, verbose) as progress:
+                model.learn(source, progress)
+            return Outcome(model, text, finding, None)
 
-    assert isinstance(untrained, Word2Vec)
-    model, recipe = _train_automatically(source, untrained, given, check, check_keys, verbose)
-    return Outcome(model, text, finding, recipe)
+        assert isinstance(untrained, Word2Vec)
+        model, recipe = _train_automatically(source, untrained, given, check, check_keys, verbose)
+        return Outcome(model, text, finding, recipe)
 
 
 def _train_automatically(
