@@ -54,13 +54,13 @@ def accuracy_and_removal(held_out: Path, model: Path) -> float:
 
 
 def duels(options: argparse.Namespace, folder: Path) -> Iterator[Duel]:
-    """Race with each program's own default dimension, and then with the same for both."""
+    """Race at the same settings: with each format of file, and with fewer dimensions."""
     megabytes = options.train.stat().st_size / 1e6
     judge = partial(accuracy_and_removal, options.held_out)
-    for our_dim, their_dim in ((SMALL_DIM, USUAL_DIM), (USUAL_DIM, USUAL_DIM), (SMALL_DIM, SMALL_DIM)):
-        work = f"Train on {megabytes:.0f} MB with word pairs and save, {our_dim} / {their_dim} dimensions"
-        ours = partial(train_with_w2v, options, folder / "model.w2v", our_dim)
-        theirs = partial(train_with_fasttext, options, folder / "model.bin", their_dim)
+    for dim, suffix in ((USUAL_DIM, ".w2v"), (USUAL_DIM, ".bin"), (SMALL_DIM, ".w2v")):
+        work = f"Train on {megabytes:.0f} MB with word pairs and {dim} dimensions, and save as {suffix}"
+        ours = partial(train_with_w2v, options, folder / f"ours{suffix}", dim)
+        theirs = partial(train_with_fasttext, options, folder / "theirs.bin", dim)
         yield Duel(work, "fastText", TARGET, EQUAL_ACCURACY).run(ours, theirs, options.rounds, judge)
 
 

@@ -76,15 +76,25 @@ def _parse_class_weight(_context: click.Context, _option: click.Parameter, value
     return weights
 
 
-def _choose_settings(model: "Classifier", data: "Labelled", given_names: list[str], quiet: bool) -> list[str]:
-    """Give the model the settings that suit the texts, and return their names."""
+def _choose_settings(
+    model: "Classifier", data: "Labelled", given_names: list[str], run: options.RunFlags, quiet: bool
+) -> list[str]:
+    """Give the model the settings that suit the texts, or those of the run that it resumes. Return their names."""
+    from w2v.models.classifier.learning import resumed_classifier
     from w2v.workflows.classifier_defaults import choose_settings
 
-    chosen = choose_settings(model, data, given_names)
+    resumed = resumed_classifier(run.get("checkpoint"), run.get("resume", False))
+    if resumed is None:
+        chosen = dict(choose_settings(model, data, given_names))
+        reason = "from the number and length of the texts, and their labels"
+    else:
+        earlier = resumed.get_params()
+        chosen = {name: earlier[name] for name in CHOSEN_FROM_THE_TEXTS if name not in given_names}
+        reason = "as the checkpoint has them"
     model.set_params(**chosen)
     if chosen and not quiet:
         flags = " ".join(f"{CLASSIFIER[name].flag} {value}" for name, value in chosen.items())
-        click.echo(f"Chose {flags} from the number and length of the texts, and their labels.", err=True)
+        click.echo(f"Chose {flags} {reason}.", err=True)
     return list(chosen)
 
 
@@ -153,7 +163,7 @@ def train(
         held_out = _read_labelled(run["validation"], label_prefix, label_places, reading)
 
     is_tuned = bool(seconds)
-    chosen = _choose_settings(model, data, list(settings), quiet or is_tuned)
+    chosen = _choose_settings(model, data, list(settings), run, quiet or is_tuned)
     more: dict[str, object] = {"chosen": chosen}
     note = ""
     if seconds and held_out is not None:

@@ -146,11 +146,14 @@ class ModelHolder:
 
     def is_quantized(self) -> bool:
         """Return whether the input matrix is quantised."""
-        return isinstance(self.inner.wv.vectors_vocab, Quantized)
+        model = self.inner
+        rows = model.predictor().inputs if isinstance(model, Classifier) else model.wv.vectors_vocab
+        return isinstance(rows, Quantized)
 
     def get_dimension(self) -> int:
         """Return the length of a vector."""
-        return int(self.inner.wv.vector_size)
+        model = self.inner
+        return model.predictor().dim if isinstance(model, Classifier) else int(model.wv.vector_size)
 
     def get_input_vector(self, ind: int) -> np.ndarray:
         """Return a row of the input matrix.

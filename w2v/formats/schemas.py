@@ -162,6 +162,7 @@ _CLASSIFIER = (
     Field("seed", NUMBER | NONE, 1),
     Field("reproducible", FLAG, False),
     *_FITTED_CLASSIFIER,
+    Field("basis_", ARRAY, OPTIONAL, computed=True),
     Field("preparation", PREPARATION, None),
     Field("unused_arguments", DICT | NONE, None),
     *_RUN_RECORDS,

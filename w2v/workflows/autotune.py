@@ -110,7 +110,7 @@ def _shrink(model: Classifier, texts: Labelled, size: int, progress: Progress) -
     cutoff = room // (row_bytes + USUAL_SPELLING_BYTES)
     while cutoff >= CENTROIDS:
         model.prune(cutoff)
-        n_rows = len(model.inputs_)
+        n_rows = len(model.predictor().inputs)
         # A word has an entry in the dictionary instead of an n-gram's bytes.
         word_bytes = sum(_spelling_bytes(word) + ENTRY_BYTES - NGRAM_BYTES for word in model.words_)
         if n_rows * row_bytes + word_bytes <= room:

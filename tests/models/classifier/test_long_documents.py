@@ -1,6 +1,9 @@
 """Training on long texts: in a subspace, and within the memory budget."""
 
+import pickle
+import shutil
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ import pytest
 import w2v
 from w2v.corpus.memory import memory_limit
 from w2v.models.classifier import subspace
+from w2v.models.fasttext import save_facebook_model
 
 
 @pytest.fixture(scope="module")
@@ -24,13 +28,14 @@ def documents():
 def test_training_the_coordinates_is_training_the_rows(documents, loss):
     narrow = w2v.Classifier(dim=16, lr=0.5, epochs=2, loss=loss, threads=1).fit(*documents)
     wide = w2v.Classifier(dim=100, lr=0.5, epochs=2, loss=loss, threads=1).fit(*documents)
-    start = subspace.widened(narrow.predictor(), 100, seed=1, threads=2)
+    basis = subspace.new_basis(16, 100)
+    start = replace(narrow.predictor(), basis=basis).widened()
     wide.inputs_ = start.inputs
     wide.outputs_ = start.outputs
 
     narrow.set_params(lr=1, epochs=6).train(*documents)
     wide.set_params(lr=1, epochs=6).train(*documents)
-    expected = subspace.widened(narrow.predictor(), 100, seed=1, threads=2)
+    expected = replace(narrow.predictor(), basis=basis).widened()
     assert np.abs(wide.outputs_ - start.outputs).max() > 0.01
     np.testing.assert_allclose(wide.inputs_, expected.inputs, atol=1e-4)
     np.testing.assert_allclose(wide.outputs_, expected.outputs, atol=1e-3)
@@ -45,6 +50,43 @@ def test_the_model_has_the_dimension_that_was_asked_for(documents):
     assert model.quantize().score(texts, labels) > 0.95
 
 
+@pytest.mark.parametrize("loss", ["softmax", "hs"])
+def test_coordinates_answer_as_whole_rows_do_also_after_saving(documents, loss, tmp_path):
+    in_subspace = w2v.Classifier(lr=2, epochs=25, loss=loss, min_n=5, max_n=5, bucket=5000, threads=1).fit(*documents)
+    texts = [*documents[0][:5], "1001 unseen", ""]
+    in_subspace.save(tmp_path / "m.w2v")
+    save_facebook_model(in_subspace, tmp_path / "m.bin")
+    copies = [w2v.load(tmp_path / "m.w2v", mmap="r"), pickle.loads(pickle.dumps(in_subspace))]
+    assert all(model.predictor().basis is not None for model in [in_subspace, *copies])
+
+    whole = w2v.load(tmp_path / "m.w2v")
+    assert whole.inputs_.shape[1] == 100
+    for model in [in_subspace, *copies, w2v.load(tmp_path / "m.bin")]:
+        np.testing.assert_allclose(model.predict_proba(texts), whole.predict_proba(texts), atol=1e-4)
+        np.testing.assert_allclose(model.sentence_vectors(texts), whole.sentence_vectors(texts), atol=1e-5)
+        np.testing.assert_allclose(model.wv[["1001", "10011"]], whole.wv[["1001", "10011"]], atol=1e-6)
+
+
+def test_edits_of_the_rows_are_followed(documents):
+    texts, labels = documents
+    model = w2v.Classifier(lr=1, epochs=25, threads=1).fit(texts, labels)
+    model.outputs_[:] = 0
+    np.testing.assert_allclose(model.predict_proba(texts[:2]), 1 / 3, atol=1e-4)
+    model.fit(texts, labels).inputs_ = np.ones((1031, 100))
+    np.testing.assert_allclose(model.sentence_vectors(texts[:2]), 1, atol=1e-4)
+
+
+def test_looking_at_the_rows_does_not_disturb_a_run(documents):
+    model = w2v.Classifier(lr=1, epochs=4, threads=1)
+    run = {"validation": documents, "patience": 2}
+    undisturbed = model.fit(*documents, **run).inputs_
+    shapes = set()
+    model.fit(*documents, **run, progress=lambda *_: shapes.add(model.inputs_.shape))
+    assert shapes == {(1031, 100)}
+    assert model.predictor().basis is not None
+    np.testing.assert_array_equal(model.inputs_, undisturbed)
+
+
 def test_a_run_in_a_subspace_resumes(documents, tmp_path):
     def stop(epochs, _tokens):
         if epochs > 2:
@@ -54,9 +96,11 @@ def test_a_run_in_a_subspace_resumes(documents, tmp_path):
     whole = model.fit(*documents).inputs_
     with pytest.raises(KeyboardInterrupt):
         model.fit(*documents, checkpoint=tmp_path / "c.w2v", progress=stop)
-    loaded = w2v.load(tmp_path / "c.w2v")
+    loaded = w2v.load(shutil.copy(tmp_path / "c.w2v", tmp_path / "d.w2v"))
     np.testing.assert_array_equal(model.fit(*documents, checkpoint=tmp_path / "c.w2v", resume=True).inputs_, whole)
-    assert loaded.train(*documents).inputs_.shape == whole.shape
+    assert loaded.sentence_vectors(["1 2"]).shape == (1, 100)
+    assert loaded.inputs_.shape == whole.shape
+    np.testing.assert_array_equal(loaded.train(*documents, checkpoint=tmp_path / "d.w2v", resume=True).inputs_, whole)
 
 
 def test_memory_does_not_grow_with_the_text(documents, tmp_path):

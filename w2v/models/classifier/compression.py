@@ -36,6 +36,7 @@ def pruned(predictor: Predictor, cutoff: int) -> Predictor:
 
 def quantized(predictor: Predictor, dsub: int, norms: bool, outputs: bool) -> Predictor:
     """Return the model with its input rows quantised, and its output rows too if asked."""
+    predictor = predictor.widened()
     # In a fastText file, the buckets that have no row get the code 0, which must then stand for zeros.
     inputs = quantize(predictor.inputs, dsub, norms, zero_first=predictor.gains_buckets)
     if not outputs:

@@ -1,6 +1,7 @@
 """A classifier as fastText's files lay it out."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,24 @@ from w2v.formats import facebook
 from w2v.formats.native import Saved
 from w2v.formats.storable import to_saved
 from w2v.models.classifier.predictor import Predictor
+from w2v.models.classifier.subspace import whole_rows
 from w2v.vectors.fasttext_layout import InputRows
 from w2v.vectors.quantized import Matrix, Quantized
 
 UNUSED_ARGUMENTS = {"ws": 5, "lrUpdateRate": 100, "t": 1e-4}
 """fastText's defaults for what its files record and a classifier does not use."""
+
+
+class _WholeRows:
+    """The input matrix of a model that holds coordinates. Rows are made as they are asked for."""
+
+    def __init__(self, coordinates: np.ndarray | InputRows, basis: np.ndarray) -> None:
+        self._coordinates = coordinates
+        self._basis = basis
+        self.shape = (coordinates.shape[0], basis.shape[1])
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        return whole_rows(self._coordinates[rows], self._basis)
 
 
 def fasttext_labels(labels: Iterable[Label], prefix: str) -> list[str]:
@@ -33,7 +47,7 @@ def classifier_file(
     fixed = predictor.fitted
     recorded = unused or UNUSED_ARGUMENTS
     args = facebook.Arguments(
-        dim=predictor.inputs.shape[1],
+        dim=predictor.dim,
         ws=int(recorded["ws"]),
         epoch=int(epochs),
         minCount=int(min_count),
@@ -48,6 +62,8 @@ def classifier_file(
         t=recorded["t"],
     )
     outputs = _as_data(predictor.outputs)
+    if predictor.basis is not None:
+        outputs = whole_rows(np.asarray(predictor.outputs), predictor.basis)
     return facebook.File(
         args=args,
         words=predictor.words,
@@ -65,8 +81,13 @@ def _as_data(matrix: Matrix) -> np.ndarray | Saved:
     return to_saved(matrix) if isinstance(matrix, Quantized) else matrix
 
 
-def _input_matrix(predictor: Predictor) -> np.ndarray | Saved | InputRows:
+def _input_matrix(predictor: Predictor) -> np.ndarray | Saved | InputRows | _WholeRows:
     """Unless a model is pruned, its file has a row for every bucket."""
+    if predictor.basis is not None:
+        coordinates = _input_matrix(replace(predictor, basis=None))
+        assert isinstance(coordinates, np.ndarray | InputRows)  # quantising leaves no basis
+        return _WholeRows(coordinates, predictor.basis)
+
     stored = predictor.inputs
     if predictor.buckets is None or predictor.pruned:
         return _as_data(stored)

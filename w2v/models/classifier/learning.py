@@ -20,6 +20,7 @@ from w2v.progress import Progress
 from w2v.records import format_of, is_frame
 from w2v.rollback import Backup
 from w2v.settings import CLASSIFIER, SettingError, checked
+from w2v.training.checkpoints import read_checkpoint
 from w2v.training.passes import FixedPasses
 from w2v.training.run import Run, RunOptions
 from w2v.training.trainable import measure_loss
@@ -27,6 +28,20 @@ from w2v.vectors import KeyedVectors, VectorsLike, vectors_in
 from w2v.vectors.loading import load_vectors
 
 AnyClassifier = TypeVar("AnyClassifier", bound="LearningClassifier")
+
+
+def resumed_classifier(checkpoint: PathLike | None, resume: bool) -> ClassifierState | None:
+    """Return the classifier from which a run with these arguments would go on, if there is one."""
+    if not (checkpoint and resume):
+        return None
+    saved = read_checkpoint(checkpoint)
+    return saved if isinstance(saved, ClassifierState) else None
+
+
+def _resumes_whole_rows(options: RunOptions) -> bool:
+    """Whether the run began outside a subspace, as all those of w2v 0.1 did."""
+    resumed = resumed_classifier(options.checkpoint, options.resume)
+    return resumed is not None and resumed.predictor().basis is None
 
 
 class LearningClassifier(ClassifierState):
@@ -123,7 +138,8 @@ class LearningClassifier(ClassifierState):
         """
         options = RunOptions(progress, validation, patience, checkpoint, resume)
         data = self.as_labelled(X, y).with_weights(sample_weight)
-        untrained, prepared = self._start(data, needs_two_labels=self.loss != "ova")
+        allows_subspace = not _resumes_whole_rows(options)
+        untrained, prepared = self._start(data, needs_two_labels=self.loss != "ova", allows_subspace=allows_subspace)
         self._run(untrained, prepared, options, afresh=True)
         return self
 
@@ -193,7 +209,13 @@ class LearningClassifier(ClassifierState):
             is_unused = name == "bucket" and fitted == 0
             if arguments[name] != fitted and not is_unused:
                 raise SettingError(name, f"was {fitted!r} when the model was fitted; to change it, call fit")
-        self._run(predictor, self._prepared_to_train_on(X, y, sample_weight), options)
+        prepared = self._prepared_to_train_on(X, y, sample_weight)
+        resumed = None if self.checkpoint_state is None else resumed_classifier(checkpoint, resume)
+        if resumed is not None and resumed.predictor().basis is not None:
+            start = resumed.predictor()  # this model's own `fit` goes on, within its subspace
+        else:
+            start = predictor.widened()
+        self._run(start, prepared, options)
         return self
 
     def held_out_loss(self, X: LabelledInput, y: Labels | None = None) -> float:
@@ -273,7 +295,7 @@ class LearningClassifier(ClassifierState):
         if checked("cutoff", cutoff):
             draft.prune(cutoff)
         if prepared is not None:
-            draft._run(draft.predictor(), prepared, RunOptions())
+            draft._run(draft.predictor().widened(), prepared, RunOptions())
         self._learnt = compression.quantized(draft.predictor(), dsub, norms, outputs)
         self.history = draft.history
         self.epochs_done = draft.epochs_done
@@ -321,7 +343,9 @@ class LearningClassifier(ClassifierState):
             raise SettingError("dim", f"must be that of the pretrained vectors, {vectors.vector_size}")
         return vectors
 
-    def _start(self, data: Labelled, needs_two_labels: bool) -> tuple[Predictor, Labelled]:
+    def _start(
+        self, data: Labelled, needs_two_labels: bool, allows_subspace: bool = True
+    ) -> tuple[Predictor, Labelled]:
         """Return an untrained model for these texts, and the texts as it prepares them."""
         fixed = self._fixed_arguments()
         settings = self._settings_for(self.loss, self.dim)
@@ -329,7 +353,8 @@ class LearningClassifier(ClassifierState):
         label_ids = choose_labels(data, self.min_count_label, needs_two_labels)
         pretrained = self._pretrained_vectors()
         prepared = data.for_model(self.label_prefix, None if pretrained is None else pretrained.preparation)
-        return untrained_model(prepared, label_ids, fixed, settings, self.min_count, pretrained), prepared
+        untrained = untrained_model(prepared, label_ids, fixed, settings, self.min_count, pretrained, allows_subspace)
+        return untrained, prepared
 
     def _run(
         self, start: Predictor, prepared: Labelled, options: RunOptions, afresh: bool = False, trains: bool = True
@@ -344,11 +369,8 @@ class LearningClassifier(ClassifierState):
         if visits is not None and learnt.fitted["loss"] == "ns":  # wrong labels are drawn by their counts
             learnt = replace(learnt, label_counts=visits_of_labels(examples, visits, len(learnt.labels)))
 
-        dim = learnt.fitted.get("dim", settings.vector_size)
-        is_unfinished = afresh or self.checkpoint_state is not None
-        is_in_subspace = is_unfinished and settings.vector_size < dim
-        if afresh and is_in_subspace:
-            subspace.shorten_first_rows(np.asarray(learnt.inputs), dim)
+        if afresh and learnt.basis is not None:
+            subspace.shorten_first_rows(np.asarray(learnt.inputs), learnt.dim)
         held_out = None
         if options.validation is not None:
             validation = self.as_labelled(cast(LabelledInput, options.validation))
@@ -359,12 +381,10 @@ class LearningClassifier(ClassifierState):
         try:
             self.history = [] if afresh else list(self.history)
             self.epochs_done = 0 if afresh else self.epochs_done
-            self._learnt = learnt
+            self._learnt = replace(learnt, is_in_training=True)
             if trains and has_a_choice:
                 Run(self, FixedPasses(examples), options, held_out).train()
-            self._learnt = replace(self.predictor(), label_counts=start.label_counts)
-            if is_in_subspace:
-                self._learnt = subspace.widened(self.predictor(), dim, settings.seed, self.threads)
+            self._learnt = replace(self.predictor(), label_counts=start.label_counts, is_in_training=False)
         except BaseException:
             backup.restore()
             raise

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
@@ -16,6 +16,7 @@ from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.text_lines import prepare_lines
 from w2v.models.classifier.loans import Loans
 from w2v.models.classifier.scoring import LabelTree, Lexicon, Packed, Prepare, new_averager, new_scorer
+from w2v.models.classifier.subspace import whole_rows
 from w2v.settings import checked
 from w2v.text.preparation import Preparation
 from w2v.threads import map_in_order, thread_count
@@ -105,6 +106,22 @@ class Predictor:
     fitted: FixedArguments
     preparation: Preparation | None
     loans: Loans = field(default_factory=Loans)
+    basis: np.ndarray | None = None
+    """If there is one, `inputs` and `outputs` hold coordinates, and the model's rows are their products with it."""
+    is_in_training: bool = False
+
+    @property
+    def dim(self) -> int:
+        """The length of a whole row."""
+        return self.inputs.shape[1] if self.basis is None else self.basis.shape[1]
+
+    def widened(self) -> "Predictor":
+        """Return the same model with whole rows, and no basis."""
+        if self.basis is None:
+            return self
+        inputs = whole_rows(np.asarray(self.inputs), self.basis)
+        outputs = whole_rows(np.asarray(self.outputs), self.basis)
+        return replace(self, inputs=inputs, outputs=outputs, basis=None, loans=Loans())
 
     def check(self) -> None:
         """Raise `ValueError` unless the words, the labels and the matrices fit together."""
@@ -127,6 +144,8 @@ class Predictor:
                 f"outputs_ has the shape {self.outputs.shape}, but needs a row of {dim} numbers "
                 f"for each of {len(self.labels):,} labels"
             )
+        if self.basis is not None and self.basis.shape[:-1] != (dim,):
+            raise ValueError(f"basis_ has the shape {self.basis.shape}, but needs a row for each of {dim} coordinates")
         if len(self.word_counts) != len(self.words) or len(self.label_counts) != len(self.labels):
             raise ValueError("word_counts_ and label_counts_ need one count for each word and each label")
         return len(self.words), len(self.labels)
@@ -205,7 +224,7 @@ class Predictor:
     @cached_property
     def wv(self) -> FastTextKeyedVectors:
         """The word vectors that the input rows make. Editing them cannot change the classifier."""
-        inputs = _read_only(self.inputs)
+        inputs = _read_only(self.widened().inputs)
         n_words = len(self.words)
         buckets = self.buckets
         ngram_rows = inputs[n_words:]
@@ -309,7 +328,10 @@ class Predictor:
     def means(self, texts: Batch, like_fasttext: bool = False, raw: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean of each text's input rows, and their number. A `raw` text ends at its first line feed."""
         averager, _ = self.scorer(gives_labels=False)
-        return averager.means(texts, like_fasttext, raw)
+        means, n_rows = averager.means(texts, like_fasttext, raw)
+        if self.basis is not None:
+            means = np.einsum("tc,cd->td", means, self.basis)  # BLAS would round by the number of texts
+        return means, n_rows
 
     def rank(
         self, lists: Iterable[list[Text]], k: int, threshold: float, threads: int, like_fasttext: bool = False

@@ -33,8 +33,9 @@ AnyClassifier = TypeVar("AnyClassifier", bound="ClassifierState")
 NEGATIVE_SAMPLING_EXPONENT = 0.5  # fastText's
 _NOT_FITTED = "this Classifier has not been trained; call fit first"
 _ARGUMENT_OF_SETTING = {setting.own_name: name for name, setting in CLASSIFIER.items()}
+_OTHER_PARTS = ("preparation", "loans", "basis", "is_in_training")
 _PART_OF_ATTRIBUTE = {
-    f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name not in ("preparation", "loans")
+    f"{part.name}_": part.name for part in dataclass_fields(Predictor) if part.name not in _OTHER_PARTS
 }
 
 
@@ -60,15 +61,18 @@ class Learnt(Generic[Value]):
 
 
 class LearntWeights(Learnt[Matrix]):
-    """Such an attribute for a matrix, which a program may edit in place."""
+    """Such an attribute for a matrix, which a program may edit in place. So from its first use the rows are whole."""
 
     def __get__(self, model: "ClassifierState | None", owner: type | None = None) -> Matrix:
-        weights = super().__get__(model, owner)
-        if model is None or model._learnt is None or not isinstance(weights, np.ndarray):
-            return weights
-        return model._learnt.loans.lend(weights)
+        if model is None or model._learnt is None:
+            return super().__get__(model, owner)
+        learnt = model._widen()
+        weights: Matrix = getattr(learnt, self._part)
+        return learnt.loans.lend(weights) if isinstance(weights, np.ndarray) else weights
 
     def __set__(self, model: "ClassifierState", value: Matrix) -> None:
+        if model._learnt is not None:
+            model._learnt = model._learnt.widened()
         if model._learnt is not None and isinstance(value, np.ndarray):
             value = model._learnt.loans.accept(value, present=super().__get__(model))
         super().__set__(model, value)
@@ -127,6 +131,15 @@ class ClassifierState(Estimator, Model, Trainable):
         learnt.check()
         return learnt
 
+    def _widen(self) -> Predictor:
+        """Return what was learnt, with whole rows. The classifier keeps those, unless a run needs the coordinates."""
+        learnt = self._learnt
+        assert learnt is not None
+        with_whole_rows = learnt.widened()
+        if self._learnt is learnt and not learnt.is_in_training:  # another thread may have been quicker
+            self._learnt = with_whole_rows
+        return with_whole_rows
+
     @property
     def preparation(self) -> Preparation | None:
         """That of the pretrained vectors, if any. It turns each text into the tokens that the model knows."""
@@ -167,9 +180,14 @@ class ClassifierState(Estimator, Model, Trainable):
 
     def to_fields(self) -> Fields:
         snapshot = copy.copy(self)  # another thread may be fitting
-        if snapshot._learnt is not None:  # saving edits nothing, so predictions can keep their sums
-            snapshot._learnt = replace(snapshot._learnt, loans=Loans())
-        return super(ClassifierState, snapshot).to_fields() | {"metadata_request": self._asked_metadata()}
+        computed: Fields = {"metadata_request": self._asked_metadata()}
+        learnt = snapshot._learnt
+        if learnt is not None:
+            # Saving edits nothing, so predictions can keep their sums. Coordinates are saved as they are.
+            snapshot._learnt = replace(learnt, loans=Loans(), basis=None)
+            if learnt.basis is not None:
+                computed["basis_"] = learnt.basis
+        return super(ClassifierState, snapshot).to_fields() | computed
 
     def set_fields(self, fields: Fields) -> None:
         others = dict(fields)
@@ -177,7 +195,7 @@ class ClassifierState(Estimator, Model, Trainable):
             parts = {part: others.pop(attribute) for attribute, part in _PART_OF_ATTRIBUTE.items()}
             if isinstance(parts["outputs"], np.ndarray):  # fastText's files do not align their matrices
                 parts["outputs"] = np.require(parts["outputs"], requirements="A")
-            self._learnt = Predictor(**parts, preparation=others.pop("preparation"))
+            self._learnt = Predictor(**parts, preparation=others.pop("preparation"), basis=fields.get("basis_"))
             _ = self.predictor().lexicon  # which finds a repeated word, or a bucket out of range
         if fields["metadata_request"] is not None:
             self._metadata_request = fields["metadata_request"]

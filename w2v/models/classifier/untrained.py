@@ -7,7 +7,7 @@ from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.vocabulary import choose_vocabulary
 from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.classifier.predictor import FixedArguments, Predictor
-from w2v.models.classifier.subspace import training_width
+from w2v.models.classifier.subspace import new_basis, training_width
 from w2v.settings import SettingError, Settings, checked
 from w2v.vectors import KeyedVectors
 
@@ -34,10 +34,11 @@ def untrained_model(
     settings: Settings,
     min_count: float,
     pretrained: KeyedVectors | None,
+    allows_subspace: bool,
 ) -> Predictor:
     """Choose the words of the prepared texts, and give them and the chosen labels their first rows.
 
-    The rows are narrower than the dimension if training can take place in a subspace.
+    The model has a basis, and holds coordinates, if training in a subspace is allowed and pays.
     """
     counts = _count_words(prepared, fixed["label_prefix"], min_count, pretrained)
     if not fixed["bucket"] and counts.keys() <= {END_OF_LINE}:
@@ -45,7 +46,7 @@ def untrained_model(
     words = list(counts)
     n_tokens = int(prepared.token_counts.counts.sum())
     width = settings.vector_size
-    if pretrained is None:
+    if allows_subspace and pretrained is None:
         width = training_width(settings.vector_size, len(label_ids), n_tokens)
 
     inputs = with_random_rows(new_matrix(0, width), np.arange(len(words)), settings.seed)
@@ -64,6 +65,7 @@ def untrained_model(
         pruned=False,
         fitted=fixed,
         preparation=None if pretrained is None else pretrained.preparation,
+        basis=new_basis(width, settings.vector_size) if width < settings.vector_size else None,
     )
 
 
