@@ -2,11 +2,16 @@
 
 import argparse
 import itertools
+import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 from typing import Protocol, TypeVar
+
+if "W2V_PATCH" in os.environ:
+    sys.exit("Under `w2v run` the peers would be w2v itself. Run the benchmark without it.")
 
 Result = TypeVar("Result")
 
