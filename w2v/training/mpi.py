@@ -15,6 +15,7 @@ from w2v.settings import Settings
 from w2v.training import replicas
 from w2v.training.epoch import Epoch, Totals
 from w2v.training.plan import Table
+from w2v.training.sharing import choose_agreement
 from w2v.training.trainer import Trainer
 from w2v.training.workers import WorkerPool
 
@@ -91,7 +92,8 @@ class _ExchangedTable:
             ranks.bytes_exchanged += squares.nbytes + totals.nbytes
 
             combined = self.agreed[start + changed]
-            kernels.build.combine_rows(combined, totals, squares[changed], ranks.size, self.table.damped)
+            agreement = choose_agreement(ranks.size, self.table.damped)
+            kernels.build.combine_rows(combined, totals, squares[changed], agreement)
             self.agreed[start + changed] = combined
             self.table.rows[self.order[start + changed]] = combined
 

@@ -61,6 +61,8 @@ class Table:
     damped: bool
     """Whether even two workers' changes are not simply added. One all but solves a node at the top of the words'
     Huffman tree within a chunk, so the sum would overshoot, and the swings would grow until the weights ran away."""
+    agreement: float
+    """How many workers' changes to a row count in a round where they all agree."""
     steadied: int
     """How many of the most used rows two workers keep from swinging to and fro."""
 

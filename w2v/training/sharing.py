@@ -49,6 +49,12 @@ LEAST_MERGES = 100
 CHUNKS_PER_ROUND = 2
 ROUNDS = 1300  # chunks are short enough for a run to have this many
 CLAIMING_ROUNDS = 4000
+CLASSIFIER_ROUNDS = 2600
+SCORES_PER_TOKEN = 4  # above this, most of a classifier's work is on its output rows
+
+# How many workers' changes to a row count where they all agree.
+TWO_CHANGES = 2
+DAMPED_CHANGES = 1.3
 
 # Words that keep their pooled row for a few uses.
 MOST_PATIENCE = 8
@@ -68,7 +74,7 @@ class Sharing(enum.Enum):
     ROUNDS = enum.auto()
     """More workers. All meet after a round of chunks, and combine their changes to the few replicated rows."""
     HOGWILD = enum.auto()
-    """More workers of a classifier, whose changes may not be damped. They share every row without locks."""
+    """More workers of a classifier whose work is mostly on its input rows. They share every row without locks."""
     CLAIMING = enum.auto()
     """A reproducible run. Each worker takes a replica of every row that its chunk uses, and all meet after each.
     Two workers keep their replicas of frequent rows, and merge those only when they are due."""
@@ -97,13 +103,24 @@ def count_workers(settings: Settings, data: EpochData) -> int:
     if settings.reproducible and settings.workers > 0:
         workers = settings.workers
 
-    scores = data.size * len(data.target_uses) if settings.every_output else 0
-    # A classifier's changes may not be damped, which only two workers can do without. More must share the output
-    # rows, and gain nothing if most of the work is on those.
-    if data.is_classifier and (settings.reproducible or scores > 4 * data.n_tokens):
+    if data.is_classifier and settings.reproducible:
         workers = min(workers, 2)
-    worthwhile = math.ceil((data.n_tokens + scores) / TOKENS_PER_THREAD)
+    elif _is_mostly_scoring(settings, data):
+        # Past two, the workers meet in rounds, which cost accuracy unless each is a tiny part of the run.
+        affordable = data.size * settings.epochs // (CLASSIFIER_ROUNDS * EXAMPLES_PER_MERGE)
+        workers = min(workers, max(affordable, 2))
+    worthwhile = math.ceil((data.n_tokens + _count_scores(settings, data)) / TOKENS_PER_THREAD)
     return max(min(workers, worthwhile), 1)
+
+
+def _count_scores(settings: Settings, data: EpochData) -> int:
+    """How many scores an epoch computes, for a loss that scores every label."""
+    return data.size * len(data.target_uses) if settings.every_output else 0
+
+
+def _is_mostly_scoring(settings: Settings, data: EpochData) -> bool:
+    """Whether this is a classifier whose workers would mostly fight over the output rows if they shared them."""
+    return data.is_classifier and _count_scores(settings, data) > SCORES_PER_TOKEN * data.n_tokens
 
 
 def choose_sharing(settings: Settings, data: EpochData, workers: int) -> Sharing:
@@ -114,9 +131,20 @@ def choose_sharing(settings: Settings, data: EpochData, workers: int) -> Sharing
         return Sharing.CLAIMING
     if workers == 2:
         return Sharing.MERGING
-    if data.is_classifier:
+    if data.is_classifier and not _is_mostly_scoring(settings, data):
         return Sharing.HOGWILD
     return Sharing.ROUNDS
+
+
+def choose_agreement(workers: int, damped: bool, is_classifier: bool = False) -> float:
+    """How many workers' changes to a row count where they all agree.
+
+    Correcting an error twice does not make it grow, so two workers' changes are added. Among more, or in a `damped`
+    table, the rows of words would swing. A classifier loses more accuracy to the damping than to the swings.
+    """
+    if is_classifier or (workers <= 2 and not damped):
+        return TWO_CHANGES
+    return DAMPED_CHANGES
 
 
 def _typical(uses: np.ndarray) -> float:
@@ -144,7 +172,9 @@ def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: 
     if sharing is Sharing.READING:
         return Pace(data.chunk_sizes[1])
 
-    largest_chunk = float(EXAMPLES_PER_MERGE if settings.every_output else data.chunk_sizes[1])
+    largest_chunk = float(data.chunk_sizes[1])
+    if settings.every_output and sharing is not Sharing.ROUNDS:
+        largest_chunk = EXAMPLES_PER_MERGE
     if restarts > 1:
         largest_chunk = min(largest_chunk, data.size / (4 * workers * restarts))
 
@@ -174,7 +204,8 @@ def _timely_chunk(settings: Settings, data: EpochData) -> float:
 
 def _pace_of_rounds(settings: Settings, data: EpochData, workers: int, restarts: int, largest_chunk: float) -> Pace:
     work_of_a_worker = data.size * settings.epochs / workers
-    chunk_size = _chunk_within(data, min(largest_chunk, work_of_a_worker / ROUNDS) / CHUNKS_PER_ROUND)
+    rounds = CLASSIFIER_ROUNDS if data.is_classifier else ROUNDS
+    chunk_size = _chunk_within(data, min(largest_chunk, work_of_a_worker / rounds) / CHUNKS_PER_ROUND)
     uses_per_round = USES_PER_ROUND * workers
     least_uses = uses_per_round * max(LEAST_MERGES / settings.epochs, restarts)
     return Pace(chunk_size, CHUNKS_PER_ROUND, least_uses, uses_per_round)

@@ -18,7 +18,15 @@ from w2v.training.epoch_data import EpochData, Examples, WindowData, epoch_data_
 from w2v.training.network import Network, TableName
 from w2v.training.plan import MatrixEnd, Plan, Table
 from w2v.training.replicas import Placement, place_rows, without_replicas
-from w2v.training.sharing import Pace, Sharing, choose_pace, choose_patience, choose_sharing, count_workers
+from w2v.training.sharing import (
+    Pace,
+    Sharing,
+    choose_agreement,
+    choose_pace,
+    choose_patience,
+    choose_sharing,
+    count_workers,
+)
 from w2v.training.workers import WorkerPool
 from w2v.vectors.buckets import distinct
 
@@ -190,12 +198,14 @@ class Trainer:
             tables = {}
             for name, weights in network.tables.items():
                 rows = weights.read() if self._measuring else lent.enter_context(weights.lend())
+                damped = name == "nodes" and not data.is_classifier
                 tables[name] = Table(
                     rows,
                     MatrixEnd(rows, self._width),
                     weights.locks,
                     layout.placements[name],
-                    damped=name == "nodes" and not data.is_classifier,
+                    damped=damped,
+                    agreement=choose_agreement(n_workers, damped, data.is_classifier),
                     # A classifier with few labels moves its rows along one line, where noise would look like swings.
                     steadied=0 if data.is_classifier else STEADIED_ROWS,
                 )

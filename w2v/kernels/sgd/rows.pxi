@@ -26,7 +26,7 @@ cdef struct Table:
     bint claiming
     int width, dim
     const int32_t* due          # due[level] replicas are merged after every 2^level rounds
-    bint damped
+    float agreement             # how many workers' changes count, where they all agree
     # Running freely:
     int n_averaged              # the first replicas, which publish half of their change
     int n_steadied              # the first replicas, whose swings are stilled
@@ -144,20 +144,19 @@ cdef void merge(Table* table, int count) noexcept nogil:
         merged += width
 
 
-cdef inline void combine(const vec* row, vec* total, float squares, int workers, bint damped,
-                         int width) noexcept nogil:
+cdef inline void combine(const vec* row, vec* total, float squares, float agreement, int width) noexcept nogil:
     """Apply changes that were made unaware of each other, given their total and the sum of their squared lengths.
 
     The new row takes the place of the total.
 
-    Changes at right angles are added. Where they agree, each may have corrected the same error. Correcting it twice
-    does not make it grow, so two workers' changes are added. Among more, or in a damped table, rows would swing.
+    Changes at right angles are added. Where they agree, each may have corrected the same error, so they count as only
+    `agreement` of them.
     """
     cdef vec length = splat(1e-30), share
     cdef int k
     for k in range(width):
         length += total[k] * total[k]
-    share = splat(min((2 if workers <= 2 and not damped else <float>1.3) * squares / lane_sum(length), 1))
+    share = splat(min(agreement * squares / lane_sum(length), 1))
     for k in range(width):
         total[k] = row[k] + share * total[k]
 
@@ -179,7 +178,7 @@ cdef inline void settle_row(Table** tables, int workers, int32_t row, vec* total
                     change = masked(change, tables[0].mask)
                 total[k] += change
                 squares += change * change
-    combine(shared, total, lane_sum(squares), workers, tables[0].damped, width)
+    combine(shared, total, lane_sum(squares), tables[0].agreement, width)
     store_row(shared, total, tables[0])
 
 
@@ -214,7 +213,7 @@ cdef void settle_claims(Table** tables, int workers, int me, vec* total) noexcep
             settle_row(tables, workers, row, total)
 
 
-def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, int workers, bint damped):
+def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1] squares, float agreement):
     """`combine`, in place, for rows whose changes were added up elsewhere."""
     cdef Py_ssize_t i, dim = rows.shape[1], width = (dim + LANES - 1) // LANES
     cdef float[:, ::1] padded = np.zeros((2, width * LANES), np.float32)
@@ -224,5 +223,5 @@ def combine_rows(float[:, ::1] rows, const float[:, ::1] totals, const float[::1
         for i in range(rows.shape[0]):
             memcpy(&padded[0, 0], &rows[i, 0], dim * sizeof(float))
             memcpy(&padded[1, 0], &totals[i, 0], dim * sizeof(float))
-            combine(<vec*>&padded[0, 0], <vec*>&padded[1, 0], squares[i], workers, damped, width)
+            combine(<vec*>&padded[0, 0], <vec*>&padded[1, 0], squares[i], agreement, width)
             memcpy(&rows[i, 0], &padded[1, 0], dim * sizeof(float))

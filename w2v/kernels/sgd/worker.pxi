@@ -111,7 +111,7 @@ cdef class Worker:
         self.allocate_replicas(table, source.placement)
 
         table.due = <int32_t*>address(source.placement.due)
-        table.damped = source.damped
+        table.agreement = source.agreement
         table.n_averaged = source.placement.busy if source.damped else 0
         if self.plan.merging:
             table.merged = <vec*>self.allocate(table.n_hot, table.replica_stride)
