@@ -13,23 +13,25 @@ from w2v.settings import CLASSIFIER, DECLARED, TRAINING, WORD_MODELS, SettingErr
 from w2v.workflows import catalogue
 
 OTHER_MODELS = {name: getattr(models, kind.class_name) for name, kind in catalogue.MODELS.items() if not kind.implied}
+FROM_GENSIM = {"word2vec", "fasttext", "doc2vec"}
 MODELS = {"word2vec": Word2Vec, "fasttext": FastText, **OTHER_MODELS}
 
-CORPORA = {"sentences", "corpus", "corpus_file"}
+CORPORA = {"sentences", "corpus", "documents", "corpus_file"}
 RUN_OPTIONS = {"callbacks", "validation", "checkpoint", "resume", "mpi"}
 OBJECTS = {"init", "freeze", "trim_rule", "splitter", "pretrained"}
 FOR_TRANSFORMERS = {"layers", "pooling", "device"}
-ONLY_FOR_GENSIM = {"hashfxn", "null_word", "sorted_vocab", "batch_words", "comment"}
+ONLY_FOR_GENSIM = {"hashfxn", "null_word", "sorted_vocab", "batch_words", "comment", "dv", "dv_mapfile"}
 NOT_SETTINGS = CORPORA | RUN_OPTIONS | OBJECTS | FOR_TRANSFORMERS | ONLY_FOR_GENSIM
 
 OWN_DEFAULTS = {
     "glove": {"window": 15, "epochs": 15, "alpha": 0.05, "sample": 1e-4},
     "ppmi-svd": {"vector_size": None, "sample": 1e-4, "power": None},
     "lsa": {"vector_size": None},
+    "doc2vec": {"epochs": 10},
     "pairs": {"negative": 15},
     "dependency": {"negative": 15},
 }
-"""Where a model departs from the declarations. All but gensim's two also use every core."""
+"""Where a model departs from the declarations. All but gensim's three also use every core."""
 
 
 def defaults_of(model_class):
@@ -40,7 +42,7 @@ def defaults_of(model_class):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_constructor_takes_declared_settings_with_their_defaults(model):
     expected = {name: setting.default for name, setting in DECLARED.items()}
-    if model in OTHER_MODELS:
+    if model not in FROM_GENSIM:
         expected["workers"] = -1
     expected |= OWN_DEFAULTS.get(model, {})
     for name, default in defaults_of(MODELS[model]).items():
@@ -70,7 +72,7 @@ def test_the_word_models_take_every_training_setting(model_class):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_constructor_refuses_what_is_out_of_range(model):
     required = {"pretrained": "any"} if model == "contextual" else {}
-    for name in taken_by(MODELS[model]):
+    for name in taken_by(MODELS[model]).keys() & MODELS[model].argument_names():
         with pytest.raises((SettingError, NotImplementedError), match=name):
             MODELS[model](**required, **{name: -2000})
 

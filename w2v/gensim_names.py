@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 ARGUMENTS_WITHOUT_EFFECT = {
     "batch_words": "Threads take their text in chunks whose size w2v chooses.",
     "chunksize": "Threads take their text in chunks whose size w2v chooses.",
+    "dv_mapfile": "Vectors are mapped by loading them with mmap.",
     "hashfxn": "The first weights depend on the seed alone.",
     "mapfile_path": "Vectors are mapped by loading them with mmap.",
     "pickle_protocol": "A .w2v file is not a pickle.",
@@ -65,6 +66,7 @@ _PHRASES_ATTRIBUTES = {"common_terms": "connector_words"}
 RENAMED_ATTRIBUTES = {
     "Word2Vec": _MODEL_ATTRIBUTES,
     "FastText": _MODEL_ATTRIBUTES,
+    "Doc2Vec": _MODEL_ATTRIBUTES,
     "KeyedVectors": _VECTORS_ATTRIBUTES,
     "FastTextKeyedVectors": _VECTORS_ATTRIBUTES,
     "Phrases": _PHRASES_ATTRIBUTES,
@@ -109,6 +111,7 @@ _SCORING_HOOKS = ("analyze_sentence", "score_candidate")
 UNUSED_HOOKS = {
     "Word2Vec": _MODEL_HOOKS,
     "FastText": _MODEL_HOOKS,
+    "Doc2Vec": _MODEL_HOOKS,
     "Phrases": _PHRASES_HOOKS + _SCORING_HOOKS,
     "FrozenPhrases": _PHRASES_HOOKS + _SCORING_HOOKS,
 }

@@ -259,6 +259,11 @@ class Settings:
         return self.window * sides
 
     @property
+    def hidden_size(self) -> int:
+        """The width of an output row, and of the row that it is multiplied with."""
+        return self.vector_size
+
+    @property
     def highest_rate(self) -> float:
         """The highest learning rate of the run, which is the last if the rate rises."""
         return max(self.alpha, self.min_alpha)
@@ -266,6 +271,30 @@ class Settings:
     def rate_at(self, epoch: float) -> float:
         """The learning rate after this many epochs, which may be a fraction."""
         return self.alpha + (self.min_alpha - self.alpha) * epoch / self.epochs
+
+
+@dataclass(frozen=True)
+class DocumentSettings(Settings):
+    """What the trainer reads of a Doc2Vec model. `sg` stands for PV-DBOW, and the rest are declared in `DOCUMENTS`."""
+
+    dbow_words: int = 0
+    dm_concat: int = 0
+    dm_tag_count: int = 1
+
+    def _check_together(self) -> None:
+        super()._check_together()
+        self._set("dbow_words", checked("dbow_words", self.dbow_words))
+        self._set("dm_concat", checked("dm_concat", self.dm_concat))
+        self._set("dm_tag_count", checked("dm_tag_count", self.dm_tag_count))
+        if self.dm_concat and self.window > MAX_OFFSET:
+            raise SettingError("window", f"can be at most {MAX_OFFSET:,} where its vectors are concatenated")
+
+    @property
+    def hidden_size(self) -> int:
+        """A concatenation has a vector for each tag and each place in the window."""
+        if self.dm_concat:
+            return (self.dm_tag_count + 2 * self.window) * self.vector_size
+        return self.vector_size
 
 
 TRAINING = table(*(Setting(each.name, cast(SettingValue, each.default), **each.metadata) for each in fields(Settings)))
@@ -284,6 +313,13 @@ SUBWORDS = table(
 FINISHING = table(
     Setting("polish", 0, SWITCH, "", "After training, remove the mean vector and add some of the output vectors."),
     Setting("affixes", 0, SWITCH, "", "Tie words to their bases by learnt affixes; n-grams serve only unseen words."),
+)
+DOCUMENTS = table(
+    Setting("dm", 1, SWITCH, "--dbow", "Train PV-DM, and not PV-DBOW.", "doc2vec: train PV-DBOW instead of PV-DM."),
+    Setting("dbow_words", 0, SWITCH, "--dbow-words", "doc2vec: with PV-DBOW, train the words by skip-gram too."),
+    Setting("dm_mean", None, SWITCH, "", "doc2vec: PV-DM averages its vectors; another name for cbow_mean."),
+    Setting("dm_concat", 0, SWITCH, "--dm-concat", "doc2vec: PV-DM concatenates its vectors."),
+    Setting("dm_tag_count", 1, _whole(1, MAX_OFFSET), "", "doc2vec: the tags of each document, if concatenated."),
 )
 OTHER_MODELS = table(
     Setting("x_max", 10.0, Number(NEAR_ZERO), "--x-max", "glove: the count from which a cell has its full weight."),
@@ -330,7 +366,7 @@ QUANTISING = table(
     Setting("cutoff", 0, _whole(0), "--cutoff", "First keep only this many words and n-grams; 0 keeps all."),
 )
 
-WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **FINISHING, **OTHER_MODELS}
+WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **FINISHING, **DOCUMENTS, **OTHER_MODELS}
 """The settings of the models that `w2v train` makes."""
 
 DECLARED: Mapping[str, Setting] = {**WORD_MODELS, **LABELS, **STOPPING, **QUANTISING}

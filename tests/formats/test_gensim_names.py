@@ -27,7 +27,8 @@ def test_a_hook_that_would_never_run_is_refused():
 def test_signatures_name_all_their_arguments_and_those_without_effect():
     model = w2v.Word2Vec
     accepted = set()
-    for function in model, model.build_vocab, model.train, model.score, model.save, w2v.KeyedVectors, w2v.Phrases:
+    methods = model.build_vocab, model.train, model.score, model.save
+    for function in model, *methods, w2v.Doc2Vec, w2v.KeyedVectors, w2v.Phrases:
         parameters = inspect.signature(function).parameters
         assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values())
         accepted.update(parameters)

@@ -1,10 +1,13 @@
-"""The 66 tests of gensim 4.4's word embeddings that are not run on w2v, by reason. A class stands for all its tests."""
+"""The 73 tests of gensim 4.4's word embeddings that are not run on w2v, by reason. A class stands for all its tests."""
 
 LEFT_OUT = {
     "They call gensim's private functions or compiled modules, or start its script, and so never reach w2v.": [
         "FTHashFunctionsTest",
         "LoadWord2VecFormatTest",
         "NgramsTest",
+        "TestDoc2VecModel::test_cython_linesentence_readline_after_getting_offsets",
+        "TestDoc2VecModel::test_get_offsets_and_start_doctags",
+        "TestDoc2VecModel::test_get_offsets_and_start_doctags_win",
         "TestFromfile",
         "TestPhraseAnalysis",
         "TestWord2VecScripts",
@@ -46,6 +49,7 @@ LEFT_OUT = {
         "TestPhrasesPersistence::test_save_load_custom_scorer",
     ],
     "They expect gensim's error where w2v does the work or raises a clearer one, or they pass by accident.": [
+        "TestDoc2VecModel::test_load_on_class_error",
         "TestFastTextModel::test_load_model_supervised",
         "TestWord2VecModel::test_evaluate_word_analogies",
         "TestWord2VecModel::test_file_should_not_be_compressed",
@@ -53,7 +57,12 @@ LEFT_OUT = {
         "TestWord2VecModel::test_persistence_word2vec_format_combination_with_standard_persistence",
         "TestWord2VecModel::test_sentences_should_not_be_a_generator",
     ],
+    "It demands a wrong result: a `dv.key_to_index` that lacks the integer tags.": [
+        "TestDoc2VecModel::test_mixed_tag_types",
+    ],
     "They check the wording of gensim's log.": [
+        "TestDoc2VecModel::test_build_vocab_warning",
+        "TestDoc2VecModel::test_train_warning",
         "TestWord2VecModel::test_build_vocab_warning",
         "TestWord2VecModel::test_train_hs_and_neg",
         "TestWord2VecModel::test_train_warning",

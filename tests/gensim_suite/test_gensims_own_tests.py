@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-# How many tests each file has in gensim 4.4, less those that are left out: 193 in all.
+# How many tests each file has in gensim 4.4, less those that are left out: 232 in all.
 TESTS_IN_FILE = {
+    "test_doc2vec.py": 39,
     "test_fasttext.py": 63,
     "test_keyedvectors.py": 29,
     "test_phrases.py": 41,

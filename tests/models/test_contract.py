@@ -34,6 +34,8 @@ CASES = {
     "structured": Case(w2v.Word2Vec, WINDOWS | {"sg": 1, "structured": True, "window": 2}),
     "position weights": Case(w2v.Word2Vec, WINDOWS | {"position_weights": True}),
     "subwords": Case(w2v.FastText, WINDOWS | {"bucket": 2000}),
+    "pv-dm": Case(w2v.Doc2Vec, WINDOWS),
+    "pv-dbow with words": Case(w2v.Doc2Vec, WINDOWS | {"dm": 0, "dbow_words": 1, "hs": 1}),
     "pairs": Case(w2v.PairModel, BRIEF, reads="pairs"),
     "dependency": Case(w2v.DependencyModel, BRIEF, reads="parses"),
     "glove": Case(w2v.GloVe, BRIEF),

@@ -6,8 +6,8 @@ import pytest
 import w2v
 from w2v.workflows.catalogue import MODELS
 
-OTHER_MODELS = [name for name, kind in MODELS.items() if not kind.implied]
-TEXT_MODELS = ["auto", "skipgram", "cbow", "structured", "glove", "ppmi-svd", "lsa", "brown", "random"]
+OTHER_MODELS = [name for name, kind in MODELS.items() if not kind.implied and name != "doc2vec"]
+TEXT_MODELS = ["auto", "skipgram", "cbow", "structured", "doc2vec", "glove", "ppmi-svd", "lsa", "brown", "random"]
 SMALL = {"vector_size": 12, "workers": 1, "verbose": False}
 
 

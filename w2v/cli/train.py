@@ -80,7 +80,7 @@ def train(
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
     summary.check_stdout_is_free(as_json, output)
     name = str(settings.pop("model", "auto"))
-    source, files = preparing.open_text(corpus, text, keep_documents=name == "lsa")
+    source, files = preparing.open_text(corpus, text, keep_documents=name in ("lsa", "doc2vec"))
     if no_prepare:
         if isinstance(source, PreparedText):
             raise click.UsageError("--no-prepare is for text files without --prepare or the flags that imply it")

@@ -41,6 +41,7 @@ class _Stub:
 _MODELS = {
     "gensim.models.word2vec.Word2Vec": "Word2Vec",
     "gensim.models.fasttext.FastText": "FastText",
+    "gensim.models.doc2vec.Doc2Vec": "Doc2Vec",
     "gensim.models.keyedvectors.KeyedVectors": "KeyedVectors",
     "gensim.models.fasttext.FastTextKeyedVectors": "FastTextKeyedVectors",
     "gensim.models.phrases.Phrases": "Phrases",
@@ -86,8 +87,8 @@ _DROPPED = {
 }
 # The names of classes and attributes that only gensim 3 and earlier saved, as they stand in a pickle.
 _BEFORE_GENSIM_4 = re.compile(
-    rb"gensim\.models\.[\w.]+\W{1,5}(Vocab|\w+Trainables|(Word2Vec|FastText)Vocab"
-    rb"|(Word2Vec|Euclidean)KeyedVectors|Phraser)|[\x00\x0a]index2word"
+    rb"gensim\.models\.[\w.]+\W{1,5}(Vocab|\w+Trainables|(Word2Vec|Doc2Vec|FastText)Vocab"
+    rb"|(Word2Vec|Doc2Vec|Euclidean)KeyedVectors|DocvecsArray|Phraser)|[\x00\x0a]index2word"
 )
 
 
@@ -211,6 +212,8 @@ def _complete(saved: Saved, path: str, compressed: bool, mmap: str | None) -> No
     state.get("expandos", {}).pop("sample_int", None)
     if "vectors_ngrams" in state:
         state["stored_ngrams"] = state.pop("vectors_ngrams")
+    if "dv" in state:  # gensim leaves integer tags out of this dict
+        state["dv"].state.pop("key_to_index", None)
     if "wv" in state:
         expandos = state["wv"].state["expandos"]
         if "code" in expandos and state.get("syn1") is not None:

@@ -131,6 +131,13 @@ _WORD2VEC = (
 )
 _TOUCHES = ("trained_vectors", "finished_marks")
 _FASTTEXT = (*_WORD2VEC, Field("word_ngrams", NUMBER, 1), Field("affixes", FLAG, False))
+_DOC2VEC = (
+    *_WORD2VEC,
+    Field("dv", VECTORS),
+    Field("dbow_words", FLAG, 0),
+    Field("dm_concat", FLAG, 0),
+    Field("dm_tag_count", NUMBER, 1),
+)
 
 _FITTED_CLASSIFIER = (
     Field("words_", SEQUENCE, OPTIONAL),
@@ -291,6 +298,7 @@ SCHEMAS = {
         Schema("ApproximateIndex", _INDEX),
         Schema("Word2Vec", _WORD2VEC, together=_TOUCHES),
         Schema("FastText", _FASTTEXT, together=_TOUCHES),
+        Schema("Doc2Vec", _DOC2VEC, together=_TOUCHES),
         Schema("Classifier", _CLASSIFIER, together=[field.name for field in _FITTED_CLASSIFIER]),
         Schema("GloVe", _GLOVE),
         Schema("PpmiSvd", _PPMI_SVD),

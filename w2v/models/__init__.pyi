@@ -6,6 +6,7 @@ from w2v.models.baselines import OneHot, RandomVectors
 from w2v.models.brown import Brown
 from w2v.models.classifier.classifier import Classifier
 from w2v.models.contextual_average import ContextualAverage
+from w2v.models.doc2vec import Doc2Vec, TaggedDocument
 from w2v.models.fasttext import FastText
 from w2v.models.glove import GloVe
 from w2v.models.keyedvectors import KeyedVectors
@@ -27,6 +28,7 @@ __all__ = [
     "Contextual",
     "ContextualAverage",
     "DependencyModel",
+    "Doc2Vec",
     "EncodedCorpus",
     "FastText",
     "FrozenPhrases",
@@ -39,6 +41,7 @@ __all__ = [
     "Phrases",
     "PpmiSvd",
     "RandomVectors",
+    "TaggedDocument",
     "TextFiles",
     "Word2Vec",
     "callbacks",

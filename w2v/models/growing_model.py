@@ -162,7 +162,7 @@ class GrowingModel(Model, Trainable):
                 self.sample = checked("sample", sample)
             trim_rule = trim_rule or self._start.trim_rule
             is_fresh = not update and self._start.init is None
-            source = self._as_read(one_source(corpus_iterable, corpus_file), fresh=is_fresh)
+            source = self._as_read(self._given_source(corpus_iterable, corpus_file), fresh=is_fresh)
             keep = self.wv.index_to_key if update else self._start.keys()
             counted = self._count(source, self._last_read, keep, every_token=keep_raw_vocab or trim_rule is not None)
             self._note_corpus(counted)
@@ -222,6 +222,17 @@ class GrowingModel(Model, Trainable):
             self._forget_words()
             self._add_words(keys, counts)
             self._apply_start()
+
+    def _given_source(self, iterable: AnyCorpus | None, files: CorpusFiles | None) -> AnyCorpus:
+        """Open the corpus that was given either as `iterable` or as `files`.
+
+        Unlike `as_source`, this never takes a string for a path, since gensim does not.
+        """
+        if iterable is not None and files is None:
+            return as_corpus(iterable, self.keeps_documents)
+        if files is not None and iterable is None:
+            return open_corpus(files, keep_documents=self.keeps_documents)
+        raise TypeError("give the corpus either as an iterable of token lists or as corpus_file")
 
     def _as_read(self, source: AnyCorpus, fresh: bool = False) -> AnyCorpus:
         """What this process reads of a corpus: its shard, put through the model's preparation."""
@@ -389,15 +400,3 @@ class GrowingModel(Model, Trainable):
                 f"wv has {wv.vector_size} dimensions, but training needs the model's {self.vector_size}; "
                 f"to train on, make a new model with init=model.wv and vector_size={wv.vector_size}"
             )
-
-
-def one_source(iterable: AnyCorpus | None, files: CorpusFiles | None) -> AnyCorpus:
-    """Open the corpus that was given either as `iterable` or as `files`.
-
-    Unlike `as_source`, this never takes a string for a path, since gensim does not.
-    """
-    if iterable is not None and files is None:
-        return as_corpus(iterable)
-    if files is not None and iterable is None:
-        return open_corpus(files)
-    raise TypeError("give the corpus either as an iterable of token lists or as corpus_file")

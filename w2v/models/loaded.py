@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from w2v.models.brown import Brown
     from w2v.models.classifier.classifier import Classifier
     from w2v.models.contextual_average import ContextualAverage
+    from w2v.models.doc2vec import Doc2Vec
     from w2v.models.fasttext import FastText
     from w2v.models.glove import GloVe
     from w2v.models.lsa import LSA
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     class Loaded(  # type: ignore[misc, override]  # it never exists, so its bases need not agree
         FastTextKeyedVectors,
         FastText,
+        Doc2Vec,
         Classifier,
         DependencyModel,
         GloVe,

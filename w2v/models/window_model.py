@@ -19,7 +19,7 @@ from w2v.corpus.vocabulary import (
 from w2v.files import PathLike
 from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
-from w2v.models.growing_model import GrowingModel, one_source
+from w2v.models.growing_model import GrowingModel
 from w2v.progress import Progress
 from w2v.rollback import Backup, undone_on_failure
 from w2v.settings import checked
@@ -93,7 +93,7 @@ class WindowModel(GrowingModel):
         self.min_alpha_yet_reached = self.alpha
 
         if sentences is not None or corpus_file is not None:
-            self._learn_from(one_source(sentences, corpus_file), None)
+            self._learn_from(self._given_source(sentences, corpus_file), None)
 
     @abstractmethod
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
@@ -117,7 +117,7 @@ class WindowModel(GrowingModel):
         if isinstance(corpus, CountedCorpus):
             self._learn_counted(corpus, progress)
         else:
-            self._learn_from(as_source(corpus), progress)
+            self._learn_from(as_source(corpus, keep_documents=self.keeps_documents), progress)
 
     def count(self, corpus: AnyCorpus) -> CountedCorpus:
         """Read and count a corpus as `learn` would, without changing the model.
@@ -132,7 +132,7 @@ class WindowModel(GrowingModel):
         CountedCorpus
             Serves `choose_words`, and one call of `learn` on any model with the same settings for its vocabulary.
         """
-        return self._count_for_learning(as_source(corpus))
+        return self._count_for_learning(as_source(corpus, keep_documents=self.keeps_documents))
 
     def choose_words(self, counted: CountedCorpus) -> Vocabulary:
         """Return the words of a corpus that `learn` would keep, with their counts. The model does not change.
@@ -271,7 +271,7 @@ class WindowModel(GrowingModel):
         >>> model.build_vocab(more, update=True)  # doctest: +SKIP
         >>> model.train(more, total_examples=model.corpus_count, epochs=5)  # doctest: +SKIP
         """
-        source = one_source(corpus_iterable, corpus_file)
+        source = self._given_source(corpus_iterable, corpus_file)
         self._require_vocabulary()
         if epochs is None or (total_examples is None and total_words is None):
             raise ValueError("pass total_examples=model.corpus_count (or total_words) and epochs=model.epochs")

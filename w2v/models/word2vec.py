@@ -340,7 +340,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         """
         if not self.negative or self._layer.outputs is None:
             raise RuntimeError("predict_output_word needs a whole model that was trained with negative sampling")
-        if self.structured or self.position_weights:
+        if self.structured or self.position_weights or self.layer1_size != self.vector_size:
             raise _ignores_places("predict_output_word")
         wv, layer = self._current(thorough=False)
         assert layer.outputs is not None
@@ -384,7 +384,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         """
         if not self.hs:
             raise RuntimeError("score needs a model that was trained with hs=1")
-        if self.structured or self.position_weights or self.context != "both":
+        if self.structured or self.position_weights or self.layer1_size != self.vector_size or self.context != "both":
             raise _ignores_places("score")
         wv, layer = self._current(thorough=False)
         if layer.tree is None or layer.nodes is None:
@@ -448,10 +448,12 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         parts = dict(report or {})
         parts["vocab"] = BYTES_PER_WORD * n_words
         parts["vectors"] = matrix_bytes
+        settings = self.training_settings()
+        output_bytes = BYTES_PER_NUMBER * n_words * settings.hidden_size
         if self.hs:
-            parts["syn1"] = matrix_bytes
+            parts["syn1"] = output_bytes
         if self.negative:
-            parts["syn1neg"] = matrix_bytes * self.training_settings().spread
+            parts["syn1neg"] = output_bytes * settings.spread
         if self.polish or self._uses_affixes():
             parts["trained_vectors"] = matrix_bytes
         parts["total"] = sum(parts.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 REPLACED = {
     "callbacks": ["CallbackAny2Vec"],
+    "doc2vec": ["Doc2Vec", "TaggedDocument", "TaggedLineDocument"],
     "fasttext": [
         "FastText",
         "FastTextKeyedVectors",

@@ -10,6 +10,7 @@ from dataclasses import asdict
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.tagged import TaggedCorpus
 from w2v.files import PathLike, check_writable
 from w2v.formats import native
 from w2v.formats.saveable import Saveable, write_model
@@ -47,6 +48,8 @@ def _digest(*parts: Corpus | Examples | np.ndarray | Sequence[object] | None) ->
         if isinstance(part, Corpus):
             keys = part.encoder.keys(np.arange(len(part.counts)))
             digest.update(_digest(part.tokens, keys).encode())
+            if isinstance(part, TaggedCorpus):
+                digest.update(_digest(part.tagging.keys, part.tagging.ids, part.tagging.bounds).encode())
         elif isinstance(part, Examples):
             digest.update(_digest(part.rows, part.row_bounds, part.labels, part.label_bounds, part.weights).encode())
         else:

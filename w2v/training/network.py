@@ -14,7 +14,7 @@ from w2v.settings import Settings
 from w2v.training import huffman
 from w2v.training.memo import Memo
 
-TableName = Literal["words", "ngrams", "outputs", "nodes", "positions"]
+TableName = Literal["words", "ngrams", "outputs", "nodes", "positions", "documents"]
 MAX_ROWS = 2**31 - 1
 
 
@@ -126,6 +126,12 @@ class Network:
     ngram_offsets: np.ndarray | None = None
     positions: Weights | None = None
     """CBOW's factors for each offset in the window."""
+    documents: Weights | None = None
+    """Doc2Vec's input rows for tags."""
+    tag_rows: Mapping[Hashable, int] | None = None
+    """Each tag's row among the `documents`."""
+    padding_row: int = -1
+    """The word that fills a concatenated window past the ends of a document."""
     memos: Memos = field(default_factory=Memos)
 
     @property
@@ -137,6 +143,7 @@ class Network:
             "outputs": self.outputs,
             "nodes": self.nodes,
             "positions": self.positions,
+            "documents": self.documents,
         }
         return {name: weights for name, weights in every.items() if weights is not None}
 
@@ -151,6 +158,7 @@ class Network:
             "outputs": len(self.counts) * settings.spread,
             "nodes": len(self.counts) - 1,
             "positions": 2 * settings.window + 1,
+            "documents": len(self.tag_rows or ()),
         }
         return {name: needed[name] for name in self.tables}
 
@@ -169,7 +177,8 @@ class Network:
         for name, n_rows in self.rows_needed(settings).items():
             if n_rows > MAX_ROWS:
                 raise ValueError(f"a matrix of {n_rows:,} rows is over {MAX_ROWS:,}; shrink the vocabulary")
-            tables[name].check(n_rows, settings.vector_size)
+            is_output = name in ("outputs", "nodes")
+            tables[name].check(n_rows, settings.hidden_size if is_output else settings.vector_size)
 
         arrays = [weights for weights in tables.values() if isinstance(weights.rows, np.ndarray)]
         for first, second in itertools.combinations(arrays, 2):

@@ -43,9 +43,9 @@ class OutputLayer:
         tree = self.tree
         positions = self.positions
         if settings.negative:
-            outputs = new_matrix(len(wv) * settings.spread, settings.vector_size, outputs)
+            outputs = new_matrix(len(wv) * settings.spread, settings.hidden_size, outputs)
         if settings.hs:
-            nodes = new_matrix(len(wv), settings.vector_size, nodes)
+            nodes = new_matrix(len(wv), settings.hidden_size, nodes)
         if settings.hs and len(wv):
             counts = wv.expandos["count"]
             tree = huffman.build_tree(counts) if tree is None else huffman.grow_tree(tree, counts)
@@ -66,7 +66,7 @@ class OutputLayer:
     def _outputs_for(self, rows: np.ndarray, settings: Settings) -> np.ndarray | None:
         n_rows = len(rows) * settings.spread
         if self.outputs is None:
-            return new_matrix(n_rows, settings.vector_size) if settings.negative else None
+            return new_matrix(n_rows, settings.hidden_size) if settings.negative else None
         if self.outputs_were_assigned and len(self.outputs) == n_rows:
             return self.outputs
         n_words_before = len(self.order.keys)
@@ -88,7 +88,7 @@ class OutputLayer:
             if is_whole:
                 return take_tree(self.tree, self.nodes, rows, counts)
         tree = huffman.build_tree(counts) if len(rows) else None
-        return tree, new_matrix(len(rows), settings.vector_size)
+        return tree, new_matrix(len(rows), settings.hidden_size)
 
     def for_training(self) -> "OutputLayer":
         """This layer with arrays that training can change. Those that it can change already are shared."""

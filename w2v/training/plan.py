@@ -21,6 +21,8 @@ NOISE = 0.075  # the rate times the number of an input's own negatives that a sh
 SUBWORD_NOISE = 0.0625
 MOST_NEGATIVE_WEIGHT = 3
 WINDOW_OVERLAP = 2.8  # a word is in most of a CBOW tile's windows, and takes each shared negative's pull from them all
+TAG_OVERLAP = 6  # a document's tag is in every window of a tile, and has few tiles to average the noise out
+MOST_TAG_DENSITY = 4  # times `negative`: then a step has as many negatives as its windows would have alone
 USUAL_DIMENSIONS = 100
 USUAL_RATE = 0.0275
 SKIPGRAM_REUSE = 6  # the steps that one drawn negative serves, up to the usual rate
@@ -151,6 +153,8 @@ class Plan:
         density = self.settings.negative / max(weight, 1)
         if self.settings.sg or self.data.lists_examples:
             return density
+        if "documents" in self.tables:
+            return min(density * TAG_OVERLAP, self.settings.negative * MOST_TAG_DENSITY)
         return density * WINDOW_OVERLAP
 
     @property

@@ -13,6 +13,7 @@ from w2v.corpus.encoded import Corpus, covered
 from w2v.kernels.matrices import padded_width
 from w2v.settings import Settings
 from w2v.training import huffman, negatives
+from w2v.training.document_data import DocumentData
 from w2v.training.epoch import DivergenceError
 from w2v.training.epoch_data import EpochData, Examples, WindowData, epoch_data_of
 from w2v.training.network import Network, TableName
@@ -65,7 +66,7 @@ class Trainer:
         self.network = network
         self.restarts = restarts
         self._measuring = measuring
-        self._width = padded_width(settings.vector_size, kernels.build.lanes)
+        self._width = padded_width(settings.hidden_size, kernels.build.lanes)
         self._few_words: np.ndarray | None = np.zeros(0, np.int64)
         """The rows of the words that have been trained, or None once they are more than a few."""
         drawing = settings.ns_exponent, bool(settings.negative)
@@ -88,7 +89,7 @@ class Trainer:
         """
         network = self.network
         words = self._few_words
-        if words is None or name == "positions":
+        if words is None or name in ("positions", "documents"):
             return slice(None)
         if name == "outputs":
             spread = self.settings.spread
@@ -146,6 +147,8 @@ class Trainer:
             uses["nodes"] = np.bincount(self._paths.links >> 1, uses_of_their_words, n_rows["nodes"])
         if network.positions:
             uses["positions"] = np.full(n_rows["positions"], n_predictions)
+        if network.documents:  # a worker has a document to itself, so a replica would gain nothing
+            uses["documents"] = np.zeros(n_rows["documents"])
         return {name: data.use_weight * row_uses for name, row_uses in uses.items()}
 
     def _is_little(self, data: EpochData) -> bool:
@@ -173,7 +176,10 @@ class Trainer:
 
     def _epoch_data(self, given: Corpus | Examples, epoch_number: int) -> EpochData:
         if self._data is None or not self._data.follow(given):
-            self._data = epoch_data_of(given, self.network, self.settings)
+            if self.network.documents and isinstance(given, Corpus):
+                self._data = DocumentData(given, self.network, self.settings)
+            else:
+                self._data = epoch_data_of(given, self.network, self.settings)
             self._layouts = {}
             self._note_words(self._data)
         self._data.deal([self.settings.seed, epoch_number])
@@ -198,10 +204,10 @@ class Trainer:
             tables = {}
             for name, weights in network.tables.items():
                 rows = weights.read() if self._measuring else lent.enter_context(weights.lend())
-                damped = name == "nodes" and not data.is_classifier
+                damped = name in ("nodes", "documents") and not data.is_classifier
                 tables[name] = Table(
                     rows,
-                    MatrixEnd(rows, self._width),
+                    MatrixEnd(rows, padded_width(rows.shape[1], kernels.build.lanes)),
                     weights.locks,
                     layout.placements[name],
                     damped=damped,

@@ -56,6 +56,7 @@ MODELS: Mapping[str, ModelKind] = {
     "skipgram": ModelKind("Word2Vec", "FastText", implied={"sg": 1}, space=_WORD2VEC_SPACE),
     "cbow": ModelKind("Word2Vec", "FastText", implied={"sg": 0}, space=_WORD2VEC_SPACE),
     "structured": ModelKind("Word2Vec", "FastText", implied={"sg": 1, "structured": True}, space=_WORD2VEC_SPACE),
+    "doc2vec": ModelKind("Doc2Vec", space=_WORD2VEC_SPACE),
     "glove": ModelKind("GloVe", space=_GLOVE_SPACE),
     "ppmi-svd": ModelKind("PpmiSvd", space=_PPMI_SPACE),
     "lsa": ModelKind("LSA"),

@@ -66,6 +66,13 @@ class ModelKeywords(TypedDict, total=False):
     affixes: bool
     splitter: Splitter | None
 
+    # Doc2Vec
+    dm: int
+    dbow_words: int
+    dm_mean: int | None
+    dm_concat: int
+    dm_tag_count: int
+
     # Count models and baselines
     x_max: float
     power: float | None

@@ -153,10 +153,24 @@ def _refuse_without_effect(name: str, kind: ModelKind, settings: GivenSettings) 
     for setting, value in kind.implied.items():
         if settings.get(setting, value) != value:
             raise SettingError(setting, f"contradicts the model {name}")
-    if "cbow_mean" in settings and kind.implied["sg"]:
+    if name == "doc2vec":
+        _refuse_unused_by_doc2vec(settings)
+    if "cbow_mean" in settings and kind.implied.get("sg"):
         raise SettingError("cbow_mean", "needs the model cbow")
     if "ns_exponent" in settings and uses_only_hierarchical_softmax(settings):
         raise SettingError("ns_exponent", "needs negative sampling; with hs, give the number of negatives too")
+
+
+def _refuse_unused_by_doc2vec(settings: GivenSettings) -> None:
+    if settings.get("dm", 1):
+        if settings.get("dbow_words"):
+            raise SettingError("dbow_words", "needs PV-DBOW, which --dbow or dm=0 chooses")
+        return
+    for setting in "dm_concat", "dm_mean", "cbow_mean":
+        if settings.get(setting) is not None:
+            raise SettingError(setting, "does not apply to PV-DBOW")
+    if "window" in settings and not settings.get("dbow_words"):
+        raise SettingError("window", "does not apply to PV-DBOW, unless it trains the words too")
 
 
 def uses_only_hierarchical_softmax(settings: GivenSettings) -> bool:

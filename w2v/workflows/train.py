@@ -68,9 +68,10 @@ def train(
     corpus : path or corpus
         A file or folder, a list of `Path`s, a pandas or Arrow table or column, token lists, or any other corpus.
     model : str, default "auto"
-        "skipgram", "cbow", "structured", "glove", "ppmi-svd", "lsa", "brown", "pairs", "dependency", "contextual",
-        "random" or "one-hot". "auto" chooses a model and its settings from measurements of the corpus, and each
-        setting that is given here replaces only itself. It also prepares text files that plainly are raw prose.
+        "skipgram", "cbow", "structured", "doc2vec", "glove", "ppmi-svd", "lsa", "brown", "pairs", "dependency",
+        "contextual", "random" or "one-hot". "auto" chooses a model and its settings from measurements of the corpus,
+        and each setting that is given here replaces only itself. It also prepares text files that plainly are raw
+        prose.
     phrases : bool or dict, default False
         Join phrases first. The model remembers them in `wv.preparation`. A dict has options of `w2v phrases`:
         `scoring`, `threshold`, `min_count`, `delimiter`, `connectors` and `passes`.

@@ -19,23 +19,25 @@ cdef struct Chunk:
     int size
     int reach               # the widest window that a sentence can fill
     bint left, right        # the sides of a word that its window covers
+    int32_t* piece_ends     # for Doc2Vec: where the positions to train end for each sentence, kept or not
+    int n_pieces
 
 
 cdef inline bint is_kept(const Corpus* corpus, int64_t at) noexcept nogil:
     return <int32_t>(random_at(corpus.key, at) >> 33) <= corpus.lookup[2 * <size_t>id_of(corpus.tokens[at]) + 1]
 
 
-cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) noexcept nogil:
+cdef inline void fill_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop, bint in_pieces) noexcept nogil:
     cdef int32_t* words = chunk.words
     cdef int32_t* first = chunk.first
     cdef int32_t* last = chunk.last
-    cdef int size = 0, opening = 0, margin = 0, position, kept
+    cdef int size = 0, opening = 0, margin = 0, n_ended = 0, position, kept
     cdef int64_t at = start
     cdef uint32_t token
     while at < stop and not is_kept(&corpus, at):
         at += 1
     if at == stop:  # without this, each chunk in a long run of dropped words would search it all for margins
-        chunk.start = chunk.stop = chunk.size = 0
+        chunk.start = chunk.stop = chunk.size = chunk.n_pieces = 0
         return
 
     at = start
@@ -49,6 +51,9 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
         words[size], first[size] = corpus.lookup[2 * <size_t>id_of(token)], opening
         size += kept
         opening = size if token & end_bit() else opening
+        if in_pieces:
+            chunk.piece_ends[n_ended], chunk.n_pieces = size, n_ended + 1
+            n_ended += 1 if token & end_bit() else 0
     chunk.stop, at = size, stop
     while at < corpus.size and size < chunk.stop + chunk.reach and not corpus.tokens[at - 1] & end_bit():
         words[size], first[size] = corpus.lookup[2 * <size_t>id_of(corpus.tokens[at])], opening
@@ -65,3 +70,10 @@ cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) n
     if not chunk.left:
         for position in range(size):
             first[position] = position
+
+
+cdef void read_chunk(Chunk* chunk, Corpus corpus, int64_t start, int64_t stop) noexcept nogil:
+    if chunk.piece_ends:  # each case is compiled apart, so that the word models do not pay for pieces
+        fill_chunk(chunk, corpus, start, stop, True)
+    else:
+        fill_chunk(chunk, corpus, start, stop, False)

@@ -3,7 +3,7 @@
 cdef enum:
     WORDS = 0
     NGRAMS = 1
-    TABLES = 5
+    TABLES = 6
 
 cdef enum Architecture:
     CBOW
@@ -20,6 +20,31 @@ cdef struct Examples:
     int64_t size, stride
     bint every_output       # softmax and one-vs-all score all the labels
     int listed              # the inputs for which the tile lists them now
+
+cdef enum DocumentModel:
+    NO_DOCUMENTS
+    DBOW
+    POOLED
+    CONCATENATED
+
+# `count` positions of a chunk, from `at`, within one of its pieces.
+cdef struct Run:
+    int at, count, piece
+
+# Sentence i is the tokens in [bounds[i], bounds[i + 1]), and has the tags in [tag_bounds[i], tag_bounds[i + 1]).
+cdef struct Documents:
+    Table table
+    DocumentModel model
+    bint with_words         # PV-DBOW trains skip-gram too
+    int32_t padding         # the word that fills a concatenated window past the ends of its sentence
+    float turnover          # of the negatives, as planned; a chunk with few tags needs more
+    const int64_t* bounds
+    const int64_t* tag_bounds
+    const int32_t* tags
+    int64_t n_sentences
+    int64_t first_sentence  # of the chunk
+    Run* runs
+    vec** sources           # the rows that a tile's inputs were pooled from
 
 cdef struct State:
     Architecture architecture
@@ -62,6 +87,8 @@ cdef struct State:
     const uint8_t* patience         # for each: the uses between scatterings
     uint8_t* uses_left              # for each: 0 if it has no such row now, or else 1 + the uses before it is renewed
     Bag* cached_bag                 # scratch
+
+    Documents documents
 
 
 cdef inline void predict(State* s, Targets targets) noexcept nogil:

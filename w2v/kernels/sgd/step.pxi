@@ -17,6 +17,13 @@ cdef enum:
     FAR_WRONG = 6                   # a score this far on the wrong side may be the mark of an earlier overshoot
     DEFAULT_WIDTH = (100 + LANES - 1) // LANES
 
+# For inference: the one row that learns, while all others are only read. It is, or starts, each of a tile's inputs.
+cdef struct Learner:
+    vec mask
+    quad shares         # how much of each input's change it takes
+    vec* row
+    int width
+
 # Rows are not padded, so a row's last vector runs on into the next row. The step masks those lanes in the inputs:
 # then they add nothing to any score, and every update writes back to them what it has just read.
 #
@@ -26,6 +33,7 @@ cdef struct Tile:
     vec tails[ROWS]     # scratch: the last vector of each input, masked
     vec* inputs[ROWS]
     Tile* sources       # NULL, or the rows that the inputs were pooled from, which take their change instead
+    Learner* learner    # NULL, or the only row that takes any change
     vec** outputs
     vec** own           # the first `n_own` outputs have a row for each input, instead of one for all
     quad* target        # for each output, one lane for each input
@@ -439,6 +447,54 @@ cdef void update_own(Tile* tile) noexcept nogil:
         in_spans(update_own_span, tile, tile.width)
 
 
+cdef inline void update_learner_span(void* data, int first, int span) noexcept nogil:
+    """The inputs' changes all go to one row, so a shared output's gradients are added up first."""
+    cdef Tile* tile = <Tile*>data
+    cdef Learner* learner = tile.learner
+    cdef vec changes[16]
+    cdef quad shared
+    cdef float* gradient = <float*>&shared
+    cdef vec* row
+    cdef vec g
+    cdef Py_ssize_t k, o, r
+    for k in range(span):
+        changes[k] = splat(0)
+    for o in range(tile.n_own):
+        shared = tile.gradient[o] * learner.shares
+        for r in range(ROWS):
+            row, g = from_offset(tile.own[o * ROWS + r], first), splat(gradient[r])
+            for k in range(span):
+                changes[k] += g * row[k]
+    for o in range(tile.n_own, tile.n_outputs):
+        shared = tile.gradient[o] * learner.shares
+        row, g = from_offset(tile.outputs[o], first), splat((gradient[0] + gradient[2]) + (gradient[1] + gradient[3]))
+        for k in range(span):
+            changes[k] += g * row[k]
+    if first + span == learner.width:
+        changes[span - 1] = masked(changes[span - 1], learner.mask)
+    for k in range(span):
+        learner.row[first + k] += changes[k]
+
+
+cdef void step_learner(Tile* tile) noexcept nogil:
+    """Rows are fetched to be read. Fetching them to be written would take them from the other threads' caches."""
+    cdef unsigned int i, n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
+    tile.n_wanted = 0
+    for i in range(n_wanted // 2):
+        fetch(tile.wanted[i], tile.width)
+    if tile.width == DEFAULT_WIDTH:
+        score(tile, DEFAULT_WIDTH)
+    else:
+        score(tile, tile.width)
+    for i in range(n_wanted // 2, n_wanted):
+        fetch(tile.wanted[i], tile.width)
+    cdef float wrong = differentiate(tile)
+    if wrong:
+        shorten_step(tile, wrong)
+    in_spans(update_learner_span, tile, tile.learner.width)
+    tile.n_outputs = tile.n_own = 0
+
+
 cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
     tile.n_wanted = min(tile.n_wanted, <unsigned int>WANTED)
     tile.fetch_rate = 1 + tile.n_wanted // <unsigned int>(tile.n_outputs // BLOCK + 2 * width // SPAN + 1)
@@ -458,7 +514,9 @@ cdef inline void step_rows_of(Tile* tile, int width) noexcept nogil:
 
 cdef void step(Tile* tile) noexcept nogil:
     """Train on the listed outputs, and empty the list."""
-    if tile.width == DEFAULT_WIDTH:  # the compiler unrolls the loops over a width that it knows
+    if seldom(tile.learner != NULL):
+        step_learner(tile)
+    elif tile.width == DEFAULT_WIDTH:  # the compiler unrolls the loops over a width that it knows
         step_rows_of(tile, DEFAULT_WIDTH)
     else:
         step_rows_of(tile, tile.width)

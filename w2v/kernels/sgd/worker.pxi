@@ -11,7 +11,7 @@ cdef double RUNAWAY_SQUARES = 1e24  # a chunk's scores, squared and added up, re
 cdef double LOSS_GRAINS = 65536     # a loss is added up in whole 65,536ths, so that the total is exact in any order
 cdef double LARGEST_LOSS = 1e13     # of a chunk, so that those parts fit in 64 bits
 
-TABLE_NAMES = "words", "ngrams", "outputs", "nodes", "positions"  # in the order of a worker's `tables`
+TABLE_NAMES = "words", "ngrams", "outputs", "nodes", "positions", "documents"  # the order of a worker's `tables`
 cursor_at, stop_at, pause_at, control_size = CURSOR, STOP, PAUSE, ARRIVALS + 16
 
 # As in training/plan.py. A chunk's training depends on no earlier chunk's, but through the weights.
@@ -67,9 +67,10 @@ cdef class Worker:
         cdef State* s = <State*>self.allocate(1, sizeof(State))
         self.s = s
         s.tile.width = plan.width // LANES
-        s.tile.mask = tail_mask(plan.settings.vector_size)
+        s.tile.mask = tail_mask(plan.settings.hidden_size)
         self.read_loss(plan.settings)
-        self.tables[:] = [&s.inputs[WORDS], &s.inputs[NGRAMS], &s.negatives.table, &s.tree.table, &s.positions]
+        self.tables[:] = [&s.inputs[WORDS], &s.inputs[NGRAMS], &s.negatives.table, &s.tree.table, &s.positions,
+                          &s.documents.table]
         for name, table in plan.tables.items():
             self.attach(self.tables[TABLE_NAMES.index(name)], table)
         self.allocate_tile()
@@ -77,6 +78,8 @@ cdef class Worker:
             self.read_examples(plan.data)
         else:
             self.read_windows(plan.data, plan.settings)
+        if "documents" in plan.tables:
+            self.read_documents(plan.data, plan.settings)
 
     cdef read_loss(self, settings):
         cdef State* s = self.s
@@ -100,9 +103,9 @@ cdef class Worker:
 
     cdef attach(self, Table* table, source):
         """Tell the table where its matrix lies, and give it replicas."""
-        table.width = self.s.tile.width
-        table.mask = self.s.tile.mask
         table.dim = source.rows.shape[1]
+        table.width = (table.dim + LANES - 1) // LANES
+        table.mask = tail_mask(table.dim)
         table.stride = table.dim * sizeof(float)
         table.array = <size_t>address(source.rows)
         table.end_place = ~source.end.first_row
@@ -189,6 +192,19 @@ cdef class Worker:
             s.uses_left = <uint8_t*>self.allocate(s.n_cached, 1)
             s.cached_bag = self.allocate_bags(1, data.largest_bag)
 
+    cdef read_documents(self, data, settings):
+        cdef Documents* documents = &self.s.documents
+        documents.model = DBOW if settings.sg else POOLED
+        if settings.dm_concat:
+            documents.model, documents.padding = CONCATENATED, data.padding
+        documents.with_words = settings.dbow_words
+        documents.turnover = self.s.negatives.turnover
+        documents.runs = <Run*>self.allocate(self.chunk_size, sizeof(Run))
+        self.s.chunk.piece_ends = <int32_t*>self.allocate(self.chunk_size, sizeof(int32_t))
+        cdef Py_ssize_t most_sources = data.most_tags + 2 * self.s.chunk.reach + ROWS
+        documents.sources = <vec**>self.allocate(most_sources, sizeof(vec*))
+        self.s.windows.gradient = <quad*>self.allocate(most_sources, sizeof(quad))
+
     def take_totals(self):
         """The fields of a `Totals`, counted since the last call."""
         totals = self.kept, self.predictions, self.measured, self.loss
@@ -205,6 +221,10 @@ cdef class Worker:
             s.examples.rows, s.examples.row_bounds = <int32_t*>address(part.rows), <int64_t*>address(part.row_bounds)
             s.examples.labels = <int32_t*>address(part.labels)
             s.examples.label_bounds = <int64_t*>address(part.label_bounds)
+        elif s.documents.model != NO_DOCUMENTS:
+            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part.tokens), len(part.tokens)
+            s.documents.bounds, s.documents.n_sentences = <int64_t*>address(part.bounds), len(part.bounds) - 1
+            s.documents.tags, s.documents.tag_bounds = <int32_t*>address(part.tags), <int64_t*>address(part.tag_bounds)
         else:
             s.corpus.tokens, s.corpus.size = <uint32_t*>address(part), len(part)
 
@@ -255,10 +275,17 @@ cdef class Worker:
         else:
             s.phase = below(random_at(~chunks.key, start) >> 32, s.window)
             read_chunk(&s.chunk, s.corpus, start, min(start + self.chunk_size, s.corpus.size))
+            if s.documents.model != NO_DOCUMENTS:
+                s.documents.first_sentence = sentence_at(&s.documents, start)
             if s.inputs[WORDS].claiming:
                 claim_chunk(s)
+                if s.documents.model != NO_DOCUMENTS:
+                    claim_tags(s)
                 self.pull_tables()
-            train_chunk(s)
+            if s.documents.model != NO_DOCUMENTS:
+                train_documents(s)
+            else:
+                train_chunk(s)
             count = s.chunk.stop - s.chunk.start
         self.kept += count
         self.count_loss()
