@@ -8,8 +8,10 @@ from w2v.files import PathLike, writing
 from w2v.formats import facebook_layout as layout
 from w2v.formats.facebook_layout import BLOCK_ROWS, Arguments, File, FileMatrix, shape_of
 from w2v.formats.native import Saved
+from w2v.threads import available_cores, map_in_order
 
 MAX_CODES = 2**31 - 1
+THREADS_MAKING_ROWS = 2  # they keep ahead of the one that writes
 _LOSS_NUMBERS = {name: number for number, name in layout.LOSSES.items()}
 _MODEL_NUMBERS = {name: number for number, name in layout.MODELS.items()}
 
@@ -51,9 +53,9 @@ def _write_matrix(stream: IO[bytes], matrix: FileMatrix) -> None:
         return
     n_rows, dim = matrix.shape
     stream.write(layout.SHAPE.pack(n_rows, dim))
-    for start in range(0, n_rows, BLOCK_ROWS):
-        rows = np.arange(start, min(start + BLOCK_ROWS, n_rows))
-        _write_floats(stream, matrix[rows])
+    blocks = (np.arange(start, min(start + BLOCK_ROWS, n_rows)) for start in range(0, n_rows, BLOCK_ROWS))
+    for values in map_in_order(lambda rows: matrix[rows], blocks, min(available_cores(), THREADS_MAKING_ROWS)):
+        _write_floats(stream, values)
 
 
 def check_keys(keys: list[bytes]) -> None:
