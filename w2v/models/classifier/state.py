@@ -135,9 +135,14 @@ class ClassifierState(Estimator, Model, Trainable):
         """Return what was learnt, with whole rows. The classifier keeps those, unless a run needs the coordinates."""
         learnt = self._learnt
         assert learnt is not None
+        if learnt.basis is None:
+            return learnt
         with_whole_rows = learnt.widened()
-        if self._learnt is learnt and not learnt.is_in_training:  # another thread may have been quicker
-            self._learnt = with_whole_rows
+        if learnt.is_in_training:
+            return with_whole_rows
+        if self._learnt is not learnt:  # another thread was quicker, and edits must reach the rows that it left
+            return self._widen()
+        self._learnt = with_whole_rows
         return with_whole_rows
 
     @property
