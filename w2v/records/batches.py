@@ -29,7 +29,7 @@ class Batch:
         Each record's label as it is stored, if labels were asked for: a string in CSV and TSV, and elsewhere also a
         number, a list or None.
     others
-        The remaining columns by their names, if they were asked for.
+        The remaining columns by their names, if they were asked for; or from `read_columns`, by their roles.
     unit
         What `lines` counts: "line" or "row".
     text_name
@@ -158,6 +158,11 @@ def other_places(names: Sequence[object], places: Mapping[str, int]) -> dict[str
             key = f"{name}.{place + 1}" if str(name) in others else str(name)
             others[key] = place
     return others
+
+
+def further_roles(wanted: Mapping[str, T]) -> dict[str, T]:
+    """Return the entries for roles other than the text and the label. A batch has their columns among its `others`."""
+    return {role: column for role, column in wanted.items() if role not in ("text", "label")}
 
 
 def _as_text(value: object) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from w2v.extras import require
 from w2v.files import FormatError, is_path, is_plain_file, name_of, reading
-from w2v.records.batches import BATCH_RECORDS, Batch, find_column, in_batches, other_places
+from w2v.records.batches import BATCH_RECORDS, Batch, find_column, further_roles, in_batches, other_places
 from w2v.records.lines import File
 from w2v.records.reading_options import Column
 from w2v.records.signatures import ARROW_FILE
@@ -79,7 +79,7 @@ class _Selection:
     def __init__(self, source: str, names: Sequence[object], wanted: Mapping[str, Column], others: bool) -> None:
         self.source = source
         self.places = {role: find_column(role, column, names, source) for role, column in wanted.items()}
-        self.others = other_places(names, self.places) if others else {}
+        self.others = other_places(names, self.places) if others else further_roles(self.places)
         self.text_name = str(names[self.places["text"]])
         self.next_row = 1
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from w2v.records.batches import Batch, column_remedy, in_batches, number_of, places_named
+from w2v.records.batches import Batch, column_remedy, further_roles, in_batches, number_of, places_named
 from w2v.records.errors import ANOTHER_FORMAT, RecordError
 from w2v.records.reading_options import Column
 
@@ -69,6 +69,8 @@ class ObjectFields:
         batch.texts = [text.encode(errors="replace").decode() for text in batch.texts]
         if "label" in self.keys:
             batch.labels = self._column("label", lines, records)
+        for role in further_roles(self.keys):
+            batch.others[role] = self._column(role, lines, records)
         if self.others:
             objects = [record for record in records if isinstance(record, dict)]
             for key in dict.fromkeys(chain.from_iterable(objects)):

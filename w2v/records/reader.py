@@ -8,7 +8,7 @@ from typing import cast
 
 from w2v.files import PathLike, is_path, name_of
 from w2v.records import columnar, plain
-from w2v.records.batches import Batch
+from w2v.records.batches import Batch, further_roles
 from w2v.records.errors import ANOTHER_FORMAT, RecordError, Remedy
 from w2v.records.lines import File, read_blocks, read_line_blocks, split_lines
 from w2v.records.objects import object_batches
@@ -62,6 +62,8 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
     elif file_format in ("csv", "tsv"):
         delimiter = "\t" if file_format == "tsv" else ","
         yield from table_batches(chain.from_iterable(blocks), name, delimiter, options, wanted, others)
+    elif further_roles(wanted):
+        raise RecordError(f"{name} is read as plain text, which has no columns", ANOTHER_FORMAT)
     elif "label" in wanted:
         problem = f"{name} is read as plain text, which has no column of labels"
         raise RecordError(problem, ANOTHER_FORMAT)
@@ -117,6 +119,16 @@ def read_records(
             batch = batch.without_empty()
         if len(batch):
             yield batch
+
+
+def read_columns(source: object, options: Reading, roles: Mapping[str, Column]) -> Iterator[Batch]:
+    """Yield the records of a table with their text, and among their `others` the column for each of these roles."""
+    wanted = options.columns(labelled=False) | dict(roles)
+    if columnar.is_frame(source):
+        return columnar.frame_batches(source, wanted, others=False)
+    if is_path(source) or isinstance(source, IOBase):
+        return _file_batches(cast(File, source), options, wanted, others=False)
+    raise TypeError(f"a table is a path, an open file, or a pandas or Arrow frame; not {source!r:.60}")
 
 
 def read_texts(source: object, options: Reading | None = None, *, keep_empty: bool = True) -> Iterator[str]:

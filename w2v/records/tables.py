@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
-from w2v.records.batches import Batch, in_batches, other_places
+from w2v.records.batches import Batch, further_roles, in_batches, other_places
 from w2v.records.csv_rows import QUOTES, NumberedCells, split_rows
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES
@@ -79,7 +79,7 @@ def table_batches(
     body = chain(sample[layout.skipped :], lines)
     rows = split_rows(body, layout.skipped + 1, layout.delimiter, options.quoted, len(layout.names), name)
     text_place = layout.places["text"]
-    remaining = other_places(layout.names, layout.places) if others else {}
+    remaining = other_places(layout.names, layout.places) if others else further_roles(layout.places)
     for records in in_batches(record_rows(rows, layout, name, options.quoted)):
         first_lines = [line for line, _ in records]
         batch = Batch(name, first_lines, _column(records, text_place), text_name=layout.names[text_place])
