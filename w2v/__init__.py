@@ -14,8 +14,10 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "w2v.corpus.contexts": ["contexts", "dependency_pairs", "read_conllu"],
     "w2v.corpus.labelled_texts": ["read_labelled"],
+    "w2v.corpus.sessions": ["Sessions"],
     "w2v.corpus.weighted": ["Weighted"],
     "w2v.evaluation.alignment": ["align", "neighbour_overlap", "shifts"],
+    "w2v.evaluation.recommendations": ["evaluate_recommendations"],
     "w2v.evaluation.scores": ["evaluate", "mean_score"],
     "w2v.models": [
         "LSA",
@@ -44,14 +46,17 @@ _EXPORTS = {
     ],
     "w2v.patching": ["patch", "unpatch"],
     "w2v.plots": ["plot", "plot_loss"],
+    "w2v.records.logs": ["read_features"],
     "w2v.text.opening": ["encode"],
     "w2v.vectors.embedding": ["Embedding", "EmbeddingBag", "Tokenizer"],
+    "w2v.vectors.filters": ["KeyFilter"],
     "w2v.workflows.autotune": ["autotune"],
     "w2v.workflows.labelling": ["classify_table"],
     "w2v.workflows.sentence_vectors": ["SentenceVectors"],
     "w2v.workflows.shard_scoring": ["classify_shards"],
     "w2v.workflows.train": ["train"],
     "w2v.workflows.tune": ["tune"],
+    "w2v.workflows.tune_sessions": ["tune_recommendations"],
 }
 _SUBPACKAGES = ("counts", "downloader", "fasttext", "models", "text", "utils")
 _IPYTHON_HOOKS = ("load_ipython_extension", "unload_ipython_extension")

@@ -2,8 +2,10 @@
 from w2v import counts, downloader, fasttext, models, text, utils
 from w2v.corpus.contexts import contexts, dependency_pairs, read_conllu
 from w2v.corpus.labelled_texts import read_labelled
+from w2v.corpus.sessions import Sessions
 from w2v.corpus.weighted import Weighted
 from w2v.evaluation.alignment import align, neighbour_overlap, shifts
+from w2v.evaluation.recommendations import evaluate_recommendations
 from w2v.evaluation.scores import evaluate, mean_score
 from w2v.models import (
     LSA,
@@ -32,14 +34,17 @@ from w2v.models import (
 )
 from w2v.patching import patch, unpatch
 from w2v.plots import plot, plot_loss
+from w2v.records.logs import read_features
 from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
+from w2v.vectors.filters import KeyFilter
 from w2v.workflows.autotune import autotune
 from w2v.workflows.labelling import classify_table
 from w2v.workflows.sentence_vectors import SentenceVectors
 from w2v.workflows.shard_scoring import classify_shards
 from w2v.workflows.train import train
 from w2v.workflows.tune import tune
+from w2v.workflows.tune_sessions import tune_recommendations
 
 __version__: str
 __all__ = [
@@ -57,6 +62,7 @@ __all__ = [
     "FastText",
     "FrozenPhrases",
     "GloVe",
+    "KeyFilter",
     "KeyedVectors",
     "LineSentence",
     "OneHot",
@@ -65,6 +71,7 @@ __all__ = [
     "PpmiSvd",
     "RandomVectors",
     "SentenceVectors",
+    "Sessions",
     "TaggedDocument",
     "TextFiles",
     "Tokenizer",
@@ -80,6 +87,7 @@ __all__ = [
     "downloader",
     "encode",
     "evaluate",
+    "evaluate_recommendations",
     "fasttext",
     "load",
     "mean_score",
@@ -89,11 +97,13 @@ __all__ = [
     "plot",
     "plot_loss",
     "read_conllu",
+    "read_features",
     "read_labelled",
     "shifts",
     "text",
     "train",
     "tune",
+    "tune_recommendations",
     "unpatch",
     "utils",
 ]

@@ -26,6 +26,7 @@ from w2v.cli.phrases import phrases
 from w2v.cli.plot import plot
 from w2v.cli.preparing import encode, prepare
 from w2v.cli.quantize import quantize
+from w2v.cli.recommend import recommend, update
 from w2v.cli.run import run
 from w2v.cli.scoring import align, evaluate, tune
 from w2v.cli.train import train
@@ -74,10 +75,12 @@ COMMANDS = [
     plot,
     prepare,
     quantize,
+    recommend,
     run,
     similar,
     train,
     tune,
+    update,
     word2vec,
 ]
 

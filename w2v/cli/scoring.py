@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from w2v.cli import options, preparing
+from w2v.cli import log_flags, options, preparing, recommend
 from w2v.cli.given import flag_of, refuse_flags
 from w2v.cli.paths import STANDARD_STREAM, check_output, open_vectors
 from w2v.cli.printing import print_json, print_table
@@ -18,8 +18,10 @@ from w2v.cli.train import model_options
 
 if TYPE_CHECKING:
     from w2v.evaluation.scores import Score
+    from w2v.models.base import Model
     from w2v.records import Reading
     from w2v.vectors import VectorsLike
+    from w2v.workflows.tuning_search import Search
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +77,7 @@ _task_options = options.combined(
     click.option("--similarity", metavar="FILE", multiple=True, help="Lines of two words and a rating."),
     click.option("--rating-column", metavar="NAME|N", help="The column of --similarity's ratings, counted from 1."),
     click.option("--next-item", metavar="FILE", help="Held-out sessions, one on each line."),
-    click.option("-k", type=options.POSITIVE, default=_Tasks().k, help="Next item: how many are recommended."),
+    click.option("-k", type=options.POSITIVE, default=_Tasks().k, help="Next item and logs: how many are recommended."),
     click.option("--first", type=options.POSITIVE, default=_Tasks().first, help="Analogies: the words searched."),
     options.gathered("tasks", _Tasks._fields, _Tasks),
 )
@@ -105,10 +107,22 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 @click.command()
 @click.argument("sources", metavar="MODEL...", nargs=-1, required=True)
 @_task_options
+@click.option("--log", "log_files", metavar="FILE", multiple=True, help="Score recommendations on this log's end.")
+@log_flags.log_options
+@click.option("--split", metavar="TIME", help="When those start.  [default: after the model's last row]")
 @click.option("--shared", is_flag=True, help="Keep only the words that all the models have.")
 @options.reading_options()
 @options.json_option
-def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Reading", as_json: bool) -> None:
+def evaluate(
+    sources: tuple[str, ...],
+    tasks: _Tasks,
+    log_files: tuple[str, ...],
+    log: log_flags.LogFlags,
+    split: str | None,
+    shared: bool,
+    reading: "Reading",
+    as_json: bool,
+) -> None:
     """Score models side by side, times 100, with 95% intervals and the share of the items that each knows.
 
     Given no files, it downloads and uses three standard English sets.
@@ -117,6 +131,12 @@ def evaluate(sources: tuple[str, ...], tasks: _Tasks, shared: bool, reading: "Re
     from w2v.evaluation.scores import NothingCoveredWarning, mean_score
     from w2v.evaluation.standard_sets import CREDITS
 
+    if log_files:
+        if tasks.has_files or shared:
+            raise click.UsageError("--log has scores of its own; give the other tasks and --shared in another run")
+        recommend.evaluate_on_log(sources, log.open(log_files, reading), split, tasks.k, as_json)
+        return
+    refuse_flags([*log_flags.COLUMN_PARAMETERS, "split"], "describes the file of --log")
     if tasks.has_files or tasks.rating_column:
         tasks.check()
     if not tasks.next_item:
@@ -159,6 +179,9 @@ def _session_table(path: str | None, text: preparing.TextFlags) -> options.Table
 @options.format_option
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), default=300.0, help="The time for all trials.")
 @_task_options
+@log_flags.training_log_options
+@click.option("--split", metavar="TIME", help="Score trials on a log's rows from this time.  [default: its last tenth]")
+@click.option("--metric", type=click.Choice(["ndcg", "hit-rate", "coverage"]), default="ndcg", help="A log's score.")
 @model_options
 @preparing.corpus_options
 @options.json_option
@@ -168,11 +191,17 @@ def tune(
     file_format: str | None,
     seconds: float,
     tasks: _Tasks,
+    log: log_flags.LogFlags,
+    split: str | None,
+    metric: str,
     settings: options.Arguments,
     text: preparing.TextFlags,
     as_json: bool,
 ) -> None:
-    """Search the settings not given for the best mean score, and write that model: by default, skipgram."""
+    """Search the settings not given for the best mean score, and write that model: by default, skipgram.
+
+    With --by, --item and --order, CORPUS is a log, and the best settings for recommending then train on all of it.
+    """
     import numpy as np
 
     from w2v.evaluation.scores import NothingCoveredWarning, mean_score
@@ -182,6 +211,13 @@ def tune(
     from w2v.workflows.named_models import stand_in
     from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
 
+    if log.is_given:
+        if tasks.has_files:
+            raise click.UsageError("a log is scored on its own later rows, so leave out the files of tasks")
+        judging = {"split": split, "k": tasks.k, "metric": metric.replace("-", "_")}
+        _tune_on_log(corpus, log, text, output, file_format, {"seconds": seconds, **judging, **settings}, as_json)
+        return
+    refuse_flags(["split", "metric"], "is for a log")
     tasks.check()
     session_table = _session_table(tasks.next_item, text)
     source, files = preparing.open_text(corpus, text)
@@ -203,7 +239,33 @@ def tune(
     check_keys = partial(check_format_holds_keys, file_format)
     search = workflow.tune(source, judge, seconds, name, check_keys=check_keys, **settings)
     save_as(search.model, target, file_format)
+    _print_trials(search, output, as_json)
 
+
+def _tune_on_log(
+    corpus: tuple[str, ...],
+    log: log_flags.LogFlags,
+    text: preparing.TextFlags,
+    output: str,
+    file_format: str | None,
+    arguments: options.Arguments,
+    as_json: bool,
+) -> None:
+    from w2v.models import Word2Vec
+    from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
+    from w2v.workflows.tune_sessions import tune_recommendations
+
+    sessions, files = log_flags.open_log(corpus, log, text)
+    target = check_output(output, files)
+    file_format = choose_format(Word2Vec(), output, file_format)
+    search = tune_recommendations(sessions, check_keys=partial(check_format_holds_keys, file_format), **arguments)
+    save_as(search.model, target, file_format)
+    if not as_json:
+        recommend.print_scores(search.scores, arguments["k"], err=output == STANDARD_STREAM)
+    _print_trials(search, output, as_json)
+
+
+def _print_trials(search: "Search[Model]", output: str, as_json: bool) -> None:
     best_first = sorted(search.trials, key=lambda trial: -trial[1])
     if as_json:
         print_json({"trials": [{"score": score, "settings": tried} for tried, score in best_first]})

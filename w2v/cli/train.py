@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import options, preparing, summary
+from w2v.cli import log_flags, options, preparing, summary
 from w2v.cli.paths import check_output
 from w2v.cli.phrases import training_options
 from w2v.settings import FINISHING, WORD_MODELS
@@ -40,6 +40,7 @@ model_options = options.combined(
 @options.run_options
 @click.option("--mpi", is_flag=True, help="Share the work among the ranks of mpiexec.")
 @options.memory_option
+@log_flags.training_log_options
 @preparing.corpus_options
 @click.option("--no-prepare", is_flag=True, help="auto: split text files at white space, even if they are raw prose.")
 @summary.summary_option
@@ -56,6 +57,7 @@ def train(
     freeze_init: bool,
     run: options.RunFlags,
     mpi: bool,
+    log: log_flags.LogFlags,
     text: preparing.TextFlags,
     no_prepare: bool,
     as_json: bool,
@@ -65,6 +67,8 @@ def train(
 
     Each CORPUS is a file with a sentence or document on each line, a table or JSON Lines, a folder of such files, a
     file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model.
+
+    With --by and --item, it is a log of sessions, such as a shop's orders.
     """
     started = time.perf_counter()
     from w2v.corpus.protocol import Source
@@ -80,7 +84,7 @@ def train(
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
     summary.check_stdout_is_free(as_json, output)
     name = str(settings.pop("model", "auto"))
-    source, files = preparing.open_text(corpus, text, keep_documents=name in ("lsa", "doc2vec"))
+    source, files = log_flags.open_corpus(corpus, log, text, keep_documents=name in ("lsa", "doc2vec"))
     if no_prepare:
         if isinstance(source, PreparedText):
             raise click.UsageError("--no-prepare is for text files without --prepare or the flags that imply it")

@@ -35,6 +35,7 @@ _VECTORS = (
     Field("expandos", DICT, {}),
     Field("vectors_lockf", LOCKS, _NO_LOCKS),
     Field("preparation", PREPARATION, None),
+    Field("keys_are_ids", FLAG, OPTIONAL, omit_none=True),
 )
 _SUBWORD_VECTORS = (
     *_VECTORS,
@@ -116,6 +117,10 @@ _WORD2VEC = (
     Field("trained_vectors", ARRAY, OPTIONAL, computed=True),
     Field("finished_marks", ARRAY, OPTIONAL, computed=True),
     Field("ngram_mean", ARRAY, OPTIONAL, computed=True),
+    Field("trained_until", NUMBER | NONE, OPTIONAL, omit_none=True),
+    Field("rare_counts", DICT | NONE, OPTIONAL, omit_none=True),
+    Field("remembered_sessions", ValueType("a corpus", kinds=("Corpus",)) | NONE, OPTIONAL, omit_none=True),
+    Field("item_features", DICT, OPTIONAL, computed=True),
     Field("raw_vocab", DICT | NONE, {}),
     Field("corpus_count", NUMBER | NONE, 0),
     Field("corpus_total_words", NUMBER | NONE, 0),

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from typing import cast
+from typing import ClassVar, cast
 
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.collecting import Pruning
@@ -72,7 +72,7 @@ class WindowModel(GrowingModel):
     min_alpha_yet_reached: float
     """The learning rate at the end of the latest run."""
 
-    unsaved_attributes = ("callbacks", "_options")
+    unsaved_attributes: ClassVar[tuple[str, ...]] = ("callbacks", "_options")
 
     def __init__(
         self,

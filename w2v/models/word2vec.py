@@ -18,7 +18,7 @@ from w2v.files import FormatError, PathLike, name_of
 from w2v.formats.saveable import Fields
 from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
-from w2v.models.window_model import WindowModel
+from w2v.models.recommending_model import RecommendingModel
 from w2v.settings import checked
 from w2v.text.pipeline import as_documents, prepared_keys
 from w2v.training import huffman, likelihood
@@ -40,7 +40,7 @@ BYTES_PER_NUMBER = 4
 BYTES_PER_WORD = 150  # its string, and its entries in the list and the dict
 
 
-class Word2Vec(WindowModel, kind="Word2Vec"):
+class Word2Vec(RecommendingModel, kind="Word2Vec"):
     """Learns word vectors with skip-gram or CBOW (Mikolov et al. 2013). The vectors are in `wv`.
 
     Parameters
@@ -234,6 +234,8 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
         return KeyedVectors(self.vector_size)
 
     def _lend_inputs(self, wv: KeyedVectors, writing: bool) -> AbstractContextManager[InputLayer]:
+        if self._features is not None:
+            return self._features.lend(wv, writing)
         return lend_word_rows(wv, writing)
 
     def describe(self) -> dict[str, object]:
@@ -310,6 +312,7 @@ class Word2Vec(WindowModel, kind="Word2Vec"):
             keys = [(key, offset) for key in keys for offset in offsets]
         outputs = KeyedVectors.from_arrays(keys, layer.outputs)
         outputs.preparation = wv.preparation
+        outputs.keys_are_ids = wv.keys_are_ids
         return outputs
 
     # Questions that need more than `wv`.

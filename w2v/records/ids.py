@@ -42,7 +42,7 @@ def _float_text(value: float | np.floating) -> str | None:
         return None
     if not float(value).is_integer():
         return str(value)
-    if np.spacing(abs(value)) > 1:
+    if abs(np.spacing(value)) > 1:
         raise _lost_digits(value)
     return str(int(value))
 

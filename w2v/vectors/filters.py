@@ -1,17 +1,71 @@
 """Which keys a search may return."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from w2v.vectors.edits import KeyOrder
 from w2v.vectors.keys import INTEGERS, Key
 from w2v.vectors.store import VectorStore
 
 Filter: TypeAlias = Iterable[Key] | Hashable
-"""One key, several keys, or a boolean mask with a value for each key. None is no filter."""
+"""One key, several keys, a boolean mask with a value for each key, or a `KeyFilter`. None is no filter."""
 
 FLAG_TYPES = (bool, np.bool_)
+
+
+class Allowed(NamedTuple):
+    """The rows that a search may return, in two forms."""
+
+    mask: np.ndarray
+    rows: np.ndarray
+
+
+class KeyFilter:
+    """A set of keys that is looked up once, and then serves any number of searches as `only` or `exclude`.
+
+    If the vectors gain or lose keys, as in an update, or it is used with others, it looks its keys up again.
+
+    Parameters
+    ----------
+    keys : iterable
+        The keys. Those that the vectors lack are passed over.
+
+    Examples
+    --------
+    >>> in_stock = w2v.KeyFilter(["85123A", "71053", "84406B"])
+    >>> model.recommend(basket, only=in_stock)  # doctest: +SKIP
+    """
+
+    def __init__(self, keys: Iterable[Key]) -> None:
+        self._keys = [keys] if isinstance(keys, str) else list(keys)
+        if any(isinstance(key, FLAG_TYPES) for key in self._keys):
+            raise TypeError("a KeyFilter takes keys; give a boolean mask to the search itself")
+        self._found: tuple[KeyOrder, Allowed] | None = None
+
+    def __repr__(self) -> str:
+        return f"KeyFilter<{len(self._keys)} keys>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._keys,)
+
+    def rows_in(self, wv: VectorStore, order: KeyOrder) -> Allowed:
+        """Return where the keys are. Searches call it.
+
+        Parameters
+        ----------
+        wv : KeyedVectors
+            The vectors to search.
+        order : KeyOrder
+            What their `key_order` returns now.
+        """
+        found = self._found
+        if found is None or found[0] is not order or len(found[1].mask) != len(order.keys):
+            mask = _mask(wv, "KeyFilter", self._keys, len(order.keys))
+            found = (order, Allowed(mask, np.flatnonzero(mask)))
+            self._found = found
+        return found[1]
 
 
 def _checked_mask(name: str, mask: np.ndarray, n_keys: int) -> np.ndarray:
@@ -30,6 +84,9 @@ def _key_type_of(item: object) -> type | tuple[type, ...]:
 
 def _mask(wv: VectorStore, name: str, given: Filter, n_keys: int) -> np.ndarray:
     """Return whether the filter names each key. Keys that are not here are passed over, if they could be keys."""
+    if isinstance(given, KeyFilter):
+        mask = given.rows_in(wv, wv.key_order()).mask[:n_keys]
+        return np.pad(mask, (0, n_keys - len(mask)))  # another thread may be adding keys
     if isinstance(given, np.ndarray) and given.dtype == bool:
         return _checked_mask(name, given, n_keys)
     items = list(given) if isinstance(given, Iterable) and not wv.is_one_key(given) else [given]
@@ -42,9 +99,10 @@ def _mask(wv: VectorStore, name: str, given: Filter, n_keys: int) -> np.ndarray:
     for item in items:
         if isinstance(item, FLAG_TYPES) or not isinstance(item, Hashable):
             raise TypeError(f"{advice}, not {item!r:.60}")
-        row = wv.key_to_index.get(wv.prepared_key(item))
+        key = wv.prepared_key(item)
+        row = wv.key_to_index.get(key)
         if row is None:
-            unknown_by_type[type(item)] = item
+            unknown_by_type[type(key)] = key
         elif row < n_keys:
             mask[row] = True
     for item in unknown_by_type.values():
@@ -64,3 +122,13 @@ def allowed_mask(wv: VectorStore, n_keys: int, only: Filter, exclude: Filter, ro
     if exclude is not None:
         allowed &= ~_mask(wv, "exclude", exclude, n_keys)
     return allowed
+
+
+def allowed_rows(wv: VectorStore, order: KeyOrder, only: Filter, exclude: Filter) -> Allowed | None:
+    """Return the rows of vectors with this `key_order` that are among `only` and not among `exclude`; None for all."""
+    if only is None and exclude is None:
+        return None
+    if isinstance(only, KeyFilter) and exclude is None:
+        return only.rows_in(wv, order)
+    mask = allowed_mask(wv, len(order.keys), only, exclude, slice(None))
+    return Allowed(mask, np.flatnonzero(mask))

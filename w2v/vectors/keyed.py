@@ -125,6 +125,7 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         derived: KeyedVectors = KeyedVectors(vectors.shape[1], dtype=vectors.dtype)
         derived._start_with(keys, vectors, expandos)
         derived.preparation = self.preparation
+        derived.keys_are_ids = self.keys_are_ids
         return derived
 
     @classmethod

@@ -175,7 +175,7 @@ class Queries(WritableStore):
             Search only this many first rows, which are usually the commonest keys. It overrides the clips.
         indexer : ApproximateIndex, optional
             Search this index instead of all rows.
-        only, exclude : keys or boolean mask, optional
+        only, exclude : keys, boolean mask or KeyFilter, optional
             Return only these keys, or none of these. Keys that are not here are passed over.
 
         Returns
@@ -240,7 +240,7 @@ class Queries(WritableStore):
             How many keys to return for each.
         restrict_vocab : int, optional
             Search only this many first rows.
-        only, exclude : keys or boolean mask, optional
+        only, exclude : keys, boolean mask or KeyFilter, optional
             Return only these keys, or none of these, for all the queries.
         indexer : ApproximateIndex, optional
             Search this index instead of all rows.

@@ -14,6 +14,8 @@ BLOCK_ROWS = 4096
 BLOCK_QUERIES = 1536
 FEW_QUERIES = 8
 """Fewer queries than this are quicker one by one."""
+SHARE_WORTH_GATHERING = 0.25
+"""For more of the rows than this, scoring them all is quicker than copying those that are wanted."""
 BYTES_PER_THREAD = 4 << 20
 PRODUCTS_WORTH_THREADS = 1 << 24
 GRAPH_BLOCKS_PER_CORE = 8
@@ -67,6 +69,14 @@ def cosines(vectors: Matrix, query: np.ndarray) -> np.ndarray:
         for start, block in _blocks(vectors):
             kernels.build.cosines(block, query, scores[start : start + len(block)])
     return scores
+
+
+def _cosines_among(vectors: Matrix, query: np.ndarray, among: np.ndarray | None) -> np.ndarray:
+    if among is None:
+        return cosines(vectors, query)
+    if len(among) > SHARE_WORTH_GATHERING * len(vectors):
+        return cosines(vectors, query)[among]
+    return np.concatenate([cosines(block, query) for _, block in _blocks(vectors, among)])
 
 
 class Best:
@@ -125,9 +135,9 @@ def nearest(
     best = Best(len(queries), min(k, n_rows))
     if not best.rows.size:
         return best.ranked()
-    if len(queries) < FEW_QUERIES and among is None:
-        best.offer(np.array([cosines(vectors, query) for query in queries]))
-        return best.ranked()
+    if len(queries) < FEW_QUERIES:
+        best.offer(np.array([_cosines_among(vectors, query, among) for query in queries]))
+        return _as_rows(best, among)
 
     def scan(part: slice) -> None:
         for start, block in _blocks(vectors, among):
@@ -135,6 +145,10 @@ def nearest(
 
     threads = available_cores() if queries.size * n_rows > PRODUCTS_WORTH_THREADS else 1
     list(map_in_order(scan, _query_parts(len(queries), threads), threads))
+    return _as_rows(best, among)
+
+
+def _as_rows(best: Best, among: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     places, scores = best.ranked()
     if among is None:
         return places, scores

@@ -6,6 +6,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2v.records.ids import id_text
 from w2v.text.preparation import Preparation
 from w2v.vectors import search
 from w2v.vectors.keys import INTEGERS, SCALAR_KEY_TYPES, Key
@@ -17,6 +18,9 @@ class VectorStore(KeyedRows):
 
     preparation: Preparation | None = None
     """How raw text became these keys, if w2v prepared it. Lookups apply it to a string that is not a key."""
+
+    keys_are_ids: bool | None = None
+    """True if the keys are ids from a log. A lookup then takes 71053 for "71053", and never for a row's number."""
 
     _key_types: tuple[Hashable, frozenset[type]] = (None, frozenset())
     _searches_left = 8
@@ -80,8 +84,11 @@ class VectorStore(KeyedRows):
         Returns
         -------
         hashable
-            For a string that is not a key, what the vectors' `preparation` makes of it. Otherwise `key` itself.
+            For a string that is not a key, what the vectors' `preparation` makes of it. If the keys are ids from a
+            log, the id as text. Otherwise `key` itself.
         """
+        if self.keys_are_ids and key not in self.key_to_index:
+            return id_text(key) or key
         if self.preparation is None or not isinstance(key, str) or key in self.key_to_index:
             return key
         return " ".join(self.preparation(key)) or key
@@ -116,11 +123,12 @@ class VectorStore(KeyedRows):
             if row is not None:
                 return row
         index = self.key_to_index.get(key)
-        if index is None and self.preparation is not None:
+        if index is None and (self.preparation is not None or self.keys_are_ids):
             index = self.key_to_index.get(self.prepared_key(key))
         if index is not None:
             return index
-        if isinstance(key, INTEGERS) and 0 <= key < len(self) and not self.has_keys_of_type(INTEGERS):
+        is_row_number = isinstance(key, INTEGERS) and 0 <= key < len(self) and not self.keys_are_ids
+        if is_row_number and not self.has_keys_of_type(INTEGERS):
             return int(key)
         if default is None:
             raise KeyError(f"Key '{key}' not present")
@@ -166,7 +174,7 @@ class VectorStore(KeyedRows):
         prepare : bool, default True
             Whether strings that are not keys go through `preparation`. Pass False for tokens that already have.
         """
-        if prepare and self.preparation is not None:
+        if prepare and (self.preparation is not None or self.keys_are_ids):
             keys = [self.prepared_key(key) for key in keys]
         return self._vectors_of_tokens(keys)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple, cast
 
+from w2v.corpus.sessions import Sessions
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.models.word2vec import Word2Vec
 from w2v.text.preparation import preparation_of
@@ -25,6 +26,7 @@ from w2v.workflows.named_models import (
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
 FOR_WORDS = {"window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
 FOR_ITEMS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
+FOR_SESSIONS = {"window": 3, "negative": 15, "ns_exponent": -0.2, "alpha": 0.04, "sample": 0}
 SHORT_NGRAMS = (1, 2)
 SHORT_KEY = 3
 """Keys of up to this length, such as most Chinese words, would have no usual n-gram that another key has too."""
@@ -99,6 +101,8 @@ def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> R
         The user's settings.
     """
     words = counter.choose_words(counted)
+    if isinstance(counted.source, Sessions):
+        return _recipe_for_sessions(words, given)
     ranks = counter.mpi_ranks
     logger.info("training small models on a sample of the corpus, to choose the settings")
     sample = take_sample(counted.corpus, words.keys, SAMPLE_TOKENS, ranks)
@@ -116,6 +120,17 @@ def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> R
 
     settings = _overridden({**settings, "epochs": epochs}, given, verdict.are_words, words.keys)
     return Recipe(implied_name(given) or name, settings, verdict, reason_for_epochs)
+
+
+def _recipe_for_sessions(words: Vocabulary, given: GivenSettings) -> Recipe:
+    """CBOW learns what `recommend` asks of it: the item that goes with several others."""
+    if "epochs" in given:
+        epochs = cast(int, given["epochs"])
+        reason_for_epochs = f"{epochs} epochs, as given"
+    else:
+        epochs, reason_for_epochs = _choose_epochs(words, None, "cbow", FOR_SESSIONS, are_words=False)
+    settings = _overridden({**FOR_ALL, **FOR_SESSIONS, "epochs": epochs}, given, False, words.keys)
+    return Recipe(implied_name(given) or "cbow", settings, Verdict(False, "they come from a log"), reason_for_epochs)
 
 
 def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Sample) -> Verdict:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.rereading import may_vary
+from w2v.corpus.sessions import Sessions
 from w2v.files import PathLike
 from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
@@ -66,7 +67,8 @@ def train(
     Parameters
     ----------
     corpus : path or corpus
-        A file or folder, a list of `Path`s, a pandas or Arrow table or column, token lists, or any other corpus.
+        A file or folder, a list of `Path`s, a pandas or Arrow table or column, token lists, `Sessions`, or any other
+        corpus.
     model : str, default "auto"
         "skipgram", "cbow", "structured", "doc2vec", "glove", "ppmi-svd", "lsa", "brown", "pairs", "dependency",
         "contextual", "random" or "one-hot". "auto" chooses a model and its settings from measurements of the corpus,
@@ -187,7 +189,7 @@ def _train_automatically(
 
 def _reusable(counted: CountedCorpus, has_callbacks: bool) -> CountedCorpus:
     """The same corpus, in a form that a second run can read even if it came from a pipe or a generator."""
-    if may_vary(counted.source, has_callbacks):
+    if may_vary(counted.source, has_callbacks) or isinstance(counted.source, Sessions):
         return counted
     return replace(counted, source=EncodedCorpus(counted.corpus, preparation_of(counted.source)))
 

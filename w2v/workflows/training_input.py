@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias, cast
 import numpy as np
 
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.sessions import Sessions
 from w2v.corpus.text_files import TextFiles
 from w2v.corpus.weighted import Weighted
 from w2v.files import names_files
@@ -95,6 +96,9 @@ def open_input(
         raise SettingError("model", f"{name} reads CoNLL-U files as they are, without weights or preparation")
     if not kind.takes_weights and (weights is not None or isinstance(source, Weighted)):
         raise SettingError("weights", f"does not apply to the model {name}")
+
+    if isinstance(source, Sessions) and (weights is not None or finding_phrases is not None):
+        raise SettingError("phrases" if weights is None else "weights", "does not apply to a log of sessions")
 
     start = initial_vectors(settings)
     finding = None

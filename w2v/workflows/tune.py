@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from w2v.corpus.aliases import AnyCorpus
+from w2v.corpus.sessions import Sessions
 from w2v.evaluation.scores import NothingCoveredWarning
 from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
@@ -110,7 +111,7 @@ def tune(
     source, settings, _, _ = open_input(
         corpus, name, usual, settings, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
     )
-    if not kind_named(name).reads_parses:
+    if not kind_named(name).reads_parses and not isinstance(source, Sessions):
         source = encode(source, _least_count_needed(name, usual, space, settings))
     validation = settings.get("validation")
     if isinstance(validation, Iterator):

@@ -1,0 +1,126 @@
+"""The flags that make a table a log of sessions, for every command that reads one."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from w2v.cli import options, preparing
+from w2v.cli.given import flag_of, refuse_flags
+
+if TYPE_CHECKING:
+    from w2v.corpus.protocol import Source
+    from w2v.corpus.sessions import Sessions
+    from w2v.records import Reading
+
+
+class LogFlags(NamedTuple):
+    """What the user said about the log and the items' features."""
+
+    by: str | None = None
+    item: str | None = None
+    order: str | None = None
+    gap: str | None = None
+    day_first: bool | None = None
+    before: str | None = None
+    features: str | None = None
+    feature_item: str | None = None
+    tags: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+    @property
+    def is_given(self) -> bool:
+        """Whether any of the flags was."""
+        return self != LogFlags()
+
+    def open(self, paths: Sequence[str], reading: "Reading") -> "Sessions":
+        """Read the log from these files and folders."""
+        from w2v.corpus.sessions import Sessions
+
+        if self.by is None or self.item is None:
+            raise click.UsageError("a log needs --by and --item: the column of the users or orders, and of the items")
+        sessions = Sessions(
+            list(paths),
+            by=self.by,
+            item=self.item,
+            order=self.order,
+            gap=self.gap,
+            day_first=self.day_first,
+            features=self._read_features(paths, reading),
+            **_file_arguments(reading),
+        )
+        if self.before is None:
+            return sessions
+        past, _ = sessions.split(self.before)
+        return past
+
+    def _read_features(self, paths: Sequence[str], reading: "Reading") -> dict[str, list[str]] | None:
+        from w2v.records.logs import read_features
+
+        if not self.tags and not self.words:
+            if self.features or self.feature_item:
+                raise click.UsageError("name the columns of --features with --feature-tags or --feature-words")
+            return None
+        item = self.feature_item or self.item
+        assert item is not None
+        if self.features is not None:
+            return read_features(self.features, item=item, tags=self.tags, words=self.words, encoding=reading.encoding)
+        if "-" in paths:
+            raise click.UsageError("standard input cannot be read twice, so give the features' table as --features")
+        return read_features(list(paths), item=item, tags=self.tags, words=self.words, **_file_arguments(reading))
+
+
+def _file_arguments(reading: "Reading") -> options.Arguments:
+    return {
+        "encoding": reading.encoding,
+        "input_format": reading.input_format,
+        "delimiter": reading.delimiter,
+        "header": reading.header,
+        "quoted": reading.quoted,
+    }
+
+
+_COLUMN_FLAGS = options.combined(
+    click.option("--by", metavar="NAME|N", help="A log's column of users, visits or orders."),
+    click.option("--item", metavar="NAME|N", help="A log's column of items."),
+    click.option("--order", metavar="NAME|N", help="A log's column of times, or of numbers to sort by."),
+    click.option("--gap", metavar="TIME", help="A longer pause, such as 30m, ends a session."),
+    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024, if no date shows it."),
+)
+COLUMN_PARAMETERS = ("by", "item", "order", "gap", "day_first")
+
+log_options = options.combined(_COLUMN_FLAGS, options.gathered("log", COLUMN_PARAMETERS, LogFlags))
+"""For a command that only asks about a log. It gets `log`, a `LogFlags`."""
+
+training_log_options = options.combined(
+    _COLUMN_FLAGS,
+    click.option("--before", metavar="TIME", help="Use only the log's rows before this, and keep the rest for a test."),
+    click.option("--features", metavar="FILE", help="A table of the items' features.  [default: the log]"),
+    click.option("--feature-item", metavar="NAME|N", help="Its column of items.  [default: as --item]"),
+    click.option("--feature-tags", "tags", metavar="NAME|N", multiple=True, help="Its column of brands or the like."),
+    click.option("--feature-words", "words", metavar="NAME|N", multiple=True, help="Its column of titles or the like."),
+    options.gathered("log", LogFlags._fields, LogFlags),
+)
+"""For a command that learns from a log. It gets `log`, a `LogFlags`."""
+
+
+def open_log(paths: Sequence[str], log: LogFlags, text: preparing.TextFlags) -> tuple["Sessions", list[str | None]]:
+    """Return the log that a command's corpus is, and all the files that go into it."""
+    from w2v.records import list_files
+
+    for name in text.arguments:
+        if name == "text_column" or name not in options.TABLE:
+            raise click.UsageError(f"{flag_of(name)} is for text, and not for a log")
+    refuse_flags(["prepare"], "is for text")
+    files = list_files(paths)
+    sessions = log.open(files, options.as_reading(encoding=text.encoding, **text.arguments))
+    return sessions, [*files, log.features]
+
+
+def open_corpus(
+    paths: tuple[str, ...], log: LogFlags, text: preparing.TextFlags, keep_documents: bool = False
+) -> tuple["Source", list[str | None]]:
+    """Return a command's corpus, which is a log or text, and all the files that go into it."""
+    if log.is_given:
+        return open_log(paths, log, text)
+    return preparing.open_text(paths, text, keep_documents)
