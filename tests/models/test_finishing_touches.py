@@ -191,3 +191,66 @@ def test_a_model_with_the_earlier_finishing_touches_answers_as_it_did():
     expected = w2v.KeyedVectors.load_word2vec_format(data / "version1-auto-expected.vec")
     assert not model.polish and not model.affixes
     np.testing.assert_allclose(model.wv[expected.index_to_key], expected.vectors, atol=1e-6)
+
+
+@pytest.mark.parametrize("how", ["init", "update"])
+def test_a_new_word_does_not_start_on_top_of_one_that_is_spelt_alike(how):
+    model = trained("affixes")
+    look_alike = "x" + STEMS[0]
+    more = [[look_alike, STEMS[30], STEMS[31]]] * 5
+    if how == "init":
+        model = w2v.FastText(more, init=model, **COMMON, **KINDS["affixes"][1])
+    else:
+        model.build_vocab(more, update=True)
+        model.train(more, total_examples=5, epochs=3)
+    assert model.wv.similarity(look_alike, STEMS[0]) < 0.5
+
+
+def test_words_that_a_new_corpus_lacks_keep_their_ties():
+    first = trained("affixes")
+    still = {**COMMON, **KINDS["affixes"][1], "alpha": 1e-9, "min_alpha": 1e-9}
+    second = w2v.FastText(TEXT[:1], init=first, **still)
+    third = w2v.FastText(TEXT[:1], init=pickle.loads(pickle.dumps(second)), **still)
+    np.testing.assert_allclose(third.wv[STEMS], first.wv[STEMS], atol=0.01)
+
+
+def test_frozen_words_are_trained_beside_as_training_left_them(kind):
+    first = trained(kind)
+    loss = first.held_out_loss(TEXT)
+    first.wv.freeze(STEMS)
+    assert first.held_out_loss(TEXT) == pytest.approx(loss, rel=0.005)
+
+
+def test_a_frozen_word_without_init_leaves_the_others_their_touches(kind):
+    model = trained(kind, freeze=STEMS[:1])
+    assert not np.allclose(model.wv[STEMS[1]], trained_vectors(model)[model.wv.get_index(STEMS[1])], atol=0.01)
+    assert np.abs(model.wv[STEMS[0]]).max() <= 1 / COMMON["vector_size"]
+
+
+def test_checkpoints_and_interrupted_runs_know_unseen_words(tmp_path):
+    model = w2v.FastText(**COMMON, **KINDS["affixes"][1])
+    model.build_vocab(TEXT)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(TEXT, total_examples=1, epochs=3, callbacks=[Crash()], checkpoint=tmp_path / "run.w2v")
+    for wv in model.wv, w2v.load(tmp_path / "run.w2v").wv:
+        assert np.mean([wv.similarity(stem, stem + "ed") for stem in STEMS]) > 0.9
+
+
+def test_a_word_without_any_known_ngram_has_no_neighbours():
+    wv = trained("affixes", bucket=2_000_000).wv
+    with pytest.raises(KeyError, match="'qqq' is not in the vocabulary"):
+        wv.most_similar("qqq")
+    assert wv.most_similar(STEMS[0] + "ed")
+
+
+def test_the_suffix_ftz_quantises(run):
+    model = trained("affixes")
+    model.save("model.w2v")
+    run("convert", "model.w2v", "model.ftz")
+    assert Path("model.ftz").stat().st_size < NGRAMS["bucket"] * COMMON["vector_size"]
+    np.testing.assert_allclose(w2v.load("model.ftz").wv[STEMS], model.wv[STEMS], atol=0.5)
+
+
+def test_affixes_bring_subwords_to_a_named_model_and_change_nothing_else():
+    model = w2v.train(TEXT, "cbow", affixes=True, epochs=1, vector_size=8, verbose=False)
+    assert (model.affixes, model.alpha, model.sample) == (True, 0.025, 1e-3)

@@ -156,12 +156,12 @@ def test_a_language_is_taken_for_words_whatever_its_characters_and_lengths(spell
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("length", [80, 2000])
-def test_rules_of_hyphens_do_no_harm(length, seed):
+@pytest.mark.parametrize(("length", "affixes"), [(80, True), (80, False), (2000, False)])
+def test_rules_of_hyphens_do_no_harm(length, affixes, seed):
     sentences, topic_of = language(seed)
     ruled = [[*sentence, "-" * length] if line % 30 == 0 else sentence for line, sentence in enumerate(sentences)]
-    model = w2v.train(ruled, workers=1, verbose=False)
-    assert model.affixes
+    model = w2v.train(ruled, affixes=affixes, workers=1, verbose=False)  # without affixes, n-grams are trained
+    assert model.polish
     assert model.alpha == defaults.FOR_WORDS["alpha"]
     assert share_in_group(model.wv, topic_of) > 0.95
 

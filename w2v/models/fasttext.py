@@ -1,5 +1,6 @@
 """FastText, with gensim 4's interface, and its way in and out of fastText's own files."""
 
+import copy
 import logging
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -15,7 +16,7 @@ from w2v.files import PathLike, name_of
 from w2v.formats import facebook
 from w2v.formats.models import read_content
 from w2v.formats.native import Saved
-from w2v.formats.saveable import restore
+from w2v.formats.saveable import Fields, restore
 from w2v.formats.storable import to_saved
 from w2v.gensim_names import explains_old_arguments
 from w2v.models.callbacks import CallbackAny2Vec
@@ -26,7 +27,9 @@ from w2v.training import huffman
 from w2v.training.input_rows import InputLayer, lend_subword_rows, lend_whole_words
 from w2v.training.output_rows import OutputLayer
 from w2v.training.starting import open_init
+from w2v.training.touches import EARLIER_COUNT, all_counts
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, VectorsLike, vectors_in
+from w2v.vectors.edits import take_rows
 from w2v.vectors.fasttext_layout import vectors_as_file
 from w2v.vectors.quantized import Quantized
 
@@ -276,10 +279,42 @@ class FastText(Word2Vec, kind="FastText"):
     def _uses_affixes(self) -> bool:
         return self.affixes
 
-    def _finish_vectors(self, had_touches: bool) -> None:
-        super()._finish_vectors(had_touches)
+    def _add_words(self, keys: Sequence[Hashable], counts: np.ndarray) -> None:
+        n_old_words = len(self.wv)
+        super()._add_words(keys, counts)
+        if self.affixes and n_old_words:
+            # Fitted n-grams would start "alice" on top of "police", and a few uses would never part the two.
+            self._start_afresh(np.arange(n_old_words, len(self.wv)))
+
+    def _apply_start(self) -> None:
+        init = self._start.init
+        initial = self._start.vectors()
+        super()._apply_start()
+        if not self.affixes or initial is None:
+            return
+        rows = np.array([initial.key_to_index.get(key, -1) for key in self.wv.index_to_key], np.int64)
+        self._start_afresh(np.flatnonzero(rows < 0))
+        if isinstance(init, Word2Vec) and "count" in initial.expandos:
+            self.wv.set_vecattrs(EARLIER_COUNT, take_rows(all_counts(initial), rows))
+
+    def _start_afresh(self, rows: np.ndarray) -> None:
+        """Give new words just their own random rows as vectors, without their n-grams."""
+        if len(rows):
+            self.wv.set_rows(rows, np.asarray(self.wv.vectors_vocab)[rows])
+
+    def _finish_vectors(self, frozen: dict[Hashable, np.ndarray]) -> None:
+        super()._finish_vectors(frozen)
         if self.affixes:
             self.wv.fit_ngrams()
+
+    def to_fields(self) -> Fields:
+        """Return the values that files and pickles hold. In the middle of a run, n-grams are fitted for them."""
+        fields = super().to_fields()
+        is_unfinished = self.affixes and len(self.wv) > 0 and self._layer.touches is None
+        if is_unfinished and not isinstance(self.wv.splitter, str):  # a loaded splitter is only a name
+            fields["wv"] = copy.copy(fields["wv"])
+            fields["wv"].fit_ngrams()
+        return fields
 
     def _setting(self, name: str) -> object:
         if name in ("min_n", "max_n", "bucket", "splitter"):

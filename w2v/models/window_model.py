@@ -3,10 +3,12 @@
 import copy
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import ClassVar, cast
+
+import numpy as np
 
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.collecting import Pruning
@@ -28,13 +30,14 @@ from w2v.text.opening import as_source
 from w2v.text.pipeline import with_preparation
 from w2v.threads import thread_count
 from w2v.training.counted_corpus import CountedCorpus
+from w2v.training.epoch import DivergenceError
 from w2v.training.growing import vocabulary_change
 from w2v.training.input_rows import InputLayer
 from w2v.training.network import Network
 from w2v.training.passes import CorpusPasses
 from w2v.training.run import Run, RunOptions, logged_progress
 from w2v.training.starting import Start
-from w2v.training.touches import give_touches, is_frozen
+from w2v.training.touches import frozen_vectors, give_touches, has_frozen_meanings
 from w2v.training.trainable import measure_loss
 from w2v.training.unknown_words import CheckedPasses
 from w2v.vectors import KeyedVectors
@@ -323,35 +326,43 @@ class WindowModel(GrowingModel):
         only_known_words = Pruning(math.inf, self.wv.index_to_key)
         passes = CorpusPasses(source, self.training_settings(), self._last_read, only_known_words, bool(callbacks))
         run = Run(self, CheckedPasses(passes, self.wv), options, held_out, callbacks, self.mpi_ranks)
-        had_touches = self._take_touches_off()
-        totals = run.train()
-        self._finish_vectors(had_touches)
+        frozen = self._take_touches_off()
+        try:
+            totals = run.train()
+        except DivergenceError:
+            raise
+        except BaseException:
+            with suppress(ValueError):  # the run may have failed because the arrays do not fit each other
+                self._finish_vectors(frozen)  # what has been learnt is kept, and must be fit for use
+            raise
+        self._finish_vectors(frozen)
         self.train_count += 1
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
 
-    def _take_touches_off(self) -> bool:
-        """Put the vectors back as training left them. Returns whether they had finishing touches."""
+    def _take_touches_off(self) -> dict[Hashable, np.ndarray]:
+        """Put the vectors back as training left them. Returns the finished vectors of the frozen words."""
         touches = self._layer.touches
         if touches is None:
-            return False
+            return {}
+        frozen = frozen_vectors(self.wv)
         touches.take_off(self.wv)
         self._layer = replace(self._layer, touches=None)
-        return True
+        return frozen
 
     def _uses_affixes(self) -> bool:
         return False
 
-    def _finish_vectors(self, had_touches: bool) -> None:
+    def _finish_vectors(self, frozen: dict[Hashable, np.ndarray]) -> None:
         """Give the vectors the finishing touches that the settings ask for, at the end of a run."""
-        if not self.polish and not self._uses_affixes():
+        if not self.polish and not self._uses_affixes() and not frozen:
             return
         self._settle()  # a callback may have edited the vectors
-        if is_frozen(self.wv).any() and not had_touches:
-            return  # the other words would move away from the frozen ones
+        if not frozen and has_frozen_meanings(self.wv):
+            return  # the other words would move away from those that were finished elsewhere
         outputs = self._layer.outputs if self.negative and not self.structured else None
         with undone_on_failure(self.wv):
-            touches = give_touches(self.wv, outputs, polish=self.polish, affixes=self._uses_affixes())
+            touches = give_touches(self.wv, outputs, frozen, polish=self.polish, affixes=self._uses_affixes())
         self._layer = replace(self._layer, touches=touches)
 
     def _encode_whole(self, corpus: AnyCorpus) -> EncodedCorpus:

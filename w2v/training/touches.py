@@ -1,5 +1,6 @@
 """The finishing touches of a word model, and the record by which the next run takes them off again."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ NO_MARK = float(np.finfo(np.float32).max)
 """For a word that has had no touches. No vector has this mark, and unlike NaN it can be saved."""
 MARK_TOLERANCE = 1e-3
 """Subword vectors are computed again now and then, which rounds them differently."""
+EARLIER_COUNT = "earlier_count"
+"""The attribute that says how often each word occurred in the corpora of the model that was given as `init`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +47,12 @@ class Touches:
         return self.taken(rows)
 
     def trained_vectors(self, wv: KeyedVectors) -> np.ndarray:
-        """A new matrix of the vectors to train on from. Those that are new, edited or frozen are as `wv` has them."""
+        """A new matrix of the vectors to train on from. Those that are new or edited are as `wv` has them."""
         vectors = np.array(wv.vectors, np.float32)
         if vectors.shape != self.trained.shape:
             return vectors
         is_unedited = np.isclose(_marks(vectors), self.marks, MARK_TOLERANCE, MARK_TOLERANCE).all(axis=1)
-        restored = is_unedited & ~is_frozen(wv)
-        vectors[restored] = self.trained[restored]
+        vectors[is_unedited] = self.trained[is_unedited]
         return vectors
 
     def take_off(self, wv: KeyedVectors) -> None:
@@ -73,8 +75,29 @@ def is_frozen(wv: KeyedVectors) -> np.ndarray:
     return np.zeros(len(wv), bool) if locks is None else locks == 0
 
 
-def give_touches(wv: KeyedVectors, outputs: np.ndarray | None, *, polish: bool, affixes: bool) -> Touches:
-    """Finish vectors that have just been trained. Frozen words stay as they are.
+def frozen_vectors(wv: KeyedVectors) -> dict[Hashable, np.ndarray]:
+    """A copy of the vector of each frozen word."""
+    rows = np.flatnonzero(is_frozen(wv)).tolist()
+    if not rows:
+        return {}
+    return dict(zip([wv.index_to_key[row] for row in rows], wv.vectors_at(rows), strict=True))
+
+
+def has_frozen_meanings(wv: KeyedVectors) -> bool:
+    """Whether some frozen word has more than the small random numbers that a new word starts with."""
+    return bool((np.abs(wv.vectors[is_frozen(wv)]) > 1 / wv.vector_size).any())
+
+
+def all_counts(wv: KeyedVectors) -> np.ndarray:
+    """How often each word has been trained on, by this model and by those that it started from."""
+    counts: np.ndarray = wv.expandos["count"] + wv.expandos.get(EARLIER_COUNT, 0)
+    return counts
+
+
+def give_touches(
+    wv: KeyedVectors, outputs: np.ndarray | None, frozen: dict[Hashable, np.ndarray], *, polish: bool, affixes: bool
+) -> Touches:
+    """Finish vectors that have just been trained. Frozen words end as they were before the run.
 
     Parameters
     ----------
@@ -82,6 +105,8 @@ def give_touches(wv: KeyedVectors, outputs: np.ndarray | None, *, polish: bool, 
         Settled vectors, with counts.
     outputs : ndarray or None
         An output vector for each word, if the model has such.
+    frozen : dict
+        What `frozen_vectors` returned before earlier touches were taken off.
     polish, affixes : bool
         The model's settings of these names.
     """
@@ -93,9 +118,9 @@ def give_touches(wv: KeyedVectors, outputs: np.ndarray | None, *, polish: bool, 
     if polish and outputs is not None:
         finished = with_outputs(finished, outputs)
     if affixes:
-        finished = tied_by_affixes(wv.index_to_key, finished, wv.expandos["count"])
-    frozen = is_frozen(wv)
-    finished[frozen] = trained[frozen]
+        finished = tied_by_affixes(wv.index_to_key, finished, all_counts(wv))
+    for row in np.flatnonzero(is_frozen(wv)).tolist():
+        finished[row] = frozen.get(wv.index_to_key[row], trained[row])
 
     ngram_mean = None
     if polish and not affixes and isinstance(wv, FastTextKeyedVectors):

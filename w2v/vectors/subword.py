@@ -17,6 +17,7 @@ from w2v.vectors.keys import Key
 from w2v.vectors.polishing import fitted_pieces
 from w2v.vectors.quantized import Matrix, halved, quantize
 from w2v.vectors.settling import GROWTH
+from w2v.vectors.spelling import not_known
 from w2v.vectors.word_means import SubwordStore, WordMeans
 
 WORD_WORTH = 20
@@ -202,6 +203,21 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
             If the word is out of the vocabulary, and is not a string or the model has no n-grams.
         """
         return super().get_vector(word, norm)
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Key] | np.ndarray,
+        weights: Sequence[float] | np.ndarray | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        if not ignore_missing:
+            for key in keys:
+                # An unseen word without any known n-gram is missing too, since zeros are near to nothing.
+                if isinstance(key, str) and not self.has_index_for(key) and not self.get_vector(key).any():
+                    raise KeyError(not_known(self, key))
+        return super().get_mean_vector(keys, weights, pre_normalize, post_normalize, ignore_missing)
 
     def get_sentence_vector(self, sentence: Sequence[str] | str) -> np.ndarray:
         """Return the mean of the words' unit vectors, leaving out those that are zero.

@@ -68,6 +68,15 @@ def ngram_lengths(given: GivenSettings, usual: tuple[int, int] = USUAL_NGRAMS) -
     return {"min_n": shortest, "max_n": longest}
 
 
+def subword_settings(
+    given: GivenSettings, by_default: bool = False, lengths: tuple[int, int] = USUAL_NGRAMS
+) -> dict[str, object]:
+    """Return the settings that give "auto" subwords, or none. It has them `by_default`, or if a setting needs them."""
+    if not given.get("subwords", by_default or asks_for_subwords(given)):
+        return {}
+    return {"subwords": True, **ngram_lengths(given, lengths)}
+
+
 def implied_name(settings: GivenSettings) -> str | None:
     """Return the model that some setting needs, if one does."""
     if settings.get("position_weights") or "cbow_mean" in settings or settings.get("sg") == 0:
@@ -85,9 +94,7 @@ def stand_in(name: str, settings: GivenSettings) -> tuple[str, Model]:
     if name != "auto":
         return name, new_model(name, **settings)
     name = implied_name(settings) or "skipgram"
-    if settings.get("subwords", asks_for_subwords(settings)):
-        settings = {**settings, "subwords": True, **ngram_lengths(settings)}
-    return name, new_model(name, **settings)
+    return name, new_model(name, **{**settings, **subword_settings(settings)})
 
 
 def new_model(name: str, /, **given: object) -> Model:
@@ -101,6 +108,7 @@ def new_model(name: str, /, **given: object) -> Model:
     kind = kind_named(name)
     settings = reusable_settings(given)
     has_subwords = _has_subwords(name, kind, settings)
+    has_fasttext_defaults = has_subwords and (bool(settings.get("subwords")) or _inherits_subwords(settings))
     settings.pop("subwords", None)
     if not has_subwords and not settings.get("affixes"):
         settings.pop("affixes", None)
@@ -115,7 +123,7 @@ def new_model(name: str, /, **given: object) -> Model:
 
     if issubclass(model_class, models.Word2Vec):
         _refuse_without_effect(name, kind, settings)
-        settings = _window_model_defaults(has_subwords, settings) | dict(kind.implied) | settings
+        settings = _window_model_defaults(has_fasttext_defaults, settings) | dict(kind.implied) | settings
     if "min_alpha" in known and "alpha" in settings:
         first_rate = checked("alpha", cast(float, settings["alpha"]))
         usual_last_rate = cast(float, DECLARED["min_alpha"].default)
@@ -138,7 +146,7 @@ def _has_subwords(name: str, kind: ModelKind, settings: GivenSettings) -> bool:
         return False
     if asked is not None:
         return bool(asked)
-    return _inherits_subwords(settings)
+    return bool(settings.get("affixes")) or _inherits_subwords(settings)
 
 
 def _unknown_setting(setting: str, name: str, kind: ModelKind) -> SettingError:
@@ -178,7 +186,7 @@ def uses_only_hierarchical_softmax(settings: GivenSettings) -> bool:
     return bool(settings.get("hs")) and not settings.get("negative")
 
 
-def _window_model_defaults(has_subwords: bool, settings: GivenSettings) -> dict[str, object]:
+def _window_model_defaults(has_fasttext_defaults: bool, settings: GivenSettings) -> dict[str, object]:
     """Where the defaults of skip-gram and CBOW by name differ from those of their classes, which are gensim's."""
     defaults: dict[str, object] = {}
     start = initial_vectors(settings)
@@ -186,6 +194,6 @@ def _window_model_defaults(has_subwords: bool, settings: GivenSettings) -> dict[
         defaults["vector_size"] = start.vector_size
     if settings.get("hs"):
         defaults["negative"] = 0
-    if has_subwords:
+    if has_fasttext_defaults:
         defaults.update(SUBWORD_DEFAULTS)
     return defaults

@@ -1,5 +1,6 @@
 """Choosing the format of an output file from its name, and writing a model or its vectors in that format."""
 
+import logging
 import os
 from collections.abc import Hashable, Sequence
 from typing import IO, Literal, TypeAlias, cast, get_args
@@ -9,6 +10,7 @@ from w2v.files import PathLike, is_path, suffix_of
 from w2v.formats import facebook_writer, word2vec
 from w2v.formats.saveable import Saveable
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, vectors_in
+from w2v.vectors.quantized import Quantized
 
 OutputFormat: TypeAlias = Literal["text", "binary", "glove", "w2v", "fasttext", "paths"]
 DefaultFormat: TypeAlias = Literal["text", "w2v", "fasttext"]
@@ -22,6 +24,8 @@ _SUFFIXES: dict[DefaultFormat, dict[str, OutputFormat]] = {
     "w2v": {".bin": "fasttext", ".ftz": "fasttext"},
     "fasttext": {".w2v": "w2v"},
 }
+
+logger = logging.getLogger(__name__)
 
 
 def choose_format(
@@ -86,7 +90,7 @@ def check_format_holds_keys(file_format: str, keys: Sequence[Hashable]) -> None:
 
 
 def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> None:
-    """Write a model, or as much of it as the format holds.
+    """Write a model, or as much of it as the format holds. For the suffix `.ftz`, word vectors are quantised.
 
     Parameters
     ----------
@@ -108,12 +112,24 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
     elif file_format == "fasttext":
         from w2v.models.fasttext import save_facebook_model  # other formats need not wait for this model
 
+        if is_path(target) and suffix_of(target) == ".ftz" and not _is_classifier(model):
+            model = _quantised(model)
         save_facebook_model(cast("models.FastText | FastTextKeyedVectors | models.Classifier", model), target)
     elif file_format == "paths":
         cast(models.Brown, model).save_paths(target)
     else:
         vectors = _word_vectors(model)
         vectors.save_word2vec_format(target, binary=file_format == "binary", write_header=file_format != "glove")
+
+
+def _quantised(model: Saveable) -> Saveable:
+    """Unquantised, fastText's file has a row for every bucket, which takes 800 MB by default."""
+    vectors = _word_vectors(model)
+    assert isinstance(vectors, FastTextKeyedVectors)
+    if isinstance(vectors.vectors_vocab, Quantized):
+        return model
+    logger.warning("a .ftz file is quantised, so its vectors are approximate; `w2v quantize` has options for that")
+    return vectors.quantize()
 
 
 def _is_classifier(model: Saveable) -> bool:

@@ -18,6 +18,11 @@ def say(verbose: bool, message: str) -> None:
         print(message, file=sys.stderr)
 
 
+def in_epochs(count: int) -> str:
+    """Return "1 epoch", "2 epochs" and so on."""
+    return "1 epoch" if count == 1 else f"{count} epochs"
+
+
 @contextmanager
 def reporting(model: Model, verbose: bool) -> Iterator[Progress | None]:
     """Show a progress bar while the model learns, and then a summary. A run that learns nothing is an error."""
@@ -35,7 +40,7 @@ def _summary(model: Model, seconds: float) -> str:
     report = model.report()
     corpus = f"{report.size:,} {report.unit}"
     if report.epochs:
-        corpus += f" x {report.epochs} epochs"
+        corpus += f" x {in_epochs(report.epochs)}"
     elif report.documents is not None:
         corpus += f" in {report.documents:,} documents"
     speed = report.size * max(report.epochs, 1) / seconds
