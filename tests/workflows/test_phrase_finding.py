@@ -72,3 +72,18 @@ def test_training_takes_the_options_and_the_model_remembers_every_pass(run):
     flags = "--phrase-connectors", "english", "--phrase-passes", 2, "--phrase-delimiter", "+"
     run("train", "a.txt", "-o", "a.w2v", "--model", "cbow", "--dim", 4, "--sample", 0, *flags)
     assert w2v.load("a.w2v").wv.preparation("the bank of england rules") == ["the", "bank+of+england+rules"]
+
+
+def test_a_small_corpus_keeps_phrases_of_its_frequent_words():
+    rng = random.Random(0)
+    parts = [f"f{number}" for number in range(60)] * 150 + [f"w{number}" for number in range(5000)]
+    parts += ["prime minister"] * 30 + ["minister"] * 90 + ["did not"] * 30 + ["not"] * 300
+    rng.shuffle(parts)
+    assert found([" ".join(parts).split()]) & {"prime minister", "did not"} == {"prime minister"}
+
+
+def test_a_name_of_two_frequent_words_is_joined_unless_a_threshold_is_given():
+    texts = [[f"w{number % 500}", f"v{number}"] for number in range(200_000)]
+    texts += [["washington", "post"]] * 6 + [["washington"], ["post"]] * 104
+    assert "washington post" in found(texts)
+    assert "washington post" not in found(texts, threshold=0.5)

@@ -13,7 +13,7 @@ from w2v.corpus.function_words import generality
 from w2v.corpus.joining import Joiner
 from w2v.corpus.labelled_texts import LABEL_PREFIX
 from w2v.corpus.rereading import may_vary
-from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases, npmi_scorer
+from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases, npmi_scorer, original_scorer
 from w2v.settings import SettingError
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.phrased import Phrased
@@ -24,6 +24,12 @@ FUNCTION_WORD = 1.5e-3
 """A word of more `generality` than this, such as "not" or "been", is at neither end of a phrase."""
 COMMON_WORD = 6e-4
 """One of more than this, such as "new" or "his", is there only beside a word that is bound to it, such as "york"."""
+MOST_FUNCTION_WORDS = 50
+"""In a small corpus, or one on a few subjects, words such as "minister" are everywhere too. So only so many count."""
+LEAST_PMI_OF_NAMES = 0.3
+WORD_OF_NAMES = 3e-4
+"""By default, words of less generality than this are also joined at a lower PMI, if gensim's score would join them.
+Names of two frequent words, such as "washington post", need that."""
 BOUND_SHARE = 0.5
 """A word is bound to another if it stands beside it at least so often."""
 INSEPARABLE = 0.85
@@ -81,9 +87,12 @@ class PhraseOptions:
     def new_model(self) -> Phrases:
         """Return a model for one pass, which has counted nothing."""
         assert self.scoring is not None
+        threshold = THRESHOLDS[self.scoring] if self.threshold is None else self.threshold
+        if self.scoring == "content" and self.threshold is None:
+            threshold = LEAST_PMI_OF_NAMES  # `find_phrases` chooses among these
         return Phrases(
             min_count=self.min_count,
-            threshold=THRESHOLDS[self.scoring] if self.threshold is None else self.threshold,
+            threshold=threshold,
             delimiter=self.delimiter,
             scoring="npmi" if self.scoring == "content" else self.scoring,
             connector_words=self.connectors,
@@ -129,21 +138,30 @@ def find_phrases(corpus: Corpus, options: PhraseOptions) -> list[Joiner]:
         # Joining would turn a classifier's label into another label.
         phrases = [words for words in found.phrases if not any(word.startswith(LABEL_PREFIX) for word in words)]
         if options.scoring == "content" and phrases:
-            phrases = list(compress(phrases, _have_content(phrases, model, corpus)))
+            phrases = list(compress(phrases, _have_content(phrases, model, corpus, options.threshold)))
         joiners.append(found._replace(phrases=tuple(phrases)).joiner())
     return joiners
 
 
-def _have_content(phrases: list[tuple[str, ...]], model: Phrases, corpus: Corpus) -> np.ndarray:
+def _have_content(
+    phrases: list[tuple[str, ...]], model: Phrases, corpus: Corpus, threshold: float | None
+) -> np.ndarray:
     """Return which of the phrases that a model found in a corpus are more than a turn of grammar."""
     pairs, _ = model.counts.merged(model.delimiter, model.connector_words)
     first_counts, last_counts, counts = pairs.of_phrases(phrases)
-    scores = npmi_scorer(first_counts, last_counts, counts, len(pairs), model.min_count, model.corpus_word_count)
+    evidence = (first_counts, last_counts, counts, len(pairs), model.min_count, model.corpus_word_count)
+    scores = npmi_scorer(*evidence)
     is_bound = counts >= BOUND_SHARE * np.minimum(first_counts, last_counts)
 
     of_word = generality(corpus)
     of_ends = np.array([max(of_word.get(words[0], 0.0), of_word.get(words[-1], 0.0)) for words in phrases])
-    return (of_ends <= np.where(is_bound, FUNCTION_WORD, COMMON_WORD)) | (scores > INSEPARABLE)
+    less_general = sorted(of_word.values(), reverse=True)[MOST_FUNCTION_WORDS:]
+    function_word = max([FUNCTION_WORD, *less_general])
+    have_content = (of_ends <= np.where(is_bound, function_word, COMMON_WORD)) | (scores > INSEPARABLE)
+    if threshold is not None:
+        return have_content
+    are_names = (of_ends <= WORD_OF_NAMES) & (original_scorer(*evidence) > THRESHOLDS["default"])
+    return (have_content & (scores > THRESHOLDS["content"])) | are_names
 
 
 def with_phrases(source: AnyCorpus, options: PhraseOptions, threads: int, has_callbacks: bool) -> AnyCorpus:
