@@ -5,12 +5,14 @@ import io
 import random
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
+import w2v
 from w2v import TextFiles
 from w2v.records import RecordError
-from w2v.text import raw_prose
+from w2v.text import raw_prose, sentences
 from w2v.text.baskets import refusing_baskets
 from w2v.text.raw_prose import prepare_if_prose
 
@@ -115,3 +117,50 @@ def test_a_pipe_gives_what_a_file_does(text, tmp_path, monkeypatch):
 def test_baskets_in_a_pipe_are_still_refused(monkeypatch):
     with pytest.raises(RecordError, match="item_separator"):
         list(from_pipe(lines_of(["milk", "bread"], ", "), monkeypatch))
+
+
+GERMAN = lines_of(["und", "der", "die", "das", "nicht", "ist", "ein", "Haus", "Baum", "Fluss"], " ", ".\n", 30)
+WRAPPED_GERMAN = "\n\n".join(textwrap.fill(line, 30) for line in GERMAN.splitlines())
+JAPANESE = "私はこのパッケージを使って東京の図書館で本を読んだ。\n" * 20
+
+
+@pytest.mark.parametrize("path", ["de.txt", "-"])
+def test_an_option_leaves_the_language_and_the_paragraphs_to_be_found(path, run, monkeypatch):
+    Path("de.txt").write_text(WRAPPED_GERMAN)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(WRAPPED_GERMAN.encode())))
+    source, explanation = prepare_if_prose(w2v.text.prepare(path, stop_words=True))
+    assert explanation == "the text is read as German, with the lines of each paragraph joined"
+    assert {word for sentence in source for word in sentence} == {"haus", "baum", "fluss"}
+    assert source.report["documents read"] == 300
+
+
+def test_a_named_language_and_named_documents_stand(run):
+    Path("de.txt").write_text(WRAPPED_GERMAN)
+    source = w2v.text.prepare("de.txt", language="nl", documents="line")
+    assert prepare_if_prose(source) == (source, None)
+
+
+def test_a_wrap_does_not_cut_a_word_without_spaces(tmp_path):
+    wrapped = JAPANESE.replace("パッケ", "パッケ\n    ").replace("。", "。\n")
+    assert list(inspect(tmp_path, wrapped).source) == list(inspect(tmp_path, JAPANESE).source)
+
+
+def test_clauses_are_refused_under_a_mistaken_or_an_inherited_language(run):
+    Path("ja.txt").write_text(JAPANESE)
+    Path("en.txt").write_text(PROSE)
+    run("train", "en.txt", "-o", "en.w2v", "--epochs", 1)
+    assert "raw Japanese" in run("prepare", "ja.txt", "-o", "ja.tok", "--language", "jp", fails=True)
+    for flags in ["--language", "jp"], ["--init", "en.w2v"], ["--model", "glove", "--language", "en"]:
+        assert "raw Japanese" in run("train", "ja.txt", "-o", "ja.w2v", *flags, fails=True)
+
+
+def test_sentence_vectors_segment_what_they_train_on():
+    fitted = w2v.SentenceVectors(vector_size=4, epochs=1).fit(JAPANESE.splitlines() * 20)
+    assert "東京" in fitted.wv_.key_to_index
+
+
+def test_without_sentencex_the_message_says_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentencex", None)
+    monkeypatch.setattr(sentences, "_sentencex", sentences._sentencex.__wrapped__)
+    with pytest.raises(ImportError, match=r"Python 3\.11 or later"):
+        sentences.split_sentences("One. Two.", "en")

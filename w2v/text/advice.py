@@ -8,9 +8,11 @@ from contextvars import ContextVar
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
+from w2v.records import RecordError
 from w2v.text.baskets import find_baskets
-from w2v.text.preparation import preparation_of
+from w2v.text.preparation import Preparation, preparation_of
 from w2v.text.unspaced import find_unspaced
+from w2v.text.word_rules import CURRENT_RULES
 
 WORDS_LOOKED_AT = 5000
 MARKS = tuple(",.;:!?")
@@ -40,8 +42,15 @@ def advise(corpus: Corpus, source: object) -> None:
         The tokens.
     source : corpus
         What they were read from.
+
+    Raises
+    ------
+    RecordError
+        If it was prepared, but in a language that left its clauses whole.
     """
     preparation = preparation_of(source)
+    if preparation is not None:
+        _refuse_clauses(corpus, preparation)
     if _is_silenced.get() or (preparation is not None and preparation.tokenize):
         return
     language = find_unspaced(corpus)
@@ -59,6 +68,18 @@ def advise(corpus: Corpus, source: object) -> None:
         option = f"item_separator={baskets.separator!r}"
         remedy = f"to split them there, give {option} to w2v.train or w2v.text.prepare, or use --item-separator"
         logger.warning("%s; %s", baskets.problem, remedy)
+
+
+def _refuse_clauses(corpus: Corpus, preparation: Preparation) -> None:
+    if not (preparation.splits_words and preparation.rules == CURRENT_RULES and preparation.splits_at_spaces):
+        return
+    language = find_unspaced(corpus)
+    if language is not None:
+        raise RecordError(
+            f"the text seems to be raw {language.name}, but the language {preparation.language!r} splits it only at "
+            f"spaces and marks; train a new model with the language {language.code!r}, since one that trains on from "
+            "another keeps that one's language"
+        )
 
 
 def _advise_on_prose(corpus: Corpus) -> None:

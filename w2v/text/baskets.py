@@ -87,20 +87,23 @@ def refuse_baskets(corpus: Corpus, can_split: bool = True) -> None:
 class _CheckedFiles(TextFiles):
     """Text files that are refused, once they have been counted, if they are lists of items or unspaced text."""
 
+    allows_unspaced = False
+
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
         corpus = super().encode(threads, pruning)
-        language = find_unspaced(corpus)
+        language = None if self.allows_unspaced else find_unspaced(corpus)
         if language is not None:
             raise unspaced_error(language, AS_IT_IS)
         refuse_baskets(corpus)
         return corpus
 
 
-def refusing_baskets(corpus: AnyCorpus) -> AnyCorpus:
+def refusing_baskets(corpus: AnyCorpus, allow_unspaced: bool = False) -> AnyCorpus:
     """Return the corpus, such that reading it refuses baskets and unspaced text in files of no named format."""
     if type(corpus) is not TextFiles or corpus.input_format is not None:
         return corpus
     checked = _CheckedFiles([], corpus.encoding)
     checked.files = corpus.files
+    checked.allows_unspaced = allow_unspaced
     checked.started = corpus.started
     return checked.shard(corpus.rank, corpus.ranks)

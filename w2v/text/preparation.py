@@ -14,7 +14,7 @@ from w2v.formats.saveable import Fields
 from w2v.formats.storable import Storable
 from w2v.text.option_checks import checked_pass, checked_scripts, checked_stop_words
 from w2v.text.own_tokenizer import Tokenizer, checked_digest, tokenizer_of_saved, tokens_of
-from w2v.text.segmenters import Segmenter, segmenter, with_spaces
+from w2v.text.segmenters import Segmenter, segmenter, unwrapped, with_spaces
 from w2v.text.sentences import SEGMENTED_CHARACTERS, split_sentences
 from w2v.text.word_rules import CURRENT_RULES, FIRST_RULES, WordRules, whole_piece
 from w2v.text.word_steps import ChunkCache, lemmatizer, stemmer
@@ -347,6 +347,8 @@ class Preparation(Storable, kind="Preparation"):
             return [document]
         if self.rules == FIRST_RULES:
             return split_sentences(document, self.language)
+        if not self.splits_at_spaces:
+            document = unwrapped(document)
         if len(document) > SEGMENTED_CHARACTERS and not self.splits_at_spaces:
             document = _UNSPACED_SENTENCE_END.sub(" ", document)  # a long text is taken in windows that end at spaces
         return split_sentences(document, self.language, keep_web_tokens=True)

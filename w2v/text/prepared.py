@@ -110,6 +110,9 @@ class PreparedText(Source):
         Documents in memory.
     """
 
+    options: Mapping[str, object] | None = None
+    """The options that this was made from, unless it was given a whole preparation."""
+
     def __init__(
         self,
         preparation: Preparation,
@@ -193,6 +196,23 @@ class PreparedText(Source):
         source.is_implied = self.is_implied
         return source
 
+    def with_options(self, options: Mapping[str, object], texts: Iterable[str] | None = None) -> "PreparedText":
+        """Return a source that reads on behalf of this one, and has other options.
+
+        Parameters
+        ----------
+        options : mapping
+            All the options, as for `prepare`.
+        texts : iterable of str, optional
+            The documents, if the files cannot be read again.
+        """
+        if texts is None:
+            source = prepare_files(self.files, None, **options)
+        else:
+            source = prepare_texts(texts, None, **{name: options[name] for name in options.keys() & STEP_OPTIONS})
+        source._findings = self._findings
+        return source
+
     def _under(self, preparation: Preparation) -> "PreparedText":
         source = copy.copy(self)
         source._preparation = preparation
@@ -261,7 +281,10 @@ class PreparedText(Source):
         preparation = self.preparation.word_steps
         current = _Pass(preparation, self._findings)
         batches: Iterator[DocumentBatch] = map(_without_lists, self.documents.batches())
-        if "language" not in self.chosen and preparation.rules == CURRENT_RULES and preparation.splits_at_spaces:
+        # A model's language stands whatever it is asked about, and "en" also serves for text in many languages.
+        named_language = (self.options or {}).get("language", "en")
+        may_be_mistaken = "language" not in self.chosen or named_language != "en"
+        if may_be_mistaken and preparation.rules == CURRENT_RULES and preparation.splits_at_spaces:
             batches = refusing_unspaced(batches)
         if self.ranks > 1:
             yield from self._python_blocks(batches, current, threads, keep_empty)
@@ -372,7 +395,12 @@ def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | Non
     fixed = set(chosen)
     if preparation is not None:
         fixed |= STEP_OPTIONS - {"rules"}  # the rules of an older model still take the place of the default ones
-    return PreparedText(steps, files, reading, fixed, texts)
+    source = PreparedText(steps, files, reading, fixed, texts)
+    if preparation is None:
+        normalised = steps.to_fields()
+        used_up = {name: normalised[name] for name, value in chosen.items() if isinstance(value, Iterator)}
+        source.options = {**options, **used_up}
+    return source
 
 
 def _are_lines_of_items(files: list[str], reading: Reading) -> bool:

@@ -3,15 +3,17 @@
 import copy
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.text_files import TextFiles
 from w2v.files import is_local_file, is_remote
-from w2v.records import split_lines, whole_lines
+from w2v.records import Batch, RecordError, Remedy, format_of, read_records, split_lines, whole_lines
+from w2v.records.plain import text_batches
 from w2v.text.guessing import SAMPLE_CHARACTERS, spaced_language, twins_of_prose, unspaced_language
 from w2v.text.prepared import PreparedText, prepare_files, prepare_texts
+from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.words import pattern
 
 SAMPLED_FILES = 8
@@ -21,7 +23,10 @@ LONGEST_PARAGRAPH = 50
 """In lines, on average. Text with fewer blank lines than that does not mark its paragraphs with them."""
 UNFINISHED_SHARE = 0.4
 """More than this share of wrapped lines stop in the middle of a sentence, and go on in the next."""
-_UNFINISHED_LINE = r"[\p{L}\p{M},;][ \t]*+\r?\n[ \t]*+\S"
+UNFINISHED_SHARE_WITHOUT_SPACES = 0.2
+"""Less is enough where a wrap may cut a word in two."""
+_UNFINISHED_LINE = r"[\p{L}\p{M},;、，；][ \t]*+\r?\n[^\S\n]*+\S"
+PARAGRAPHS_JOINED = "the lines of each paragraph joined"
 
 
 class Inspected(NamedTuple):
@@ -35,6 +40,9 @@ class Inspected(NamedTuple):
 
 def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_lines: bool = False) -> Inspected:
     """Look at the start of text files, and prepare them if they plainly are raw prose.
+
+    Text files that are to be prepared anyway get their language and their paragraphs in the same way, unless an
+    option names those.
 
     Parameters
     ----------
@@ -50,6 +58,9 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
     ImportError, ValueError
         If the text has no spaces between its words, and its segmenter is not installed or does not exist.
     """
+    keep_lines = keep_lines or keep_documents
+    if isinstance(source, PreparedText):
+        return _completed(source, keep_lines)
     if type(source) is not TextFiles or source.input_format is not None or source.ranks > 1:
         return Inspected(source, None)
     source, sample = _sampled(source)
@@ -66,17 +77,74 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
         kind = "prose" if language is None else f"{language.name} prose"
         evidence = f"{twins[0]!r} and {twins[1]!r} both occur"
         finding = f"the text is raw {kind} ({evidence}), so it is split into words and put in lower case"
-        if not (keep_documents or keep_lines) and _is_wrapped(sample):
-            options["documents"] = "paragraph"
-            finding += ", with the lines of each paragraph joined"
+    if not keep_lines and _is_wrapped(sample):
+        options["documents"] = "paragraph"
+        finding += f", with {PARAGRAPHS_JOINED}"
     if language is not None:
         options["language"] = language.code
     return Inspected(_prepared(source, options), finding)
 
 
+def _completed(source: PreparedText, keep_lines: bool) -> Inspected:
+    """Return the source with the language and the documents that its text shows, where its options name none."""
+    given = source.options
+    if given is None or not source.files or source.ranks > 1:
+        return Inspected(source, None)
+    if any(format_of(file, source.reading) != "text" for file in source.files):
+        return Inspected(source, None)
+    preparation = source.preparation
+    if not preparation.splits_words or preparation.rules != CURRENT_RULES:
+        return Inspected(source, None)
+
+    piped = None
+    if _can_be_read_again(source.files):
+        _, sample = _sampled(TextFiles(source.files, source.reading.encoding, "text"))
+    else:
+        piped, sample = _sampled_records(source)
+
+    options = dict(given)
+    clauses = []
+    language = unspaced_language(sample) or spaced_language(sample)
+    if "language" not in given and language is not None and language.code != preparation.language:
+        options["language"] = language.code
+        clauses.append(f"as {language.name}")
+    documents = "line"
+    if "documents" not in given and preparation.sentences and not keep_lines and _is_wrapped(sample):
+        documents = "paragraph"
+        options["documents"] = documents
+        clauses.append(f"with {PARAGRAPHS_JOINED}")
+
+    if piped is None and not clauses:
+        return Inspected(source, None)
+    completed = source.with_options(options, None if piped is None else _documents(piped, documents))
+    return Inspected(completed, f"the text is read {', '.join(clauses)}" if clauses else None)
+
+
+def _can_be_read_again(files: list[str]) -> bool:
+    return all(is_local_file(file) or is_remote(file) for file in files)
+
+
+def _sampled_records(source: PreparedText) -> tuple[Iterator[list[str]], str]:
+    """Return all the records of a pipe, in blocks, and the text of the first ones."""
+    batches = chain.from_iterable(read_records(file, source.reading) for file in source.files)
+    blocks = map(_texts_of, batches)
+    start: list[str] = []
+    for block in blocks:
+        start += block
+        if sum(map(len, start)) >= SAMPLE_BYTES:
+            break
+    return chain([start], blocks), "\n".join(start)[:SAMPLE_BYTES]
+
+
+def _texts_of(batch: Batch) -> list[str]:
+    if batch.token_lists:
+        raise RecordError("the pipe holds lists of tokens", Remedy("to read them", "input_format", "jsonl"))
+    return batch.texts
+
+
 def _sampled(source: TextFiles) -> tuple[TextFiles, str]:
     """Return the source to go on with, and text from the start of a pipe, or of files from all over the list."""
-    if not all(is_local_file(file) or is_remote(file) for file in source.files):
+    if not _can_be_read_again(source.files):
         blocks = source.blocks()
         start = _start_of(blocks, SAMPLE_BYTES)
         source = copy.copy(source)
@@ -114,19 +182,18 @@ def _is_wrapped(sample: str) -> bool:
     n_blank = len(lines) - len(lengths)
     if sum(lengths) > WIDEST_WRAPPED_LINE * len(lengths) or len(lengths) > LONGEST_PARAGRAPH * n_blank:
         return False
-    return len(pattern(_UNFINISHED_LINE).findall(sample)) > UNFINISHED_SHARE * len(lengths)
+    least_share = UNFINISHED_SHARE if unspaced_language(sample) is None else UNFINISHED_SHARE_WITHOUT_SPACES
+    return len(pattern(_UNFINISHED_LINE).findall(sample)) > least_share * len(lengths)
 
 
 def _prepared(source: TextFiles, options: dict[str, object]) -> PreparedText:
     if source.started is None:
         return prepare_files(source.files, None, encoding=source.encoding, input_format="text", **options)
-    lines = chain.from_iterable(map(split_lines, whole_lines(source.started)))
-    if options.pop("documents", None):
-        return prepare_texts(_paragraphs(lines), None, **options)
-    return prepare_texts((line for line in lines if line.strip()), None, **options)
+    documents = str(options.pop("documents", "line"))
+    return prepare_texts(_documents(map(split_lines, whole_lines(source.started)), documents), None, **options)
 
 
-def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    for is_blank, run in groupby(lines, lambda line: not line.strip()):
-        if not is_blank:
-            yield "\n".join(run)
+def _documents(blocks: Iterable[list[str]], documents: str) -> Iterator[str]:
+    """Yield the lines or the paragraphs of a pipe, less the blank ones."""
+    for batch in text_batches(blocks, "the pipe", documents):
+        yield from filter(str.strip, batch.texts)

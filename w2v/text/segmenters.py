@@ -16,6 +16,8 @@ LANGUAGES_WITHOUT_SEGMENTER = {"bo": "Tibetan", "dz": "Dzongkha", "ii": "Yi", "s
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Line_Break=Complex_Context}"
 """The inside of a pattern's class for the characters that a segmenter takes. U+30FC lengthens a Japanese vowel."""
 _OTHER_WIDTH = "[０-９Ａ-Ｚａ-ｚ＃＠ｦ-ﾟ]+"
+_CHINESE_OR_JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc]"
+_WRAP = rf"(?<={_CHINESE_OR_JAPANESE})[^\S\n]*+\n[^\S\n]*+(?={_CHINESE_OR_JAPANESE})"
 # A short run after # or @ is a hashtag or a mention, unless the sign closes one, as in Weibo's #topic#.
 _NAME_OR_RUN = rf"(?P<name>(?<!\w)[#@][{UNSPACED}]{{1,12}}+(?!\w))|[{UNSPACED}]+"
 
@@ -42,6 +44,11 @@ def segmenter(language: str) -> Segmenter | None:
     return None
 
 
+def unwrapped(text: str) -> str:
+    """Return the text without single line breaks between Chinese or Japanese letters, which may be inside a word."""
+    return pattern(_WRAP).sub("", text) if "\n" in text else text
+
+
 def with_spaces(text: str, segment: Segmenter) -> str:
     """Return the text with spaces around each of its `UNSPACED` words, and with letters and digits of usual width."""
 
@@ -51,4 +58,4 @@ def with_spaces(text: str, segment: Segmenter) -> str:
         return f" {' '.join(segment(match[0]))} "
 
     text = pattern(_OTHER_WIDTH).sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return pattern(_NAME_OR_RUN).sub(spaced, unicodedata.normalize("NFC", text))
+    return pattern(_NAME_OR_RUN).sub(spaced, unicodedata.normalize("NFC", unwrapped(text)))

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate, pairwise, repeat
-
-import sentencex
+from types import ModuleType
 
 from w2v.text.web_tokens import WEB_TOKEN
 from w2v.text.words import pattern
@@ -14,6 +14,19 @@ SEGMENTED_CHARACTERS = 20_000
 FIRST_ARMENIAN = "\u0530"  # before it are Latin, Greek and Cyrillic
 _OUTSIDE_WEB_TOKENS = ' "«»“”。．！？」'
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+
+
+@cache
+def _sentencex() -> ModuleType:
+    try:
+        import sentencex  # optional where it has no wheel
+    except ModuleNotFoundError:
+        raise ImportError(
+            "splitting text into sentences needs sentencex, which has no wheel for Python 3.10 on macOS. Use Python "
+            "3.11 or later, or install Rust and run `pip install sentencex`, or keep each document whole with "
+            "--keep-documents or sentences=False"
+        ) from None
+    return sentencex
 
 
 def split_sentences(document: str, language: str, keep_web_tokens: bool = False) -> list[str]:
@@ -53,7 +66,7 @@ def split_spaced(texts: list[str], language: str) -> Iterator[list[str]]:
     """Yield the sentences of each text. Their only white space is single spaces between other characters."""
     if not texts or max(map(len, texts)) > SEGMENTED_CHARACTERS:
         return (list(_segment(text, language)) for text in texts)
-    return map(sentencex.segment, repeat(language), texts)
+    return map(_sentencex().segment, repeat(language), texts)
 
 
 def may_end_sentence(character: str, language: str) -> bool:
@@ -82,7 +95,7 @@ def _segment(text: str, language: str) -> Iterator[str]:
     while True:
         stop = text.find(" ", start + SEGMENTED_CHARACTERS)
         is_last_window = stop < 0
-        sentences = sentencex.segment(language, text[start:] if is_last_window else text[start:stop])
+        sentences = _sentencex().segment(language, text[start:] if is_last_window else text[start:stop])
         if not is_last_window and len(sentences) < 2:
             cut = text.find(" ", start + SEGMENTED_CHARACTERS // 2) + 1
             unfinished.append(text[start:cut])

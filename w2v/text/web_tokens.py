@@ -1,4 +1,4 @@
-"""The patterns of what stays one token although it holds marks: addresses, mentions, hashtags and emoji."""
+"""The patterns of what stays one token although it holds marks: addresses, mentions, hashtags, emoji and initials."""
 
 from w2v.text.words import pattern
 
@@ -24,6 +24,8 @@ _SITE = rf"{_HOST}(?:com|org|net|edu|gov|io)(?:\.[a-z]{{2}})?(?![{_LETTERS}])"
 _EMAIL = rf"[\p{{L}}\p{{N}}](?:[.+%'\-]?[{_LETTERS}_]){{0,63}}+@[{_LETTERS}\-]++(?:\.[{_LETTERS}\-]++)++"
 _MENTION = rf"@[{_LETTERS}_]++(?:@{_HOST}[a-z]++)?"
 _HASHTAG = rf"(?<!&)#[\p{{N}}_]*+\p{{L}}[{_LETTERS}_]*+"  # not #1, and not HTML's &#x27;
+_CASED = r"[\p{Lu}\p{Ll}]"
+_INITIALS = rf"(?<![{_LETTERS}]\.){_CASED}(?:\.{_CASED})+(?![{_LETTERS}_])\.?"  # U.S. and e.g.
 
 # These are emoji only with the selector. Without it, they are the marks of ordinary text.
 _TEXT_SYMBOLS = "©®™‼⁉ℹ↔-↪▪▫▶◀〰〽"
@@ -39,19 +41,21 @@ _EMOJI = "|".join(
 NAME = "name"
 URL = "url"
 EMOJI = "emoji"
+INITIALS = "initials"
 WEB_TOKEN = (
     rf"(?P<{EMOJI}>{_EMOJI})|{_NOT_IN_A_WORD}"
-    rf"(?:(?P<{NAME}>{_EMAIL}|{_MENTION}|{_HASHTAG})|(?P<{URL}>(?:{_URL_START}){_URL_REST})|(?P<site>{_SITE}))"
+    rf"(?:(?P<{NAME}>{_EMAIL}|{_MENTION}|{_HASHTAG})|(?P<{URL}>(?:{_URL_START}){_URL_REST})|(?P<site>{_SITE})"
+    rf"|(?P<{INITIALS}>{_INITIALS}))"
 )
 """A match's last group says what it is. The case of a URL matters, and that of a name or a site does not."""
 
 URL_MARKS = "./"
-"""In every URL or site, one of these stands directly before a letter or a digit."""
+"""In every URL, site or run of initials, one of these stands directly before a letter or a digit."""
 _SIGN = r"[@#\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]"
 
 
 def is_sign(character: str) -> bool:
-    """Return whether this is one of the characters of which every web token but a URL or a site has one."""
+    """Return whether this is a character of which every mention, e-mail address, hashtag and emoji has one."""
     return pattern(_SIGN).match(character) is not None
 
 

@@ -47,7 +47,7 @@ class Kind(Enum):
     WORD = auto()
     MARK = auto()
     NAME = auto()
-    """An e-mail address, a site, a mention or a hashtag. Only its case is folded."""
+    """An e-mail address, a site, a mention, a hashtag or initials. Only its case is folded."""
     VERBATIM = auto()
     """A URL or an emoji."""
 
@@ -131,6 +131,8 @@ def _word_or_mark(token: str) -> Piece:
 def _web_piece(match: re.Match[str]) -> Piece:
     if match.lastgroup == web_tokens.EMOJI:
         return web_tokens.plain_emoji(match[0]), Kind.VERBATIM
+    if match.lastgroup == web_tokens.INITIALS:
+        return match[0].removesuffix(".") + ".", Kind.NAME  # "U.S" is "U.S." too
     return match[0], Kind.VERBATIM if match.lastgroup == web_tokens.URL else Kind.NAME
 
 
@@ -138,6 +140,6 @@ def whole_piece(token: str) -> Piece:
     """Return what a token of the user's own tokeniser is. It is not split further."""
     token = unicodedata.normalize("NFC", token)
     match = pattern(web_tokens.WEB_TOKEN).fullmatch(token)
-    if match is not None:
+    if match is not None and match.lastgroup != web_tokens.INITIALS:
         return _web_piece(match)
     return token, Kind.WORD if any(map(str.isalnum, token)) else Kind.MARK
