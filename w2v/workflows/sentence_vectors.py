@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Hashable
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from w2v.extras import require
 from w2v.files import FormatError, PathLike
 from w2v.models import Classifier, load
 from w2v.settings import SettingError
+from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
 from w2v.text.prepared import prepare
 from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search, vectors_in
 from w2v.workflows.keywords import ModelKeywords
@@ -33,6 +35,7 @@ logger = logging.getLogger(__name__)
 WEIGHTINGS = ("auto", "mean", "tfidf", "sif")
 CONTAINERS = ("default", "pandas", "polars")
 FEWEST_SENTENCES_FOR_A_COMPONENT = 50  # fewer would lose their own meaning with it
+SAMPLED_SENTENCES = 5000
 USUAL_MODEL = "auto"
 USUAL_SEED = 1
 
@@ -263,7 +266,11 @@ class SentenceVectors(Estimator):
         return {name: value for name, value in settings.items() if value is not None}
 
     def _trained_vectors(self, sentences: Sentences) -> KeyedVectors:
-        corpus = prepare(sentences, sentences=False) if are_strings(sentences) else sentences
+        corpus: AnyCorpus = sentences
+        if are_strings(sentences):
+            sample = "\n".join(map(str, islice(sentences, SAMPLED_SENTENCES)))
+            language = unspaced_language(sample[:SAMPLE_CHARACTERS])
+            corpus = prepare(sentences, sentences=False, language=None if language is None else language.code)
         settings = cast(ModelKeywords, self._training_settings())
         return train(corpus, self.model, verbose=False, **settings).wv
 
@@ -311,11 +318,8 @@ class SentenceVectors(Estimator):
         if self._finder is None or self._finder.vectors is not vectors:
             self._finder = WordFinder(vectors)
         found = self._finder(sentences)
-        (without_words,) = (found.bounds[1:] == found.bounds[:-1]).nonzero()
-        unknown = [sentences[number] for number in without_words.tolist() if len(sentences[number])]
-        if unknown:
-            logger.warning("%d sentences have no known word and get zeros, such as %.60r", len(unknown), unknown[0])
         rows = self._means(found, vectors)
+        _warn_of_zeros(sentences, rows)
         if np.count_nonzero(self.component_):
             rows -= np.outer(np.einsum("ij,j->i", rows, self.component_), self.component_)
         return search.unit(rows) if self.normalize else rows
@@ -337,6 +341,19 @@ class SentenceVectors(Estimator):
         pandas = require("pandas", "export")
         index = given.index if isinstance(given, pandas.Series | pandas.DataFrame) else None
         return pandas.DataFrame(rows, index=index, columns=columns)
+
+
+def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
+    """Say how many rows are zeros, unless only those of empty sentences are."""
+    candidates = np.flatnonzero(~rows[:, :1].any(axis=1))  # which saves reading all of the other rows
+    zeros = candidates[~rows[candidates].any(axis=1)].tolist()
+    example = next((sentences[number] for number in zeros if len(sentences[number])), None)
+    if example is None:
+        return
+    if len(zeros) == 1:
+        logger.warning("1 sentence has no known word and gets zeros: %.60r", example)
+    else:
+        logger.warning("%d sentences have no known word and get zeros, such as %.60r", len(zeros), example)
 
 
 def _first_component(rows: np.ndarray) -> np.ndarray:
