@@ -238,8 +238,9 @@ def test_checkpoints_and_interrupted_runs_know_unseen_words(tmp_path):
 
 def test_a_word_without_any_known_ngram_has_no_neighbours():
     wv = trained("affixes", bucket=2_000_000).wv
-    with pytest.raises(KeyError, match="'qqq' is not in the vocabulary"):
-        wv.most_similar("qqq")
+    for search in wv.most_similar, wv.most_similar_cosmul:
+        with pytest.raises(KeyError, match="'qqq' is not in the vocabulary"):
+            search("qqq")
     assert wv.most_similar(STEMS[0] + "ed")
 
 

@@ -10,10 +10,10 @@ import pytest
 
 import w2v
 from w2v.cli.train import train as train_command
-from w2v.settings import OTHER_MODELS, WORD_MODELS
+from w2v.settings import DOCUMENTS, OTHER_MODELS, WORD_MODELS
 from w2v.training.epoch import DivergenceError
 from w2v.workflows import defaults
-from w2v.workflows.named_models import stand_in
+from w2v.workflows.named_models import untrained_model
 
 SEEDS = [0, 1, 2]
 GROUP_SIZE = 20
@@ -84,8 +84,8 @@ def write_lines(path, sentences):
 
 
 def recipe_for(corpus, **given):
-    _, counter = stand_in("auto", given)
-    return defaults.choose(counter.count(corpus), counter, given)
+    _, untrained = untrained_model("auto", given)
+    return defaults.choose(untrained.count(corpus), untrained, given)
 
 
 # Ids
@@ -131,6 +131,22 @@ def test_codes_that_are_numbered_by_group_are_not_words(arrange):
     verdict = recipe_for(corpus, epochs=1).verdict
     assert not verdict.are_words
     assert "do not keep an order" in verdict.reason
+
+
+def test_numbered_urls_that_are_visited_in_order_are_not_words():
+    starts = np.random.default_rng(0).integers(N_ITEMS, size=3000)
+    sessions = [[f"https://shop.example/p/{start + step:04}" for step in range(8)] for start in starts]
+    assert recipe_for(sessions, epochs=1).verdict == (False, "most of the tokens are URLs or paths")
+
+
+def test_a_small_corpus_is_what_the_model_to_start_from_took_its_own_for():
+    sentences, _ = language()
+    first = w2v.train(sentences, **QUICK | {"epochs": 10})
+    second = w2v.train(sentences[:5], init=first, **QUICK)
+    assert (second.sg, second.affixes, second.polish) == (0, True, True)
+    absent = [word for word in first.wv.index_to_key if second.wv.get_vecattr(word, "count") == 0]
+    assert min(first.wv.cosine_similarities(first.wv[word], second.wv[[word]])[0] for word in absent) > 0.95
+    assert not recipe_for(sentences, init=w2v.train(baskets(0), **QUICK), vector_size=16, epochs=1).verdict.are_words
 
 
 # Words
@@ -256,6 +272,15 @@ def test_a_chosen_rate_that_diverges_is_halved(monkeypatch, tmp_path, caplog):
     assert len(model.history) == 2
 
 
+def test_a_run_whose_rate_was_halved_resumes(monkeypatch, tmp_path, caplog):
+    monkeypatch.setitem(defaults.FOR_ITEMS, "alpha", 64)
+    first = w2v.train(baskets(0), checkpoint=tmp_path / "state", **QUICK)
+    caplog.clear()
+    resumed = w2v.train(baskets(0), checkpoint=tmp_path / "state", resume=True, **QUICK)
+    assert np.array_equal(resumed.wv.vectors, first.wv.vectors)
+    assert "too high" not in caplog.text
+
+
 def test_a_given_rate_stands_even_if_it_diverges():
     with pytest.raises(DivergenceError):
         w2v.train(baskets(0), alpha=64, **QUICK)
@@ -307,7 +332,7 @@ CHANGES = {
 def test_every_flag_of_a_setting_is_tried():
     tried = {flag for flags in CHANGES for flag in flags.split()}
     for option in train_command.params:
-        if option.name in WORD_MODELS.keys() - OTHER_MODELS.keys():
+        if option.name in WORD_MODELS.keys() - OTHER_MODELS.keys() - DOCUMENTS.keys():
             assert {*option.opts, *option.secondary_opts} <= tried
 
 
@@ -381,6 +406,13 @@ def test_raw_prose_stays_as_it_is_on_request_for_a_named_model_and_with_init(run
     for settings in {"prepare": False}, {"model": "cbow"}, {"init": "out.w2v"}:
         assert w2v.train("corpus.txt", **settings, **QUICK).wv.preparation is None
     assert "--no-prepare is for" in run("train", "corpus.txt", "-o", "out.w2v", "--no-prepare", "--stem", fails=True)
+
+
+def test_no_prepare_gets_no_advice_to_prepare_and_one_epoch_is_singular(run, prose):
+    printed = run("train", "corpus.txt", "-o", "out.w2v", "--epochs", 1, "--no-prepare")
+    assert "unprepared" not in printed
+    assert "1 epoch, as given" in printed
+    assert "1 epochs" not in printed
 
 
 def test_the_summary_describes_the_run(run, prose):

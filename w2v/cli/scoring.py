@@ -208,7 +208,7 @@ def tune(
     from w2v.text.preparation import preparation_of
     from w2v.vectors import KeyedVectors
     from w2v.workflows import tune as workflow
-    from w2v.workflows.named_models import stand_in
+    from w2v.workflows.named_models import untrained_model
     from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
 
     if log.is_given:
@@ -230,7 +230,7 @@ def tune(
 
     usual_model = "cbow" if settings.get("position_weights") else "skipgram"
     name = str(settings.pop("model", usual_model))
-    _, untrained = stand_in(name, settings)
+    _, untrained = untrained_model(name, settings)
     file_format = choose_format(untrained, output, file_format)
 
     def judge(model: "VectorsLike") -> float:

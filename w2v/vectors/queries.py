@@ -412,7 +412,7 @@ class Queries(WritableStore):
             raise ValueError("cannot compute similarity with no input")
 
         def vectors_of(terms: list[Key]) -> list[np.ndarray]:
-            return [term if isinstance(term, np.ndarray) else wv.get_vector(term, norm=True) for term in terms]
+            return [wv.get_mean_vector([term], ignore_missing=False) for term in terms]
 
         searched = wv.vectors[: restrict_vocab or None]
         scores = search.cosmul(searched, vectors_of(positive_terms), vectors_of(negative_terms))

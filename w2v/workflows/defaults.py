@@ -1,6 +1,7 @@
 """The model and the settings that "auto" chooses for a corpus. docs/models.md gives the evidence."""
 
 import logging
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -8,20 +9,23 @@ from typing import NamedTuple, cast
 
 from w2v.corpus.sessions import Sessions
 from w2v.corpus.vocabulary import Vocabulary
+from w2v.files import PathLike
 from w2v.models.word2vec import Word2Vec
 from w2v.text.preparation import preparation_of
+from w2v.training.checkpoints import read_checkpoint
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.sample import Sample, take_sample
+from w2v.vectors import FastTextKeyedVectors
 from w2v.workflows import trials
 from w2v.workflows.named_models import (
     USUAL_NGRAMS,
     GivenSettings,
-    asks_for_subwords,
     implied_name,
     initial_vectors,
-    ngram_lengths,
+    subword_settings,
     uses_only_hierarchical_softmax,
 )
+from w2v.workflows.reporting import in_epochs
 
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
 FOR_WORDS = {"window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
@@ -86,7 +90,7 @@ class Recipe:
         )
 
 
-def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> Recipe:
+def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings) -> Recipe:
     """Choose a model and its settings for a corpus.
 
     The choice is made as if nothing were given, and then each given setting takes the place of its own.
@@ -94,23 +98,23 @@ def choose(counted: CountedCorpus, counter: Word2Vec, given: GivenSettings) -> R
     Parameters
     ----------
     counted : CountedCorpus
-        What `counter.count` returned. It can still be learnt from afterwards.
-    counter : Word2Vec
+        What `untrained.count` returned. It can still be learnt from afterwards.
+    untrained : Word2Vec
         An untrained model with the given settings, which decides the vocabulary.
     given : mapping
         The user's settings.
     """
-    words = counter.choose_words(counted)
+    words = untrained.choose_words(counted)
     if isinstance(counted.source, Sessions):
         return _recipe_for_sessions(words, given)
-    ranks = counter.mpi_ranks
+    ranks = untrained.mpi_ranks
     logger.info("training small models on a sample of the corpus, to choose the settings")
     sample = take_sample(counted.corpus, words.keys, SAMPLE_TOKENS, ranks)
-    verdict = _judge_tokens(counted, words.keys, sample)
+    verdict = _verdict_of_init(given) or _judge_tokens(counted, words.keys, sample)
     name, settings = _plain_model(words, verdict.are_words)
     if "epochs" in given:
         epochs = cast(int, given["epochs"])
-        reason_for_epochs = f"{epochs} epochs, as given"
+        reason_for_epochs = f"{in_epochs(epochs)}, as given"
     else:
         whole = sample if counted.n_tokens <= SAMPLE_TOKENS else None
         epochs, reason_for_epochs = _choose_epochs(words, whole, name, settings, verdict.are_words)
@@ -126,11 +130,24 @@ def _recipe_for_sessions(words: Vocabulary, given: GivenSettings) -> Recipe:
     """CBOW learns what `recommend` asks of it: the item that goes with several others."""
     if "epochs" in given:
         epochs = cast(int, given["epochs"])
-        reason_for_epochs = f"{epochs} epochs, as given"
+        reason_for_epochs = f"{in_epochs(epochs)}, as given"
     else:
         epochs, reason_for_epochs = _choose_epochs(words, None, "cbow", FOR_SESSIONS, are_words=False)
     settings = _overridden({**FOR_ALL, **FOR_SESSIONS, "epochs": epochs}, given, False, words.keys)
     return Recipe(implied_name(given) or "cbow", settings, Verdict(False, "they come from a log"), reason_for_epochs)
+
+
+def _verdict_of_init(given: GivenSettings) -> Verdict | None:
+    """What the model to start from was trained as, if that shows. The new corpus may be too small to tell."""
+    init = given.get("init")
+    is_skipgram = isinstance(init, Word2Vec) and bool(init.sg)
+    is_finished = isinstance(init, Word2Vec) and init.polish
+    has_subwords = isinstance(initial_vectors(given), FastTextKeyedVectors)
+    if is_finished or (has_subwords and not is_skipgram):
+        return Verdict(True, "the model to start from is one of words")
+    if isinstance(init, Word2Vec) and is_skipgram and not has_subwords and init.ns_exponent == FOR_ALL["ns_exponent"]:
+        return Verdict(False, "the model to start from is one of items")
+    return None
 
 
 def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Sample) -> Verdict:
@@ -145,9 +162,14 @@ def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Samp
     spelling = trials.measure_spelling(sample, spellings)
     if spelling is None:
         return Verdict(False, "too few tokens recur to show that their spelling predicts their use")
-    shares = f"{spelling.share_alike:.0%} are used like the next in the alphabet, and {trials.CHANCE:.0%} by chance"
+    shares = (
+        f"{spelling.share_alike:.0%} are used like their neighbour in a sorted list, as 'walked' is like 'walk'; "
+        f"chance gives {trials.CHANCE:.0%}"
+    )
     if not spelling.predicts_use:
         return Verdict(False, f"the tokens' spelling does not clearly predict their use ({shares})")
+    if 2 * sum("://" in key or key.startswith(("/", "www.")) for key in spellings) > len(spellings):
+        return Verdict(False, "most of the tokens are URLs or paths")  # numbered pages may pass both tests
     if trials.measure_word_order(sample, spellings) < LEAST_WORD_ORDER:
         return Verdict(False, "the tokens do not keep an order as the words of a language do")
     return Verdict(True, f"the tokens keep an order, and their spelling predicts their use ({shares})")
@@ -158,12 +180,12 @@ def _plain_model(words: Vocabulary, are_words: bool) -> tuple[str, dict[str, obj
     least_sample = LEAST_THRESHOLD_USES / max(float(words.counts.sum()), 1)
     if are_words:
         name = "cbow"
-        usual = FOR_WORDS
+        of_kind = FOR_WORDS
     else:
         name = "skipgram"
-        usual = FOR_ITEMS
+        of_kind = FOR_ITEMS
         least_sample = max(least_sample, LEAST_THRESHOLD_IN_AVERAGE_ITEMS / len(words.keys))
-    return name, {**FOR_ALL, **usual, "sample": _tidy_sample(max(usual["sample"], least_sample))}
+    return name, {**FOR_ALL, **of_kind, "sample": _tidy_sample(max(of_kind["sample"], least_sample))}
 
 
 def _tidy_sample(sample: float) -> float:
@@ -206,9 +228,21 @@ def _overridden(
     if are_words:
         settings["polish"] = True
 
-    if given.get("subwords", are_words or asks_for_subwords(given)):
-        settings["subwords"] = True
-        settings["affixes"] = are_words and given.get("splitter") is None
-        key_length = median(len(str(key)) for key in keys[:KEYS_LOOKED_AT])
-        settings.update(ngram_lengths(given, SHORT_NGRAMS if key_length <= SHORT_KEY else USUAL_NGRAMS))
+    key_length = median(len(str(key)) for key in keys[:KEYS_LOOKED_AT])
+    settings.update(subword_settings(given, are_words, SHORT_NGRAMS if key_length <= SHORT_KEY else USUAL_NGRAMS))
+    if settings.get("subwords"):
+        init = given.get("init")
+        init_trained_ngrams = isinstance(init, Word2Vec) and init.settings().get("affixes") is False
+        settings["affixes"] = are_words and given.get("splitter") is None and not init_trained_ngrams
+    settings["alpha"] = _rate_to_resume(cast(float, settings["alpha"]), given)
     return {**settings, **given}
+
+
+def _rate_to_resume(chosen: float, given: GivenSettings) -> float:
+    """The chosen learning rate, or what it had been halved to in the run that is to be resumed."""
+    if not given.get("resume") or not given.get("checkpoint"):
+        return chosen
+    saved = read_checkpoint(cast(PathLike, given["checkpoint"]))
+    if not isinstance(saved, Word2Vec) or not 0 < saved.alpha < chosen:
+        return chosen
+    return saved.alpha if math.log2(chosen / saved.alpha).is_integer() else chosen

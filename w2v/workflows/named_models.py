@@ -86,7 +86,7 @@ def implied_name(settings: GivenSettings) -> str | None:
     return None
 
 
-def stand_in(name: str, settings: GivenSettings) -> tuple[str, Model]:
+def untrained_model(name: str, settings: GivenSettings) -> tuple[str, Model]:
     """Return a model's name and an untrained model, which has checked the settings before any text is read.
 
     For "auto", it is a model that takes all the settings which "auto" can take.

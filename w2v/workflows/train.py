@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -14,14 +15,16 @@ from w2v.corpus.sessions import Sessions
 from w2v.files import PathLike
 from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
+from w2v.text.advice import without_advice
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.preparation import preparation_of
+from w2v.text.prepared import PreparedText
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.epoch import DivergenceError
 from w2v.workflows import defaults
 from w2v.workflows.earlier_runs import naming_earlier_defaults
 from w2v.workflows.keywords import TrainingKeywords
-from w2v.workflows.named_models import GivenSettings, new_model, reusable_settings, stand_in
+from w2v.workflows.named_models import GivenSettings, new_model, reusable_settings, untrained_model
 from w2v.workflows.phrase_finding import PhraseChoice
 from w2v.workflows.reporting import reporting, say
 from w2v.workflows.training_input import Weights, open_input, split_text_options
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
 
 LEAST_RATE = 1e-4
 """If even this learning rate diverges, the rate is not the cause."""
+TO_LEAVE_AS_IT_IS = "To train on it as it is, give --no-prepare or prepare=False."
+TO_CHOOSE_OTHERWISE = "To choose otherwise, give --language and --documents, or language= and documents=."
 
 logger = logging.getLogger(__name__)
 
@@ -129,18 +134,20 @@ def run_training(
     given, text_options = split_text_options(settings)
     given = reusable_settings(given)
     is_automatic = name == "auto"
-    name, untrained = stand_in(name, given)
+    name, untrained = untrained_model(name, given)
     verbose = verbose and untrained.prints_progress
     if not is_automatic:
         check(untrained)
     source, given, text, finding = open_input(
         corpus, name, untrained, given, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
     )
+    was_asked = isinstance(corpus, PreparedText) or bool(text_options.keys() - {"encoding"})
     if finding is not None:
-        say(verbose, f"Preparing the corpus: {finding}. To train on it as it is, give --no-prepare or prepare=False.")
+        say(verbose, f"Preparing the corpus: {finding}. {TO_CHOOSE_OTHERWISE if was_asked else TO_LEAVE_AS_IT_IS}")
 
-    asked_text = text if finding is None else None
-    with naming_earlier_defaults(given, asked_text, phrases, is_automatic):
+    asked_text = text if was_asked or finding is None else None
+    advice = without_advice() if text_options.get("prepare") is False else nullcontext()
+    with advice, naming_earlier_defaults(given, asked_text, phrases, is_automatic):
         if not is_automatic:
             model = new_model(name, **given)
             with model.checking_keys(check_keys), reporting(model, verbose) as progress:
@@ -154,21 +161,21 @@ def run_training(
 
 def _train_automatically(
     source: AnyCorpus,
-    counter: Word2Vec,
+    untrained: Word2Vec,
     given: dict[str, object],
     check: Callable[[Model], object],
     check_keys: KeyCheck | None,
     verbose: bool,
 ) -> tuple[Model, defaults.Recipe]:
-    """Count the corpus with the `counter`'s settings, and train the model that suits it.
+    """Count the corpus with the settings of `untrained`, and train the model that suits it.
 
     If a learning rate that was chosen here diverges, training starts again at half of it.
     """
     validation = given.get("validation")
     if isinstance(validation, Iterator):
         given = {**given, "validation": list(validation)}
-    counted = _reusable(counter.count(source), has_callbacks=bool(given.get("callbacks")))
-    recipe = defaults.choose(counted, counter, given)
+    counted = _reusable(untrained.count(source), has_callbacks=bool(given.get("callbacks")))
+    recipe = defaults.choose(counted, untrained, given)
     while True:
         model = new_model(recipe.model, **recipe.settings)
         assert isinstance(model, Word2Vec)

@@ -24,7 +24,7 @@ from w2v.workflows.named_models import (
     asks_for_subwords,
     new_model,
     reusable_settings,
-    stand_in,
+    untrained_model,
     uses_only_hierarchical_softmax,
 )
 from w2v.workflows.phrase_finding import PhraseChoice
@@ -102,23 +102,23 @@ def tune(
             raise SettingError(setting, "belongs to one run, and tuning makes many")
     settings = reusable_settings(settings)
     is_automatic = model == "auto"
-    name, usual = stand_in(model, settings)
+    name, untrained = untrained_model(model, settings)
     if space is None:
         space = _usual_space(name, settings)
-    first = _first_trial(usual, space, settings)
-    stand_in(model, settings | first)  # a setting that the model lacks is refused before any text is read
+    first = _first_trial(untrained, space, settings)
+    untrained_model(model, settings | first)  # a setting that the model lacks is refused before any text is read
 
     source, settings, _, _ = open_input(
-        corpus, name, usual, settings, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
+        corpus, name, untrained, settings, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
     )
     if not kind_named(name).reads_parses and not isinstance(source, Sessions):
-        source = encode(source, _least_count_needed(name, usual, space, settings))
+        source = encode(source, _least_count_needed(name, untrained, space, settings))
     validation = settings.get("validation")
     if isinstance(validation, Iterator):
         settings["validation"] = list(validation)
     if is_automatic:
-        assert isinstance(usual, Word2Vec)
-        recipe = defaults.choose(usual.count(source), usual, settings)
+        assert isinstance(untrained, Word2Vec)
+        recipe = defaults.choose(untrained.count(source), untrained, settings)
         name = recipe.model
         first = _first_trial(new_model(name, **recipe.settings), space, settings)
         settings = {setting: value for setting, value in recipe.settings.items() if setting not in space}
@@ -158,12 +158,12 @@ def _usual_space(name: str, fixed: GivenSettings) -> Space:
     return {setting: span for setting, span in space.items() if setting not in left_out}
 
 
-def _first_trial(usual: Model, space: Space, fixed: GivenSettings) -> dict[str, object]:
+def _first_trial(untrained: Model, space: Space, fixed: GivenSettings) -> dict[str, object]:
     """The usual model's value of each setting, or the nearest that its span allows."""
     both = space.keys() & fixed.keys()
     if both:
         raise SettingError(min(both), "is both fixed and in the space to search; leave it out of one")
-    values = usual.settings()
+    values = untrained.settings()
     return {setting: _nearest_in(span, values.get(setting)) for setting, span in space.items()}
 
 
@@ -176,8 +176,8 @@ def _nearest_in(span: Span, value: object) -> object:
     return min(max(value, least), greatest)
 
 
-def _least_count_needed(name: str, usual: Model, space: Space, fixed: GivenSettings) -> int:
+def _least_count_needed(name: str, untrained: Model, space: Space, fixed: GivenSettings) -> int:
     """The count under which no trial could have a use for a token, so that encoding may drop it."""
     if kind_named(name).reads_pairs or "min_count" in space or "init" in fixed or "trim_rule" in fixed:
         return 0
-    return cast(int, usual.settings()["min_count"])
+    return cast(int, untrained.settings()["min_count"])

@@ -13,7 +13,7 @@ from w2v.records.times import Moment
 from w2v.settings import SettingError
 from w2v.workflows.catalogue import Space
 from w2v.workflows.keywords import TrainingKeywords
-from w2v.workflows.named_models import stand_in
+from w2v.workflows.named_models import untrained_model
 from w2v.workflows.train import train
 from w2v.workflows.tune import tune
 from w2v.workflows.tuning_search import Search
@@ -87,7 +87,7 @@ def tune_recommendations(
     """
     if metric not in METRICS:
         raise SettingError("metric", f"must be one of {', '.join(METRICS)}; not {metric!r}")
-    _, untrained = stand_in(model, fixed)
+    _, untrained = untrained_model(model, fixed)
     as_recommender(untrained)
     past, future = log.split(split)
     held_out = HeldOut(past, future, k)
