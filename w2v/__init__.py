@@ -51,6 +51,7 @@ _EXPORTS = {
     "w2v.vectors.embedding": ["Embedding", "EmbeddingBag", "Tokenizer"],
     "w2v.vectors.filters": ["KeyFilter"],
     "w2v.workflows.autotune": ["autotune"],
+    "w2v.workflows.document_search": ["Documents"],
     "w2v.workflows.labelling": ["classify_table"],
     "w2v.workflows.sentence_vectors": ["SentenceVectors"],
     "w2v.workflows.shard_scoring": ["classify_shards"],

@@ -39,6 +39,7 @@ from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
 from w2v.vectors.filters import KeyFilter
 from w2v.workflows.autotune import autotune
+from w2v.workflows.document_search import Documents
 from w2v.workflows.labelling import classify_table
 from w2v.workflows.sentence_vectors import SentenceVectors
 from w2v.workflows.shard_scoring import classify_shards
@@ -56,6 +57,7 @@ __all__ = [
     "ContextualAverage",
     "DependencyModel",
     "Doc2Vec",
+    "Documents",
     "Embedding",
     "EmbeddingBag",
     "EncodedCorpus",

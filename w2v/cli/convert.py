@@ -6,7 +6,8 @@ from typing import BinaryIO
 import click
 
 from w2v.cli import options
-from w2v.cli.paths import check_output, mapping, open_vectors
+from w2v.cli.document_flags import documents_of, open_words_or_documents, own_documents_option
+from w2v.cli.paths import check_output, mapping
 from w2v.cli.printing import print_json, print_table
 
 
@@ -18,6 +19,7 @@ from w2v.cli.printing import print_json, print_table
 @click.option(
     "--precision", type=click.Choice(["16", "8"]), help="The bits for each number; keeps just the vectors, as .w2v."
 )
+@own_documents_option
 @options.encoding_option
 @click.option(
     "--unicode-errors",
@@ -31,6 +33,7 @@ def convert(
     file_format: str | None,
     limit: int | None,
     precision: str | None,
+    of_documents: bool,
     encoding: str,
     unicode_errors: str,
 ) -> None:
@@ -38,16 +41,19 @@ def convert(
 
     IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin.
     """
+    from w2v.formats.saveable import Saveable
     from w2v.models import load
     from w2v.vectors import vectors_in
     from w2v.workflows.output_formats import choose_format, save_as
 
     target = check_output(output, [source])
     try:
-        model = load(source, limit=limit, encoding=encoding, unicode_errors=unicode_errors)
+        model: Saveable = load(source, limit=limit, encoding=encoding, unicode_errors=unicode_errors)
     except UnicodeDecodeError as error:
         problem, _, _advice_for_python = error.reason.rpartition(";")
         raise click.ClickException(f"{problem}; use --encoding or --unicode-errors") from None
+    if of_documents:
+        model = documents_of(model)
     file_format = choose_format(model, output, file_format)
     if precision:
         wv = vectors_in(model)
@@ -80,7 +86,8 @@ def _export_target(output: str, source: str, consumer: str) -> str | BinaryIO:
     help="The program that will read the vectors.",
 )
 @click.option("--first", type=options.POSITIVE, metavar="N", help="Export only the most frequent words.")
-def export(source: str, output: str, consumer: str, first: int | None) -> None:
+@own_documents_option
+def export(source: str, output: str, consumer: str, first: int | None, of_documents: bool) -> None:
     """Hand vectors to another program.
 
     OUT is a folder for `tensorboard --logdir`, a text file for `spacy init vectors`, an .npz file for numpy.load, or a
@@ -89,7 +96,7 @@ def export(source: str, output: str, consumer: str, first: int | None) -> None:
     from w2v.vectors import KeyedVectors
 
     target = _export_target(output, source, consumer)
-    wv = open_vectors(source)
+    wv = open_words_or_documents(source, of_documents)
     if first:
         wv = KeyedVectors.prune(wv, first)  # with subwords, its own method would count n-grams among the rows
     wv.export(target, consumer)

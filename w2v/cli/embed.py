@@ -1,14 +1,17 @@
 """w2v embed"""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
 
 import click
 
 from w2v.cli import options
+from w2v.cli.document_flags import WEIGHTINGS
 from w2v.cli.given import refuse_flags
 from w2v.cli.paths import STANDARD_STREAM, check_output, mapping, text_batches
 from w2v.cli.printing import print_json
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 
     from w2v.models import Classifier
     from w2v.records import Reading
+    from w2v.vectors import Key
 
 Embedder: TypeAlias = Callable[[list[str]], "np.ndarray"]
 
@@ -88,13 +92,44 @@ def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> N
             print_json({"text": text, "vector": [float(number) for number in line.split()]})
 
 
+def _check_output_holds_ids(output: str | None) -> None:
+    from w2v.files import suffix_of
+
+    if output and suffix_of(output) in (".npy", ".npz"):
+        raise click.UsageError(f"{output} would have no room for the ids; give it the suffix .w2v, .vec or .bin")
+
+
+def _named_batches(files: list[str], reading: "Reading") -> tuple[list["Key"], list[list[str]]]:
+    """Return the ids of the records that are not empty, and their texts as one batch."""
+    from w2v.records import list_files
+    from w2v.text.raw_documents import RawDocuments
+    from w2v.workflows.document_search import ids_and_texts
+
+    ids, texts = ids_and_texts(RawDocuments(list_files(files), reading))
+    return ids, [cast(list[str], texts)]
+
+
+def _write_named(ids: list["Key"], vectors: "np.ndarray", target: str | BinaryIO | None, as_json: bool) -> None:
+    from w2v.formats.word2vec import number_lines
+    from w2v.vectors import KeyedVectors
+    from w2v.workflows.output_formats import choose_format, save_as
+
+    if as_json and target is None:
+        for key, line in zip(ids, number_lines(vectors).splitlines(), strict=True):
+            print_json({"id": key, "vector": [float(number) for number in line.split()]})
+        return
+    named = KeyedVectors.from_arrays(ids, vectors)
+    target = target or sys.stdout.buffer
+    save_as(named, target, choose_format(named, target))
+
+
 @click.command()
 @options.model_argument
 @click.argument("arguments", metavar="[SENTENCE|FILE]...", nargs=-1)
 @click.option(
     "--weights",
     "weighting",
-    type=click.Choice(["auto", "mean", "tfidf", "sif"]),
+    type=click.Choice(WEIGHTINGS),
     default="auto",
     help="auto scales words to length 1 and gives frequent ones less weight. The others weigh them alike, by inverse "
     "document frequency, or by smooth inverse frequency.",
@@ -102,6 +137,11 @@ def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> N
 @click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from this file, not from the input.")
 @click.option("--normalize", is_flag=True, help="Give each vector the length 1.")
 @click.option("-o", "--output", metavar="OUT", help="Write a NumPy .npy file instead of printing.")
+@click.option(
+    "--id-column",
+    metavar="NAME|N",
+    help="Write each vector under the id in this column or field. OUT is then a file of vectors: .w2v, .vec or .bin.",
+)
 @options.record_options
 @options.json_option
 def embed(
@@ -111,6 +151,7 @@ def embed(
     fit: str | None,
     normalize: bool,
     output: str | None,
+    id_column: str | None,
     reading: "Reading",
     as_json: bool,
 ) -> None:
@@ -118,12 +159,13 @@ def embed(
 
     Without arguments, standard input is read. A bare word is a sentence; to read a file or folder whose name has no
     suffix, write ./NAME. A classifier gives the vectors that it predicts from, unless --weights is tfidf or sif.
+    LSA and Doc2Vec place a text among their own documents, if --weights is auto.
     """
     from w2v.models import Classifier, load
     from w2v.records import list_files, read_texts
     from w2v.records.lists import options_for
     from w2v.vectors import vectors_in
-    from w2v.workflows.sentence_vectors import SentenceVectors
+    from w2v.workflows.document_search import embedder_of
 
     arguments = arguments or (STANDARD_STREAM,)
     files = [argument for argument in arguments if _names_file(argument)]
@@ -131,6 +173,11 @@ def embed(
         refuse_flags([*options.TABLE, "documents"], "describes a file")
     target = check_output(output, [source, fit, *list_files(files)]) if output else None
     batches: Iterable[list[str]] = _sentences(arguments, set(files), reading)
+    if id_column is not None:
+        if len(files) < len(arguments):
+            raise click.UsageError("--id-column describes files, and a sentence has no id")
+        _check_output_holds_ids(output)
+        ids, batches = _named_batches(files, replace(reading, id_column=id_column))
     model = load(source, mapping(source))
 
     learns_from_texts = weighting in ("tfidf", "sif")
@@ -138,8 +185,7 @@ def embed(
     if isinstance(model, Classifier) and not learns_from_texts:
         embedder = partial(_classifier_vectors, model, normalize)
     else:
-        wv = vectors_in(model)
-        if wv is None:
+        if vectors_in(model) is None:
             raise click.ClickException(f"{source} holds {type(model).__name__}, which has no vectors")
         if fit:
             flags_describe_it = fit in files or not files
@@ -150,9 +196,12 @@ def embed(
         else:
             batches = list(batches)
             fit_texts = [text for texts in batches for text in texts if text.strip()]
-        embedder = SentenceVectors(wv, weighting=weighting, normalize=normalize).fit(fit_texts).transform
+        embedder = embedder_of(model, weighting, fit_texts, normalize)
 
-    if target is None:
+    if id_column is not None:
+        (texts,) = batches
+        _write_named(ids, embedder(texts), target, as_json)
+    elif target is None:
         _print(embedder, batches, as_json)
     else:
         _save(embedder, batches, target)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import options
+from w2v.cli import document_flags, options
 from w2v.cli.given import refuse_flags
-from w2v.cli.paths import STANDARD_STREAM, check_output, has_key, note_terminal_input, open_vectors
+from w2v.cli.options import Search
+from w2v.cli.paths import STANDARD_STREAM, check_output, has_key, mapping, note_terminal_input, open_vectors
 from w2v.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
@@ -20,26 +21,15 @@ NEIGHBOUR_SIGNS = (1,)
 ANALOGY_SIGNS = (-1, 1, 1)  # B - A + C
 
 
-class _Search(NamedTuple):
-    """The flags that say which words may be answers, and how to find and print them."""
-
-    topn: int = 10
-    only: str | None = None
-    exclude: str | None = None
-    first: int | None = None
-    index_file: str | None = None
-    as_json: bool = False
-
-
 _search_options = options.combined(
-    click.option("-k", "topn", type=options.POSITIVE, default=_Search().topn, help="How many words to list."),
+    click.option("-k", "topn", type=options.POSITIVE, default=Search().topn, help="How many neighbours to list."),
     click.option("--only", metavar="FILE", help="Answer with the words listed here, in lines or a column."),
     click.option("--exclude", metavar="FILE", help="Never answer with the words listed here."),
     click.option("--first", type=options.POSITIVE, metavar="N", help="Search only the most frequent words."),
     click.option("--index", "index_file", metavar="FILE", help="Search approximately, with what `w2v index` wrote."),
     options.reading_options(),
     options.json_option,
-    options.gathered("search", _Search._fields, _Search),
+    options.gathered("search", Search._fields, Search),
 )
 
 
@@ -59,7 +49,7 @@ def _read_keys(wv: "KeyedVectors", path: str, reading: "Reading") -> list["Key"]
 class _Answerer:
     """Answers what it can, and remembers in `status` whether there was anything that it could not."""
 
-    def __init__(self, source: str, search: _Search, reading: "Reading") -> None:
+    def __init__(self, source: str, search: Search, reading: "Reading") -> None:
         from w2v.models import load
 
         if not search.only and not search.exclude:
@@ -83,7 +73,11 @@ class _Answerer:
         answerable = []
         queries = []
         for words in questions:
-            keys = [typed_key(self.wv, word) for word in words]
+            try:
+                keys = [typed_key(self.wv, word) for word in words]
+            except ValueError as error:  # the model's own tokeniser is not at hand, and the other questions need none
+                self.refuse(f"{' '.join(words)!r:.80}: {error}")
+                continue
             have_vectors = [self._check_key(key) for key in keys]  # all of them, so that each is reported
             if all(have_vectors):
                 answerable.append(words)
@@ -139,15 +133,65 @@ def _in_batches(keys: Sequence[object]) -> Iterator[list[str]]:
         yield [str(key) for key in keys[start : start + QUERIES_IN_A_BATCH]]
 
 
+def _document_answerer(
+    source: str, about: document_flags.DocumentFlags, search: Search, reading: "Reading"
+) -> document_flags.DocumentAnswerer:
+    if search.first:
+        raise click.UsageError("--first chooses the most frequent words; to choose documents, list them for --only")
+    if about.corpus is None and not search.only and not search.exclude:
+        refuse_flags(options.TABLE, "describes the file of --corpus, --only or --exclude")
+    list_reading = reading if about.corpus is None else options.as_reading(encoding=reading.encoding)
+    return document_flags.DocumentAnswerer(document_flags.open_documents(source, about, reading), search, list_reading)
+
+
+def _similar_documents(
+    answerer: document_flags.DocumentAnswerer, ids: Sequence["Key"], texts: Sequence[str], encoding: str
+) -> None:
+    for start in range(0, len(ids), QUERIES_IN_A_BATCH):
+        answerer.answer_ids(ids[start : start + QUERIES_IN_A_BATCH])
+    typed_texts = [text for text in texts if text != STANDARD_STREAM]
+    if typed_texts:
+        answerer.answer_texts(typed_texts)
+    if STANDARD_STREAM in texts:
+        for lines in _typed_lines(encoding):
+            answerer.answer_texts(lines)
+    if not ids and not texts:
+        for lines in _typed_lines(encoding):
+            answerer.answer_ids(lines)
+
+
 @click.command()
 @options.model_argument
 @click.argument("words", nargs=-1)
-@click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word in the model.")
+@click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word, or of every document.")
+@document_flags.document_options
 @_search_options
-def similar(source: str, words: tuple[str, ...], every_word: bool, search: _Search, reading: "Reading") -> int:
-    """List each word's nearest neighbours. Without WORDS, each line of standard input is one."""
+def similar(
+    source: str,
+    words: tuple[str, ...],
+    every_word: bool,
+    about_documents: document_flags.DocumentFlags,
+    search: Search,
+    reading: "Reading",
+) -> int:
+    """List each word's nearest neighbours. Without WORDS, each line of standard input is one.
+
+    With --documents, which --text and --corpus imply, each is the id of a document, and never a word.
+    """
     if every_word and words:
         raise click.UsageError("--all takes the place of the words")
+    if about_documents.corpus is None:
+        refuse_flags(["id_column", "documents", "weighting"], "describes the documents of --corpus")
+    if about_documents.are_asked_for:
+        texts = about_documents.texts
+        reads_queries = STANDARD_STREAM in texts or not (every_word or words or texts)
+        if reads_queries and about_documents.corpus == STANDARD_STREAM:
+            raise click.UsageError("standard input holds the corpus, so give the queries as arguments")
+        finder = _document_answerer(source, about_documents, search, reading)
+        ids = finder.all_ids() if every_word else words
+        _similar_documents(finder, ids, texts, reading.encoding)
+        return finder.status
+
     answerer = _Answerer(source, search, reading)
     if every_word:
         batches = _in_batches(answerer.wv.index_to_key[: search.first])
@@ -174,7 +218,7 @@ def _answer_analogies(answerer: _Answerer, questions: list[list[str]]) -> None:
 @options.model_argument
 @click.argument("words", nargs=-1, metavar="[A B C]")
 @_search_options
-def analogy(source: str, words: tuple[str, ...], search: _Search, reading: "Reading") -> int:
+def analogy(source: str, words: tuple[str, ...], search: Search, reading: "Reading") -> int:
     """A is to B as C is to what? Without words, each line of standard input has three."""
     from w2v.vectors.spelling import typed_words
 
@@ -187,6 +231,15 @@ def analogy(source: str, words: tuple[str, ...], search: _Search, reading: "Read
     return answerer.status
 
 
+def _output_vectors(source: str) -> "KeyedVectors":
+    from w2v.models import Word2Vec, load
+
+    model = load(source, mapping(source))
+    if not isinstance(model, Word2Vec):
+        raise click.UsageError("--outputs needs a whole skip-gram or CBOW model, saved as .w2v")
+    return model.output_vectors
+
+
 @click.command()
 @options.model_argument
 @options.output_option
@@ -196,11 +249,16 @@ def analogy(source: str, words: tuple[str, ...], search: _Search, reading: "Read
     default=0.95,
     help="The part of the ten nearest words that a search should find.",
 )
-def index(source: str, output: str, recall: float) -> None:
+@document_flags.own_documents_option
+@click.option("--outputs", "of_outputs", is_flag=True, help="Index a model's output vectors, for `recommend --index`.")
+def index(source: str, output: str, recall: float, of_documents: bool, of_outputs: bool) -> None:
     """Build an approximate index for `similar --index`, and measure its recall."""
     from w2v.models import ApproximateIndex
 
+    if of_documents and of_outputs:
+        raise click.UsageError("an index is of --documents or of --outputs; give one")
     target = check_output(output, [source])
-    built = ApproximateIndex(open_vectors(source), recall)
+    vectors = _output_vectors(source) if of_outputs else document_flags.open_words_or_documents(source, of_documents)
+    built = ApproximateIndex(vectors, recall)
     built.save(target)
     click.echo(f"Wrote {output}. Its measured recall at 10 is {built.recall:.3f}.", err=True)

@@ -6,7 +6,7 @@ A group of flags reaches its command as one parameter: `reading_options` as `rea
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
 
 import click
 
@@ -133,6 +133,17 @@ def memory_option(command: Command) -> Command:
 
     help = "Past this, the encoded corpus goes to a temporary file.  [default: W2V_MEMORY_MB, or 256]"
     return click.option("--memory", type=POSITIVE, metavar="MB", help=help)(within_budget)
+
+
+class Search(NamedTuple):
+    """The flags that say which words or documents may be answers, and how to find and print them."""
+
+    topn: int = 10
+    only: str | None = None
+    exclude: str | None = None
+    first: int | None = None
+    index_file: str | None = None
+    as_json: bool = False
 
 
 class RunFlags(TypedDict, total=False):

@@ -6,21 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from w2v.cli import options
+from w2v.cli.document_flags import open_words_or_documents, own_documents_option
 from w2v.cli.given import refuse_flags
-from w2v.cli.paths import check_output, has_key, mapping, open_vectors
+from w2v.cli.paths import check_output, has_key, mapping
 
 if TYPE_CHECKING:
     from w2v.records import Reading
     from w2v.vectors import Key, KeyedVectors
-
-
-def _document_vectors(source: str) -> "KeyedVectors":
-    from w2v.models import LSA, load
-
-    model = load(source)
-    if not isinstance(model, LSA):
-        raise click.UsageError("--documents needs a whole LSA model, saved as .w2v")
-    return model.dv
 
 
 def _read_groups(wv: "KeyedVectors", path: str, reading: "Reading") -> dict["Key", str]:
@@ -43,7 +35,7 @@ def _read_groups(wv: "KeyedVectors", path: str, reading: "Reading") -> dict["Key
     type=click.Choice(["tsne", "pca"]),
     help="How to reach two dimensions.  [default: tsne; pca for arrows or few words]",
 )
-@click.option("--documents", is_flag=True, help="Map an LSA model's documents instead of its words.")
+@own_documents_option
 @click.option("--loss", is_flag=True, help="Draw the loss of each epoch instead. Any WORDS are more models.")
 @click.option("--title", default="", help="The heading of the picture.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, help="The seed of t-SNE's random numbers.")
@@ -56,7 +48,7 @@ def plot(
     arrows: tuple[tuple[str, str], ...],
     groups: str | None,
     method: str | None,
-    documents: bool,
+    of_documents: bool,
     loss: bool,
     title: str,
     seed: int,
@@ -76,7 +68,7 @@ def plot(
         return
 
     target = check_output(output, [source, groups])
-    wv = _document_vectors(source) if documents else open_vectors(source)
+    wv = open_words_or_documents(source, of_documents)
     plots.plot(
         wv,
         target,

@@ -1,10 +1,12 @@
 """`w2v prepare` and `w2v encode`, and the flags for text that they share with `w2v train`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from w2v.cli import options
+from w2v.cli.document_flags import id_column_option
 from w2v.cli.paths import check_output, require_text
 from w2v.cli.printing import print_table
 
@@ -98,12 +100,24 @@ preparation_options = options.combined(
 )
 """For a command whose text is always raw. It gets `text`, a `TextFlags`."""
 
+_prepare_option = click.option(
+    "--prepare", is_flag=True, help="The text is raw. Any option from --language on implies it."
+)
+
 corpus_options = options.combined(
-    click.option("--prepare", is_flag=True, help="The text is raw. Any option from --language on implies it."),
+    _prepare_option,
     _PREPARATION_FLAGS,
     options.gathered("text", ("prepare", *_PREPARATION_PARAMETERS), _text_flags),
 )
 """For a command whose text may be tokens already. It gets `text`, a `TextFlags`."""
+
+named_corpus_options = options.combined(
+    _prepare_option,
+    _PREPARATION_FLAGS,
+    id_column_option,
+    options.gathered("text", ("prepare", *_PREPARATION_PARAMETERS, "id_column"), _text_flags),
+)
+"""The same with --id-column, for a command that can keep the names of documents."""
 
 
 def open_text(
@@ -112,9 +126,13 @@ def open_text(
     """Return the corpus that the flags describe, and all the files that go into it."""
     from w2v.records import list_files
     from w2v.text.opening import open_corpus
+    from w2v.workflows.document_input import has_a_document_in_each_file
 
     files = list_files(paths)
-    source = open_corpus(files, text.encoding, prepare=text.is_raw, keep_documents=keep_documents, **text.arguments)
+    arguments = text.arguments
+    if keep_documents and has_a_document_in_each_file([Path(path) for path in paths], arguments):
+        arguments = {**arguments, "documents": "file"}
+    source = open_corpus(files, text.encoding, prepare=text.is_raw, keep_documents=keep_documents, **arguments)
     return source, [*files, text.stop_list]
 
 
@@ -180,7 +198,7 @@ def prepare(
 @options.output_option
 @click.option("--min-count", default=2, help="If the distinct tokens outgrow --memory, rarer ones are dropped.")
 @options.memory_option
-@corpus_options
+@named_corpus_options
 @options.quiet_option
 def encode(corpus: tuple[str, ...], output: str, min_count: int, text: TextFlags, quiet: bool) -> None:
     """Read text once, into a file that `w2v train` takes in its place."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from w2v.cli import log_flags, options, preparing, summary
+from w2v.cli.document_flags import check_ids_are_kept
 from w2v.cli.paths import check_output
 from w2v.cli.phrases import training_options
 from w2v.settings import FINISHING, WORD_MODELS
@@ -41,7 +42,7 @@ model_options = options.combined(
 @click.option("--mpi", is_flag=True, help="Share the work among the ranks of mpiexec.")
 @options.memory_option
 @log_flags.training_log_options
-@preparing.corpus_options
+@preparing.named_corpus_options
 @click.option("--no-prepare", is_flag=True, help="auto: split text files at white space, even if they are raw prose.")
 @summary.summary_option
 @options.quiet_option
@@ -77,6 +78,7 @@ def train(
     from w2v.text.opening import open_held_out
     from w2v.text.prepared import PreparedText
     from w2v.workflows import train as workflow
+    from w2v.workflows.document_input import refuse_unused_ids
     from w2v.workflows.output_formats import check_format_holds_keys, choose_format, save_as
     from w2v.workflows.training_input import WordList
 
@@ -84,7 +86,9 @@ def train(
         raise click.UsageError("--freeze-init needs --init, and takes the place of --freeze")
     summary.check_stdout_is_free(as_json, output)
     name = str(settings.pop("model", "auto"))
-    source, files = log_flags.open_corpus(corpus, log, text, keep_documents=name in ("lsa", "doc2vec"))
+    keeps_documents = name in ("lsa", "doc2vec")
+    refuse_unused_ids(text.arguments, keeps_documents)
+    source, files = log_flags.open_corpus(corpus, log, text, keeps_documents)
     if no_prepare:
         if isinstance(source, PreparedText):
             raise click.UsageError("--no-prepare is for text files without --prepare or the flags that imply it")
@@ -109,6 +113,7 @@ def train(
     def check_model(untrained: "Model") -> None:
         nonlocal file_format
         file_format = choose_format(untrained, output, file_format)
+        check_ids_are_kept(text.arguments, file_format)
 
     def check_keys(keys: Sequence[Hashable]) -> None:
         assert file_format is not None  # the model is checked first

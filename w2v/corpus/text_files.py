@@ -2,12 +2,13 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from w2v.corpus.aliases import AnyCorpus, CorpusFiles
+from w2v.corpus.aliases import AnyCorpus, CorpusFiles, Key
 from w2v.corpus.collecting import Pruning
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.line_names import naming_lines, short_names
 from w2v.corpus.protocol import Preparer, Source
 from w2v.corpus.scanning import scan
 from w2v.corpus.shards import read_shard
@@ -60,6 +61,7 @@ class TextFiles(Source):
     rank = 0
     ranks = 1
     _held: list[bytes] | None = None
+    _names: list[str] | None = None
     started: Iterator[bytes] | None = None
     """All the blocks of a pipe whose first ones have been looked at."""
 
@@ -67,6 +69,16 @@ class TextFiles(Source):
         self.files = files_of(paths)
         self.encoding = encoding
         self.input_format = input_format
+
+    @property
+    def names(self) -> Sequence[Key]:
+        return self._names or ()
+
+    def with_names(self) -> "TextFiles":
+        """Return the same files as a source whose documents are named by their files and lines, as in "news:12"."""
+        named = copy.copy(self)
+        named._names = []
+        return named
 
     def hold(self) -> None:
         """Keep the text in memory, so that a pipe can be read twice."""
@@ -78,7 +90,14 @@ class TextFiles(Source):
             return iter(self._held)
         if self.started is not None:
             return self.started
+        if self._names is not None:
+            return self._naming_blocks(self._names)
         return chain.from_iterable(map(self._file_blocks, self.files))
+
+    def _naming_blocks(self, names: list[str]) -> Iterator[bytes]:
+        names.clear()
+        for file, file_name in zip(self.files, short_names(self.files), strict=True):
+            yield from naming_lines(self._file_blocks(file), file_name, names)
 
     def _file_blocks(self, file: str) -> Iterator[bytes]:
         reading = Reading(encoding=self.encoding, input_format=self.input_format)

@@ -8,10 +8,10 @@ import numpy as np
 
 from w2v.corpus.aliases import AnyCorpus, Key
 from w2v.corpus.collecting import Pruning
-from w2v.corpus.documents import encode_records
+from w2v.corpus.documents import encode_documents, encode_records
 from w2v.corpus.encoded import BATCH_TOKENS, Corpus, batches, covered
 from w2v.corpus.memory import ArrayBuilder
-from w2v.corpus.protocol import Preparer, Source, TextSteps
+from w2v.corpus.protocol import Preparer, Source, TextSteps, encodes_itself
 from w2v.corpus.rereading import fingerprint_of, inner_may_vary
 from w2v.corpus.sources import names_of, reads_own_shard, steps_of
 from w2v.files import FormatError, PathLike, is_path, name_of
@@ -60,7 +60,15 @@ class Weighted(Source):
         return names_of(self.sentences)
 
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
-        corpus, sentence_counts = encode_records(self.sentences, threads)
+        return self._with_weights(*encode_records(self.sentences, threads))
+
+    def encode_documents(self, threads: int) -> tuple[Corpus, np.ndarray]:
+        if encodes_itself(self.sentences):
+            return super().encode_documents(threads)
+        corpus, bounds = encode_documents(self.sentences, threads)  # so that an empty token list keeps its number
+        return self._with_weights(corpus, np.minimum(np.diff(bounds), 1)), bounds
+
+    def _with_weights(self, corpus: Corpus, sentence_counts: np.ndarray) -> Corpus:
         if len(sentence_counts) != len(self.weights):
             raise ValueError(f"there are {len(sentence_counts):,} sentences but {len(self.weights):,} weights")
         return corpus.weighted(np.repeat(self.weights, sentence_counts))

@@ -34,6 +34,8 @@ class Reading:
         One of "text", "csv", "tsv", "jsonl", "parquet" and "arrow". By default the suffix or the content says.
     line_ends
         What ends a line of a text file; see `read_blocks`.
+    id_column
+        The name or number of a column of ids, which a batch then has as `others["id"]`.
     """
 
     documents: str = "line"
@@ -45,6 +47,7 @@ class Reading:
     header: bool | None = None
     input_format: str | None = None
     line_ends: LineEnds = "any"
+    id_column: Column | None = None
 
     def __post_init__(self) -> None:
         if self.documents not in UNITS:
@@ -59,12 +62,14 @@ class Reading:
     @property
     def describes_columns(self) -> bool:
         """Whether an option is set that only makes sense for records with columns."""
-        options = (self.text_column, self.label_column, self.delimiter, self.header)
+        options = (self.text_column, self.label_column, self.id_column, self.delimiter, self.header)
         return any(option is not None for option in options)
 
     def columns(self, labelled: bool) -> dict[str, Column]:
-        """Return the column to read for the role "text" and, if the records are labelled, for "label"."""
+        """Return the column to read for the role "text", for "label" if the records are labelled, and for any "id"."""
         wanted = {"text": "text" if self.text_column is None else self.text_column}
         if labelled:
             wanted["label"] = "label" if self.label_column is None else self.label_column
+        if self.id_column is not None:
+            wanted["id"] = self.id_column
         return wanted

@@ -175,6 +175,7 @@ def encode(
     rules: int | None = None,
     documents: str | None = None,
     text_column: str | int | None = None,
+    id_column: str | int | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     quoted: bool | None = None,
@@ -228,6 +229,8 @@ def encode(
         What one document of a text file is.
     text_column : str or int, default "text"
         The name of the column that holds the text, or its number from 1.
+    id_column : str or int, optional
+        The column that names the documents, which then are not split into sentences.
     delimiter : str, optional
         The character between a table's cells. By default it is worked out.
     header : bool, optional
@@ -274,6 +277,7 @@ def encode(
         rules=rules,
         documents=documents,
         text_column=text_column,
+        id_column=id_column,
         delimiter=delimiter,
         header=header,
         quoted=quoted,

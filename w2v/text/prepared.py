@@ -383,6 +383,8 @@ def _prepared(files: list[str], texts: AnyCorpus, preparation: Preparation | Non
         known = ", ".join(sorted(READING_OPTIONS | STEP_OPTIONS))
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}; the options for text are {known}")
     chosen = {name: value for name, value in options.items() if name in STEP_OPTIONS}
+    if options.get("id_column") is not None and chosen.setdefault("sentences", False):
+        raise ValueError("id_column names whole documents, which cannot be split into sentences; leave one of them out")
     steps = replace(preparation or Preparation(), **chosen)
     if not steps.tokenize:
         raise ValueError("this preparation only joins phrases; give the text to the model as it is")
@@ -419,7 +421,7 @@ def prepare_texts(texts: AnyCorpus, preparation: Preparation | None = None, **op
     """Do what `prepare` does, for strings, a column or a table in memory."""
     for_files = READING_OPTIONS & options.keys()
     if is_frame(texts):
-        for_files -= {"text_column"}
+        for_files -= {"text_column", "id_column"}
     if for_files:
         raise ValueError(f"{min(for_files)} says how to read a file, but this text is in memory; leave it out")
     return _prepared([], texts, preparation, options)
@@ -451,6 +453,7 @@ def prepare(
     rules: int | None = None,
     documents: str | None = None,
     text_column: str | int | None = None,
+    id_column: str | int | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     quoted: bool | None = None,
@@ -504,6 +507,8 @@ def prepare(
         What one document of a text file is.
     text_column : str or int, default "text"
         The name of the column that holds the text, or its number from 1.
+    id_column : str or int, optional
+        The column that names the documents, which then are not split into sentences.
     delimiter : str, optional
         The character between a table's cells. By default it is worked out.
     header : bool, optional
@@ -552,6 +557,7 @@ def prepare(
         rules=rules,
         documents=documents,
         text_column=text_column,
+        id_column=id_column,
         delimiter=delimiter,
         header=header,
         quoted=quoted,

@@ -1,15 +1,13 @@
 """The documents of files, tables and lists of strings, before they are prepared."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import cast
 
 from w2v.corpus.aliases import AnyCorpus, Key
-from w2v.files import name_of
+from w2v.corpus.line_names import document_name, short_names
 from w2v.records import (
     Batch,
     Reading,
@@ -22,6 +20,7 @@ from w2v.records import (
     is_structured,
     read_records,
 )
+from w2v.records.document_ids import DocumentIds
 
 BATCH_CHARACTERS = 1 << 20
 CHARACTERS_PER_DOCUMENT = 16
@@ -61,8 +60,7 @@ class _NamesOfRecords:
     lines: Sequence[int]
 
     def __getitem__(self, index: int) -> Key:
-        line = self.lines[index]
-        return f"{self.file}:{line}" if line else self.file
+        return document_name(self.file, self.lines[index])
 
 
 @dataclass
@@ -87,7 +85,8 @@ class DocumentBatch:
 class RawDocuments:
     """Texts in memory, and then the records of files.
 
-    A text in memory is named by its number, a file by its stem if that is enough, and a part of one by its line too.
+    Without a column of ids, a text in memory is named by its number, a file by its stem if that is enough, and a part
+    of one by its line too.
     """
 
     def __init__(self, files: list[str], reading: Reading, texts: AnyCorpus = ()) -> None:
@@ -134,9 +133,14 @@ class RawDocuments:
 
     def _batches_in_memory(self) -> Iterator[DocumentBatch]:
         if is_frame(self.texts) or is_column(self.texts):
+            ids = DocumentIds()
             for records in read_records(self.texts, self.reading):
-                numbers = [row - 1 for row in records.lines]
-                yield replace(self._documents(records, is_table=True), names=numbers)
+                documents = self._documents(records, is_table=True)
+                if self.reading.id_column is None:
+                    documents.names = [row - 1 for row in records.lines]
+                else:
+                    documents.names = list(ids.of(records))
+                yield documents
             return
         names: list[Key] = []
         batch = DocumentBatch(names)
@@ -156,13 +160,16 @@ class RawDocuments:
             yield batch
 
     def _batches_of_files(self) -> Iterator[DocumentBatch]:
-        stems = Counter(Path(file).stem for file in self.files)
-        for file in self.files:
-            stem = Path(file).stem
-            name = stem if stems[stem] == 1 and file != "-" else name_of(file)
+        ids = DocumentIds()
+        for file, name in zip(self.files, short_names(self.files), strict=True):
             is_table = format_of(file, self.reading) != "text"
             for records in self._records(file, is_table):
-                yield replace(self._documents(records, is_table), names=_NamesOfRecords(name, records.lines))
+                documents = self._documents(records, is_table)
+                if self.reading.id_column is None:
+                    documents.names = _NamesOfRecords(name, records.lines)
+                else:
+                    documents.names = list(ids.of(records))
+                yield documents
 
     def _records(self, file: str, is_table: bool) -> Iterator[Batch]:
         # A blank line is no document, but a table's row is one even without a text, and so takes a weight.

@@ -100,6 +100,7 @@ class TextKeywords(TypedDict, total=False):
     # Reading
     documents: str
     text_column: Column | None
+    id_column: Column | None
     delimiter: str | None
     quoted: bool | None
     encoding: str

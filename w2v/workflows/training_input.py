@@ -19,6 +19,7 @@ from w2v.text.preparation import Preparation, preparation_of
 from w2v.text.raw_prose import prepare_if_prose
 from w2v.threads import thread_count
 from w2v.workflows.catalogue import kind_named
+from w2v.workflows.document_input import has_a_document_in_each_file, refuse_unused_ids
 from w2v.workflows.keywords import TextKeywords
 from w2v.workflows.named_models import GivenSettings, initial_vectors
 from w2v.workflows.phrase_finding import PhraseChoice, phrase_options, with_phrases
@@ -91,6 +92,9 @@ def open_input(
     if finding_phrases is not None and (kind.reads_pairs or settings.get("mpi")):
         raise SettingError("phrases", "works neither with pairs nor with MPI; for MPI, run `w2v phrases` first")
 
+    refuse_unused_ids(text_options, untrained.keeps_documents)
+    if untrained.keeps_documents and has_a_document_in_each_file(corpus, text_options):
+        text_options = {**text_options, "documents": "file"}
     source = as_source(corpus, keep_documents=untrained.keeps_documents, **text_options)
     if kind.reads_parses and (weights is not None or not isinstance(source, TextFiles)):
         raise SettingError("model", f"{name} reads CoNLL-U files as they are, without weights or preparation")
@@ -114,6 +118,8 @@ def open_input(
 
     if not kind.reads_parses:
         source = refusing_baskets(source)
+    if untrained.keeps_documents and isinstance(source, TextFiles):
+        source = source.with_names()
     inherited = None if start is None else start.preparation
     source = with_preparation(source, inherited, fresh=start is None)
     if weights is not None:
