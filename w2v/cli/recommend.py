@@ -129,7 +129,7 @@ def _print_as_json(questions: list[_Question], answers: list["Neighbours"]) -> N
 @click.option("--only", metavar="FILE", help="Recommend the items listed here, in lines or a first column.")
 @click.option("--exclude", metavar="FILE", help="Never recommend the items listed here.")
 @click.option("--keep-seen", is_flag=True, help="Recommend the history's own items too.")
-@click.option("--decay", type=click.FloatRange(0, 1), help="What an item counts beside the next.  [default: 0.65]")
+@click.option("--decay", type=click.FloatRange(0, 1), help="What an item counts beside the next.  [default: 0.6]")
 @click.option("--index", "index_file", metavar="FILE", help="Search approximately, with `w2v index --outputs`'s file.")
 @click.option("--log", "log_files", metavar="FILE", multiple=True, help="Recommend for each user of this log.")
 @log_flags.log_options

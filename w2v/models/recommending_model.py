@@ -59,7 +59,7 @@ class RecommendingModel(UpdatingModel):
             Return only these items, or none of these. Make a long list into a `KeyFilter` once, and pass that.
         keep_seen : bool, default False
             Whether the history's own items may be recommended, as suits things that are bought again.
-        decay : float, default 0.65
+        decay : float, default 0.6
             How much an item counts beside the one after it: 1 for all alike, and 0 for only the last.
         indexer : ApproximateIndex, optional
             An index of the model's `output_vectors`, to search instead of all items.

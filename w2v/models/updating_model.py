@@ -11,6 +11,7 @@ from w2v.corpus.aliases import AnyCorpus, Key
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.sessions import Features, Sessions, feature_lists
 from w2v.formats.saveable import Fields
+from w2v.models.base import ignore_progress
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.window_model import WindowModel
 from w2v.progress import Progress
@@ -139,8 +140,12 @@ class UpdatingModel(WindowModel):
         self.alpha = plan.rate
         self.min_alpha = min(min_alpha, plan.rate)
         try:
-            source = EncodedCorpus(plan.corpus, self.wv.preparation)
-            self._run(source, RunOptions() if progress is None else RunOptions().overridden_by(progress), ())
+            self._take_touches_off()
+            self._own_features()
+            with self.lend_network(writing=True) as network:
+                replay.shrink(network, plan, with_shared_rows=self._features is not None)
+            options = RunOptions().overridden_by(progress or ignore_progress)
+            self._run(EncodedCorpus(plan.corpus, self.wv.preparation), options, callbacks=())
         finally:
             self.epochs = epochs
             self.alpha = alpha
@@ -232,11 +237,15 @@ class UpdatingModel(WindowModel):
                 self.wv.keys_are_ids = all(isinstance(key, str) for key in self.wv.index_to_key) or None
                 self._remember(source.encode(1))
             self._note_sessions(source)
-        if self._features is not None:  # its rows may be in a mapped file, or shared with a copy of the model
-            self._features = self._features.copied()
+        self._own_features()
         totals = super()._run(source, options, callbacks)
         self._place_unsold_items()
         return totals
+
+    def _own_features(self) -> None:
+        """The features' rows may be in a mapped file, or shared with a copy of the model."""
+        if self._features is not None:
+            self._features = self._features.copied()
 
     def _remember(self, corpus: Corpus) -> None:
         self.rare_counts = replay.rare_among(replay.counts_by_key(corpus), self.wv.key_to_index)

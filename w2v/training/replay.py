@@ -1,7 +1,8 @@
 """What a short update trains on, and how fast.
 
 A model that trains only on the new day forgets the year before: whatever the rate, it ends far below a full run. So an
-update replays earlier sessions among the new ones.
+update replays earlier sessions among the new ones. Night after night that would overfit them, so the weights first
+shrink a little (Ash and Adams 2020), which leaves them about as long as after a full run.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from w2v.corpus._encoder import from_keys
 from w2v.corpus.encoded import END, Corpus, covered
 from w2v.corpus.weighted import arranged
+from w2v.training.network import Network
 from w2v.vectors import Key
 
 LEAST_MEMORY = 1_000_000
@@ -22,16 +24,19 @@ MOST_RARE_KEYS = 1_000_000
 REPLAYED_SHARE = 0.05
 """Of the tokens that a full run would train on."""
 NEW_SHARE_OF_EPOCHS = 1 / 3
-RATE_WITH_REPLAY = 1 / 2
+SHRINKAGE = 0.9
 RATE_WITHOUT_REPLAY = 1 / 8
-"""These two are shares of the rate of a full run."""
+"""As a share of the rate of a full run."""
 
 
 class Update(NamedTuple):
-    """One pass over a corpus that has the repeats in it, and the learning rate at its start."""
+    """One pass over a corpus that has the repeats in it."""
 
     corpus: Corpus
     rate: float
+    """The learning rate at its start."""
+    shrinkage: float
+    """The factor on the rows of its keys before that."""
 
 
 def keys_of(corpus: Corpus) -> list[Key]:
@@ -95,11 +100,27 @@ def plan_update(
         weights *= new.weights
     if memory is None or not len(memory.tokens):
         corpus = new
-        share_of_rate = RATE_WITHOUT_REPLAY
+        rate = alpha * max(RATE_WITHOUT_REPLAY, novelty)
+        shrinkage = 1.0
     else:
         corpus = joined(memory, new)
         replays = epochs * max(REPLAYED_SHARE, novelty)
         weights = np.append(np.full(len(memory.bounds()) - 1, replays), weights)
-        share_of_rate = RATE_WITH_REPLAY
+        rate = alpha
+        shrinkage = SHRINKAGE
     mixed = arranged(replace(corpus, weights=weights), seed)
-    return Update(mixed, alpha * max(share_of_rate, novelty))
+    return Update(Corpus.of(mixed.tokens, mixed.encoder), rate, shrinkage)
+
+
+def shrink(network: Network, update: Update, with_shared_rows: bool) -> None:
+    """Shrink the rows that the update will train again. Locked rows stay as they are."""
+    trained_rows = [row for row in map(network.key_rows.get, counts_by_key(update.corpus)) if row is not None]
+    factors = np.ones(network.n_inputs, np.float32)
+    factors[trained_rows] = update.shrinkage
+    input_factors = factors if network.words.locks is None else np.where(network.words.locks == 1, factors, 1)
+    network.words.rows[...] *= input_factors[:, None]
+    if network.outputs is not None:
+        rows_per_key = len(network.outputs.rows) // len(factors)
+        network.outputs.rows[...] *= np.repeat(factors, rows_per_key)[:, None]
+    if network.ngrams is not None and with_shared_rows:
+        network.ngrams.rows[...] *= update.shrinkage

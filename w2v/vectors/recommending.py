@@ -15,7 +15,7 @@ from w2v.vectors.graph_index import GraphIndex
 from w2v.vectors.keyed import KeyedVectors
 from w2v.vectors.keys import SCALAR_KEY_TYPES, Key, Neighbours
 
-DECAY = 0.65
+DECAY = 0.6
 """How much an item counts beside the one after it."""
 FEW_SEEN = 16
 _INTEGER = re.compile("0|[1-9][0-9]*")
