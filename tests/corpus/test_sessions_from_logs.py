@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -92,6 +93,8 @@ def test_ids_have_one_form_and_rows_that_lack_a_cell_are_counted(tmp_path, caplo
     assert sessions.report["rows without user"] == 2
     assert "left out 2 of 6 rows, which have no user" in caplog.text
     floats = pd.DataFrame({"user": [1.0, np.nan, 1.0], "item": [5.0, 6.0, 7.0], "time": [1, 2, 3]})
+    assert list(opened(floats)) == [["5", "7"]]
+    floats["item"] = [Decimal("5.00"), None, np.int64(7)]
     assert list(opened(floats)) == [["5", "7"]]
 
 

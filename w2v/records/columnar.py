@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
 
@@ -80,12 +80,15 @@ class _Selection:
         self.source = source
         self.places = {role: find_column(role, column, names, source) for role, column in wanted.items()}
         self.others = other_places(names, self.places) if others else further_roles(self.places)
-        self.text_name = str(names[self.places["text"]])
+        self.text_name = str(names[self.places["text"]]) if "text" in self.places else "text"
         self.next_row = 1
 
     def next_batch(self, columns: Sequence[object] | Mapping[int, object]) -> Batch:
         """Make a batch of the next rows, given as Arrow or pandas columns by their places."""
-        values = column_values(columns[self.places["text"]])
+        if "text" in self.places:
+            values = column_values(columns[self.places["text"]])
+        else:
+            values = [""] * len(cast(Sized, columns[min(self.places.values())]))
         rows = range(self.next_row, self.next_row + len(values))
         batch = Batch(self.source, rows, [], unit="row", text_name=self.text_name)
         batch.set_texts(values)

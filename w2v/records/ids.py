@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from decimal import Decimal
 
 import numpy as np
 
@@ -24,6 +25,8 @@ def id_text(value: object) -> str | None:
         return None
     if isinstance(value, float | np.floating):
         return _float_text(value)
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return str(int(value))
     if isinstance(value, list | tuple | dict | set | np.ndarray):
         raise ValueError(f"expected one id, but found {value!r:.60}")
     text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

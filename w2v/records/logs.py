@@ -4,7 +4,7 @@ import logging
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -103,9 +103,9 @@ def _tables_in(tables: object) -> list[object]:
 
 
 def _batches(table: object, item: Column, others: Mapping[str, Column], options: Reading) -> Iterator[Batch]:
-    """The item's column is read as the text. Advice about columns is put in terms of the caller's arguments."""
+    """Advice about columns is put in terms of the caller's arguments."""
     try:
-        yield from read_columns(table, replace(options, text_column=item), others)
+        yield from read_columns(table, options, {"item": item, **others})
     except RecordError as error:
         remedies = []
         for remedy in error.remedies:
@@ -115,13 +115,6 @@ def _batches(table: object, item: Column, others: Mapping[str, Column], options:
             elif remedy != AS_PLAIN_TEXT:
                 remedies.append(remedy)
         raise RecordError(error.problem, *remedies) from None
-
-
-def _item_cells(batch: Batch) -> list[object]:
-    if batch.token_lists:
-        index = min(batch.token_lists)
-        raise RecordError(f"{batch.place(index)}: expected one item, but found a list; a log has a row for each item")
-    return list(batch.texts)
 
 
 def read_log(
@@ -141,9 +134,8 @@ def read_log(
     table_ends = []
     for table in _tables_in(tables):
         for batch in _batches(table, item, others, options):
-            columns["item"].add(_item_cells(batch), batch)
-            for role in others:
-                columns[role].add(batch.others[role], batch)
+            for role, cells in columns.items():
+                cells.add(batch.others[role], batch)
         table_ends.append(len(columns["item"].rows))
 
     users, user_ids = columns["by"].as_ids(table_ends)
@@ -231,8 +223,8 @@ def read_features(
 
 
 def _add_features(features: dict[str, list[str]], batch: Batch, wanted: Mapping[str, Column]) -> None:
-    for index, cell in enumerate(_item_cells(batch)):
-        if cell in features:
+    for index, cell in enumerate(batch.others["item"]):
+        if isinstance(cell, str) and cell in features:
             continue
         found = []
         try:

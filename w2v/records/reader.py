@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from io import IOBase
 from itertools import chain
 from typing import cast
@@ -48,6 +49,8 @@ def _file_batches(source: File, options: Reading, wanted: Mapping[str, Column], 
         yield from columnar.file_batches(source, file_format, wanted, others)
         return
 
+    if "text" not in wanted:  # the readers of text files need one
+        wanted = {"text": next(iter(wanted.values())), **wanted}
     has_columns = file_format != "text"
     line_ends = "auto" if has_columns else options.line_ends
     raw_blocks = read_line_blocks(source, options.encoding, line_ends=line_ends, long_tokens=has_columns)
@@ -122,12 +125,12 @@ def read_records(
 
 
 def read_columns(source: object, options: Reading, roles: Mapping[str, Column]) -> Iterator[Batch]:
-    """Yield the records of a table with their text, and among their `others` the column for each of these roles."""
-    wanted = options.columns(labelled=False) | dict(roles)
+    """Yield the records of a table with, among their `others`, the stored values of the column for each role."""
+    options = replace(options, text_column=next(iter(roles.values())))  # so that a file of any name is a table
     if columnar.is_frame(source):
-        return columnar.frame_batches(source, wanted, others=False)
+        return columnar.frame_batches(source, roles, others=False)
     if is_path(source) or isinstance(source, IOBase):
-        return _file_batches(cast(File, source), options, wanted, others=False)
+        return _file_batches(cast(File, source), options, roles, others=False)
     raise TypeError(f"a table is a path, an open file, or a pandas or Arrow frame; not {source!r:.60}")
 
 
