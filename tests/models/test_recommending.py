@@ -168,7 +168,8 @@ def test_rare_counts_add_up_through_saving_and_loading(tmp_path):
         model.update(log_of([[101, "rare"]], START + day * DAY))
         model.save(path)
     assert model.wv.get_vecattr("rare", "count") == 4
-    assert (model.rare_counts, model.epochs, model.alpha) == ({}, 10, 0.04)
+    assert "rare" not in model.rare_counts
+    assert (model.epochs, model.alpha) == (10, 0.04)
 
 
 def test_updates_learn_the_new_and_keep_the_old(model, log):

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from w2v.cli import log_flags, options, preparing, recommend
+from w2v.cli import log_flags, options, preparing
 from w2v.cli.given import flag_of, refuse_flags
 from w2v.cli.paths import STANDARD_STREAM, check_output, open_vectors
 from w2v.cli.printing import print_json, print_table
+from w2v.cli.recommend import evaluate_on_log, print_scores
 from w2v.cli.train import model_options
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def evaluate(
     if log_files:
         if tasks.has_files or shared:
             raise click.UsageError("--log has scores of its own; give the other tasks and --shared in another run")
-        recommend.evaluate_on_log(sources, log.open(log_files, reading), split, tasks.k, as_json)
+        evaluate_on_log(sources, log.open(log_files, reading), split, tasks.k, as_json)
         return
     refuse_flags([*log_flags.COLUMN_PARAMETERS, "split"], "describes the file of --log")
     if tasks.has_files or tasks.rating_column:
@@ -261,7 +262,7 @@ def _tune_on_log(
     search = tune_recommendations(sessions, check_keys=partial(check_format_holds_keys, file_format), **arguments)
     save_as(search.model, target, file_format)
     if not as_json:
-        recommend.print_scores(search.scores, arguments["k"], err=output == STANDARD_STREAM)
+        print_scores(search.scores, arguments["k"], err=output == STANDARD_STREAM)
     _print_trials(search, output, as_json)
 
 

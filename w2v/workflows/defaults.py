@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple, cast
 
 from w2v.corpus.sessions import Sessions
-from w2v.corpus.vocabulary import Vocabulary
+from w2v.corpus.vocabulary import Vocabulary, choose_vocabulary
 from w2v.files import PathLike
 from w2v.models.word2vec import Word2Vec
 from w2v.text.preparation import preparation_of
@@ -30,7 +30,7 @@ from w2v.workflows.reporting import in_epochs
 FOR_ALL = {"vector_size": 100, "ns_exponent": 0.5}
 FOR_WORDS = {"window": 10, "negative": 10, "alpha": 0.08, "sample": 1e-4}
 FOR_ITEMS = {"window": 5, "negative": 5, "alpha": 0.04, "sample": 1e-3}
-FOR_SESSIONS = {"window": 3, "negative": 15, "ns_exponent": -0.2, "alpha": 0.04, "sample": 0}
+FOR_SESSIONS = {"window": 3, "negative": 15, "ns_exponent": -0.2, "alpha": 0.04, "sample": 0, "min_count": 1}
 SHORT_NGRAMS = (1, 2)
 SHORT_KEY = 3
 """Keys of up to this length, such as most Chinese words, would have no usual n-gram that another key has too."""
@@ -104,9 +104,9 @@ def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings) ->
     given : mapping
         The user's settings.
     """
-    words = untrained.choose_words(counted)
     if isinstance(counted.source, Sessions):
-        return _recipe_for_sessions(words, given)
+        return _recipe_for_sessions(choose_vocabulary(counted.tokens, 1), given)
+    words = untrained.choose_words(counted)
     ranks = untrained.mpi_ranks
     logger.info("training small models on a sample of the corpus, to choose the settings")
     sample = take_sample(counted.corpus, words.keys, SAMPLE_TOKENS, ranks)
