@@ -52,8 +52,8 @@ NOT_PROSE = {
 
 @pytest.mark.parametrize("kind", NOT_PROSE)
 def test_tokens_are_left_alone(kind, tmp_path):
-    source, finding = inspect(tmp_path, NOT_PROSE[kind])
-    assert finding is None
+    source, how_prepared = inspect(tmp_path, NOT_PROSE[kind])
+    assert how_prepared is None
     assert type(source) is TextFiles
 
 
@@ -77,8 +77,8 @@ def test_only_text_files_of_no_named_format_are_looked_at(tmp_path):
     ids=lambda value: value if len(value) < 8 else "",
 )
 def test_prose_is_prepared_in_its_language(text, language, word, tmp_path):
-    source, finding = inspect(tmp_path, text)
-    assert finding.startswith("the text is raw")
+    source, how_prepared = inspect(tmp_path, text)
+    assert how_prepared.startswith("the text is raw")
     assert source.preparation.language == language
     assert any(word in sentence for sentence in source)
 
@@ -99,7 +99,7 @@ def test_wrapped_lines_are_joined_unless_each_must_be_a_document(tmp_path):
 def test_a_readme_does_not_speak_for_a_folder_of_ids(tmp_path):
     (tmp_path / "README").write_text(PROSE)
     (tmp_path / "sessions.txt").write_text(NOT_PROSE["k-mers"] * 100)
-    assert prepare_if_prose(TextFiles(tmp_path)).finding is None
+    assert prepare_if_prose(TextFiles(tmp_path)).how_prepared is None
 
 
 def from_pipe(text, monkeypatch):
@@ -164,3 +164,16 @@ def test_without_sentencex_the_message_says_what_to_do(monkeypatch):
     monkeypatch.setattr(sentences, "_sentencex", sentences._sentencex.__wrapped__)
     with pytest.raises(ImportError, match=r"Python 3\.11 or later"):
         sentences.split_sentences("One. Two.", "en")
+
+
+def test_no_prepare_takes_even_clauses_as_they_are(run):
+    Path("ja.txt").write_text(JAPANESE.replace("。\n", " 本 "))
+    printed = run("train", "ja.txt", "-o", "ja.w2v", "--no-prepare", "--sample", 0)
+    assert "Japanese" not in printed
+    assert len(w2v.load("ja.w2v").wv) == 2
+
+
+def test_training_finds_the_language_beside_any_option(run):
+    Path("de.txt").write_text(GERMAN)
+    assert "read as German. To choose otherwise" in run("train", "de.txt", "-o", "de.w2v", "--stop-words")
+    assert w2v.train("de.txt", prepare=True, epochs=1).wv.preparation.language == "de"

@@ -34,7 +34,7 @@ class Inspected(NamedTuple):
 
     source: AnyCorpus
     """What to read from now on, since the start of a pipe cannot be read again."""
-    finding: str | None
+    how_prepared: str | None
     """Why and how it is now prepared, as a clause. None if its tokens stay as they are."""
 
 
@@ -68,7 +68,7 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
 
     language = unspaced_language(sample)
     if language is not None:
-        finding = f"the text is raw {language.name}, so it is segmented into words"
+        how_prepared = f"the text is raw {language.name}, so it is segmented into words"
     else:
         twins = twins_of_prose(sample)
         if twins is None:
@@ -76,13 +76,13 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
         language = spaced_language(sample)
         kind = "prose" if language is None else f"{language.name} prose"
         evidence = f"{twins[0]!r} and {twins[1]!r} both occur"
-        finding = f"the text is raw {kind} ({evidence}), so it is split into words and put in lower case"
+        how_prepared = f"the text is raw {kind} ({evidence}), so it is split into words and put in lower case"
     if not keep_lines and _is_wrapped(sample):
         options["documents"] = "paragraph"
-        finding += f", with {PARAGRAPHS_JOINED}"
+        how_prepared += f", with {PARAGRAPHS_JOINED}"
     if language is not None:
         options["language"] = language.code
-    return Inspected(_prepared(source, options), finding)
+    return Inspected(_prepared(source, options), how_prepared)
 
 
 def _completed(source: PreparedText, keep_lines: bool) -> Inspected:

@@ -60,8 +60,8 @@ class TrainingInput(NamedTuple):
     settings: dict[str, object]
     text: AnyCorpus
     """The corpus before its weights and phrases, whose `report` says what its preparation did."""
-    finding: str | None
-    """Why and how the text is prepared, if nobody asked for that."""
+    how_prepared: str | None
+    """What was decided about its preparation from a sample, if anything."""
 
 
 def split_text_options(keywords: GivenSettings) -> tuple[dict[str, object], TextKeywords]:
@@ -88,8 +88,8 @@ def open_input(
     phrases make it read all of the text now.
     """
     kind = kind_named(name)
-    finding_phrases = phrase_options(phrases)
-    if finding_phrases is not None and (kind.reads_pairs or settings.get("mpi")):
+    phrase_search = phrase_options(phrases)
+    if phrase_search is not None and (kind.reads_pairs or settings.get("mpi")):
         raise SettingError("phrases", "works neither with pairs nor with MPI; for MPI, run `w2v phrases` first")
 
     refuse_unused_ids(text_options, untrained.keeps_documents)
@@ -101,13 +101,14 @@ def open_input(
     if not kind.takes_weights and (weights is not None or isinstance(source, Weighted)):
         raise SettingError("weights", f"does not apply to the model {name}")
 
-    if isinstance(source, Sessions) and (weights is not None or finding_phrases is not None):
+    if isinstance(source, Sessions) and (weights is not None or phrase_search is not None):
         raise SettingError("phrases" if weights is None else "weights", "does not apply to a log of sessions")
 
     start = initial_vectors(settings)
-    finding = None
-    if is_automatic and start is None and text_options.get("prepare") is None:  # the words of `init` are as they are
-        source, finding = prepare_if_prose(source, keep_lines=weights is not None)
+    is_left_as_it_is = text_options.get("prepare") is False
+    how_prepared = None
+    if is_automatic and start is None and not is_left_as_it_is:  # the words of `init` are as they are
+        source, how_prepared = prepare_if_prose(source, keep_lines=weights is not None)
     text = source
 
     settings = dict(settings)
@@ -117,18 +118,18 @@ def open_input(
         settings["validation"] = open_held_out(cast(CorpusFiles, validation), source, encoding)
 
     if not kind.reads_parses:
-        source = refusing_baskets(source)
+        source = refusing_baskets(source, allow_unspaced=is_left_as_it_is)
     if untrained.keeps_documents and isinstance(source, TextFiles):
         source = source.with_names()
     inherited = None if start is None else start.preparation
     source = with_preparation(source, inherited, fresh=start is None)
     if weights is not None:
         source = Weighted(source, weights)
-    if finding_phrases is not None:
+    if phrase_search is not None:
         threads = thread_count(cast(int, untrained.settings()["workers"]))
-        source = with_phrases(source, finding_phrases, threads, has_callbacks=bool(settings.get("callbacks")))
+        source = with_phrases(source, phrase_search, threads, has_callbacks=bool(settings.get("callbacks")))
 
     freeze = settings.get("freeze")
     if isinstance(freeze, WordList):
         settings["freeze"] = freeze.keys(preparation_of(source) or inherited)
-    return TrainingInput(source, settings, text, finding)
+    return TrainingInput(source, settings, text, how_prepared)
