@@ -8,6 +8,7 @@ import pytest
 
 import w2v
 from w2v.training import checkpoints
+from w2v.training.epoch import Epoch
 from w2v.training.workers import WorkerPool
 
 SMALL = {"vector_size": 12, "workers": 1, "epochs": 4}
@@ -148,3 +149,13 @@ def test_early_stopping_keeps_the_best_epoch():
     assert len(losses) == best_epoch + patience
     assert len(losses) < settings["epochs"]
     assert model.held_out_loss(validation) == min(losses)
+
+
+@pytest.mark.parametrize(("saved_chunks", "chunks", "position"), [(40, 40, 30), (40, 400, 300), (None, 20, 20)])
+def test_an_epoch_goes_on_from_the_same_share_in_chunks_of_another_size(saved_chunks, chunks, position):
+    saved = Epoch(index=0, number=0, position=30, chunks=saved_chunks).to_saved()
+    if saved_chunks is None:
+        del saved["chunks"]
+    resumed = Epoch.from_saved(saved)
+    resumed.cut_into(chunks)
+    assert resumed.position == position

@@ -35,7 +35,13 @@ class Totals:
         return self.loss / self.measured if self.measured else None
 
 
-class SavedEpoch(TypedDict):
+class _LaterFields(TypedDict, total=False):
+    """What the checkpoints of version 0.1.0 lack."""
+
+    chunks: int
+
+
+class SavedEpoch(_LaterFields):
     """An `Epoch` in a checkpoint. `turn` is its position."""
 
     index: int
@@ -61,6 +67,15 @@ class Epoch:
     tokens: int = 0
     """Of the whole epoch."""
     totals: Totals = field(default_factory=Totals)
+    chunks: int = 0
+    """How many it was cut into when its position was counted; 0 if that is not known."""
+
+    def cut_into(self, chunks: int) -> None:
+        """Count the position among this many chunks, which a resumed run may choose differently."""
+        if self.chunks:
+            self.position = self.position * chunks // self.chunks
+        self.position = min(self.position, chunks)
+        self.chunks = chunks
 
     def to_saved(self) -> SavedEpoch:
         """The fields that a checkpoint keeps."""
@@ -73,10 +88,11 @@ class Epoch:
             predictions=self.totals.predictions,
             measured=self.totals.measured,
             loss=self.totals.loss,
+            chunks=self.chunks,
         )
 
     @classmethod
     def from_saved(cls, saved: SavedEpoch) -> "Epoch":
         """The reverse of `to_saved`."""
         totals = Totals(saved["kept"], saved["predictions"], saved["measured"], saved["loss"])
-        return cls(saved["index"], saved["number"], saved["turn"], saved["tokens"], totals)
+        return cls(saved["index"], saved["number"], saved["turn"], saved["tokens"], totals, saved.get("chunks", 0))

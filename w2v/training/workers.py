@@ -79,6 +79,7 @@ class WorkerPool:
             False if the deadline came first.
         """
         settings = self.plan.settings
+        epoch.cut_into(self.plan.n_chunks)
         stop = round(fraction * self.plan.n_chunks)
         rates = settings.rate_at(epoch.index), settings.rate_at(epoch.index + 1)
         self._run(epoch, stop, rates, progress, deadline)
