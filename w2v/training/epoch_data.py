@@ -19,6 +19,9 @@ from w2v.training.dealing import Dealing
 from w2v.training.network import Network
 
 BATCH_SIZE = 1 << 20
+LONG_TEXT_ROWS = 256
+ROWS_IN_A_CHUNK = 16_000  # of long texts
+TILE_EXAMPLES = 4
 LONG_STRETCH = 100  # from this length, a slice for each stretch is quicker than an index for each value
 
 
@@ -156,12 +159,19 @@ def _uses(ids: np.ndarray, bounds: np.ndarray, weights: np.ndarray | None, n_row
     return uses + counts
 
 
+def _example_chunk_sizes(examples: Examples) -> tuple[int, int]:
+    """Long texts share so many rows that two workers lose accuracy unless they merge after every few."""
+    mean_length = len(examples.rows) / max(len(examples), 1)
+    if mean_length <= LONG_TEXT_ROWS:
+        return 32, 1024
+    tiles = max(round(ROWS_IN_A_CHUNK / mean_length / TILE_EXAMPLES), 1)
+    return TILE_EXAMPLES, TILE_EXAMPLES * tiles
+
+
 class ExampleData:
     """Examples that are listed one by one: a classifier's texts, or explicit pairs."""
 
     lists_examples = True
-    chunk_sizes = 32, 1024
-    """The fewest and the most examples that a worker takes at a time."""
     use_weight = 0.5
 
     def __init__(self, examples: Examples, network: Network, settings: Settings) -> None:
@@ -183,6 +193,8 @@ class ExampleData:
         self.largest_bag = int(np.diff(examples.row_bounds).max(initial=0))
         self.is_classifier = self.largest_bag > 1
         """Whether an example pools several rows."""
+        self.chunk_sizes = _example_chunk_sizes(examples)
+        """The fewest and the most examples that a worker takes at a time."""
 
     def follow(self, examples: object) -> bool:
         """Whether these are the examples that it already has."""

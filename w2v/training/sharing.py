@@ -41,6 +41,7 @@ class MergeLimits(NamedTuple):
 USUAL_MERGES = MergeLimits(4, 16, 250)
 PROMPT_MERGES = MergeLimits(0.25, 8, 1000)  # for a classifier, and for a run that must repeat its result
 UNMERGED_RATE = 0.45  # the most that the rates of the uses between two merges may add up to
+VERY_LONG_TEXT_ROWS = 1000  # past this, merging costs a classifier a point of accuracy even after every few texts
 LEAST_USES_IN_A_RUN = 400  # a row used less would be merged too seldom, and so stays shared
 
 # More workers. Combining their changes slows a row's learning, which only a much used row can afford.
@@ -74,7 +75,8 @@ class Sharing(enum.Enum):
     ROUNDS = enum.auto()
     """More workers. All meet after a round of chunks, and combine their changes to the few replicated rows."""
     HOGWILD = enum.auto()
-    """More workers of a classifier whose work is mostly on its input rows. They share every row without locks."""
+    """A classifier whose work is mostly on its input rows, with more workers or very long texts. They share every
+    row without locks."""
     CLAIMING = enum.auto()
     """A reproducible run. Each worker takes a replica of every row that its chunk uses, and all meet after each.
     Two workers keep their replicas of frequent rows, and merge those only when they are due."""
@@ -129,10 +131,12 @@ def choose_sharing(settings: Settings, data: EpochData, workers: int) -> Sharing
         return Sharing.ALONE
     if settings.reproducible:
         return Sharing.CLAIMING
+    if data.is_classifier and not _is_mostly_scoring(settings, data):
+        has_very_long_texts = data.n_tokens > VERY_LONG_TEXT_ROWS * data.size
+        if workers > 2 or has_very_long_texts:
+            return Sharing.HOGWILD
     if workers == 2:
         return Sharing.MERGING
-    if data.is_classifier and not _is_mostly_scoring(settings, data):
-        return Sharing.HOGWILD
     return Sharing.ROUNDS
 
 
@@ -174,7 +178,7 @@ def choose_pace(sharing: Sharing, settings: Settings, data: EpochData, workers: 
 
     largest_chunk = float(data.chunk_sizes[1])
     if settings.every_output and sharing is not Sharing.ROUNDS:
-        largest_chunk = EXAMPLES_PER_MERGE
+        largest_chunk = min(largest_chunk, EXAMPLES_PER_MERGE)
     if restarts > 1:
         largest_chunk = min(largest_chunk, data.size / (4 * workers * restarts))
 
