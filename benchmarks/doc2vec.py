@@ -1,4 +1,4 @@
-"""Race gensim's Doc2Vec on the IMDB reviews, at training and at inferring, with a classifier's accuracy as the judge."""
+"""Race gensim's Doc2Vec at training and inferring on the IMDB reviews, judged by a classifier's accuracy."""
 
 import argparse
 import csv

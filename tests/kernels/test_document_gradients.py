@@ -111,10 +111,8 @@ def assert_close(found, expected, tolerance):
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_training_follows_the_gradient(variant, loss, dim, locked):
-    if variant == "concatenation":
-        documents = make_documents([2])
-    else:
-        documents = make_documents([1, 3, 2, 0, 1])
+    tag_counts = [2] if variant == "concatenation" else [1, 3, 2, 0, 1]
+    documents = make_documents(tag_counts)
     model = make_model(documents, dim, dm_tag_count=2, **VARIANTS[variant], **LOSSES[loss])
     reference = Reference(model, documents)
     if locked:

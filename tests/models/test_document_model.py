@@ -128,6 +128,13 @@ def test_integers_that_are_far_apart_take_a_row_each():
     assert model.dv.index_to_key == [10**12, 7]
 
 
+def test_resetting_from_another_model_gives_a_fresh_one():
+    model = Doc2Vec(**SMALL, dm_concat=1)
+    model.reset_from(Doc2Vec(DOCUMENTS, **SMALL))
+    model.train(DOCUMENTS, total_examples=60, epochs=5)
+    assert np.array_equal(model.dv.vectors, Doc2Vec(DOCUMENTS, **SMALL, dm_concat=1).dv.vectors)
+
+
 def test_new_tags_need_an_update():
     model = Doc2Vec(DOCUMENTS, dm=0, **SMALL)
     before = model.dv.vectors.copy()
@@ -206,6 +213,7 @@ def test_the_command_keeps_each_row_whole_and_saves_the_preparation(run, tmp_pat
     rows = [f"{' '.join(words[:20]).upper()}. {' '.join(words[20:]).title()}!\n" for words, _ in DOCUMENTS]
     (tmp_path / "a.csv").write_text("text\n" + "".join(rows))
     run("train", "a.csv", "-o", "a.w2v", "--model", "doc2vec", "--dbow", "--sample", 0, "--dim", 12)
+    assert "leaves random" in run("train", "a.csv", "-o", "a.vec", "--model", "doc2vec", "--dbow", fails=True)
     model = w2v.load(tmp_path / "a.w2v")
     assert model.describe()["documents"] == 60
     assert np.array_equal(model.infer_vector(rows[1]), model.infer_vector(DOCUMENTS[1].words))

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
@@ -174,8 +174,8 @@ class Tagged(Source):
                 raise ValueError(f"there are {n_documents:,} documents but {len(names):,} names")
             for name in names:
                 tags.add([name])
-        values = {field.name: vars(corpus)[field.name] for field in fields(Corpus)}
-        return TaggedCorpus(**values | {"n_sentences": n_documents}, tagging=tags.tagging(corpus, bounds, is_explicit))
+        tagged = TaggedCorpus(**vars(corpus) | {"tagging": tags.tagging(corpus, bounds, is_explicit)})
+        return replace(tagged, n_sentences=n_documents)
 
     def fingerprint(self) -> object:
         return fingerprint_of(self._documents)

@@ -153,6 +153,11 @@ def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
         raise ValueError("only Brown clusters can be written as paths")
     if file_format == "w2v" or _is_classifier(model):
         return
+    if model.schema.kind == "Doc2Vec" and not cast("models.Doc2Vec", model).trains_words:
+        raise ValueError(
+            f"the format {file_format} holds only the words' vectors, which PV-DBOW leaves random; "
+            "write a .w2v file, or train with --dbow-words"
+        )
     vectors = _word_vectors(model)
     if file_format == "fasttext" and not isinstance(vectors, FastTextKeyedVectors):
         raise ValueError("only a classifier, or vectors with subwords, can be written in fastText's format")
