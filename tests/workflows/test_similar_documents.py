@@ -70,7 +70,7 @@ def test_new_text_gets_the_preparation_and_is_never_an_id(documents, table):
 def test_a_number_is_an_id_and_never_a_position(documents):
     assert documents.similar(7) == documents.similar("7") != documents.similar("007")
     for absent in 3, "07", "empty":
-        with pytest.raises(KeyError, match="is not an id"):
+        with pytest.raises(KeyError, match="no document has the id"):
             documents.similar(absent)
 
 
@@ -167,6 +167,7 @@ def test_default_names_lead_to_the_file_and_line(run, name):
         (["notes"], ["--input-format", "text"], ["a:1", "a:4", "my b:2"]),
         (["notes"], ["--documents", "line"], ["a:1", "a:4", "my b:2"]),
         (["notes/a.txt", "notes/my b.txt"], [], ["a:1", "a:4", "my b:2"]),
+        (["notes/a.txt", "notes/my b.txt"], ["--phrases"], ["a:1", "a:4", "my b:2"]),
         (["t.csv"], [], ["t:2", "t:5"]),
     ]:
         run("train", *corpus, *flags, *every_word, "--model", name, "--dim", 2, "--min-count", 1, "-o", "m.w2v")
@@ -207,6 +208,8 @@ def test_the_command_answers_what_it_can(run, table):
     assert "give it with --text" in printed
     assert "no document was found for 'qwerty'" in printed
     assert "\nmy notes  " in printed
+
+    assert "add --documents" in run("similar", "lsa.w2v", "007", fails=True)
 
     Path("only.txt").write_text("=1+1\n")
     assert "=1+1" in run("similar", "lsa.w2v", "--documents", "7", "--only", "only.txt")

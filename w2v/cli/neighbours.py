@@ -9,7 +9,7 @@ import click
 from w2v.cli import document_flags, options
 from w2v.cli.given import refuse_flags
 from w2v.cli.options import Search
-from w2v.cli.paths import STANDARD_STREAM, check_output, has_key, mapping, note_terminal_input, open_vectors
+from w2v.cli.paths import STANDARD_STREAM, check_output, has_key, mapping, note_terminal_input
 from w2v.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
@@ -51,10 +51,12 @@ class _Answerer:
 
     def __init__(self, source: str, search: Search, reading: "Reading") -> None:
         from w2v.models import load
+        from w2v.vectors.loading import vectors_of_file
 
         if not search.only and not search.exclude:
             refuse_flags(options.TABLE, "describes the file of --only or --exclude")
-        self.wv = open_vectors(source)
+        self._model = load(source, mapping(source))
+        self.wv = vectors_of_file(self._model, source)
         self.status = 0
         self._search = search
         self._only = _read_keys(self.wv, search.only, reading) if search.only else None
@@ -99,8 +101,16 @@ class _Answerer:
         if key in self.wv and self.wv[key].any():
             click.echo(f"w2v: note: {not_known(self.wv, key)} (answering from its n-grams)", err=True)
             return True
-        self.refuse(not_known(self.wv, key))
+        if self._is_document(key):
+            self.refuse(f"{key!r:.80} is the id of a document, and not a word; to search documents, add --documents")
+        else:
+            self.refuse(not_known(self.wv, key))
         return False
+
+    def _is_document(self, key: "Key") -> bool:
+        from w2v.workflows.document_search import Documents, own_documents
+
+        return own_documents(self._model) is not None and key in Documents(self._model)
 
 
 def _print_as_json(questions: list[list[str]], answers: list["Neighbours"]) -> None:

@@ -91,7 +91,11 @@ def load(
 
 def load_vectors(path: PathLike, mmap: str | None = None) -> KeyedVectors:
     """Return the vectors of any file that `load` opens, or raise FormatError if it has none."""
-    loaded = load(path, mmap)
+    return vectors_of_file(load(path, mmap), path)
+
+
+def vectors_of_file(loaded: Loaded, path: PathLike) -> KeyedVectors:
+    """Return the vectors of what `load` gave for this path, or raise FormatError if it has none."""
     wv = vectors_in(loaded)
     if wv is None:
         raise FormatError(f"{name_of(path)} holds {type(loaded).__name__}, which has no vectors")

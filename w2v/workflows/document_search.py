@@ -25,7 +25,7 @@ from w2v.text.raw_documents import RawDocuments
 from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
 from w2v.vectors.graph_index import GraphIndex
 from w2v.vectors.search import unit
-from w2v.vectors.spelling import MAX_DIGITS, near_spellings
+from w2v.vectors.spelling import MAX_DIGITS
 from w2v.workflows.document_input import has_a_document_in_each_file
 from w2v.workflows.sentence_lists import Sentences, as_sentences
 from w2v.workflows.sentence_vectors import SentenceVectors
@@ -228,7 +228,8 @@ class Documents:
         """
         key = self._key(document)
         if key is None:
-            raise KeyError(self._no_such_id(document))
+            example = f"the first is {self.dv.index_to_key[0]!r:.80}"
+            raise KeyError(f"no document has the id {document!r:.80} ({example}, and empty ones are left out)")
         if not self.dv.get_vector(key).any():
             raise KeyError(f"the document {key!r:.80} has no word that the model knows, and so has no neighbours")
         return key
@@ -242,13 +243,6 @@ class Documents:
         if isinstance(document, str) and _spells_integer(document) and int(document) in known:
             return int(document)
         return None
-
-    def _no_such_id(self, document: Key) -> str:
-        message = f"{document!r:.80} is not an id, or that of a document that was left out as empty"
-        suggestions = near_spellings(self.dv, str(document))
-        if suggestions:
-            return f"{message} (did you mean {' or '.join(map(repr, suggestions))}?)"
-        return f"{message} (the first id is {self.dv.index_to_key[0]!r:.80})"
 
     def _mask(self, documents: Iterable[Key]) -> np.ndarray:
         """Which rows belong to these ids. Those that no document has are passed over."""
@@ -316,7 +310,7 @@ def _placed(model: LSA | Doc2Vec, normalize: bool, texts: Sentences) -> np.ndarr
     vectors = model.fold_in(texts) if isinstance(model, LSA) else _inferred(model, texts)
     unknown = [texts[row] for row in np.flatnonzero(~are_placed(vectors)) if len(texts[row])]
     if unknown:
-        logger.warning("%d texts have no known word and get zeros, such as %.60r", len(unknown), unknown[0])
+        logger.warning("texts without a known word get zeros, such as %.60r (%d in all)", unknown[0], len(unknown))
     return unit(vectors) if normalize else vectors
 
 
