@@ -70,6 +70,9 @@ def test_the_command_line_imports_only_what_the_user_names(run, monkeypatch):
     del sys.modules["bar_tokenizer"]
     assert "tokenizer=bar_tokenizer:split" in run("info", "a.w2v")
     assert "W2V_TOKENIZER" in run("embed", "a.w2v", "a.txt", "-o", "a.npy", fails=True)
+    printed = run("similar", "a.w2v", "@unknown", "paris", fails=True)
+    assert "W2V_TOKENIZER" in printed
+    assert "\nparis " in printed
     assert "bar_tokenizer" not in sys.modules
 
     monkeypatch.setenv("W2V_TOKENIZER", "builtins:str.split")

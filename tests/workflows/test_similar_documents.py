@@ -242,9 +242,27 @@ def test_every_output_has_the_ids(run, table):
     assert "no room for the ids" in run("embed", "lsa.w2v", "d.csv", "--id-column", "id", "-o", "d.npy", fails=True)
 
 
+def test_a_column_of_token_lists_keeps_its_ids(run, table):
+    write(table.assign(text=table["text"].str.lower().str.split()), "d.jsonl")
+    train_lsa(run, "d.jsonl", "--id-column", "id")
+    documents = w2v.Documents("lsa.w2v", "d.jsonl", id_column="id")
+    assert topics_of(table, documents.similar("007", 5)) == {"farm"}
+    run("embed", "lsa.w2v", "d.jsonl", "--id-column", "id", "--weights", "sif", "-o", "d.w2v")
+    assert w2v.load("d.w2v").index_to_key == table["id"].tolist()
+
+
 def test_an_index_of_documents_serves_the_search(run, table):
     pytest.importorskip("usearch")
     train_lsa(run, write(table, "d.csv"), "--id-column", "id")
     run("index", "lsa.w2v", "--documents", "-o", "d.index")
     printed = run("similar", "lsa.w2v", "--documents", "007", "--index", "d.index", "--json")
     assert topics_of(table, [found.values() for found in json.loads(printed)["neighbours"]]) == {"farm"}
+
+
+def test_an_index_is_of_the_vectors_that_were_asked_for(run, table):
+    pytest.importorskip("usearch")
+    model = w2v.train(table, "skipgram", **SETTINGS["skipgram"])
+    model.save("words.w2v")
+    run("index", "words.w2v", "--outputs", "-o", "outputs.index")
+    assert model.output_vectors.most_similar_batch(["cow"], indexer=w2v.load("outputs.index"))[0]
+    assert "LSA or Doc2Vec" in run("index", "words.w2v", "--documents", "-o", "d.index", fails=True)

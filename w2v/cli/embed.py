@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 import click
 
@@ -105,8 +105,9 @@ def _named_batches(files: list[str], reading: "Reading") -> tuple[list["Key"], l
     from w2v.text.raw_documents import RawDocuments
     from w2v.workflows.document_search import ids_and_texts
 
-    ids, texts = ids_and_texts(RawDocuments(list_files(files), reading))
-    return ids, [cast(list[str], texts)]
+    ids, cells = ids_and_texts(RawDocuments(list_files(files), reading))
+    texts = [cell if isinstance(cell, str) else " ".join(map(str, cell)) for cell in cells]  # as without ids
+    return ids, [texts]
 
 
 def _write_named(ids: list["Key"], vectors: "np.ndarray", target: str | BinaryIO | None, as_json: bool) -> None:
@@ -140,7 +141,7 @@ def _write_named(ids: list["Key"], vectors: "np.ndarray", target: str | BinaryIO
 @click.option(
     "--id-column",
     metavar="NAME|N",
-    help="Write each vector under the id in this column or field. OUT is then a file of vectors: .w2v, .vec or .bin.",
+    help="Write each vector under the id in this column, and skip empty records. OUT is then .w2v, .vec or .bin.",
 )
 @options.record_options
 @options.json_option
