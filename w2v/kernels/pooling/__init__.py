@@ -48,7 +48,6 @@ def pool(
     mode: str = "sum",
     weights: np.ndarray | None = None,
     padding: int = NO_PADDING,
-    threaded: bool = True,
 ) -> np.ndarray:
     """Pool the rows ids[bounds[i]:bounds[i + 1]] of a table into row i of the result.
 
@@ -60,14 +59,12 @@ def pool(
         The rows of all the bags.
     bounds : ndarray of int64
         Where each bag starts, and where the last ends.
-    mode : {"sum", "mean", "max", "mean of all"}
-        The first three leave out the padding. In the last it counts as a row of zeros.
+    mode : {"sum", "mean", "max"}
+        Each leaves out the padding.
     weights : ndarray of float32, optional
         A factor for each id.
     padding : int, optional
         An id that stands for no row.
-    threaded : bool, default True
-        Whether other threads may help.
     """
     if isinstance(table, np.ndarray) and table.dtype == np.float32 and table.strides[1] == table.itemsize:
         rows = table
@@ -78,7 +75,7 @@ def pool(
     arguments = rows, ids, bounds, weights, mode, padding, pooled, tally
 
     n_threads = len(ids) * rows.shape[1] // FLOATS_PER_THREAD
-    if threaded and n_threads > 1:
+    if n_threads > 1:
         ask_for_help(lambda: kernels.build.pool(*arguments, False), n_threads - 1)
     kernels.build.pool(*arguments, True)
     if tally[2]:

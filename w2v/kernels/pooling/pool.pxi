@@ -9,7 +9,7 @@ cdef enum:
 cdef struct Pooling:
     Bag bag
     int overlap
-    bint greatest, mean, of_all
+    bint greatest, mean
     const char* table
     Py_ssize_t n_rows, row_bytes, dim
     const void* ids
@@ -74,7 +74,7 @@ cdef bint pool_bags(Pooling* job, const int64_t* bounds, int count, float* out) 
         size = job.bag.size = job.bag.skip = ends[bag] - start
         if size:
             job.bag.rows, job.bag.shares = job.rows + start, job.shares + start
-            job.bag.scale_in = <float>1 / (bounds[bag + 1] - bounds[bag] if job.of_all else size if job.mean else 1)
+            job.bag.scale_in = <float>1 / (size if job.mean else 1)
             job.bag.pooled = <vec*>out if job.dim >= LANES else job.narrow
             in_spans(pool_span, job, job.bag.width)
             if job.dim < LANES:
@@ -98,7 +98,7 @@ def pool(const float[:, :] table, ids, const int64_t[::1] bounds, const float[::
          float[:, ::1] out, int64_t[::1] tally, bint wait):
     """Pool the rows ids[bounds[i]:bounds[i + 1]] into out[i].
 
-    The mode is sum, mean or max, which leave out the `padding` id; or "mean of all", in which it counts as zeros.
+    The mode is sum, mean or max, which leave out the `padding` id.
     Threads share the work through `tally`: the bags taken, the bags done, and the times that an id was out of range.
     """
     cdef Py_ssize_t dim = out.shape[1], n = out.shape[0], first, count
@@ -117,7 +117,8 @@ def pool(const float[:, :] table, ids, const int64_t[::1] bounds, const float[::
             job.weights = &weights[0]
     if job.n_rows * dim:
         job.table, job.row_bytes = <const char*>&table[0, 0], table.strides[0]
-    job.greatest, job.mean, job.of_all = mode == "max", mode == "mean", mode == "mean of all"
+    job.greatest = mode == "max"
+    job.mean = mode == "mean"
     job.bag.width = (dim + LANES - 1) // LANES
     job.overlap = job.bag.width * LANES - dim if dim >= LANES else 0
     count = most_ids(bounds, job.n_ids) + POOL_AHEAD + 1
