@@ -109,6 +109,20 @@ def _open_gzip(stream: IO[bytes], mode: str) -> IO[bytes]:
     return cast(IO[bytes], gzip.GzipFile("", mode, fileobj=stream, mtime=0))
 
 
+def _open_zstd(stream: IO[bytes], mode: str) -> IO[bytes]:
+    """Crawls are often packed with `zstd --long=31`, whose window is larger than the library accepts by default."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    if mode != "rb":
+        return cast(IO[bytes], zstd.ZstdFile(stream, "wb"))
+    window_limit = zstd.DecompressionParameter.window_log_max
+    _, largest_window = window_limit.bounds()
+    return cast(IO[bytes], zstd.ZstdFile(stream, "rb", options={window_limit: largest_window}))
+
+
 def _compressor(path: PathLike) -> _Compressor:
     """The function that wraps a stream, given its mode, in the compression that the path's suffix names."""
     suffix = _lowercase_name(path).suffix
@@ -123,11 +137,7 @@ def _compressor(path: PathLike) -> _Compressor:
 
         return cast(_Compressor, lzma.open)
     if suffix == ".zst":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        return cast(_Compressor, zstd.open)
+        return _open_zstd
     return require("lz4.frame", "lz4").open
 
 
