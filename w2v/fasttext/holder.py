@@ -93,9 +93,10 @@ class ModelHolder:
         layout = self.layout
         model = self._classifier
         predictor = model.predictor()
-        scorer, loan_number = predictor.scorer()
+        stamp = predictor.loans.lasting_stamp()
+        scorer = predictor.scorer()
         names = [_text_or_bytes(f"{predictor.fitted['label_prefix']}{label}") for label in predictor.labels]
-        made: Answerer = scoring.compiled().Answerer(scorer, names, vars(model), predictor, loan_number)
+        made: Answerer = scoring.compiled().Answerer(scorer, names, vars(model), predictor, stamp)
         self._answerer = made
         if self._layout is not layout:  # another thread has replaced the model meanwhile
             self._answerer = None

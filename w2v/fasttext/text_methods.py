@@ -14,6 +14,7 @@ from w2v.fasttext.word_methods import WordMethods
 from w2v.files import PathLike
 from w2v.models import Classifier
 from w2v.models.classifier.metrics import Scores
+from w2v.records import column_values, is_column
 
 Answer = tuple[tuple[str, ...], np.ndarray]
 Answers = tuple[list[list[str]], list[np.ndarray]]
@@ -109,8 +110,8 @@ class TextMethods(WordMethods):
 
         Parameters
         ----------
-        text : str, bytes or list
-            One line, or a list of them.
+        text : str, bytes, list or column
+            One line, or a list or an Arrow or pandas column of them.
         k : int, default 1
             The most labels to give a text, or -1 for no limit.
         threshold : float, default 0.0
@@ -139,9 +140,26 @@ class TextMethods(WordMethods):
                 return answer
         if isinstance(text, Text):
             return self.answerer().for_line(text, k, threshold, on_unicode_error)
+        if is_column(text):
+            text = ["" if value is None else value for value in column_values(text)]
         if not is_flat(text):
             raise TypeError(f"give a string, or a list or one column of strings, not a {type(text).__name__}")
         return self._predict_list(list(text), k, threshold, on_unicode_error, raw=False)
+
+    def predict_raw_text(
+        self, text: Text, k: int, threshold: float, on_unicode_error: str
+    ) -> tuple[list[str], np.ndarray]:
+        """Do what `predict` does for one text, without adding a line break.
+
+        Parameters
+        ----------
+        text : str or bytes
+            It is read up to its first line break.
+        k, threshold, on_unicode_error
+            As for `predict`.
+        """
+        labels, probabilities = self.predict_raw_texts([text], k, threshold, on_unicode_error)
+        return labels[0], probabilities[0]
 
     def predict_raw_texts(self, texts: Iterable[Text], k: int, threshold: float, on_unicode_error: str) -> Answers:
         """Do what `predict` does for a list, without adding line breaks.

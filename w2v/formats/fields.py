@@ -69,18 +69,33 @@ class Schema:
         Of two with one name, the later counts.
     together : iterable of str
         Optional fields that are either all there or all missing.
+    stand_ins : dict, optional
+        For one of those, other fields that together may be there in its place.
     """
 
-    def __init__(self, kind: str, fields: Iterable[Field], together: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        kind: str,
+        fields: Iterable[Field],
+        together: Iterable[str] = (),
+        stand_ins: dict[str, list[str]] | None = None,
+    ) -> None:
         self.kind = kind
         self.fields = {field.name: field for field in fields}
         self.together = tuple(together)
+        self.stand_ins = stand_ins or {}
 
     def needed(self, present: Iterable[str]) -> list[str]:
         """Return the fields without which an object that has those in `present` cannot be loaded."""
         needed = [field.name for field in self.fields.values() if field.default is REQUIRED]
-        if not set(self.together).isdisjoint(present):
-            needed += self.together
+        names = set(present)
+        together = list(self.together)
+        for name, stand_ins in self.stand_ins.items():
+            if not names.isdisjoint(stand_ins):
+                together.remove(name)
+                together += stand_ins
+        if not names.isdisjoint(together):
+            needed += together
         return needed
 
     def with_defaults(self, values: Fields) -> Fields:

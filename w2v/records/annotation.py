@@ -1,5 +1,7 @@
 """Adding a label and its probability to records: what all formats share."""
 
+import logging
+import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -15,12 +17,68 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 LabelValue = str | int | float | bool
 
+NO_LABEL = -1
+"""Stands for the number of a label that is not given."""
 PIECE_BYTES = 1 << 20
 """About how much of a file one thread works on at a time: so much that Python's part in it hardly counts."""
+MOST_BAD_AT_START = 100
+"""A file that starts with more bad records is being read in the wrong way."""
+SKIPPING = Remedy("to leave out such records", "skip_bad_records", True)
+
+logger = logging.getLogger(__name__)
+
+
+class NameTakenError(RecordError):
+    """A record has a field with the name of a new one. That is no fault of the record, so it is never skipped."""
+
+
+class BadRecords:
+    """Stops at the first record of a file that cannot be read, or else reports and counts each of them.
+
+    Attributes
+    ----------
+    are_skipped : bool
+        Whether to go on.
+    count : int
+        How many were left out so far.
+    """
+
+    def __init__(self, are_skipped: bool) -> None:
+        self.are_skipped = are_skipped
+        self.count = 0
+        self._has_good_record = False
+        self._at_start: list[RecordError] = []
+        self._lock = threading.Lock()
+
+    def reject(self, error: RecordError) -> None:
+        """Raise the error of one record, unless that record is to be left out."""
+        if isinstance(error, NameTakenError):
+            raise error
+        if not self.are_skipped:
+            raise RecordError(error.problem, *error.remedies, SKIPPING) from None
+        if not self._has_good_record:
+            self._at_start.append(error)
+            if len(self._at_start) > MOST_BAD_AT_START:
+                raise self._at_start[0]
+            return
+        logger.warning("left out a record: %s", error.problem)
+        with self._lock:
+            self.count += 1
+
+    def note_good_record(self) -> None:
+        """Note that the file can be read, so that the bad records at its start are at fault, and not the options."""
+        self._has_good_record = True
+        while self._at_start:
+            self.reject(self._at_start.pop(0))
+
+    def check_not_all(self) -> None:
+        """At the end of the file, raise its first error if it had only bad records."""
+        if self._at_start:
+            raise self._at_start[0]
 
 
 class Answers(NamedTuple):
-    """A row for each text, from its likeliest label: the labels' numbers, or -1 for none, and their probabilities."""
+    """A row for each text, from its likeliest label: the labels' numbers or NO_LABEL, and their probabilities."""
 
     labels: np.ndarray
     probabilities: np.ndarray
@@ -79,7 +137,7 @@ class Annotation:
         if taken:
             listed = " and ".join(map(repr, taken.values()))
             remedies = [Remedy(f"to give the predicted {role} another name", f"{role}_field") for role in taken]
-            raise RecordError(f"{where}: there is already a field named {listed}", *remedies)
+            raise NameTakenError(f"{where}: there is already a field named {listed}", *remedies)
 
 
 class Mapper(Protocol):
@@ -105,6 +163,8 @@ class Copying:
         What to add.
     map
         Shares out the work on the pieces of the file.
+    bad_records
+        What becomes of records that cannot be read.
     """
 
     source: IO[bytes]
@@ -114,6 +174,7 @@ class Copying:
     target_name: str
     annotation: Annotation
     map: Mapper
+    bad_records: BadRecords
 
     def write_pieces(
         self, annotate: Callable[[Piece], tuple[bytes | memoryview, Tally]], pieces: Iterable[Piece]
@@ -130,6 +191,7 @@ class Copying:
                 self.target.write(data)
                 is_empty = False
             yield tally
+        self.bad_records.check_not_all()
         if is_empty:  # a file of no bytes is not a valid compressed one
             self.target.write(compress_block(b"", self.target_name))
 

@@ -26,6 +26,7 @@ class Remedy(NamedTuple):
 
 AS_PLAIN_TEXT = Remedy("to read each line as one text", "input_format", "text")
 ANOTHER_FORMAT = Remedy("if the file has another format", "input_format")
+ANOTHER_ENCODING = Remedy("if the whole file has another encoding", "encoding")
 
 
 def as_argument(remedy: Remedy) -> str:

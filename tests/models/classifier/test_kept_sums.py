@@ -2,15 +2,18 @@
 
 import copy
 import multiprocessing
+import pickle
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import w2v.fasttext
 import w2v.threads
+from w2v.formats.models import read_model
 from w2v.models.classifier import Classifier, predictor, scoring
 from w2v.models.classifier.predictor import Packed
 from w2v.models.fasttext import save_facebook_model
@@ -57,16 +60,13 @@ def test_labels_come_from_the_sentence_vectors(model):
 
 
 @pytest.mark.parametrize("name", ["inputs_", "outputs_"])
-@pytest.mark.parametrize("way", ["at once", "through a kept slice", "through an assigned array"])
+@pytest.mark.parametrize("way", ["at once", "through a kept slice"])
 def test_predictions_follow_edits_in_place(way, name, model):
     wrapped = w2v.fasttext.FastTextModel(model=model)
     before = model.predict_proba(TEXTS)
     kept = None
     if way == "through a kept slice":
         kept = getattr(model, name)[:][:, :]
-    if way == "through an assigned array":
-        kept = getattr(model, name).copy()
-        setattr(model, name, kept)
     for _ in range(2):
         wrapped.predict("oak")
         model.sentence_vectors(TEXTS)
@@ -82,9 +82,54 @@ def test_predictions_follow_edits_in_place(way, name, model):
 
 def test_sums_are_kept_again_once_an_edit_is_over(model, tmp_path):
     model.outputs_ *= 2
-    scorer, _ = model.predictor().scorer()
+    scorer = model.predictor().scorer()
     model.save(tmp_path / "model.w2v")
-    assert model.predictor().scorer()[0] is scorer
+    assert model.predictor().scorer() is scorer
+
+
+def test_an_assigned_array_is_copied_so_that_sums_can_be_kept(model):
+    assigned = model.outputs_ * 2
+    model.outputs_ = assigned
+    assert model.predictor().scorer() is model.predictor().scorer()
+    before = model.predict_proba(TEXTS)
+    assigned[...] = 0
+    assert np.array_equal(afresh(model).predict_proba(TEXTS), before)
+
+
+def test_no_other_way_to_the_weights_can_edit_them(model):
+    fields = model.to_fields()
+    arrays = [model.predictor().inputs, model.predictor().outputs, fields["inputs_"], fields["outputs_"]]
+    quantized = afresh(model).quantize().inputs_
+    for array in [*arrays, quantized.codes, quantized.centroids]:
+        with pytest.raises(ValueError, match="read-only"):
+            array[...] = 0
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_an_unpickled_classifier_can_be_edited(protocol, model):
+    unpickled = pickle.loads(pickle.dumps(model, protocol))
+    unpickled.outputs_[...] = 0
+    assert not unpickled.predictor().outputs.any()
+    assert model.predictor().outputs.any()
+
+
+def test_coordinates_are_not_saved_as_the_rows_that_earlier_versions_read(monkeypatch, tmp_path):
+    monkeypatch.setattr("w2v.models.classifier.subspace.LEAST_TOKENS", 0)
+    model = Classifier(threads=1).fit(TEXTS, LABELS)
+    model.save(tmp_path / "model.w2v")
+    saved = read_model(tmp_path / "model.w2v").state
+    assert saved["coordinates_"].shape[1] == 16
+    assert "inputs_" not in saved
+    assert np.array_equal(w2v.load(tmp_path / "model.w2v").sentence_vectors(TEXTS), model.sentence_vectors(TEXTS))
+
+
+def test_the_fasttext_model_takes_raw_texts_and_arrow_columns(model):
+    wrapped = w2v.fasttext.FastTextModel(model=model)
+    labels, probabilities = wrapped.predict(TEXTS, k=2)
+    assert wrapped.predict(pa.chunked_array([TEXTS]), k=2)[0] == labels
+    raw_labels, raw_probabilities = wrapped.predict_raw_text(f"{TEXTS[0]}\ncod", 2, 0.0, "strict")
+    assert raw_labels == labels[0]
+    assert np.array_equal(raw_probabilities, probabilities[0])
 
 
 def test_the_fasttext_model_follows_training_of_its_classifier(model):

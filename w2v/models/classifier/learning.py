@@ -12,6 +12,7 @@ from w2v.corpus.text_lines import Texts
 from w2v.files import PathLike, is_path
 from w2v.models.classifier import compression, subspace
 from w2v.models.classifier.examples import held_out_examples, training_examples
+from w2v.models.classifier.loans import editable
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.models.classifier.state import ClassifierState
 from w2v.models.classifier.untrained import choose_labels, untrained_model
@@ -370,7 +371,7 @@ class LearningClassifier(ClassifierState):
             learnt = replace(learnt, label_counts=visits_of_labels(examples, visits, len(learnt.labels)))
 
         if afresh and learnt.basis is not None:
-            subspace.shorten_first_rows(np.asarray(learnt.inputs), learnt.dim)
+            subspace.shorten_first_rows(editable(np.asarray(learnt.inputs)), learnt.dim)
         held_out = None
         if options.validation is not None:
             validation = self.as_labelled(cast(LabelledInput, options.validation))

@@ -14,7 +14,7 @@ from w2v.corpus.fasttext_lines import break_at_end_tokens
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.text_lines import prepare_lines
-from w2v.models.classifier.loans import Loans
+from w2v.models.classifier.loans import Loans, read_only
 from w2v.models.classifier.scoring import LabelTree, Lexicon, Packed, Prepare, new_averager, new_scorer
 from w2v.models.classifier.subspace import whole_rows
 from w2v.settings import checked
@@ -78,20 +78,12 @@ def threads_to_predict(threads: int) -> int:
     return n_threads
 
 
-def _read_only(matrix: Matrix) -> Matrix:
-    if isinstance(matrix, Quantized):
-        return matrix
-    view = matrix.view()
-    view.flags.writeable = False
-    return view
-
-
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """All that a `Classifier` has learnt, under the names of its attributes less their last underscore.
 
-    A classifier replaces this object in one step, so a thread that holds it sees parts that belong together. The arrays
-    are the classifier's own. Its scorers keep sums of them, so whatever edits them in place must hold a loan.
+    A classifier replaces this object in one step, so a thread that holds it sees parts that belong together. The
+    scorers keep sums of the weights, so those are read-only here, and can be edited only through a loan.
     """
 
     words: list[str]
@@ -109,6 +101,10 @@ class Predictor:
     basis: np.ndarray | None = None
     """If there is one, `inputs` and `outputs` hold coordinates, and the model's rows are their products with it."""
     is_in_training: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "inputs", read_only(self.inputs))
+        object.__setattr__(self, "outputs", read_only(self.outputs))
 
     @property
     def dim(self) -> int:
@@ -224,7 +220,7 @@ class Predictor:
     @cached_property
     def wv(self) -> FastTextKeyedVectors:
         """The word vectors that the input rows make. Editing them cannot change the classifier."""
-        inputs = _read_only(self.widened().inputs)
+        inputs = self.widened().inputs
         n_words = len(self.words)
         buckets = self.buckets
         ngram_rows = inputs[n_words:]
@@ -272,28 +268,24 @@ class Predictor:
 
     @cached_property
     def _scorers(self) -> dict[bool, tuple["Scorer", object]]:
-        """Under whether it gives labels, the scorer that is kept, and the number of the loans that it holds for."""
+        """Under whether it gives labels, the scorer that is kept, and the stamp of the loans that it holds for."""
         return {}
 
-    def scorer(self, gives_labels: bool = True) -> tuple["Scorer", object]:
-        """Return a scorer of labels or else of whole means, and the `loans.number` that it holds for.
-
-        That is None while a loan is open: then the scorer serves one call.
-        """
-        number = self.loans.number
-        kept = self._scorers.get(gives_labels)
-        if kept is not None and kept[1] is number:
-            return kept
-        is_kept = not self.loans.are_open
+    def scorer(self, gives_labels: bool = True) -> "Scorer":
+        """Return a scorer of labels, or else of whole means. While a loan is open, it is good for only one call."""
+        stamp = self.loans.lasting_stamp()
+        scorer, kept_stamp = self._scorers.get(gives_labels, (None, None))
+        if scorer is not None and kept_stamp is stamp:
+            return scorer
+        is_kept = stamp is not None
         if gives_labels:
             loss = self.fitted["loss"]
             scorer = new_scorer(self.lexicon, self.inputs, self.outputs, loss, self._tree, self._prepare, is_kept)
         else:
             scorer = new_averager(self.lexicon, self.inputs, self._prepare)
-        if not is_kept:
-            return scorer, None
-        self._scorers[gives_labels] = scorer, number
-        return scorer, number
+        if is_kept:
+            self._scorers[gives_labels] = scorer, stamp
+        return scorer
 
     def best(
         self, texts: Batch, k: int = 1, threshold: float = 0.0, like_fasttext: bool = False
@@ -303,7 +295,7 @@ class Predictor:
         A `k` of -1 is all labels. `like_fasttext` brings the original's stepped sigmoid, its bonus and its order for
         ties. Then the token `</s>` ends a text, and a text in which nothing is known gets no label.
         """
-        scorer, _ = self.scorer()
+        scorer = self.scorer()
         labels, probabilities, _ = scorer.rank(texts, k, threshold, like_fasttext)
         return labels, probabilities
 
@@ -311,23 +303,18 @@ class Predictor:
         self, texts: Batch, label: int, like_fasttext: bool = False
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each text's likeliest label, its probability, and that of the label with this number."""
-        scorer, _ = self.scorer()
+        scorer = self.scorer()
         labels, probabilities, of_label = scorer.rank(texts, 1, 0.0, like_fasttext, label)
         return labels[:, 0], probabilities[:, 0], of_label
 
     def probabilities(self, texts: Batch, like_fasttext: bool = False) -> np.ndarray:
         """Return a row for each text, with the probability of each of `labels`."""
-        scorer, _ = self.scorer()
+        scorer = self.scorer()
         return scorer.probabilities(texts, like_fasttext)
-
-    def probability_of(self, texts: Batch, label: int, like_fasttext: bool = False) -> np.ndarray:
-        """Return for each text the probability of the label with this number."""
-        _, _, of_label = self.best_and_probability_of(texts, label, like_fasttext)
-        return of_label
 
     def means(self, texts: Batch, like_fasttext: bool = False, raw: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean of each text's input rows, and their number. A `raw` text ends at its first line feed."""
-        averager, _ = self.scorer(gives_labels=False)
+        averager = self.scorer(gives_labels=False)
         means, n_rows = averager.means(texts, like_fasttext, raw)
         if self.basis is not None:
             means = np.einsum("tc,cd->td", means, self.basis)  # BLAS would round by the number of texts
@@ -337,7 +324,7 @@ class Predictor:
         self, lists: Iterable[list[Text]], k: int, threshold: float, threads: int, like_fasttext: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return what `best` does, for the texts of any number of lists, and on several threads."""
-        scorer, _ = self.scorer()
+        scorer = self.scorer()
         answers = self.map(lambda texts: scorer.rank(texts, k, threshold, like_fasttext), lists, threads)
         labels, probabilities, _ = zip(*answers, strict=True)
         return np.concatenate(labels), np.concatenate(probabilities)

@@ -13,7 +13,7 @@ from w2v.corpus.labelled_texts import Label
 from w2v.estimator import Estimator, not_fitted
 from w2v.formats.saveable import Fields
 from w2v.models.base import Model, TrainingReport
-from w2v.models.classifier.loans import Loans
+from w2v.models.classifier.loans import editable
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.settings import CLASSIFIER, SettingError, Settings, checked
 from w2v.text.preparation import Preparation
@@ -185,18 +185,32 @@ class ClassifierState(Estimator, Model, Trainable):
 
     def to_fields(self) -> Fields:
         snapshot = copy.copy(self)  # another thread may be fitting
-        computed: Fields = {"metadata_request": self._asked_metadata()}
         learnt = snapshot._learnt
-        if learnt is not None:
-            # Saving edits nothing, so predictions can keep their sums. Coordinates are saved as they are.
-            snapshot._learnt = replace(learnt, loans=Loans(), basis=None)
-            if learnt.basis is not None:
-                computed["basis_"] = learnt.basis
-        return super(ClassifierState, snapshot).to_fields() | computed
+        snapshot._learnt = None  # its attributes would lend the weights, and widen them
+        fields = super(ClassifierState, snapshot).to_fields()
+        fields["metadata_request"] = self._asked_metadata()
+        if learnt is None:
+            return fields
+        fields.update((attribute, getattr(learnt, part)) for attribute, part in _PART_OF_ATTRIBUTE.items())
+        fields["preparation"] = learnt.preparation
+        if learnt.basis is not None:
+            # Versions that know no basis would take coordinates for whole rows, but refuse a file without inputs_.
+            fields["coordinates_"] = fields.pop("inputs_")
+            fields["basis_"] = learnt.basis
+        return fields
+
+    def __getstate__(self) -> Fields:
+        state = super().__getstate__()
+        for name in ("inputs_", "coordinates_", "outputs_"):
+            if isinstance(state.get(name), np.ndarray):  # a pickle can remember that an array was read-only
+                state[name] = editable(state[name])
+        return state
 
     def set_fields(self, fields: Fields) -> None:
         others = dict(fields)
         if "fitted_" in fields:
+            if "coordinates_" in fields:
+                others["inputs_"] = others.pop("coordinates_")
             parts = {part: others.pop(attribute) for attribute, part in _PART_OF_ATTRIBUTE.items()}
             if isinstance(parts["outputs"], np.ndarray):  # fastText's files do not align their matrices
                 parts["outputs"] = np.require(parts["outputs"], requirements="A")
@@ -237,8 +251,8 @@ class ClassifierState(Estimator, Model, Trainable):
         outputs = np.asarray(learnt.outputs)
         loan = None
         if writing:
-            inputs = writable(inputs)
-            outputs = writable(outputs)
+            inputs = writable(editable(inputs))
+            outputs = writable(editable(outputs))
             loan = learnt.loans.lend(outputs)  # so that predictions meanwhile see the weights of their moment
             self._learnt = replace(learnt, inputs=inputs, outputs=outputs)
 

@@ -18,17 +18,17 @@ cdef class Answerer:
     """Predicts as fastText does, with a `Scorer` that was made for `predictor`.
 
     `attributes` is the dictionary of the classifier. `names` has each label as a string or, if it is not UTF-8, as
-    bytes, which are decoded as `errors` says.
+    bytes, which are decoded as `errors` says. `stamp` is the loans' `lasting_stamp` from before the scorer was made.
     """
 
     cdef Scorer scorer
     cdef list names
     cdef dict attributes
-    cdef object predictor, loans, loan_number
+    cdef object predictor, loans, stamp
     cdef object words, labels           # the predictor's lists, which a program could lengthen or shorten in place
     cdef Py_ssize_t n_words
 
-    def __cinit__(self, Scorer scorer not None, list names not None, dict attributes not None, predictor, loan_number):
+    def __cinit__(self, Scorer scorer not None, list names not None, dict attributes not None, predictor, stamp):
         if len(names) != scorer.outputs.n_labels:
             raise ValueError("each label needs one name")
         self.scorer = scorer
@@ -36,7 +36,7 @@ cdef class Answerer:
         self.attributes = attributes
         self.predictor = predictor
         self.loans = predictor.loans
-        self.loan_number = loan_number
+        self.stamp = stamp
         self.words = predictor.words
         self.labels = predictor.labels
         self.n_words = len(self.words)
@@ -45,7 +45,7 @@ cdef class Answerer:
         """Return whether the classifier still has the weights that this was made for."""
         if len(self.words) != self.n_words or len(self.labels) != len(self.names):
             return False
-        return self.attributes.get("_learnt") is self.predictor and self.loans.number == self.loan_number
+        return self.attributes.get("_learnt") is self.predictor and self.loans.stamp is self.stamp
 
     cdef inline object name_of(self, int64_t label, errors):
         name = self.names[label]

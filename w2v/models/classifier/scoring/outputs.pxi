@@ -8,13 +8,13 @@ cdef enum:
 cdef enum:
     PANEL = 4                   # vectors of labels that are scored together
     PANEL_LABELS = PANEL * LANES
-    NO_LABEL = -1
     LEAST_REFINED = 4           # labels that get exact scores after a coarse pass
     MOST_REFINED = 24           # with more, the exact pass is quicker
     # Compatibility quirk: fastText looks its sigmoid up in a table.
     SIGMOID_RANGE = 8
     SIGMOID_STEPS = 32          # for each unit of a score
 
+cdef int32_t NO_LABEL = annotation.NO_LABEL
 cdef double FASTTEXT_BONUS = 1e-5   # compatibility quirk: fastText adds this to each probability
 cdef float MOST_COARSE_ERROR = 2e-3  # a bound on that of a score; the usual error is a fifteenth of the bound
 cdef float STEPPED_SIGMOID[2 * SIGMOID_RANGE * SIGMOID_STEPS + 1]

@@ -4,6 +4,7 @@ import numpy as np
 
 from w2v.corpus.fasttext_lines import as_bytes
 from w2v.kernels.matrices import aligned_zeros, new_matrix, padded_width
+from w2v.records import annotation
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
