@@ -63,6 +63,12 @@ def test_weights(run, tmp_path, flags, share):
     assert w2v.load(tmp_path / "m.w2v").predict_proba(["same"])[0, 1] == pytest.approx(share, abs=0.05)
 
 
+def test_a_weight_for_an_unknown_label_is_refused_even_if_all_labels_have_one(run, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\ngood,hq\nbad,lq\n")
+    flags = ["--class-weight", "hq=1", "--class-weight", "lq=1", "--class-weight", "LQ=9"]
+    assert "'LQ', which is not one of the labels: hq, lq" in run(*TRAIN, "a.csv", *flags, fails=True)
+
+
 def test_retraining_takes_a_column_of_weights(run, tmp_path):
     (tmp_path / "a.csv").write_text("text,label,w\n" + "same,0,1\n" * 300 + "same,1,9\n" * 100)
     run(*TRAIN, "a.csv", "--lr", 0.1, "--epochs", 20)

@@ -34,7 +34,7 @@ def expected_of(line):
 
 def check_lines(lines):
     block = "".join(f"{line}\n" for line in lines).encode()
-    texts, offsets, places, unusual = find_texts(block, len(lines), b"text", b"label", b"probability")
+    texts, offsets, places, unusual = find_texts(block, len(lines), (b"text",), b"label", b"probability")
     assert places[:, Place.LINE].tolist() == [number for number, line in enumerate(lines) if line.strip(" \t\r")]
     for record, place in enumerate(places):
         line = lines[place[Place.LINE]]
@@ -62,7 +62,7 @@ def test_any_text_is_decoded(texts):
 
 
 def test_deep_nesting_is_refused_without_a_crash():
-    _, _, places, _ = find_texts(b'{"text":"","a":' + b"[" * 1_000_000 + b"\n", 1, b"text", b"label", b"probability")
+    _, _, places, _ = find_texts(b'{"text":"","a":' + b"[" * 1_000_000 + b"\n", 1, (b"text",), b"label", b"probability")
     assert places[0, Place.KIND] == Kind.MALFORMED
 
 
@@ -80,7 +80,7 @@ def test_utf8_is_judged_as_python_judges_it(padding):
 @given(st.floats(0, 1, width=32))
 def test_a_probability_is_written_as_a_float_of_eight_decimals(probability):
     block = b'{"text":""}\n'
-    _, _, places, _ = find_texts(block, 1, b"text", b"label", b"probability")
+    _, _, places, _ = find_texts(block, 1, (b"text",), b"label", b"probability")
     splicer = Splicer(b'"label"', b'"probability"', [b'"a"'], False)
     spliced = splicer.splice(block, places, np.zeros((1, 1), np.int32), np.full((1, 1), probability, np.float32))
     written = json.loads(bytes(spliced))["probability"]

@@ -9,6 +9,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,7 +23,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import w2v
+import w2v.fasttext
 from w2v import files
+from w2v.formats import shared_copies
 from w2v.records import read_records
 from w2v.workflows.shard_threads import ShardThreads
 
@@ -88,13 +91,13 @@ def test_every_byte_of_a_json_record_survives(predict, model):
     lines = [
         b'{"z": 1.10, "big": 123456789012345678901234567890, "text": "oak\\nelm", "m": {"label": [1e400, NaN]}}\r\n',
         b' {"text":"\\u0063od \xc3\xa9" , "a":"}" } \n',
-        b'{"text":null}\n',
+        b'{"text":7}\n',
         b'{"text":["red", "blue"]}\n',
         b'{"text":"eel"}',
     ]
     write("a.jsonl", b"\xef\xbb\xbf" + lines[0] + b"\n \r\n\xef\xbb\xbf" + b"".join(lines[1:]))
     assert "Wrote 5 records to b.jsonl" in predict("a.jsonl", "-o", "b.jsonl")
-    answers = model.predict_top(["oak elm", "cod é", "", "red blue", "eel"])
+    answers = model.predict_top(["oak elm", "cod é", "7", "red blue", "eel"])
     for line, written, [(label, probability)] in zip(lines, read("b.jsonl").splitlines(True), answers, strict=True):
         before, _, after = line.rpartition(b"}")
         assert written.startswith(before + f',"label":"{label}","probability":'.encode())
@@ -129,13 +132,21 @@ def test_pieces_stay_in_order_in_every_compression(suffix, predict, small_pieces
     ids=range(9),
 )
 @pytest.mark.parametrize("n_before", [0, 50])
-def test_a_bad_record_is_named_by_file_and_line(line, message, n_before, predict, small_pieces):
+def test_a_bad_record_is_named_by_file_and_line(line, message, n_before, predict, small_pieces, caplog):
     write("a.jsonl", b"\n" + json_lines(["oak"] * n_before) + line + b"\n" + json_lines())
     write("b.jsonl", b"old")
     printed = predict("a.jsonl", "-o", "b.jsonl", fails=True)
     assert f"a.jsonl, line {n_before + 2}: {message}" in printed
     assert read("b.jsonl") == b"old"
     assert listed(".") == ["a.jsonl", "b.jsonl", "m.w2v"]
+
+    is_clash = "already" in message
+    assert ("--skip-bad-records" in printed) != is_clash
+    printed = predict("a.jsonl", "-o", "b.jsonl", "--skip-bad-records", fails=is_clash)
+    if not is_clash:
+        assert "Left out 1 bad record." in printed
+        assert f"a.jsonl, line {n_before + 2}: {message}" in caplog.text
+        assert field("b.jsonl", "label") == ["tree"] * n_before + LABELS
 
 
 @pytest.mark.parametrize(
@@ -264,20 +275,20 @@ def typed_table(text_type):
     return table.cast(table.schema.set(0, first)).replace_schema_metadata({"made by": "me"})
 
 
-TEXT_TYPES = [pa.string(), pa.large_string(), pa.dictionary(pa.int32(), pa.string())]
+TEXT_TYPES = [pa.string(), pa.binary(), pa.large_string(), pa.dictionary(pa.int32(), pa.string())]
 if int(pa.__version__.split(".")[0]) >= 21:
     TEXT_TYPES.append(pa.string_view())
 
 
 @pytest.mark.parametrize("text_type", TEXT_TYPES, ids=str)
-def test_parquet_and_arrow_keep_their_types_and_metadata(text_type, predict, model, small_pieces):
+def test_parquet_and_arrow_keep_their_types_and_metadata(text_type, predict, small_pieces):
     os.mkdir("in")
     table = typed_table(text_type)
     pq.write_table(table, "in/a.parquet", row_group_size=70, compression="zstd")
     pq.write_table(table[:0], "in/empty.parquet")
     with pa.ipc.new_file("in/a.arrow", table.schema) as writer:
         writer.write_table(table)
-    labels = model.predict(table["text"].to_pylist())
+    labels = np.array([*LABELS[:4], None] * 40)
 
     for flags, rows in (([], np.arange(200)), (["--keep", "tree"], np.flatnonzero(labels == "tree"))):
         predict("in", "-o", "out", *flags)
@@ -345,6 +356,7 @@ def test_folders_are_mirrored_less_their_stray_files(predict, caplog):
         ("in -o in/all.jsonl", "would become part of the input"),
         ("in/a.jsonl -o in/deep", "to replace what is there, pass --overwrite"),
         ("in/a.jsonl -o b.parquet", "ends with .jsonl"),
+        ("in/a.jsonl -o b.txt", "ends with .jsonl"),
         ("in missing -o out", "missing: no such file"),
         ("in -o out --keep fsh", "no label 'fsh' to keep; its labels are"),
         ("in -o out --threshold 65", "from 0 to 1"),
@@ -411,7 +423,7 @@ def test_bad_shards_do_not_stop_the_others(predict, caplog):
     os.symlink("nowhere", "in/d.jsonl")
     write("in/e.jsonl", json_lines())
     printed = predict("in", "-o", "out", fails=True)
-    assert "4 of 5 shards could not be read" in printed
+    assert "4 of 5 shards were not written" in printed
     assert "in/a.jsonl, line 6" in printed
     assert "b.jsonl.gz cannot be unpacked, because it is cut off" in caplog.text
     assert "c.parquet cannot be read as Parquet" in caplog.text
@@ -503,10 +515,10 @@ def test_few_pieces_are_held_at_a_time(n_shards):
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
 def test_pandas_keeps_its_index(dtype, model):
     frame = pd.DataFrame({"body": pd.array([*TEXTS, None], dtype), 7: range(6)}, index=list("aabcde"))
-    labels = model.predict([*TEXTS, ""]).tolist()
+    labels = LABELS
     labelled = w2v.classify_table(model, frame, text_column="body")
     assert labelled[["body", 7]].equals(frame)
-    assert labelled["label"].tolist() == labels
+    assert labelled["label"].dropna().tolist() == labels
     assert list(frame.columns) == ["body", 7]
     assert w2v.classify_table(model, frame[:5], text_column=1, keep="fish")[7].to_dict() == {"a": 1, "d": 4}
     assert w2v.classify_table(model, frame[:0], text_column=1).shape == (0, 4)
@@ -527,3 +539,134 @@ def test_arrow_columns_and_tables(model, small_pieces):
     assert w2v.classify_table(model, pd.Series(["cod", 5, "\ud800"]))["label"][0] == "fish"
     with pytest.raises(ValueError, match="row 1: expected a string"):
         w2v.classify_table(model, pa.array([{"a": 1}]))
+
+
+@pytest.mark.parametrize("loss", ["softmax", "hs", "ova"])
+@pytest.mark.parametrize("keep", [None, ["fish"], ["fish", "tree", "hue"]], ids=str)
+def test_a_model_from_fasttext_gives_fasttexts_answers(loss, keep, tmp_path):
+    path = tmp_path / "m.bin"
+    w2v.fasttext.FastTextModel(model=trained(["tree", "fish", "hue"], loss=loss)).save_model(path)
+    wrapped = w2v.fasttext.load_model(path)
+    texts = ["cod </s> oak elm oak elm", "cod cod oak"]
+    _, probabilities = wrapped.predict(texts)
+    for model in (path, wrapped, w2v.load(path)):
+        answers = w2v.classify_table(model, pa.array(texts), keep=keep, threshold=0)
+        assert answers["label"].to_pylist() == ["fish", "fish"]
+        assert answers["probability"].to_pylist() == np.concatenate(probabilities).tolist()
+
+
+@pytest.mark.parametrize("keep", [None, ["fish"], ["fish", "tree"]], ids=str)
+def test_a_text_without_features_gets_no_label_from_fasttext(keep):
+    model = trained()
+    model.words_ = [word.replace("</s>", "yew") for word in model.words_]
+    answers = w2v.classify_table(
+        w2v.fasttext.FastTextModel(model=model), pa.array(["?", "cod"]), keep=keep, threshold=0
+    )
+    assert answers["label"].to_pylist() == [None, "fish"]
+
+
+@pytest.mark.parametrize("least_shared_bytes", [0, 1 << 30])
+def test_the_model_may_be_overwritten_during_a_run(least_shared_bytes, predict, monkeypatch):
+    def overwriting_first(*arguments, **options):
+        with open("m.w2v", "r+b") as file:
+            file.write(bytes(os.path.getsize("m.w2v")))
+        run_shards(*arguments, **options)
+
+    run_shards = ShardThreads.run
+    monkeypatch.setattr(shared_copies, "LEAST_SHARED_BYTES", least_shared_bytes)
+    monkeypatch.setattr(ShardThreads, "run", overwriting_first)
+    write("a.jsonl", json_lines())
+    predict("a.jsonl", "-o", "b.jsonl")
+    assert field("b.jsonl", "label") == LABELS
+
+
+def test_a_copy_of_the_model_is_the_same_model(predict, model):
+    write("a.jsonl", json_lines())
+    predict("a.jsonl", "-o", "out")
+    shutil.copy("m.w2v", "copy.w2v")
+    os.utime("copy.w2v", (1, 1))
+    for same in ("copy.w2v", model):
+        assert w2v.classify_shards(same, "a.jsonl", "out").written == []
+
+
+def test_blank_texts_get_no_label(predict):
+    write("a.jsonl", json_lines([None, "", " \n\t", " cod"]))
+    predict("a.jsonl", "-o", "b.jsonl")
+    assert field("b.jsonl", "label") == [None, None, None, "fish"]
+    assert field("b.jsonl", "probability")[:3] == [None] * 3
+    for flags in (["--keep", "fish", "--keep", "tree", "--keep", "hue, shade"], ["--keep", "fish", "--threshold", 0]):
+        predict("a.jsonl", "-o", "b.jsonl", *flags)
+        assert field("b.jsonl", "id") == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "lines"),
+    [
+        ("a.csv", b'id,text\n1,2,3\n2,"oak\0elm"\n3,"a\ncaf\xe9"\n\n4\n5,cod\n', [2, 5, 7]),
+        ("a.txt", b"caf\xe9\noak\n\xff\ncod", [1, 3]),
+        ("a.jsonl", b'{"text":"oak"}\n\0\0\n{"text":"a\0"}\n{"text":"cod"}', [2, 3]),
+    ],
+    ids=["csv", "text", "json"],
+)
+def test_skipping_bad_records_in_each_format(name, data, lines, predict, caplog):
+    write(name, data)
+    assert f"{name}, line {lines[0]}: " in predict(name, "-o", "out", fails=True)
+    report = w2v.classify_shards("m.w2v", name, "out", skip_bad_records=True)
+    assert (report.records, report.bad_records) == (2, len(lines))
+    assert re.findall(r"left out a record: .*?, line (\d+)", caplog.text) == list(map(str, lines))
+    assert re.findall(rb"tree|fish", read(report.written[0])) == [b"tree", b"fish"]
+
+
+def test_a_zero_byte_in_a_row_is_copied(predict):
+    write("a.csv", b"id,text\n1,cod\0eel\n")
+    predict("a.csv", "-o", "b.csv")
+    assert read("b.csv").startswith(b"id,text,label,probability\n1,cod\0eel,fish,")
+    write("a.csv", "id,text\n1,cod\n".encode("utf-16-le"))
+    assert "pass --encoding" in predict("a.csv", "-o", "b.csv", fails=True)
+
+
+@pytest.mark.parametrize("n_records", [3, 300])
+def test_a_wrong_option_does_not_skip_every_record(n_records, predict):
+    write("a.jsonl", json_lines(["oak"] * n_records))
+    printed = predict("a.jsonl", "-o", "out", "--text-column", "body", "--skip-bad-records", fails=True)
+    assert "line 1: expected an object with a string 'body'" in printed
+    assert listed("out") == []
+
+
+def test_a_failed_run_reports_and_skipping_finishes_it(predict):
+    write("in/a.jsonl", json_lines() + b"{")
+    write("in/b.jsonl", json_lines())
+    finished = subprocess.run(command("in", "-o", "out", "--json", "-q"), capture_output=True, check=False)
+    assert finished.returncode == 1
+    report = json.loads(finished.stdout)
+    assert (report["written"], list(report["failed"])) == ([str(Path("out/b.jsonl"))], [str(Path("in/a.jsonl"))])
+    report = w2v.classify_shards("m.w2v", "in", "out", skip_bad_records=True)
+    assert (report.skipped, report.bad_records) == ([str(Path("out/b.jsonl"))], 1)
+    assert "line 6" in predict("in", "-o", "out", fails=True)
+
+
+def test_nested_texts(predict, model):
+    rows = [
+        {"text": "oak", "a": {"text": "oak"}, "doc": {"b": [{"text": "oak"}], "text": "cod", "c": {"text": "oak"}}},
+        {"doc": {"text": "oak"}, "z": {"text": "cod"}},
+        {"doc": None},
+    ]
+    expected = ["fish", "tree", None]
+    write("in/a.jsonl", "\n".join(map(json.dumps, rows)).encode())
+    table = pa.table({"doc": [row["doc"] for row in rows]})
+    pq.write_table(table, "in/a.parquet")
+    predict("in", "-o", "out", "--text-column", "doc.text")
+    assert field("out/a.jsonl", "label") == expected
+    assert pq.read_table("out/a.parquet")["label"].to_pylist() == expected
+    labelled = w2v.classify_table(model, table.to_pandas(), text_column="doc.text")
+    assert labelled["label"].dropna().tolist() == expected[:2]
+    assert predict("in/a.jsonl", "--text-column", "doc.text").startswith("fish")
+    for name in ("in/a.jsonl", "in/a.parquet"):
+        assert "'body' in" in predict(name, "-o", "other", "--text-column", "doc.body", fails=True)
+
+
+def test_zstd_with_a_long_window(tmp_path):
+    window_of_2_gb = b"\x28\xb5\x2f\xfd\x00\xa8"
+    last_raw_block_of_3_bytes = b"\x19\x00\x00"
+    (tmp_path / "a.zst").write_bytes(window_of_2_gb + last_raw_block_of_3_bytes + b"oak")
+    assert read(tmp_path / "a.zst") == b"oak"

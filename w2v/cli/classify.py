@@ -1,6 +1,7 @@
 """w2v classify"""
 
 import math
+import textwrap
 import time
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
 
+LABEL_LIST_WIDTH = 200
 CHOSEN_FROM_THE_TEXTS = ("dim", "lr", "epochs")
 TRAINING_SETTINGS = {**CLASSIFIER, **{name: CLASSIFIER[name].defaulting_to(None) for name in CHOSEN_FROM_THE_TEXTS}}
 
@@ -74,6 +76,17 @@ def _parse_class_weight(_context: click.Context, _option: click.Parameter, value
             raise click.BadParameter(f"give balanced alone, or LABEL=WEIGHT once for each label; not {value!r}")
         weights[label] = click.FLOAT(number)
     return weights
+
+
+def _check_weighted_labels(class_weight: "ClassWeight", data: "Labelled", prefix: str) -> None:
+    """A command sees all the texts, so unlike a fold of them it cannot just happen to lack a label."""
+    if not isinstance(class_weight, dict):
+        return
+    names = {str(name) for name in data.names}
+    for label in map(str, class_weight):
+        if label not in names and label.removeprefix(prefix) not in names:
+            known = textwrap.shorten(", ".join(sorted(names)), LABEL_LIST_WIDTH, placeholder=" ...")
+            raise click.UsageError(f"--class-weight names {label!r}, which is not one of the labels: {known}")
 
 
 def _choose_settings(
@@ -155,6 +168,7 @@ def train(
     model.pretrained = _open_pretrained(pretrained, file_format)
 
     records = _read_labelled(file, label_prefix, label_places | {"weight_column": weight_column}, reading)
+    _check_weighted_labels(class_weight, records, label_prefix)
     data = records.without_weightless()
     if file_format == "fasttext" and not model.min_count_label:
         fasttext_labels(data.names, label_prefix)  # so that one which the file cannot hold is refused before training
@@ -227,7 +241,9 @@ def test(
     as_json: bool,
 ) -> None:
     """Print the precision and recall, of each label and of all."""
-    model = paths.open_classifier(source)
+    from w2v.workflows.labelling import open_classifier
+
+    model = open_classifier(source)
     data = _read_labelled(file, model.predictor().label_prefix, label_places, reading)
     scores = model.evaluate(data, k=k, threshold=threshold)
     if not scores.texts:

@@ -9,7 +9,6 @@ import click
 
 if TYPE_CHECKING:
     from w2v.corpus.encoded import Corpus
-    from w2v.models import Classifier
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
 
@@ -46,16 +45,6 @@ def open_vectors(path: str) -> "KeyedVectors":
     from w2v.vectors.loading import load_vectors
 
     return load_vectors(path, mapping(path))
-
-
-def open_classifier(path: str) -> "Classifier":
-    """Open a classifier, for reading only."""
-    from w2v.models import Classifier, load
-
-    model = load(path, mmap=mapping(path))
-    if not isinstance(model, Classifier):
-        raise click.UsageError(f"{path} holds {type(model).__name__}, not a classifier")
-    return model
 
 
 def has_key(wv: "KeyedVectors", typed: str) -> bool:

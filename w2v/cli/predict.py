@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from w2v.workflows.shard_scoring import ShardReport
 
 JSON_DECIMALS = 6
-WRITING = ("keep", "label_field", "probability_field", "overwrite", "rank", "world_size")
+WRITING = ("keep", "label_field", "probability_field", "skip_bad_records", "overwrite", "rank", "world_size")
 """The parameters of the flags that only -o has a use for."""
 
 
@@ -68,6 +68,8 @@ def _summary(report: "ShardReport", output: str, seconds: float) -> str:
         if report.written != [output]:
             place = f"{_counted(len(report.written), 'shard')} in {output}"
         sentences.append(f"Wrote {records} to {place} in {seconds:.1f} s.")
+    if report.bad_records:
+        sentences.append(f"Left out {_counted(report.bad_records, 'bad record')}.")
     if report.skipped:
         sentences.append(f"Skipped {_counted(len(report.skipped), 'finished shard')}.")
     return " ".join(sentences)
@@ -88,6 +90,7 @@ def _summary(report: "ShardReport", output: str, seconds: float) -> str:
 )
 @click.option("--label-field", default="label", metavar="NAME", help="The name of the new field for the label.")
 @click.option("--probability-field", default="probability", metavar="NAME", help="That of the one for its probability.")
+@click.option("--skip-bad-records", is_flag=True, help="Report and leave out each record that cannot be read.")
 @click.option("--overwrite", is_flag=True, help="Write every shard anew, over whatever has its name in OUT.")
 @click.option("--rank", default=0, help="The number, from 0, of this task among those that share INPUT and OUT.")
 @click.option("--world-size", type=options.POSITIVE, default=1, help="The number of those tasks.")
@@ -115,15 +118,16 @@ def predict(
     With -o, copy the records of files and folders (JSON Lines, Parquet, CSV and others) with the fields `label` and
     `probability` added. When it is run again, it skips the shards of a folder that are finished.
     """
+    from w2v.workflows.labelling import open_classifier
+    from w2v.workflows.shard_scoring import ShardError, classify_shards
+
     files = files or (paths.STANDARD_STREAM,)
     if output is None:
         given.refuse_flags(WRITING, "is for the records that are written to an output (-o)")
-        model = paths.open_classifier(source)
+        model = open_classifier(source)
         model.threads = threads
         _print_answers(model, _texts_to_classify(files, label_separator, reading), k, threshold, as_json)
         return
-
-    from w2v.workflows.shard_scoring import classify_shards
 
     if label_separator:
         raise click.UsageError("-o writes records whole, so it takes no --label-separator; try --delimiter")
@@ -132,19 +136,24 @@ def predict(
     if paths.STANDARD_STREAM in files:
         paths.note_terminal_input()
     started = time.perf_counter()
-    report = classify_shards(
-        source,
-        files,
-        output,
-        k=k,
-        threshold=threshold if given.given_flags(["threshold"]) else None,
-        encoding=reading.encoding,
-        documents=reading.documents,
-        threads=threads,
-        progress=not quiet,
-        **options.table_arguments(reading),
-        **writing,
-    )
+    try:
+        report = classify_shards(
+            source,
+            files,
+            output,
+            k=k,
+            threshold=threshold if given.given_flags(["threshold"]) else None,
+            encoding=reading.encoding,
+            documents=reading.documents,
+            threads=threads,
+            progress=not quiet,
+            **options.table_arguments(reading),
+            **writing,
+        )
+    except ShardError as error:
+        if as_json:
+            printing.print_json(asdict(error.report))
+        raise
     if as_json:
         printing.print_json(asdict(report))
     elif not quiet:

@@ -46,7 +46,9 @@ cdef struct Line:
     Cursor end          # its line feed
     uint8_t* text       # where its text goes
     uint8_t* free       # the end of its text. Other strings are decoded to here, and then forgotten.
-    Bytes text_name
+    Bytes* text_path    # the names that lead from the record to its text
+    int text_depth      # how many they are
+    int n_followed      # of those names, to the object that is being read
     Bytes label_name
     Bytes probability_name
     bint has_text
@@ -194,13 +196,19 @@ cdef inline bint is_named(Cursor start, Cursor end, Bytes name) noexcept nogil:
     return end - start == name.size and memcmp(start, name.data, name.size) == 0
 
 
-cdef Cursor read_text(Cursor at, Line* line) noexcept nogil:
-    """Read the value of the text's field. Of two such fields the last counts, as in Python."""
+cdef Cursor read_text(Cursor at, Line* line, int depth) noexcept nogil:
+    """Read the value of a field on the text's path. Of two such fields the last counts, as in Python."""
     line.free = line.text
+    if depth < line.text_depth:
+        line.has_text = False
+        line.n_followed += 1
+        at = skip_value(at, line, depth)
+        line.n_followed -= 1
+        return at
     line.has_text = at[0] == c'"' or at[0] == c'n'
     if at[0] == c'"':
         return read_string(at, line, &line.free)
-    return skip_value(at, line, 1)
+    return skip_value(at, line, depth)
 
 
 cdef Cursor read_field(Cursor at, Line* line, int depth) noexcept nogil:
@@ -215,8 +223,8 @@ cdef Cursor read_field(Cursor at, Line* line, int depth) noexcept nogil:
     if depth == 1:
         if is_named(line.free, name_end, line.label_name) or is_named(line.free, name_end, line.probability_name):
             line.name_is_taken = True
-        if is_named(line.free, name_end, line.text_name):
-            return read_text(at, line)
+    if depth == line.n_followed + 1 and is_named(line.free, name_end, line.text_path[line.n_followed]):
+        return read_text(at, line, depth)
     return skip_value(at, line, depth)
 
 
@@ -287,8 +295,10 @@ def count_lines(bytes block):
     return count
 
 
-def find_texts(bytes block, Py_ssize_t n_lines, bytes text_name, bytes label_name, bytes probability_name):
+def find_texts(bytes block, Py_ssize_t n_lines, tuple text_path, bytes label_name, bytes probability_name):
     """Check the first lines of a block, and decode their texts. A blank line is no record.
+
+    `text_path` has the names, as bytes, that lead from a record to its text: one, unless the text is nested.
 
     Returns the texts end to end, the offsets between them, a table whose columns are those of `Place`, and a list of
     the records that are not plain.
@@ -303,7 +313,14 @@ def find_texts(bytes block, Py_ssize_t n_lines, bytes text_name, bytes label_nam
 
     cdef Line line
     line.free = &texts[0]
-    line.text_name = view_of(text_name)
+    cdef Bytes path_names[MAX_DEPTH]
+    if not 1 <= len(text_path) <= MAX_DEPTH:
+        raise ValueError(f"the text's path needs from 1 to {MAX_DEPTH} names")
+    for depth, name in enumerate(text_path):
+        path_names[depth] = view_of(name)
+    line.text_path = path_names
+    line.text_depth = len(text_path)
+    line.n_followed = 0
     line.label_name = view_of(label_name)
     line.probability_name = view_of(probability_name)
     cdef Cursor start = whole.data

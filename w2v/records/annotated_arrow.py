@@ -12,8 +12,9 @@ import pyarrow.ipc
 import pyarrow.parquet
 
 from w2v.records.annotation import PIECE_BYTES, Annotation, Answers, Copying, Tallies, Tally, pack
-from w2v.records.batches import BATCH_RECORDS, Batch, find_column
+from w2v.records.batches import BATCH_RECORDS, Batch, column_path, column_remedy, find_column
 from w2v.records.columnar import explaining_damage, open_arrow
+from w2v.records.errors import RecordError
 from w2v.records.reading_options import Reading
 
 ROW_GROUP_BYTES = 32 << 20
@@ -24,6 +25,7 @@ _ARROW_SCHEMA = b"ARROW:schema"
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 _SPARK_TYPES = {pa.string(): "string", pa.int64(): "long", pa.float64(): "double", pa.bool_(): "boolean"}
 _CODECS_BY_WRITERS_NAME = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4", "LZ4_HADOOP": "LZ4", "UNKNOWN": "LZ4"}
+_OFFSET_TYPES = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.int64, pa.large_binary(): np.int64}
 _NANOSECOND_RANGE = (datetime(1678, 1, 1), datetime(2262, 1, 1))
 
 
@@ -49,15 +51,29 @@ def _packed_texts(column: pa.Array, batch: Batch) -> tuple[np.ndarray, np.ndarra
     """Return a column's texts as the scorer takes them. Arrow stores strings in just that way."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
-    if column.type not in (pa.string(), pa.large_string()):
+    if column.type not in _OFFSET_TYPES:
         batch.set_texts(column.to_pylist())
         return pack(batch.texts)
     if column.null_count:  # the bytes under a null may be anything
         column = column.fill_null("")
     _, offset_buffer, data = column.buffers()
-    offset_type = np.int32 if column.type == pa.string() else np.int64
+    offset_type = _OFFSET_TYPES[column.type]
     offsets = np.frombuffer(offset_buffer, offset_type, column.offset + len(column) + 1)[column.offset :]
     return np.frombuffer(data or b"", np.uint8), offsets
+
+
+def _nested_places(column: pa.Field, names: Iterable[str], where: str) -> list[int]:
+    """Return the place of each of these fields within the one before, starting from a column."""
+    places = []
+    for name in names:
+        fields = list(column.type) if pa.types.is_struct(column.type) else []
+        field_names = [field.name for field in fields]
+        if name not in field_names:
+            problem = f"{where}: expected a field {name!r} in {column.name!r}, whose type is {column.type!s:.200}"
+            raise RecordError(problem, column_remedy("text"))
+        places.append(field_names.index(name))
+        column = fields[places[-1]]
+    return places
 
 
 def _kept_rows(batch: pa.RecordBatch, kept: np.ndarray) -> pa.Table:
@@ -90,7 +106,10 @@ class ColumnAnnotator:
     def __init__(self, schema: pa.Schema, name: str, reading: Reading, annotation: Annotation) -> None:
         self.name = name
         self.annotation = annotation
-        self.text_place = find_column("text", reading.columns(labelled=False)["text"], schema.names, name)
+        outer, inner = column_path(reading.columns(labelled=False)["text"], schema.names)
+        self.text_place = find_column("text", outer, schema.names, name)
+        self.nested_places = _nested_places(schema.field(self.text_place), inner, name)
+        self.text_name = ".".join([schema.names[self.text_place], *inner])
         annotation.check_names(schema.names, name)
         has_one_type = len(set(map(type, annotation.labels))) == 1
         self.labels = pa.array(annotation.labels if has_one_type else map(str, annotation.labels))
@@ -120,8 +139,11 @@ class ColumnAnnotator:
     def answer(self, rows: Rows) -> Answers:
         """Return the answers to the texts of these rows."""
         numbers = range(rows.first_row, rows.first_row + len(rows.batch))
-        place = Batch(self.name, numbers, [], unit="row", text_name=self.schema.names[self.text_place])
-        return self.annotation.answer(*_packed_texts(rows.batch.column(self.text_place), place))
+        place = Batch(self.name, numbers, [], unit="row", text_name=self.text_name)
+        column = rows.batch.column(self.text_place)
+        if self.nested_places:
+            column = pa.compute.struct_field(column, self.nested_places)
+        return self.annotation.answer(*_packed_texts(column, place))
 
     def new_columns(self, answers: Answers) -> list[pa.Array]:
         """Return the column of labels and that of probabilities."""

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from w2v.records.annotation import PIECE_BYTES, Answers, Copying, Tallies, Tally, pack
 from w2v.records.csv_rows import NumberedCells, split_line, split_rows
-from w2v.records.lines import read_lines_with_ends
+from w2v.records.errors import RecordError
+from w2v.records.lines import check_text, not_text_error, read_lines_with_ends
 from w2v.records.table_layout import Layout, LayoutFinder
 from w2v.records.tables import record_rows, sample_lines
 
@@ -31,12 +32,16 @@ class _Lines:
 
     def __init__(self, copying: Copying) -> None:
         self.spelt = read_lines_with_ends(copying.source, copying.reading.encoding)
+        self.name = copying.source_name
         self.waiting: deque[str] = deque()
 
     def __iter__(self) -> Iterator[str]:
-        for line in self.spelt:
+        """Only the first line decides whether the file is text. Later, a zero byte is a space, as it is to fastText."""
+        for number, line in enumerate(self.spelt, 1):
+            if number == 1:
+                check_text(line.encode(errors="surrogateescape"), self.name, number)
             self.waiting.append(line)
-            yield line.rstrip(_LINE_ENDS).replace("\r", " ")
+            yield line.rstrip(_LINE_ENDS).replace("\r", " ").replace("\0", " ")
 
     def take(self, count: int) -> str:
         """Return the next lines as they are spelt."""
@@ -68,6 +73,7 @@ class _Table:
         self.name = copying.source_name
         self.options = copying.reading
         self.annotation = copying.annotation
+        self.bad_records = copying.bad_records
         self.delimiter = usual_delimiter
         self.codec, self.mark = _codec_and_mark(copying)
         self.lines = _Lines(copying)
@@ -91,6 +97,27 @@ class _Table:
             return spelling + self.delimiter * (width - max(n_cells, 1))
         return spelling.rsplit(self.delimiter, n_cells - width)[0]
 
+    def _check_bytes(self, spelling: str, line: int) -> None:
+        try:
+            spelling.encode()
+        except UnicodeEncodeError as error:
+            line += spelling.count("\n", 0, error.start)
+            raise not_text_error(f"{self.name}, line {line}", f"not valid {self.options.encoding}") from None
+
+    def _is_good(self, row: NumberedCells, spelling: str, layout: Layout) -> bool:
+        """Return whether a row can be read. One that cannot is an error, unless such rows are skipped."""
+        line, cells = row
+        try:
+            self._check_bytes(spelling, line)
+            if len(cells) != len(layout.names):
+                list(record_rows([row], layout, self.name, self.options.quoted))
+        except RecordError as error:
+            self.bad_records.reject(error)
+            return False
+        if cells:
+            self.bad_records.note_good_record()
+        return True
+
     def _records(self, lines: Iterator[str], layout: Layout, width: int) -> Iterator[_Row]:
         """Yield the records of the lines below the header, each with `width` cells."""
         quoted = self.options.quoted
@@ -101,8 +128,10 @@ class _Table:
             """A row ends where the next one starts."""
             for (line, cells), (next_line, _) in pairwise(chain(rows, [(0, [])])):
                 n_lines = next_line - line if next_line else len(self.lines.waiting)
-                spellings.append((line, self.lines.take(n_lines), len(cells)))
-                yield line, cells
+                spelling = self.lines.take(n_lines)
+                if self._is_good((line, cells), spelling, layout):
+                    spellings.append((line, spelling, len(cells)))
+                    yield line, cells
 
         for line, cells in record_rows(noting_spellings(), layout, self.name, quoted):
             while spellings[0][0] != line:  # a blank line that is no record
@@ -126,6 +155,7 @@ class _Table:
             self.annotation.check_names(layout.names, f"{self.name}, line {layout.skipped}")
             width = len(split_line(sample[layout.skipped - 1], self.delimiter, self.options.quoted))
             top, line_end = _without_line_end(self.lines.take(layout.skipped))
+            self._check_bytes(top, 1)
             top = self._extended(top, self.annotation.label_field, self.annotation.probability_field, line_end)
         yield self.mark + self._encoded(top)
 

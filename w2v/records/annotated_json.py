@@ -1,18 +1,20 @@
 """Copying JSON Lines with fields added. Every byte of a record stays as it is."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from w2v.records._json_lines import Kind, Place, Splicer, count_lines, find_texts, is_text
 from w2v.records.annotation import PIECE_BYTES, Copying, Tallies, Tally, pack
+from w2v.records.batches import column_path
 from w2v.records.errors import RecordError
-from w2v.records.lines import LineTooLongError, check_text, read_line_blocks, whole_lines
+from w2v.records.lines import LineTooLongError, check_text, read_line_blocks, split_lines, whole_lines
 from w2v.records.objects import ObjectFields, parse_line
 from w2v.records.reader import read_records
 
@@ -21,12 +23,12 @@ _ONE_OBJECT_A_LINE = "a shard needs one object on each line, which `jq -c '.[]'`
 
 
 class _Block(NamedTuple):
-    """Whole lines of a file, with the number of the first, their count, and the name of their text's field."""
+    """Whole lines of a file, with the number of the first, their count, and the names that lead to their text."""
 
     data: bytes
     first_line: int
     n_lines: int
-    text_name: str
+    text_path: tuple[str, ...]
 
 
 def _as_json(value: object) -> bytes:
@@ -48,7 +50,8 @@ def _line_blocks(copying: Copying) -> Iterator[bytes]:
     """Return the file as blocks of whole lines, in UTF-8 that is not yet checked."""
     encoding = copying.reading.encoding
     if codecs.lookup(encoding).name != "utf-8":
-        return read_line_blocks(copying.source, encoding, line_ends="auto", long_tokens=True)
+        raw = copying.bad_records.are_skipped
+        return read_line_blocks(copying.source, encoding, line_ends="auto", raw=raw, long_tokens=True)
     blocks: Iterator[bytes] = iter(partial(_read_piece, copying.source), b"")
     start = next(blocks, b"")
     if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):  # told now, since its line may be the whole file
@@ -61,8 +64,16 @@ def _line_blocks(copying: Copying) -> Iterator[bytes]:
 
 def _text_lines(copying: Copying) -> Iterator[bytes]:
     """Yield the records of plain text as blocks of JSON Lines."""
-    for batch in read_records(copying.source, copying.reading):
-        yield b"".join(b'{"text":%s}\n' % _as_json(text) for text in batch.texts)
+    reading = copying.reading
+    lists: Iterable[list[str]]
+    if copying.bad_records.are_skipped and reading.documents == "line":  # bad bytes go on, to be found in their record
+        blocks = read_line_blocks(copying.source, reading.encoding, line_ends=reading.line_ends, raw=True)
+        lists = map(split_lines, blocks)
+    else:
+        lists = (batch.texts for batch in read_records(copying.source, reading))
+    for texts in lists:
+        lines = [f'{{"text":{json.dumps(text, ensure_ascii=False)}}}\n' for text in texts]
+        yield "".join(lines).encode(errors="surrogateescape")
 
 
 class _Annotator:
@@ -72,6 +83,7 @@ class _Annotator:
         self.name = copying.source_name
         self.wanted = copying.reading.columns(labelled=False)
         self.annotation = copying.annotation
+        self.bad_records = copying.bad_records
         self.new_names = [self.annotation.label_field.encode(), self.annotation.probability_field.encode()]
         self.splicer = Splicer(
             _as_json(self.annotation.label_field),
@@ -81,57 +93,88 @@ class _Annotator:
         )
 
     def numbered(self, blocks: Iterable[bytes]) -> Iterator[_Block]:
-        """Yield the blocks from the first that holds a record."""
+        """Yield the blocks from the first good record."""
         first_line = 1
-        text_name = None
+        text_path = None
         try:
             for data in blocks:
                 n_lines = count_lines(data)
-                if text_name is None:
-                    text_name = self._find_text_name(data, first_line)
-                if text_name is not None:
-                    yield _Block(data, first_line, n_lines, text_name)
+                if text_path is not None:
+                    yield _Block(data, first_line, n_lines, text_path)
+                elif block := self._from_first_record(data, first_line):
+                    text_path = block.text_path
+                    yield block
                 first_line += n_lines
         except LineTooLongError as error:
             raise RecordError(f"{self.name}, line {first_line}: {error}; {_ONE_OBJECT_A_LINE}") from None
 
-    def _find_text_name(self, data: bytes, first_line: int) -> str | None:
-        """Return the field that the wanted name or number means in the first record, or None if there is no record."""
-        from_record = data.removeprefix(codecs.BOM_UTF8).lstrip()
-        if not from_record:
-            return None
-        if not is_text(data):
-            check_text(data, self.name, first_line)
-        line = first_line + data.count(b"\n", 0, len(data) - len(from_record))
-        record = parse_line(from_record[: from_record.index(b"\n")].decode("utf-8-sig"), self.name, line)
+    def _parse(self, data: bytes, line: int) -> object:
+        check_text(data, self.name, line)
+        return parse_line(data.decode("utf-8-sig").removesuffix("\n"), self.name, line)
+
+    def _find_text_path(self, record: object, line: int) -> tuple[str, ...]:
+        """Return the field that the wanted name or number means in this record, and any fields within it."""
         fields = ObjectFields(self.name, "line", self.wanted, others=False)
         fields.batch([line], [record])
-        return str(fields.keys["text"])
+        assert isinstance(record, dict)
+        outer, inner = column_path(fields.keys["text"], list(record))
+        return (str(outer), *inner)
+
+    def _from_first_record(self, data: bytes, first_line: int) -> _Block | None:
+        """Return the lines from the first good record on, or None if there is none."""
+        start = 0
+        for line, spelling in enumerate(io.BytesIO(data), first_line):
+            if spelling.removeprefix(codecs.BOM_UTF8).strip():
+                try:
+                    text_path = self._find_text_path(self._parse(spelling, line), line)
+                except RecordError as error:
+                    self.bad_records.reject(error)
+                else:
+                    self.bad_records.note_good_record()
+                    rest = data[start:]
+                    return _Block(rest, line, count_lines(rest), text_path)
+            start += len(spelling)
+        return None
 
     def _text_by_python(self, block: _Block, place: np.ndarray) -> str:
         """Return the text of a record that is not plain, or raise the error that says what is wrong with it."""
         line = block.first_line + int(place[Place.LINE])
         where = f"{self.name}, line {line}"
-        record = parse_line(block.data[place[Place.START] : place[Place.END] - 1].decode(), self.name, line)
-        batch = ObjectFields(self.name, "line", {"text": block.text_name}, others=False).batch([line], [record])
+        record = self._parse(block.data[place[Place.START] : place[Place.END]], line)
+        batch = ObjectFields(self.name, "line", {"text": ".".join(block.text_path)}, others=False).batch(
+            [line], [record]
+        )
         assert isinstance(record, dict)
         self.annotation.check_names(record, where)
         if place[Place.KIND] == Kind.MALFORMED:
             raise RecordError(f"{where}: this record is nested too deeply")
         return batch.texts[0]
 
+    def _good_records(self, block: _Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the texts of the records that can be read, the offsets between them, and the records' places."""
+        text_path = tuple(name.encode(errors="replace") for name in block.text_path)
+        texts, offsets, places, unusual = find_texts(block.data, block.n_lines, text_path, *self.new_names)
+        if not is_text(block.data):
+            spans = places[:, [Place.START, Place.END]].tolist()
+            not_text = [record for record, (start, end) in enumerate(spans) if not is_text(block.data[start:end])]
+            unusual = sorted({*unusual, *not_text})
+        if not unusual:
+            return texts, offsets, places
+
+        strings = [str(texts[start:end].data, "utf-8", "replace") for start, end in pairwise(offsets)]
+        is_good = np.ones(len(places), bool)
+        for record in unusual:
+            try:
+                strings[record] = self._text_by_python(block, places[record])
+            except RecordError as error:
+                self.bad_records.reject(error)
+                is_good[record] = False
+        texts, offsets = pack(compress(strings, is_good))
+        return texts, offsets, places[is_good]
+
     def annotate(self, block: _Block) -> tuple[memoryview, Tally]:
         """Return the records of a block that are kept, with their new fields."""
-        if not is_text(block.data):
-            check_text(block.data, self.name, block.first_line)
-        text_name = block.text_name.encode(errors="replace")
-        texts, offsets, places, unusual = find_texts(block.data, block.n_lines, text_name, *self.new_names)
-        if unusual:
-            strings = [str(texts[start:end].data, "utf-8") for start, end in pairwise(offsets)]
-            for record in unusual:
-                strings[record] = self._text_by_python(block, places[record])
-            texts, offsets = pack(strings)
-
+        texts, offsets, places = self._good_records(block)
         answers = self.annotation.answer(texts, offsets)
         n_records = len(places)
         if self.annotation.filters:

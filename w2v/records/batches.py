@@ -125,6 +125,14 @@ def places_named(column: Column, names: Sequence[object]) -> list[int]:
     return exact or [place for place, name in enumerate(names) if str(name).strip().casefold() == folded]
 
 
+def column_path(column: Column, names: Sequence[object]) -> tuple[Column, list[str]]:
+    """Return the column that is meant, and the fields within it: "doc.text" is nested unless it is one of the names."""
+    outer, *inner = str(column).split(".")
+    if places_named(column, names) or outer not in names:
+        return column, []
+    return outer, inner
+
+
 def column_remedy(role: str) -> Remedy:
     """Return the advice to choose the column for a role."""
     return Remedy(f"to choose the {role}'s column by its name or number", f"{role}_column")
@@ -169,6 +177,11 @@ def _as_text(value: object) -> str | None:
     """Return a stored value as text, or None if it is no kind of text. A missing value is an empty text."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):  # as Parquet holds strings whose writer did not mark them
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return None
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):

@@ -13,7 +13,7 @@ from typing import IO, AnyStr
 import numpy as np
 
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
-from w2v.records.errors import RecordError, Remedy
+from w2v.records.errors import ANOTHER_ENCODING, RecordError, Remedy
 from w2v.records.reading_options import LineEnds
 from w2v.records.signatures import columnar_format, describe_packing
 
@@ -52,6 +52,11 @@ def list_files(paths: Iterable[PathLike]) -> list[str]:
         else:
             raise FileNotFoundError(errno.ENOENT, "no such corpus file or folder", name)
     return files
+
+
+def not_text_error(place: str, problem: str) -> RecordError:
+    """Return the error for a line whose bytes are no text in the encoding that was named."""
+    return RecordError(f"{place}: {problem}; this line may be damaged", ANOTHER_ENCODING)
 
 
 class _LineCounter:
@@ -127,7 +132,7 @@ class _Decoder:
             return RecordError(f"{place}: this is {file_format.title()} data, and not text", *remedies)
         if self.encoding is None:
             return RecordError(f"{place}: {problem}; save it as UTF-8 text")
-        return RecordError(f"{place}: {problem}", Remedy("to name the file's encoding", "encoding"))
+        return not_text_error(place, problem)
 
 
 def check_text(block: bytes, name: str, first_line: int) -> None:
@@ -308,13 +313,17 @@ def read_line_blocks(
 
 
 def read_lines_with_ends(source: File, encoding: str) -> Iterator[str]:
-    """Yield the lines as they are spelt, with their ends. They end where they do with `line_ends="auto"`."""
-    blocks = read_blocks(source, encoding, long_tokens=True)
+    """Yield the lines as they are spelt, with their ends. They end where they do with `line_ends="auto"`.
+
+    Zero bytes pass, and bytes that are not valid in the encoding become surrogate escapes.
+    """
+    blocks = read_blocks(source, encoding, raw=True)
     line_ends, taken = _find_line_ends(blocks, interactive=False)
     lf_only = line_ends == "lf"
     for block in whole_lines(chain(taken, blocks), lf_only=lf_only):
         lines = io.BytesIO(block) if lf_only else block.splitlines(keepends=True)
-        yield from map(bytes.decode, lines)
+        for line in lines:
+            yield line.decode(errors="surrogateescape")
 
 
 def lines_of(block: AnyStr) -> list[AnyStr]:

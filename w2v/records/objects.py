@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from w2v.records.batches import Batch, column_remedy, further_roles, in_batches, number_of, places_named
+from w2v.records.batches import Batch, column_path, column_remedy, further_roles, in_batches, number_of, places_named
 from w2v.records.errors import ANOTHER_FORMAT, RecordError
 from w2v.records.reading_options import Column
 
@@ -38,6 +38,18 @@ def _find_key(role: str, column: Column, keys: list[str], where: str) -> str:
     raise _not_found(role, column, f"the fields {keys!r:.200}", where)
 
 
+def _nested_value(role: str, column: Column, outer_value: object, names: Sequence[str], where: str) -> object:
+    """Return what these names lead to. Within null, every field is null."""
+    value = outer_value
+    for name in names:
+        if value is None:
+            return None
+        if not isinstance(value, dict) or name not in value:
+            raise _not_found(role, column, f"no {name!r} in {value!r:.60}", where)
+        value = value[name]
+    return value
+
+
 class ObjectFields:
     """Turns parsed objects into batches."""
 
@@ -54,6 +66,9 @@ class ObjectFields:
         where = f"{self.name}, {self.unit} {line}"
         if not isinstance(record, dict):
             raise _not_found(role, self.keys[role], f"{record!r:.60}", where)
+        outer, inner = column_path(self.keys[role], list(record))
+        if inner:
+            return _nested_value(role, self.keys[role], record[outer], inner, where)
         self.keys[role] = _find_key(role, self.keys[role], list(record), where)
         return record[self.keys[role]]
 

@@ -1,19 +1,22 @@
 """Which labels a classifier gives to records, and labelling tables in memory."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from w2v.extras import require
-from w2v.files import PathLike, is_path, is_plain_file, name_of
-from w2v.models import Classifier, load
+from w2v.files import PathLike, is_path, name_of
+from w2v.formats.models import read_shared_model
+from w2v.formats.saveable import restore
+from w2v.models import Classifier
 from w2v.models.classifier.predictor import Packed, Predictor, threads_to_predict
 from w2v.records import Column, Reading, column_texts, is_column, is_frame
-from w2v.records.annotation import Annotation, Answers, LabelValue
-from w2v.records.batches import find_column
+from w2v.records.annotation import NO_LABEL, Annotation, Answers, LabelValue
+from w2v.records.batches import column_path, find_column
 from w2v.records.columnar import is_pandas_column, is_pandas_frame
 from w2v.settings import CLASSIFIER
 from w2v.threads import map_in_order
@@ -22,21 +25,48 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-NO_LABEL = -1
 SCORES_AT_ONCE = 1 << 20
 LABELS_TO_SHOW = 12
+_NOT_SPACE = re.compile(rb"[^\s\0]")
 
 
-def as_classifier(model: Classifier | PathLike) -> Classifier:
-    """Return the classifier itself, or the one in this file, opened for reading only."""
+@runtime_checkable
+class WrappedModel(Protocol):
+    """A model of `w2v.fasttext`."""
+
+    @property
+    def inner(self) -> object:
+        """w2v's own object for the model."""
+
+
+AnyClassifier = Classifier | WrappedModel | PathLike
+
+
+class Labeller(NamedTuple):
+    """What a classifier has learnt, and whether to answer with it exactly as fastText does."""
+
+    predictor: Predictor
+    like_fasttext: bool
+
+
+def open_classifier(path: PathLike) -> Classifier:
+    """Open a classifier. Processes share its weights, and the file may be overwritten while they use it."""
+    model = restore(read_shared_model(path), name_of(path))
+    if not isinstance(model, Classifier):
+        raise ValueError(f"{name_of(path)} holds {type(model).__name__}, not a classifier")
+    return model
+
+
+def as_labeller(model: AnyClassifier) -> Labeller:
+    """Return the labeller of a classifier or of its file. One that came from fastText gives fastText's answers."""
+    if is_path(model):
+        model = open_classifier(model)
     if isinstance(model, Classifier):
-        return model
-    if not is_path(model):
-        raise TypeError(f"the model must be a w2v.Classifier or the path of one, not {model!r:.60}")
-    loaded = load(model, mmap="r" if is_plain_file(model) else None)
-    if not isinstance(loaded, Classifier):
-        raise ValueError(f"{name_of(model)} holds {type(loaded).__name__}, not a classifier")
-    return loaded
+        is_from_fasttext_file = model.unused_arguments is not None
+        return Labeller(model.predictor(), like_fasttext=is_from_fasttext_file)
+    if isinstance(model, WrappedModel) and isinstance(model.inner, Classifier):
+        return Labeller(model.inner.predictor(), like_fasttext=True)
+    raise TypeError(f"the model must be a classifier of w2v or w2v.fasttext, or the path of one, not {model!r:.60}")
 
 
 def _plain_label(label: object) -> LabelValue:
@@ -62,44 +92,54 @@ def _label_number(wanted: str, predictor: Predictor) -> int:
     raise ValueError(f"the model has no label {wanted!r} to keep; {advice}")
 
 
-def _check_finite(is_finite: bool | np.bool_) -> None:
-    if not is_finite:
-        raise FloatingPointError("the model's weights are not finite")
+def _are_blank(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return a mask of the texts that hold nothing but white space."""
+    is_blank = offsets[1:] == offsets[:-1]
+    filled = np.flatnonzero(~is_blank)
+    starts_with_space = data[offsets[filled]] <= ord(" ")
+    for text in filled[starts_with_space].tolist():
+        is_blank[text] = not _NOT_SPACE.search(data.data, offsets[text], offsets[text + 1])
+    return is_blank
 
 
 class _Chooser:
     """Answers texts with the labels that a `Labelling` asks for."""
 
-    def __init__(self, predictor: Predictor, labelling: "Labelling") -> None:
-        self.predictor = predictor
-        first_labels, _ = predictor.best([""], labelling.k)  # this checks k, and makes the tables once for all threads
+    def __init__(self, labeller: Labeller, labelling: "Labelling") -> None:
+        self.predictor, self.like_fasttext = labeller
+        # This checks k, and makes the tables once for all threads.
+        first_labels, _ = self.predictor.best([""], labelling.k)
         self.k = first_labels.shape[1]
         self.threshold = labelling.threshold
-        self.kept = np.array(sorted({_label_number(label, predictor) for label in labelling.keep}), np.int32)
-
-    def _best(self, texts: Packed) -> Answers:
-        labels, probabilities = self.predictor.best(texts, self.k)
-        _check_finite(labels[:, 0].min() != NO_LABEL)  # without a threshold, nothing else leaves a text no label
-        return Answers(labels, probabilities)
+        self.kept = np.array(sorted({_label_number(label, self.predictor) for label in labelling.keep}), np.int32)
 
     def _probabilities_of_kept(self, texts: Packed) -> np.ndarray:
+        """Return a column for each label to keep. A text for which the model has no answer gets NaN."""
         if len(self.kept) == 1:
-            labels, _, of_kept = self.predictor.best_and_probability_of(texts, int(self.kept[0]))
-            _check_finite(labels.min() != NO_LABEL)
+            labels, _, of_kept = self.predictor.best_and_probability_of(texts, int(self.kept[0]), self.like_fasttext)
+            of_kept[labels == NO_LABEL] = np.nan
             return of_kept[:, None]
         step = SCORES_AT_ONCE // len(self.predictor.labels) + 1
         parts = []
         for start in range(0, len(texts.offsets) - 1, step):
             part = Packed(texts.data, texts.offsets[start : start + step + 1])
-            parts.append(self.predictor.probabilities(part)[:, self.kept])
-        probabilities = np.concatenate(parts)
-        _check_finite(np.isfinite(probabilities).all())
-        return probabilities
+            parts.append(self.predictor.probabilities(part, self.like_fasttext)[:, self.kept])
+        return np.concatenate(parts)
 
     def _best_of_kept(self, texts: Packed) -> Answers:
         probabilities = self._probabilities_of_kept(texts)
         order = np.argsort(-probabilities, axis=1, kind="stable")[:, : self.k]
-        return Answers(self.kept[order], np.take_along_axis(probabilities, order, axis=1))
+        labels = self.kept[order]
+        labels[~np.isfinite(probabilities).all(axis=1)] = NO_LABEL
+        return Answers(labels, np.take_along_axis(probabilities, order, axis=1))
+
+    def _say_nothing(self, data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Return a mask of the texts that get no label: blank ones, and those in which fastText finds no feature."""
+        is_blank = _are_blank(data, offsets)
+        if not self.like_fasttext or self.predictor.has_end_of_line:
+            return is_blank
+        _, n_rows = self.predictor.means(Packed(data, offsets), like_fasttext=True)
+        return is_blank | (n_rows == 0)
 
     def answer(self, data: np.ndarray, offsets: np.ndarray) -> Answers:
         """Return the answers to the texts that lie between the offsets."""
@@ -107,7 +147,15 @@ class _Chooser:
             return Answers(np.empty((0, self.k), np.int32), np.empty((0, self.k), np.float32))
         texts = Packed(data, offsets)
         keeps_by_threshold = len(self.kept) > 0 and self.threshold is not None
-        answers = self._best_of_kept(texts) if keeps_by_threshold else self._best(texts)
+        if keeps_by_threshold:
+            answers = self._best_of_kept(texts)
+        else:
+            answers = Answers(*self.predictor.best(texts, self.k, like_fasttext=self.like_fasttext))
+
+        says_nothing = self._say_nothing(data, offsets)
+        if (answers.labels[~says_nothing, 0] == NO_LABEL).any():
+            raise FloatingPointError("the model's weights are not finite")
+        answers.labels[says_nothing] = NO_LABEL
         if self.threshold is not None:
             answers.labels[answers.probabilities < self.threshold] = NO_LABEL
         elif len(self.kept):
@@ -131,13 +179,12 @@ class Labelling:
         if self.label_field == self.probability_field or not self.label_field or not self.probability_field:
             raise ValueError("the fields of the label and of its probability need two different names")
 
-    def annotation(self, model: Classifier) -> Annotation:
+    def annotation(self, labeller: Labeller) -> Annotation:
         """Return what the writers of records need, or raise ValueError if the model lacks a label to keep."""
-        predictor = model.predictor()
-        chooser = _Chooser(predictor, self)
+        chooser = _Chooser(labeller, self)
         return Annotation(
             answer=chooser.answer,
-            labels=[_plain_label(label) for label in predictor.labels],
+            labels=[_plain_label(label) for label in labeller.predictor.labels],
             label_field=self.label_field,
             probability_field=self.probability_field,
             as_lists=self.k != 1,
@@ -163,13 +210,18 @@ def _as_arrow_texts(column: object) -> "pyarrow.ChunkedArray | pyarrow.Array":
         return arrow.array([text.encode(errors="replace") for text in column_texts(column)], arrow.large_string())
 
 
-def _new_columns(texts: object, name: str, annotation: Annotation, threads: int) -> "tuple[pyarrow.Table, np.ndarray]":
-    """Return the two new columns for an Arrow column of texts, and the mask of the rows that are kept."""
+def _new_columns(
+    texts: object, path: Sequence[str], annotation: Annotation, threads: int
+) -> "tuple[pyarrow.Table, np.ndarray]":
+    """Return the two new columns for an Arrow column of texts, and the mask of the rows that are kept.
+
+    `path` has the column's name, and those of any fields within it that lead to the text.
+    """
     arrow = require("pyarrow", "tables")
     from w2v.records.annotated_arrow import ColumnAnnotator, in_pieces
 
-    table = arrow.table([texts], names=[name])
-    annotator = ColumnAnnotator(table.schema, "the table", Reading(text_column=1), annotation)
+    table = arrow.table([texts], names=[path[0]])
+    annotator = ColumnAnnotator(table.schema, "the table", Reading(text_column=".".join(path)), annotation)
     no_answers = annotation.answer(np.zeros(0, np.uint8), np.zeros(1, np.int64))
     parts = list(map_in_order(annotator.answer, in_pieces(table.to_batches()), threads)) or [no_answers]
     labels, probabilities = zip(*parts, strict=True)
@@ -183,8 +235,9 @@ def _classify_pandas_frame(
 ) -> "pandas.DataFrame":
     names = list(frame.columns)
     annotation.check_names(names, "the table")
-    place = find_column("text", text_column, names, "the table")
-    new, kept = _new_columns(_as_arrow_texts(frame.iloc[:, place]), str(names[place]), annotation, threads)
+    outer, inner = column_path(text_column, names)
+    place = find_column("text", outer, names, "the table")
+    new, kept = _new_columns(_as_arrow_texts(frame.iloc[:, place]), [str(names[place]), *inner], annotation, threads)
     new_frame = new.filter(kept).to_pandas()
     annotated = frame[kept].copy(deep=False)
     for name in new.column_names:
@@ -205,7 +258,7 @@ def _classify_arrow_frame(
 
 
 def classify_table(
-    model: Classifier | PathLike,
+    model: AnyClassifier,
     table: object,
     *,
     keep: LabelValue | Iterable[LabelValue] | None = None,
@@ -220,10 +273,10 @@ def classify_table(
 
     Parameters
     ----------
-    model : Classifier or path
-        The classifier. For many calls, load it once with `w2v.load`.
+    model : Classifier, FastTextModel or path
+        The classifier. One from fastText's files gives fastText's answers. For many calls, load it once.
     table : DataFrame, Series, Table, RecordBatch, Array or ChunkedArray
-        The records, or only their texts. A missing text is empty.
+        The records, or only their texts. A text that is missing or blank gets no label.
     keep : label or list of labels, optional
         Keep only the rows whose likeliest label is one of these. With `threshold`, keep those in which one of these has
         at least that probability, and give them the likeliest of these.
@@ -232,7 +285,7 @@ def classify_table(
     k : int, default 1
         The most labels to give a row, or -1 for no limit. Unless it is 1, the new columns hold lists.
     text_column : str or int, default "text"
-        The name of the column of texts, or its number from 1.
+        The name of the column of texts, or its number from 1. A nested field is named as in "doc.text".
     label_field, probability_field : str, default "label" and "probability"
         The names of the new columns.
     threads : int, default -1
@@ -259,14 +312,14 @@ def classify_table(
         )
     n_threads = threads_to_predict(CLASSIFIER["threads"].checked(threads))
     labelling = Labelling(label_names(keep), threshold, k, label_field, probability_field)
-    annotation = labelling.annotation(as_classifier(model))
+    annotation = labelling.annotation(as_labeller(model))
     if is_pandas_frame(table):
         return _classify_pandas_frame(table, text_column, annotation, n_threads)
     if is_frame(table):
         return _classify_arrow_frame(table, text_column, annotation, n_threads)
     if not is_pandas_column(table):
-        new, _ = _new_columns(table, "the column", annotation, n_threads)
+        new, _ = _new_columns(table, ["the column"], annotation, n_threads)
         return new
     series = require("pandas", "export").Series(table)
-    new, _ = _new_columns(_as_arrow_texts(series), "the column", annotation, n_threads)
+    new, _ = _new_columns(_as_arrow_texts(series), ["the column"], annotation, n_threads)
     return new.to_pandas().set_index(series.index)

@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from w2v.files import is_remote
-from w2v.models.classifier.predictor import Predictor
+from w2v.workflows.labelling import Labeller
 from w2v.workflows.shard_paths import RECEIPTS, Shard
 
 BYTES_AT_EACH_END = 1 << 16
@@ -31,7 +31,7 @@ def _content_fingerprint(path: str) -> str:
     return f"{size} bytes, checksum {checksum:08x}"
 
 
-def file_fingerprint(path: str) -> str | None:
+def _file_fingerprint(path: str) -> str | None:
     """Return what changes whenever a file does, without reading all of it. A pipe or a URL has None."""
     if not os.path.isfile(path):
         return None
@@ -48,13 +48,14 @@ class _Digest:
         self.hash.update(data)
 
 
-def weights_fingerprint(predictor: Predictor) -> str:
-    """Return a hash of all that decides the answers of a classifier that is in memory."""
+def model_fingerprint(labeller: Labeller) -> str:
+    """Return a hash of all that decides the answers of a classifier, whichever file it came from."""
+    predictor = labeller.predictor
     digest = _Digest()
     pickler = pickle.Pickler(digest, pickle.HIGHEST_PROTOCOL)
     pickler.fast = True  # or the bytes would depend on which equal strings are the same object
     pickler.dump([predictor.words, predictor.labels, predictor.label_counts, predictor.fitted, predictor.preparation])
-    pickler.dump([predictor.inputs, predictor.outputs, predictor.buckets, predictor.pruned])
+    pickler.dump([predictor.inputs, predictor.outputs, predictor.buckets, predictor.pruned, labeller.like_fasttext])
     return digest.hash.hexdigest()
 
 
@@ -72,6 +73,8 @@ class Receipt:
         The fingerprints of what it was made from.
     output
         Its own fingerprint, or None until it is finished.
+    bad_records
+        How many of the input's records could not be read, and were left out.
     """
 
     name: str
@@ -80,6 +83,7 @@ class Receipt:
     options: str
     input: str | None
     output: str | None = None
+    bad_records: int = 0
 
 
 class State(enum.Enum):
@@ -94,6 +98,7 @@ class State(enum.Enum):
     OTHER_INPUT = "the input has changed"
     UNKNOWN_INPUT = "a pipe or a URL may have changed"
     OTHER_OUTPUT = "the output was changed afterwards"
+    LACKS_RECORDS = "bad records are no longer to be skipped"
 
     @property
     def is_stale(self) -> bool:
@@ -104,11 +109,12 @@ class State(enum.Enum):
 class Receipts:
     """The receipts in an output folder, as a run with this model and these options sees them."""
 
-    def __init__(self, folder: str, model: str, options: str) -> None:
+    def __init__(self, folder: str, model: str, options: str, skips_bad_records: bool) -> None:
         self.folder = folder
         self.real_folder = os.path.realpath(folder)
         self.model = model
         self.options = options
+        self.skips_bad_records = skips_bad_records
 
     def target(self, name: str) -> str:
         """Return the path of the copy that has this name."""
@@ -124,7 +130,7 @@ class Receipts:
         if not is_remote(source):
             parent, name = os.path.split(source)
             source = os.path.relpath(os.path.join(os.path.realpath(parent), name), self.real_folder)
-        return Receipt(shard.name, source, self.model, self.options, file_fingerprint(shard.source))
+        return Receipt(shard.name, source, self.model, self.options, _file_fingerprint(shard.source))
 
     def _source_exists(self, receipt: Receipt) -> bool:
         return is_remote(receipt.source) or os.path.exists(os.path.join(self.real_folder, receipt.source))
@@ -151,15 +157,18 @@ class Receipts:
             return State.OTHER_INPUT if expected.input else State.UNKNOWN_INPUT
         if found.output != _content_fingerprint(target):
             return State.OTHER_OUTPUT
+        if found.bad_records and not self.skips_bad_records:
+            return State.LACKS_RECORDS
         return State.FINISHED
 
     def note_begun(self, receipt: Receipt) -> None:
         """Record that a copy is about to be written."""
         self._path(receipt.name).write_text(json.dumps(asdict(receipt)))
 
-    def note_finished(self, receipt: Receipt) -> None:
+    def note_finished(self, receipt: Receipt, bad_records: int) -> None:
         """Record that a copy is in its place."""
         fields = asdict(receipt)
+        fields["bad_records"] = bad_records
         fields["output"] = _content_fingerprint(self.target(receipt.name))
         with open(self._path(receipt.name), "r+") as file:  # truncating a new file makes ext4 wait for the disk
             file.write(json.dumps(fields))

@@ -166,7 +166,8 @@ def _check_one_file(shards: Sequence[Shard], inputs: Sequence[str], output: str)
     if len(shards) > 1 and any(shard.written_format != "jsonl" for shard in shards):
         raise ValueError(f"only JSON Lines can be joined in one file; for {len(shards)} inputs, name a folder")
     written = shards[0].written_format
-    if SUFFIXES.get(suffix_of(output), written) != written:
+    named = "text" if suffix_of(output) == ".txt" else SUFFIXES.get(suffix_of(output), written)
+    if named != written:
         raise ValueError(
             f"the records of {name_of(shards[0].source)} are written as {_FORMAT_NAMES[written]}, so that they stay "
             f"whole; name an output that ends with .{written}, and not {suffix_of(output)}"

@@ -8,22 +8,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import asdict, dataclass, field
-from typing import IO
+from typing import IO, NamedTuple
 
 from w2v import files
 from w2v.extras import require
 from w2v.files import FormatError, PathLike, TransferError, is_path, name_of
-from w2v.models import Classifier
 from w2v.models.classifier.predictor import threads_to_predict
 from w2v.progress import bytes_bar
 from w2v.records import Column, Reading, RecordError, Remedy
 from w2v.records.annotated_csv import annotate_table
 from w2v.records.annotated_json import annotate_json_lines, annotate_text
-from w2v.records.annotation import Annotation, Copying, LabelValue, Tallies, Tally
+from w2v.records.annotation import Annotation, BadRecords, Copying, LabelValue, Tallies
 from w2v.settings import CLASSIFIER
 from w2v.workflows import shard_paths
-from w2v.workflows.labelling import Labelling, as_classifier, label_names
-from w2v.workflows.receipts import Receipt, Receipts, State, file_fingerprint, weights_fingerprint
+from w2v.workflows.labelling import AnyClassifier, Labelling, as_labeller, label_names
+from w2v.workflows.receipts import Receipt, Receipts, State, model_fingerprint
 from w2v.workflows.shard_paths import RECEIPTS, STANDARD_STREAM, Shard
 from w2v.workflows.shard_threads import ShardThreads
 
@@ -43,12 +42,32 @@ class ShardReport:
         The files that it wrote, and those that an earlier run had finished.
     records, kept : int
         The number of records that it read for the files that it wrote, and the number that they hold.
+    bad_records : int
+        The number of further records that it could not read, and left out of those files.
+    failed : dict
+        For each input that has no copy because it could not be read, what is wrong with it.
     """
 
     written: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     records: int = 0
     kept: int = 0
+    bad_records: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+class ShardError(RecordError):
+    """Some shards of a folder were not written. `report` says which, and what became of the others."""
+
+    report: ShardReport
+
+
+class _Counts(NamedTuple):
+    """One shard's part of the numbers in the report."""
+
+    records: int
+    kept: int
+    bad_records: int
 
 
 def _some_of(paths: Sequence[str]) -> str:
@@ -76,21 +95,25 @@ def _annotate(file_format: str, copying: Copying) -> Tallies:
 class _Run:
     """The shards of one call, on their way through the threads."""
 
-    def __init__(self, annotation: Annotation, reading: Reading, threads: int, show_progress: bool) -> None:
+    def __init__(
+        self, annotation: Annotation, reading: Reading, skips_bad_records: bool, threads: int, show_progress: bool
+    ) -> None:
         self.annotation = annotation
         self.reading = reading
+        self.skips_bad_records = skips_bad_records
         self.threads = ShardThreads(threads)
         self.show_progress = show_progress
         self.report = ShardReport()
         self.failures: dict[str, Exception] = {}
         self.lock = threading.Lock()
 
-    def _copy(self, shard: Shard, target: IO[bytes], target_name: str, advance: Callable[[int], None]) -> Tally:
+    def _copy(self, shard: Shard, target: IO[bytes], target_name: str, advance: Callable[[int], None]) -> _Counts:
         """Write the copy of a shard to a stream that does not compress."""
         size = _size_of(shard)
         bytes_done = 0
         records = 0
         kept = 0
+        bad_records = BadRecords(self.skips_bad_records)
         with ExitStack() as stack:
             stored = stack.enter_context(files.reading(shard.source, unpack=False))
             source = stored
@@ -106,6 +129,7 @@ class _Run:
                 target_name,
                 self.annotation,
                 self.threads.map_pieces,
+                bad_records,
             )
             can_tell = stored.seekable()
             for tally in stack.enter_context(closing(_annotate(shard.file_format, copying))):
@@ -115,12 +139,13 @@ class _Run:
                 advance(position - bytes_done)
                 bytes_done = position
         advance(max(size - bytes_done, 0))
-        return Tally(records, kept)
+        return _Counts(records, kept, bad_records.count)
 
-    def _count(self, tally: Tally) -> None:
+    def _count(self, counts: _Counts) -> None:
         with self.lock:
-            self.report.records += tally.records
-            self.report.kept += tally.kept
+            self.report.records += counts.records
+            self.report.kept += counts.kept
+            self.report.bad_records += counts.bad_records
 
     def fill_file(self, shards: Sequence[Shard], output: str) -> None:
         """Write the copies of the shards to one file, end to end."""
@@ -133,7 +158,7 @@ class _Run:
         with self.lock:
             self.failures[shard.source] = error.with_traceback(None)  # whose frames hold pieces of the shard
             if not is_only_shard and len(self.failures) <= FAILURES_TO_LOG:
-                logger.warning("%s", error.problem if isinstance(error, RecordError) else error)
+                logger.warning("%s", _problem_of(error))
 
     def fill_folder(self, work: Sequence[tuple[Shard, Receipt]], receipts: Receipts) -> None:
         """Write the copy of each shard to its own file. A shard that cannot be read does not stop the others."""
@@ -145,21 +170,25 @@ class _Run:
             receipts.note_begun(receipt)
             try:
                 with files.writing(path, compress=False) as target:
-                    tally = self._copy(shard, target, path, advance)
+                    counts = self._copy(shard, target, path, advance)
             except (FormatError, OSError) as error:
                 if not _is_fault_of_input(error, shard):
                     raise
                 self._note_failure(shard, error, len(work) == 1)
                 return
-            receipts.note_finished(receipt)
-            self._count(tally)
+            receipts.note_finished(receipt, counts.bad_records)
+            self._count(counts)
 
         with bytes_bar(sum(_size_of(shard) for shard, _ in work), self.show_progress) as advance:
             self.threads.run(write, work, False)
-        failed = [shard.source for shard, _ in work if shard.source in self.failures]
-        if failed:
-            raise _summarised(self.failures[failed[0]], failed, len(work))
-        self.report.written = [receipts.target(shard.name) for shard, _ in work]
+        for shard, _ in work:
+            if shard.source in self.failures:
+                self.report.failed[shard.source] = _problem_of(self.failures[shard.source])
+            else:
+                self.report.written.append(receipts.target(shard.name))
+        if self.report.failed:
+            first_failed = next(iter(self.report.failed))
+            raise _summarised(self.failures[first_failed], self.report)
 
 
 def _is_fault_of_input(error: Exception, shard: Shard) -> bool:
@@ -169,14 +198,20 @@ def _is_fault_of_input(error: Exception, shard: Shard) -> bool:
     return isinstance(error, OSError) and error.filename == shard.source
 
 
-def _summarised(first: Exception, failed: Sequence[str], n_shards: int) -> Exception:
+def _problem_of(error: Exception) -> str:
+    return error.problem if isinstance(error, RecordError) else str(error)
+
+
+def _summarised(first: Exception, report: ShardReport) -> ShardError:
     """Return the first failed shard's error, with the news of the others."""
-    if n_shards == 1:
-        return first
-    summary = f"{len(failed):,} of {n_shards:,} shards could not be read, and only those need another run"
-    if isinstance(first, RecordError):
-        return RecordError(f"{summary}. {first.problem}", *first.remedies)
-    return FormatError(f"{summary}. {first}")
+    problem = _problem_of(first)
+    n_shards = len(report.failed) + len(report.written)
+    if n_shards > 1:
+        problem = f"{len(report.failed):,} of {n_shards:,} shards were not written. {problem}"
+    remedies = first.remedies if isinstance(first, RecordError) else ()
+    error = ShardError(problem, *remedies)
+    error.report = report
+    return error
 
 
 def _work_to_do(shards: Sequence[Shard], receipts: Receipts, overwrite: bool) -> list[tuple[Shard, Receipt]]:
@@ -213,7 +248,7 @@ def _describe_options(labelling: Labelling, reading: Reading) -> str:
 
 
 def classify_shards(
-    model: Classifier | PathLike,
+    model: AnyClassifier,
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
@@ -229,6 +264,7 @@ def classify_shards(
     header: bool | None = None,
     quoted: bool | None = None,
     documents: str = "line",
+    skip_bad_records: bool = False,
     overwrite: bool = False,
     rank: int = 0,
     world_size: int = 1,
@@ -242,8 +278,8 @@ def classify_shards(
 
     Parameters
     ----------
-    model : Classifier or path
-        The classifier.
+    model : Classifier, FastTextModel or path
+        The classifier. One from fastText's files gives fastText's answers.
     inputs : path or list of paths
         JSON Lines, Parquet, Arrow, CSV, TSV or text files, perhaps compressed, and folders of them.
     output : path
@@ -256,7 +292,8 @@ def classify_shards(
     k : int, default 1
         The most labels to give a record, or -1 for no limit. Unless it is 1, the new fields hold lists.
     text_column : str or int, optional
-        The name of the field that holds the text, or its number from 1. By default it is "text".
+        The name of the field that holds the text, or its number from 1. By default it is "text". A nested field
+        is named as in "doc.text". A text that is null or blank gets no label.
     label_field, probability_field : str, default "label" and "probability"
         The names of the new fields. A record that already has one of them is refused.
     input_format : {"jsonl", "parquet", "arrow", "csv", "tsv", "text"}, optional
@@ -267,6 +304,8 @@ def classify_shards(
         What stands between a table's cells, whether a row names its columns, and whether quotes enclose cells.
     documents : {"line", "paragraph", "file"}, default "line"
         What a record of plain text is.
+    skip_bad_records : bool, default False
+        Whether to leave out each record that cannot be read, with a warning that names its file and line.
     overwrite : bool, default False
         Whether to write every shard anew, also over files in the folder that were not made from these inputs.
     rank, world_size : int, default 0 and 1
@@ -279,12 +318,13 @@ def classify_shards(
     Returns
     -------
     ShardReport
-        The files that were `written` and `skipped`, and the numbers of `records` read and `kept`.
+        The files that were `written` and `skipped`, and the numbers of `records` read, `kept` and `bad_records`.
 
     Raises
     ------
     ValueError
         If a shard cannot be read. The message names its file and line, and the folder's other shards are finished.
+        For a folder, the error's `report` is then the `ShardReport`, which lists the inputs that `failed`.
 
     Examples
     --------
@@ -302,24 +342,24 @@ def classify_shards(
         logger.warning("these files are no shards, and are left out: %s", _some_of(listing.left_out))
 
     model_path = os.path.expanduser(model) if is_path(model) else None
-    model_fingerprint = model_path and file_fingerprint(model_path)  # taken first, since the file may be replaced
     to_one_file = shard_paths.is_one_file(destination)
     shard_paths.check_output(listing.shards, sources, destination, model_path, world_size)
-    classifier = as_classifier(model)
-    run = _Run(labelling.annotation(classifier), reading, n_threads, progress)
+    labeller = as_labeller(model)
+    run = _Run(labelling.annotation(labeller), reading, skip_bad_records, n_threads, progress)
     if to_one_file:
         run.fill_file(listing.shards, destination)
         return run.report
 
     os.makedirs(os.path.join(destination, RECEIPTS), exist_ok=True)
-    model_fingerprint = model_fingerprint or weights_fingerprint(classifier.predictor())
-    receipts = Receipts(destination, model_fingerprint, _describe_options(labelling, reading))
+    receipts = Receipts(
+        destination, model_fingerprint(labeller), _describe_options(labelling, reading), skip_bad_records
+    )
     own_shards = listing.shards[rank::world_size]
     work = _work_to_do(own_shards, receipts, overwrite)
     stale = list(receipts.stale_others(listing.shards)) if rank == 0 else []
     if stale:
         logger.warning("the output also holds the results of another model, options or inputs: %s", _some_of(stale))
-    run.fill_folder(work, receipts)
     to_write = {shard for shard, _ in work}
     run.report.skipped = [receipts.target(shard.name) for shard in own_shards if shard not in to_write]
+    run.fill_folder(work, receipts)
     return run.report
