@@ -96,6 +96,13 @@ class Corpus:
     """If there were too many distinct tokens to hold, those rarer than this share one id, whose count is 0."""
     weights: np.ndarray | None = None
     """For each sentence that is not empty, how often an epoch should train it."""
+    keeps_all: bool = False
+    """Whether every token becomes a word, whatever the minimum count, as the nodes of a graph do."""
+
+    @property
+    def n_tokens(self) -> int:
+        """The number of tokens."""
+        return len(self.tokens)
 
     @classmethod
     def of(cls, tokens: np.ndarray, encoder: Encoder, n_sentences: int | None = None) -> "Corpus":

@@ -19,8 +19,8 @@ def count_pairs(corpus: Corpus) -> tuple[TokenCounts, TokenCounts]:
         counts[0] += np.bincount(ids[:, 0], weights, n_ids)
         counts[1] += np.bincount(ids[:, 1], weights, n_ids)
     item_counts, context_counts = whole_if_possible(counts)
-    items = TokenCounts(item_counts, corpus.encoder, corpus.floor)
-    contexts = TokenCounts(context_counts, corpus.encoder, corpus.floor)
+    items = TokenCounts(item_counts, corpus.encoder, corpus.floor, corpus.keeps_all)
+    contexts = TokenCounts(context_counts, corpus.encoder, corpus.floor, corpus.keeps_all)
     return items, contexts
 
 

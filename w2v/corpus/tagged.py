@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
@@ -174,8 +174,17 @@ class Tagged(Source):
                 raise ValueError(f"there are {n_documents:,} documents but {len(names):,} names")
             for name in names:
                 tags.add([name])
-        tagged = TaggedCorpus(**vars(corpus) | {"tagging": tags.tagging(corpus, bounds, is_explicit)})
-        return replace(tagged, n_sentences=n_documents)
+        return TaggedCorpus(
+            corpus.tokens,
+            corpus.encoder,
+            corpus.counts,
+            n_documents,
+            corpus.longest,
+            floor=corpus.floor,
+            weights=corpus.weights,
+            keeps_all=corpus.keeps_all,
+            tagging=tags.tagging(corpus, bounds, is_explicit),
+        )
 
     def fingerprint(self) -> object:
         return fingerprint_of(self._documents)

@@ -29,6 +29,8 @@ class TokenCounts(NamedTuple):
     encoder: Encoder
     floor: float = 0
     """Tokens rarer than this may be missing."""
+    keeps_all: bool = False
+    """Whether every token becomes a word, whatever the minimum count."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ def choose_vocabulary(
         If tokens that could have become words were dropped while the corpus was encoded.
     """
     counts = tokens.counts
+    if tokens.keeps_all:
+        min_count = min(min_count, 1)
     check_floor(tokens.floor, min_count if trim_rule is None else min(min_count, 1))
 
     if max_size is not None and len(counts) > max_size:

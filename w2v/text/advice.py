@@ -51,7 +51,7 @@ def advise(corpus: Corpus, source: object) -> None:
     preparation = preparation_of(source)
     if preparation is not None:
         _refuse_clauses(corpus, preparation)
-    if _is_silenced.get() or (preparation is not None and preparation.tokenize):
+    if _is_silenced.get() or corpus.keeps_all or (preparation is not None and preparation.tokenize):
         return
     language = find_unspaced(corpus)
     if language is not None:

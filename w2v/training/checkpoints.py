@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from w2v.corpus.drawn import DrawnCorpus
 from w2v.corpus.encoded import Corpus
 from w2v.corpus.tagged import TaggedCorpus
 from w2v.files import PathLike, check_writable
@@ -47,7 +48,8 @@ def _digest(*parts: Corpus | Examples | np.ndarray | Sequence[object] | None) ->
             continue
         if isinstance(part, Corpus):
             keys = part.encoder.keys(np.arange(len(part.counts)))
-            digest.update(_digest(part.tokens, keys).encode())
+            content = [part.draw_part(0), part.counts] if isinstance(part, DrawnCorpus) else [part.tokens]
+            digest.update(_digest(*content, keys).encode())
             if isinstance(part, TaggedCorpus):
                 digest.update(_digest(part.tagging.keys, part.tagging.ids, part.tagging.bounds).encode())
         elif isinstance(part, Examples):

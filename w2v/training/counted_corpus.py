@@ -71,9 +71,10 @@ def count_corpus(
     if ranks is None or ranks.first:
         advise(corpus, source)
     if ranks is None:
-        tokens = TokenCounts(corpus.counts, corpus.encoder, corpus.floor)
-        return CountedCorpus(source, last_read, tokens, corpus.n_sentences, len(corpus.tokens))
+        tokens = TokenCounts(corpus.counts, corpus.encoder, corpus.floor, corpus.keeps_all)
+        return CountedCorpus(source, last_read, tokens, corpus.n_sentences, corpus.n_tokens)
 
-    keys, counts = ranks.count(corpus, 0 if every_token else min_count, keep)
-    n_sentences, n_tokens = ranks.add_up(np.array([corpus.n_sentences, len(corpus.tokens)])).tolist()
-    return CountedCorpus(source, last_read, TokenCounts(counts, from_keys(keys), corpus.floor), n_sentences, n_tokens)
+    keys, counts = ranks.count(corpus, 0 if every_token or corpus.keeps_all else min_count, keep)
+    n_sentences, n_tokens = ranks.add_up(np.array([corpus.n_sentences, corpus.n_tokens])).tolist()
+    tokens = TokenCounts(counts, from_keys(keys), corpus.floor, corpus.keeps_all)
+    return CountedCorpus(source, last_read, tokens, n_sentences, n_tokens)

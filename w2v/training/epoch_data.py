@@ -1,6 +1,6 @@
 """The two kinds of data that the kernel reads: windows of a corpus, and listed examples.
 
-The workers take an epoch in parts. There is one part, the data as it is, unless the data is shuffled or weighted.
+The workers take an epoch in parts. There is one part, the data as it is, unless it is shuffled, weighted or drawn.
 """
 
 import itertools
@@ -12,6 +12,7 @@ import numpy as np
 
 from w2v.corpus import subsampling
 from w2v.corpus._encoder import tally
+from w2v.corpus.drawn import DrawnCorpus
 from w2v.corpus.encoded import Corpus, batches, covered
 from w2v.corpus.memory import ArrayBuilder
 from w2v.settings import Settings
@@ -91,8 +92,10 @@ class WindowData:
     def deal(self, seed: Sequence[int]) -> None:
         """Divide the next epoch into parts."""
         self._dealing = None
-        self.part_sizes = [len(self._corpus.tokens)]
-        if self._shuffles or self._corpus.weights is not None:
+        self.part_sizes = [self._corpus.n_tokens]
+        if isinstance(self._corpus, DrawnCorpus):  # its order is random already
+            self.part_sizes = self._corpus.part_sizes
+        elif self._shuffles or self._corpus.weights is not None:
             self._bounds = self._corpus.bounds()
             lengths = np.diff(self._bounds)
             dealing = Dealing(lengths, self._corpus.weights, seed)
@@ -103,6 +106,8 @@ class WindowData:
 
     def part(self, number: int) -> np.ndarray:
         """The tokens of one part of the epoch."""
+        if isinstance(self._corpus, DrawnCorpus):
+            return self._corpus.draw_part(number)
         if self._dealing is None:
             return self._corpus.tokens
         return _gather(self._corpus.tokens, self._bounds, self._dealing.items_in(number))

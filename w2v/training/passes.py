@@ -5,7 +5,9 @@ from typing import Protocol
 
 from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.collecting import Pruning
+from w2v.corpus.drawn import DrawnSource
 from w2v.corpus.encoded import Corpus
+from w2v.corpus.protocol import encodes_itself
 from w2v.corpus.rereading import LastRead, is_one_shot, may_vary
 from w2v.corpus.sources import encode
 from w2v.settings import Settings
@@ -91,6 +93,8 @@ class CorpusPasses:
 
     def for_epoch(self, epoch: Epoch) -> Corpus:
         """The corpus, read again if this is a new epoch of one that may have changed."""
+        if encodes_itself(self._source) and isinstance(self._source, DrawnSource):
+            return self._drawn_for(self._source, epoch.number)
         if self._rereads and self._epoch_number not in (None, epoch.number):
             self._read_again()
         self._epoch_number = epoch.number
@@ -103,6 +107,16 @@ class CorpusPasses:
                 "pass a list, the generator itself, or an object whose __iter__ starts afresh"
             )
         return corpus
+
+    def _drawn_for(self, source: DrawnSource, number: int) -> Corpus:
+        """The epoch's number decides what is drawn, so a run that is resumed meets the same sentences."""
+        held_number = self._epoch_number or 0
+        if number != held_number:
+            self._last_read.forget()
+            self._corpus = None
+            self._corpus = source.draw(number, self._threads)
+        self._epoch_number = number
+        return self.first()
 
     def _read_again(self) -> None:
         encoder = self.first().encoder

@@ -44,7 +44,7 @@ class CheckedPasses:
 
 
 def _warn_of_unknown_words(corpus: Corpus, wv: KeyedVectors) -> None:
-    n_tokens = len(corpus.tokens) if corpus.weights is None else corpus.counts.sum()
+    n_tokens = corpus.n_tokens if corpus.weights is None else corpus.counts.sum()
     if len(corpus.counts) < len(wv) and _count_frequent_known_tokens(corpus, wv) >= LEAST_KNOWN_SHARE * n_tokens:
         return
     known_ids, _ = find_words(corpus, wv.index_to_key, wv.key_to_index)
