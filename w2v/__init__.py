@@ -18,7 +18,12 @@ _EXPORTS = {
     "w2v.corpus.weighted": ["Weighted"],
     "w2v.evaluation.alignment": ["align", "neighbour_overlap", "shifts"],
     "w2v.evaluation.recommendations": ["evaluate_recommendations"],
+    "w2v.evaluation.links": ["evaluate_links"],
+    "w2v.evaluation.node_labels": ["evaluate_nodes"],
     "w2v.evaluation.scores": ["evaluate", "mean_score"],
+    "w2v.graphs.graph_reader": ["read_graph"],
+    "w2v.graphs.held_out_edges": ["split_edges"],
+    "w2v.graphs.walks": ["Walks"],
     "w2v.models": [
         "LSA",
         "ApproximateIndex",

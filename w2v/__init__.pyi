@@ -5,8 +5,13 @@ from w2v.corpus.labelled_texts import read_labelled
 from w2v.corpus.sessions import Sessions
 from w2v.corpus.weighted import Weighted
 from w2v.evaluation.alignment import align, neighbour_overlap, shifts
+from w2v.evaluation.links import evaluate_links
+from w2v.evaluation.node_labels import evaluate_nodes
 from w2v.evaluation.recommendations import evaluate_recommendations
 from w2v.evaluation.scores import evaluate, mean_score
+from w2v.graphs.graph_reader import read_graph
+from w2v.graphs.held_out_edges import split_edges
+from w2v.graphs.walks import Walks
 from w2v.models import (
     LSA,
     ApproximateIndex,
@@ -77,6 +82,7 @@ __all__ = [
     "TaggedDocument",
     "TextFiles",
     "Tokenizer",
+    "Walks",
     "Weighted",
     "Word2Vec",
     "align",
@@ -89,6 +95,8 @@ __all__ = [
     "downloader",
     "encode",
     "evaluate",
+    "evaluate_links",
+    "evaluate_nodes",
     "evaluate_recommendations",
     "fasttext",
     "load",
@@ -100,8 +108,10 @@ __all__ = [
     "plot_loss",
     "read_conllu",
     "read_features",
+    "read_graph",
     "read_labelled",
     "shifts",
+    "split_edges",
     "text",
     "train",
     "tune",

@@ -341,6 +341,12 @@ OTHER_MODELS = table(
         "contextual: skip sentences whose words were all seen so often.",
     ),
 )
+WALKS = table(
+    Setting("p", 1.0, Number(NEAR_ZERO, 1e9), "--p", "Graphs: a walk's step back has its weight divided by this."),
+    Setting("q", 1.0, Number(NEAR_ZERO, 1e9), "--q", "Graphs: a walk's step outwards has its weight divided by this."),
+    Setting("walks", 10, _whole(1, 1_000_000), "--walks", "Graphs: the walks from each node in an epoch."),
+    Setting("walk_length", 80, _whole(2, 1_000_000), "--walk-length", "Graphs: the nodes in a walk."),
+)
 LABELS = table(
     Setting(
         "loss",
@@ -369,7 +375,7 @@ QUANTISING = table(
 WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **FINISHING, **DOCUMENTS, **OTHER_MODELS}
 """The settings of the models that `w2v train` makes."""
 
-DECLARED: Mapping[str, Setting] = {**WORD_MODELS, **LABELS, **STOPPING, **QUANTISING}
+DECLARED: Mapping[str, Setting] = {**WORD_MODELS, **WALKS, **LABELS, **STOPPING, **QUANTISING}
 """Every setting, by its name."""
 
 CLASSIFIER = table(

@@ -28,7 +28,7 @@ LAYERS = [
     ["training"],
     ["counts", "vectors"],
     ["utils"],
-    ["text"],
+    ["graphs", "text"],
     ["corpus"],
     ["formats"],
     ["records"],

@@ -21,6 +21,7 @@ from w2v.cli.download import download
 from w2v.cli.embed import embed
 from w2v.cli.fasttext import fasttext
 from w2v.cli.given import Group
+from w2v.cli.graph_flags import split_edges
 from w2v.cli.neighbours import analogy, index, similar
 from w2v.cli.phrases import phrases
 from w2v.cli.plot import plot
@@ -78,6 +79,7 @@ COMMANDS = [
     recommend,
     run,
     similar,
+    split_edges,
     train,
     tune,
     update,

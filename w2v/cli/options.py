@@ -231,6 +231,13 @@ def table_flags(delimiter_flag: str = "--delimiter") -> Decorator:
         click.option(
             "--text-column", metavar="NAME|N", help="The column or field of text, counted from 1.  [default: text]"
         ),
+        delimiter_options(delimiter_flag),
+    )
+
+
+def delimiter_options(delimiter_flag: str = "--delimiter") -> Decorator:
+    """Declare the flags for a table's delimiter, header and quotes."""
+    return combined(
         click.option(
             delimiter_flag,
             "delimiter",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from w2v.cli import log_flags, options, preparing
+from w2v.cli import graph_flags, log_flags, options, preparing
 from w2v.cli.given import flag_of, refuse_flags
 from w2v.cli.paths import STANDARD_STREAM, check_output, open_vectors
 from w2v.cli.printing import print_json, print_table
@@ -111,6 +111,7 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 @click.option("--log", "log_files", metavar="FILE", multiple=True, help="Score recommendations on this log's end.")
 @log_flags.log_options
 @click.option("--split", metavar="TIME", help="When those start.  [default: after the model's last row]")
+@graph_flags.task_options
 @click.option("--shared", is_flag=True, help="Keep only the words that all the models have.")
 @options.reading_options()
 @options.json_option
@@ -120,6 +121,7 @@ def evaluate(
     log_files: tuple[str, ...],
     log: log_flags.LogFlags,
     split: str | None,
+    graph_tasks: graph_flags.GraphTasks,
     shared: bool,
     reading: "Reading",
     as_json: bool,
@@ -133,7 +135,7 @@ def evaluate(
     from w2v.evaluation.standard_sets import CREDITS
 
     if log_files:
-        if tasks.has_files or shared:
+        if tasks.has_files or graph_tasks.has_files or shared:
             raise click.UsageError("--log has scores of its own; give the other tasks and --shared in another run")
         evaluate_on_log(sources, log.open(log_files, reading), split, tasks.k, as_json)
         return
@@ -143,7 +145,7 @@ def evaluate(
     if not tasks.next_item:
         refuse_flags(options.TABLE, "describes the file of --next-item")
     models = [open_vectors(source) for source in sources]
-    if not tasks.has_files:
+    if not tasks.has_files and not graph_tasks.has_files:
         refuse_flags(["encoding"], "describes a file of tasks")
         tasks = tasks.with_standard_sets()
         click.echo(f"Scoring on {CREDITS}.", err=True)
@@ -154,7 +156,8 @@ def evaluate(
     for source, model in zip(sources, models, strict=True):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NothingCoveredWarning)
-            results.append(tasks.scores(model, options.table_arguments(reading), reading.encoding))
+            scores = tasks.scores(model, options.table_arguments(reading), reading.encoding) if tasks.has_files else []
+        results.append(scores + graph_tasks.scores(model, reading.encoding))
         for warning in caught:
             logger.warning("%s: %s", source, warning.message)
     if not as_json:

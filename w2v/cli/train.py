@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import log_flags, options, preparing, summary
+from w2v.cli import graph_flags, log_flags, options, preparing, summary
 from w2v.cli.document_flags import check_ids_are_kept
 from w2v.cli.paths import check_output
 from w2v.cli.phrases import training_options
@@ -33,6 +33,7 @@ model_options = options.combined(
 @options.output_option
 @options.format_option
 @model_options
+@graph_flags.walk_options
 @training_options
 @click.option("--weights", metavar="FILE", help="A number for each row, or line that is not blank: how much it counts.")
 @click.option("--init", metavar="FILE", help="Start from these vectors or this model.")
@@ -51,6 +52,7 @@ def train(
     output: str,
     file_format: str | None,
     settings: options.Arguments,
+    graph: options.Arguments,
     phrases: bool | options.Arguments,
     weights: str | None,
     init: str | None,
@@ -69,7 +71,8 @@ def train(
     Each CORPUS is a file with a sentence or document on each line, a table or JSON Lines, a folder of such files, a
     file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model.
 
-    With --by and --item, it is a log of sessions, such as a shop's orders.
+    With --by and --item, it is a log of sessions, such as a shop's orders. For node2vec it is a graph: a list
+    of edges, or a Matrix Market file.
     """
     started = time.perf_counter()
     from w2v.corpus.protocol import Source
@@ -88,7 +91,12 @@ def train(
     name = str(settings.pop("model", "auto"))
     keeps_documents = name in ("lsa", "doc2vec")
     refuse_unused_ids(text.arguments, keeps_documents)
-    source, files = log_flags.open_corpus(corpus, log, text, keeps_documents)
+    opened_graph = graph_flags.open_graph(corpus, name, graph, text, no_prepare, is_log=log.is_given)
+    if opened_graph is None:
+        source, files = log_flags.open_corpus(corpus, log, text, keeps_documents)
+    else:
+        source, files, name, of_graph = opened_graph
+        settings.update(of_graph)
     if no_prepare:
         if isinstance(source, PreparedText):
             raise click.UsageError("--no-prepare is for text files without --prepare or the flags that imply it")

@@ -125,7 +125,7 @@ def frame_batches(frame: object, wanted: Mapping[str, Column], others: bool) -> 
             yield selection.next_batch([column for _, column in part.items()])
 
 
-def _random_access(source: File) -> "pyarrow.NativeFile":
+def random_access(source: File) -> "pyarrow.NativeFile":
     """Parquet and Arrow files keep their index at the end, so a pipe or a compressed file is read whole."""
     arrow = require("pyarrow", "tables")
     if source != "-" and is_path(source) and is_plain_file(source):
@@ -183,5 +183,5 @@ def file_batches(source: File, file_format: str, wanted: Mapping[str, Column], o
     """Yield the rows of a file whose format is "parquet" or "arrow"."""
     name = name_of(source)
     read = _parquet_batches if file_format == "parquet" else _arrow_batches
-    with _random_access(source) as file, explaining_damage(name, file_format):
+    with random_access(source) as file, explaining_damage(name, file_format):
         yield from read(file, name, wanted, others)

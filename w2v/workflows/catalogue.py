@@ -26,6 +26,8 @@ class ModelKind:
     """The class to use with subwords, if it can have them."""
     implied: Mapping[str, int] = field(default_factory=dict)
     """The settings that the name stands for."""
+    usual: Mapping[str, float] = field(default_factory=dict)
+    """Its own defaults, where those of its class do not suit it."""
     space: Space = field(default_factory=dict)
     """What `w2v.tune` searches by default."""
     takes_weights: bool = True
@@ -51,12 +53,15 @@ _PPMI_SPACE: Space = {
     "smoothing": [0.5, 0.75, 1.0],
     "power": [0.0, 0.25, 0.5, 1.0],
 }
+_FOR_WALKS = {"vector_size": 128, "window": 5, "alpha": 0.05, "sample": 0, "min_count": 1, "sorted_vocab": 0}
+"""docs/graphs.md gives the evidence. Unsorted rows are in the graph's own order."""
 
 MODELS: Mapping[str, ModelKind] = {
     "skipgram": ModelKind("Word2Vec", "FastText", implied={"sg": 1}, space=_WORD2VEC_SPACE),
     "cbow": ModelKind("Word2Vec", "FastText", implied={"sg": 0}, space=_WORD2VEC_SPACE),
     "structured": ModelKind("Word2Vec", "FastText", implied={"sg": 1, "structured": True}, space=_WORD2VEC_SPACE),
     "doc2vec": ModelKind("Doc2Vec", space=_WORD2VEC_SPACE),
+    "node2vec": ModelKind("Word2Vec", "FastText", implied={"sg": 1}, usual=_FOR_WALKS, space=_WORD2VEC_SPACE),
     "glove": ModelKind("GloVe", space=_GLOVE_SPACE),
     "ppmi-svd": ModelKind("PpmiSvd", space=_PPMI_SPACE),
     "lsa": ModelKind("LSA"),

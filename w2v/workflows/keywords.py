@@ -126,5 +126,20 @@ class TextKeywords(TypedDict, total=False):
     item_separator: str | None
 
 
-class TrainingKeywords(ModelKeywords, TextKeywords, total=False):
+class GraphKeywords(TypedDict, total=False):
+    """The options of `w2v.Walks` that text does not have. Each says that the corpus is a graph."""
+
+    p: float
+    q: float
+    walks: int
+    walk_length: int
+    directed: bool | None
+    weighted: bool | None
+    nodes: Iterable[Hashable] | None
+    source_column: Column | None
+    target_column: Column | None
+    weight_column: Column | None
+
+
+class TrainingKeywords(ModelKeywords, TextKeywords, GraphKeywords, total=False):
     """All that `w2v.train` and `w2v.tune` pass on."""

@@ -123,7 +123,7 @@ def new_model(name: str, /, **given: object) -> Model:
 
     if issubclass(model_class, models.Word2Vec):
         _refuse_without_effect(name, kind, settings)
-        settings = _window_model_defaults(has_fasttext_defaults, settings) | dict(kind.implied) | settings
+        settings = {**kind.usual, **_window_model_defaults(has_fasttext_defaults, settings), **kind.implied, **settings}
     if "min_alpha" in known and "alpha" in settings:
         first_rate = checked("alpha", cast(float, settings["alpha"]))
         usual_last_rate = cast(float, DECLARED["min_alpha"].default)

@@ -119,7 +119,19 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
         cast(models.Brown, model).save_paths(target)
     else:
         vectors = _word_vectors(model)
-        vectors.save_word2vec_format(target, binary=file_format == "binary", write_header=file_format != "glove")
+        vectors.save_word2vec_format(
+            target,
+            binary=file_format == "binary",
+            write_header=file_format != "glove",
+            sort_attr="" if _keeps_own_order(model) else "count",
+        )
+
+
+def _keeps_own_order(model: Saveable) -> bool:
+    """Whether the model's rows are unsorted on purpose, as node2vec's are."""
+    if isinstance(model, KeyedVectors):  # and so need not wait for the import of a model
+        return False
+    return isinstance(model, models.Word2Vec) and not model.sorted_vocab
 
 
 def _quantised(model: Saveable) -> Saveable:

@@ -21,7 +21,7 @@ from w2v.text.preparation import preparation_of
 from w2v.text.prepared import PreparedText
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.epoch import DivergenceError
-from w2v.workflows import defaults
+from w2v.workflows import defaults, graph_input
 from w2v.workflows.earlier_runs import naming_earlier_defaults
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import GivenSettings, new_model, reusable_settings, untrained_model
@@ -79,6 +79,8 @@ def train(
         "contextual", "random" or "one-hot". "auto" chooses a model and its settings from measurements of the corpus,
         and each setting that is given here replaces only itself. It also prepares text files that plainly are raw
         prose.
+        "node2vec" takes a graph, in any form that `Walks` does, and that class's options; so does "auto", if the
+        corpus plainly is one.
     phrases : bool or dict, default False
         Join phrases first. The model remembers them in `wv.preparation`. A dict has options of `w2v phrases`:
         `scoring`, `threshold`, `min_count`, `delimiter`, `connectors` and `passes`.
@@ -131,11 +133,17 @@ def run_training(
     check_keys: KeyCheck | None,
 ) -> Outcome:
     """Do what `train` does with the same arguments, and return what was decided too."""
+    walks = None
+    if graph_input.is_graph(corpus, name, settings):
+        walks, name, settings = graph_input.graph_job(corpus, name, settings, phrases, weights)
+        corpus = walks
     given, text_options = split_text_options(settings)
     given = reusable_settings(given)
     is_automatic = name == "auto"
     name, untrained = untrained_model(name, given)
     verbose = verbose and untrained.prints_progress
+    if verbose and walks is not None:
+        say(verbose, graph_input.describe(walks))
     if not is_automatic:
         check(untrained)
     source, given, text, finding = open_input(
@@ -175,6 +183,7 @@ def _train_automatically(
     if isinstance(validation, Iterator):
         given = {**given, "validation": list(validation)}
     counted = _reusable(untrained.count(source), has_callbacks=bool(given.get("callbacks")))
+    graph_input.warn_of_edges(counted, untrained)
     recipe = defaults.choose(counted, untrained, given)
     while True:
         model = new_model(recipe.model, **recipe.settings)

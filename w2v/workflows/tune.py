@@ -16,7 +16,7 @@ from w2v.models.word2vec import Word2Vec
 from w2v.progress import Progress
 from w2v.settings import SettingError
 from w2v.text.opening import encode
-from w2v.workflows import defaults
+from w2v.workflows import defaults, graph_input
 from w2v.workflows.catalogue import MODELS, Space, Span, kind_named
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import (
@@ -96,7 +96,10 @@ def tune(
     >>> found.model.save("best.w2v")  # doctest: +SKIP
     """
     started = time.monotonic()
-    settings, text_options = split_text_options(fixed)
+    keywords: GivenSettings = fixed
+    if graph_input.is_graph(corpus, model, keywords):
+        corpus, model, keywords = graph_input.graph_job(corpus, model, keywords, phrases, weights, searched=space or ())
+    settings, text_options = split_text_options(keywords)
     for setting in OF_ONE_RUN:
         if settings.get(setting):
             raise SettingError(setting, "belongs to one run, and tuning makes many")

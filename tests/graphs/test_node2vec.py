@@ -1,0 +1,184 @@
+"""Training on graphs and scoring the result, in Python and at the command line."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import w2v
+from w2v.corpus.drawn import DrawnCorpus
+from w2v.evaluation.links import area_under_curve
+from w2v.evaluation.logistic import logistic_scores
+from w2v.evaluation.node_labels import f1_scores
+from w2v.graphs import walks as walks_module
+from w2v.models.callbacks import CallbackAny2Vec
+from w2v.training import checkpoints
+
+MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+GROUP_SIZE = 20
+N_NODES = 6 * GROUP_SIZE
+SMALL = ["--dim", 16, "--epochs", 1, "--walk-length", 30, "--threads", 1]
+
+
+@pytest.fixture(scope="module")
+def edges():
+    """Six groups that a ring joins, and a leaf."""
+    random = np.random.default_rng(0)
+    sources = np.arange(N_NODES).repeat(4)
+    targets = sources // GROUP_SIZE * GROUP_SIZE + random.integers(GROUP_SIZE, size=len(sources))
+    ring = [(node, (node + GROUP_SIZE) % N_NODES) for node in range(0, N_NODES, GROUP_SIZE)]
+    return [*zip(sources.tolist(), targets.tolist(), strict=True), *ring, (0, N_NODES)]
+
+
+@pytest.fixture
+def edge_file(edges, tmp_path):
+    path = tmp_path / "graph.txt"
+    path.write_text("".join(f"{source} {target}\n" for source, target in edges))
+    return path
+
+
+def test_the_command_notices_an_edge_list_and_keeps_every_node_in_order(run, edge_file, caplog):
+    printed = run("train", edge_file, "-o", "nodes.vec", *SMALL)
+    assert f"Read a graph of {N_NODES + 1} nodes" in printed
+    assert w2v.load("nodes.vec").index_to_key == list(dict.fromkeys(edge_file.read_text().split()))
+
+    run("train", edge_file, "-o", "words.vec", "--input-format", "text", "--dim", 8, "--epochs", 1)
+    assert "rare tokens get no vector" in caplog.text
+
+
+def test_from_a_table_to_both_scores(run, edges):
+    Path("all.csv").write_text("from,to,weight\n" + "".join(f'"n {a}","n {b}",0.1\n' for a, b in edges))
+    Path("labels.csv").write_text("node,group\n" + "".join(f"n {n},g{n // GROUP_SIZE}\n" for n in range(N_NODES)))
+    run("split-edges", "all.csv", "-o", "kept.csv", "--held-out", "held.tsv.gz")
+    summary = json.loads(run("train", "kept.csv", "-o", "nodes.w2v", "--q", 2, "-q", "--json", *SMALL))
+    assert summary["model"] == "node2vec"
+
+    tasks = ["--node-labels", "labels.csv", "--links", "held.tsv.gz"]
+    scores = json.loads(run("evaluate", "nodes.w2v", *tasks, "--trained-on", "kept.csv", "--json"))["scores"]
+    assert [score["known"] / score["total"] for score in scores] == [1] * 5
+    assert min(score["value"] for score in scores) > 0.75
+    assert "held-out edges are in the graph" in run(
+        "evaluate", "nodes.w2v", *tasks, "--trained-on", "all.csv", fails=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--p", 0], "--p must be"),
+        (["--min-count", 5], "--min-count does not apply to a graph"),
+        (["--stem"], "--stem applies to text"),
+        (["--source-column", 1], "--source-column needs"),
+        (["--weighted"], "pass --weight-column"),
+    ],
+)
+def test_errors_name_flags(run, edge_file, flags, message):
+    assert message in run("train", edge_file, "-o", "x.vec", "--model", "node2vec", *flags, fails=True)
+
+
+@pytest.mark.parametrize("model", ["node2vec", "skipgram", "cbow", "structured", "glove", "ppmi-svd", "lsa", "doc2vec"])
+@pytest.mark.parametrize("part_tokens", [200, 1 << 23])
+def test_every_model_gives_every_node_a_vector(model, part_tokens, edges, tmp_path, monkeypatch):
+    monkeypatch.setattr(walks_module, "PART_TOKENS", part_tokens)
+    walks = w2v.Walks(edges, directed=True, nodes=range(N_NODES + 2), walks=1, walk_length=5)
+    trained = w2v.train(walks, model, vector_size=8, workers=1, verbose=False)
+    trained.save(tmp_path / "model.w2v")
+    rows = w2v.load(tmp_path / "model.w2v").wv[walks.nodes]
+    assert rows.shape == (N_NODES + 2, 8)
+    assert np.array_equal(rows, trained.wv[walks.nodes])
+
+
+def test_training_draws_each_epoch_once_and_never_holds_all_the_walks(edges, monkeypatch, tmp_path):
+    monkeypatch.setattr(walks_module, "PART_TOKENS", 10_000)
+    monkeypatch.delattr(DrawnCorpus, "tokens")
+    drawn = []
+    draw = w2v.Walks.draw
+    monkeypatch.setattr(
+        w2v.Walks, "draw", lambda self, epoch, threads: drawn.append(epoch) or draw(self, epoch, threads)
+    )
+    walks = w2v.Walks(edges, walk_length=30)
+
+    model = w2v.Word2Vec(walks, sg=1, sample=0, vector_size=16, epochs=2, shuffle=True, checkpoint=tmp_path / "run.w2v")
+    assert model.train(walks, total_examples=1, epochs=1) == (300 * (N_NODES + 1),) * 2
+    assert drawn == [0, 1, 2]
+    assert w2v.evaluate_nodes(model, {node: node // GROUP_SIZE for node in range(N_NODES)})[0].value > 0.95
+
+
+class Stop(CallbackAny2Vec):
+    def on_epoch_begin(self, model):
+        if model.epochs_done == 2:
+            raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("part_tokens", [5000, 1 << 23])
+def test_a_resumed_run_ends_like_an_unbroken_one(part_tokens, edges, tmp_path, monkeypatch):
+    monkeypatch.setattr(walks_module, "PART_TOKENS", part_tokens)
+    monkeypatch.setattr(checkpoints, "WORK_PER_WRITE", 0)
+    settings = {"q": 2, "walk_length": 10, "vector_size": 8, "epochs": 4, "reproducible": True, "verbose": False}
+    unbroken = w2v.train(edges, workers=2, **settings)
+    settings["checkpoint"] = tmp_path / "run.w2v"
+    with pytest.raises(KeyboardInterrupt):
+        w2v.train(edges, workers=2, callbacks=[Stop()], **settings)
+    with pytest.raises(ValueError, match="the corpus changed"):
+        w2v.train(edges, workers=2, resume=True, p=2, **settings)
+    resumed = w2v.train(edges, workers=2, resume=True, **settings)
+    assert np.array_equal(resumed.wv.vectors, unbroken.wv.vectors)
+
+
+@pytest.mark.skipif(not MPIEXEC, reason="needs mpiexec")
+def test_mpi_ranks_share_the_walks(edge_file, tmp_path):
+    train = [sys.executable, "-m", "w2v", "train", edge_file, "-o", tmp_path / "nodes.w2v", "--mpi", *SMALL]
+    subprocess.run([MPIEXEC, "-n", "2", *map(str, train)], check=True, timeout=300)
+    model = w2v.load(tmp_path / "nodes.w2v")
+    walks = w2v.Walks(edge_file, walk_length=30)
+    assert model.wv.index_to_key == walks.nodes
+    assert np.array_equal(model.wv.expandos["count"], walks.encode(1).counts)
+    assert w2v.evaluate_nodes(model, {str(node): node // GROUP_SIZE for node in range(N_NODES)})[0].value > 0.9
+
+
+def test_a_split_keeps_both_directions_together_and_the_graph_connected(edges):
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = w2v.read_graph([*edges, *(edge[::-1] for edge in edges[::2])], directed=True)
+    kept, held_out = w2v.split_edges(graph, 0.99)
+    assert kept.n_edges + held_out.n_edges == graph.n_edges
+    assert held_out.n_edges > graph.n_edges / 2
+    assert not kept.are_linked(held_out.edges()[0]).any()
+    pairs, _ = kept.edges()
+    assert connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(graph.n_nodes,) * 2))[0] == 1
+    with pytest.raises(ValueError, match="no cycle"):
+        w2v.split_edges([(1, 2), (2, 3)])
+
+
+def test_random_vectors_score_by_chance(edges):
+    kept, held_out = w2v.split_edges(edges, 0.3)
+    model = w2v.train(kept, "random", vector_size=16, verbose=False)
+    by_regression, by_cosine, by_neighbours = w2v.evaluate_links(model, held_out, kept)
+    assert by_regression.low < 0.55 and by_cosine.low < 0.55 < by_neighbours.low
+    groups = np.arange(N_NODES).reshape(-1, GROUP_SIZE).tolist()
+    assert w2v.evaluate_nodes(model, groups=groups)[0].value < 0.3
+
+
+def test_the_scores_are_scikit_learns():
+    from sklearn import linear_model, metrics
+
+    random = np.random.default_rng(0)
+    features = random.normal(1, 1, (200, 5))
+    truth = features[:, :3] + random.normal(size=(200, 3)) > 1
+    scores = logistic_scores(features, truth, features)
+    theirs = linear_model.LogisticRegression(tol=1e-8).fit(features, truth[:, 1]).decision_function(features)
+    assert scores[:, 1] == pytest.approx(theirs, abs=0.02)
+
+    rounded = scores[:, 0].round()
+    area = area_under_curve(rounded[truth[:, 0]], rounded[~truth[:, 0]])
+    assert area.value == pytest.approx(metrics.roc_auc_score(truth[:, 0], rounded))
+    predicted = np.zeros_like(truth)
+    for row, count in enumerate(truth.sum(axis=1)):
+        predicted[row, np.argsort(-scores[row])[:count]] = True
+    expected = [metrics.f1_score(truth, predicted, average=average) for average in ("macro", "micro")]
+    assert f1_scores(scores, truth) == pytest.approx(expected)

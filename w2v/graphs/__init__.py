@@ -1,0 +1,1 @@
+"""Graphs: reading them, holding them compactly, and walking on them."""

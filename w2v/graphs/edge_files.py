@@ -1,0 +1,276 @@
+"""Reading edge lists that are text, with any usual delimiter, comments and header."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from w2v.graphs._edge_lines import scan_edges
+from w2v.graphs.edge_columns import MISSING, ColumnChoice, choose_columns, is_number, named_ends
+from w2v.graphs.graph import UNWEIGHTED, GraphBuilder
+from w2v.records import Reading, RecordError, Remedy, split_lines
+from w2v.records.csv_rows import NumberedCells, split_line, split_rows
+from w2v.records.headers import SAMPLE_LINES
+
+WHITE_SPACE = " "
+"""As a delimiter, any run of spaces and tabs."""
+DELIMITERS = "\t,;|"
+MOST_LINES = 0.9
+COMMENT_MARKS = ("#", "%")
+HAS_HEADER = Remedy("if it names the columns", "header", True)
+HAS_NO_HEADER = Remedy("if it is an edge", "header", False)
+NAME_THE_DELIMITER = Remedy("to say what stands between the cells", "delimiter")
+_PLAIN_COMMENT = re.compile(r"[#%](\s|[#%=-]|$)")
+_ATTRIBUTES = re.compile(r"[ \t,;](\{('.*)?\})$")  # as NetworkX writes them: a b {'weight': 2}
+_OTHER_FORMAT = re.compile(
+    r'<\?xml|<graphml|<gexf|graph\s*\[|(di)?graph\b.*\{$|\*vertices|\{\s*("|$)|\[\s*([\[{]|$)', re.I
+)
+
+
+def split_cells(line: str, delimiter: str, quoted: bool | None = None) -> list[str]:
+    """Return the cells of one line, without the white space around them."""
+    if delimiter == WHITE_SPACE:
+        return [cell for cell in split_line(line.replace("\t", " "), delimiter, quoted) if cell]
+    return [cell.strip(" \t") for cell in split_line(line, delimiter, quoted)]
+
+
+def find_delimiter(lines: list[str], name: str) -> str:
+    """Return the first of the usual delimiters that nearly all these lines have, or else white space."""
+    for delimiter in DELIMITERS:
+        n_split = sum(len(split_cells(line.strip(), delimiter)) > 1 for line in lines)
+        if n_split < MOST_LINES * len(lines):
+            continue
+        if delimiter != "\t" and all(_is_inside_words(delimiter, line) for line in lines):
+            problem = f"{name}: {lines[0][:60]!r} could be split at {delimiter!r} or at white space"
+            raise RecordError(problem, NAME_THE_DELIMITER)
+        return delimiter
+    return WHITE_SPACE
+
+
+def _is_inside_words(delimiter: str, line: str) -> bool:
+    words = line.split()
+    return '"' not in line and len(words) > 1 and all(delimiter in word.strip(delimiter) for word in words[:2])
+
+
+def is_filled(line: str) -> bool:
+    """Return whether a line is neither blank nor plainly a comment."""
+    return bool(line.strip()) and not _PLAIN_COMMENT.match(line.lstrip())
+
+
+def _without_attributes(line: str) -> str:
+    return _ATTRIBUTES.sub("", line) if line.endswith("}") else line
+
+
+class EdgeFile:
+    """One edge list. Its first lines decide how all are read.
+
+    Parameters
+    ----------
+    blocks : iterator of bytes
+        What `read_line_blocks` yields.
+    name : str
+        The file's name, for messages.
+    reading : Reading
+        What the user has said of the delimiter, the header and quotes.
+    choice : ColumnChoice
+        What the user has said of the columns.
+    """
+
+    def __init__(self, blocks: Iterator[bytes], name: str, reading: Reading, choice: ColumnChoice) -> None:
+        self._name = name
+        self._reading = reading
+        self._choice = choice
+        self._sample: list[tuple[int, str]] = []
+        taken = []
+        n_lines = 0
+        for block in blocks:
+            taken.append(block)
+            lines = enumerate(split_lines(block), n_lines + 1)
+            self._sample += islice((entry for entry in lines if is_filled(entry[1])), SAMPLE_LINES)
+            n_lines += block.count(b"\n")
+            if len(self._sample) >= SAMPLE_LINES:
+                break
+        self._blocks = chain(taken, blocks)
+        self._doubtful_pair: np.ndarray | None = None
+        self._doubtful_uses = 0
+
+    def _where(self, line: int) -> str:
+        return f"{self._name}, line {line}"
+
+    def _find_layout(self) -> None:
+        first_line = self._sample[0][1].strip()
+        if _OTHER_FORMAT.match(first_line):
+            raise RecordError(
+                f"{self._name} starts with {first_line[:40]!r}, and is not a list of edges; read JSON with pandas, "
+                "or GraphML, GML, GEXF, DOT and Pajek with NetworkX, and pass the frame or the graph to w2v.Walks"
+            )
+        self._has_attributes = _ATTRIBUTES.search(self._sample[-1][1].rstrip()) is not None
+        sample = [(number, _without_attributes(line.rstrip(" "))) for number, line in self._sample]
+        unmarked = [(number, line) for number, line in sample if not line.lstrip().startswith(COMMENT_MARKS)]
+        self._delimiter = self._reading.delimiter or find_delimiter(
+            [line for _, line in unmarked or sample], self._name
+        )
+
+        # Names may start with a comment's mark, as hashtags do. Then they usually do so in other columns too.
+        later_cells = [cell for _, line in sample for cell in self._cells(line)[1:2]]
+        self._marks_are_names = not unmarked or any(re.match(r"[#%]\w", cell) for cell in later_cells)
+        if not self._marks_are_names:
+            sample = unmarked
+        rows = [self._cells(line) for _, line in sample]
+        self._width = len(rows[0])
+        self._first_line = sample[0][0]
+        rows = [row for row in rows if len(row) == self._width and any(row)] or rows[:1]
+
+        has_header = self._reading.header
+        if has_header is None:
+            has_header = self._starts_with_header(rows)
+        names = None
+        if has_header:
+            names = rows.pop(0)
+            self._first_line += 1
+        if self._width < 2:
+            problem = f"{self._where(sample[0][0])}: expected the two nodes of an edge, but found {sample[0][1][:60]!r}"
+            raise RecordError(problem, NAME_THE_DELIMITER)
+        choice = self._choice
+        if self._has_attributes:
+            choice = ColumnChoice(choice.source_column, choice.target_column, weighted=False)
+        self._columns = choose_columns(names, rows, choice, self._name)
+        self._are_numbers = all(is_number(row[self._columns.source]) for row in rows)
+        has_no_number = not any(map(is_number, rows[0])) if rows else False
+        self._may_have_header = self._reading.header is None and not has_header and has_no_number and len(rows) > 1
+
+    def _cells(self, line: str) -> list[str]:
+        return split_cells(line, self._delimiter, self._reading.quoted)
+
+    def _starts_with_header(self, rows: list[list[str]]) -> bool:
+        first, *rest = rows
+        choice = self._choice
+        given = [choice.source_column, choice.target_column, choice.weight_column]
+        if any(isinstance(column, str) and not column.isdecimal() for column in given) and not self._has_attributes:
+            return True
+        if not first[0] and len(first) > 2:
+            return True
+        recurs = any(cell in row[:2] for cell in first[:2] for row in rest)
+        if named_ends(first) is not None and not recurs:
+            return True
+        if not rest or recurs or any(map(is_number, first)):
+            return False
+        return any(all(is_number(row[place]) for row in rest) for place in range(len(first)))
+
+    def read_into(self, builder: GraphBuilder) -> None:
+        """Add the file's edges to a graph."""
+        if not self._sample:
+            return
+        self._find_layout()
+        for note in self._columns.notes:
+            builder.note(note)
+        line = 1
+        for block in self._blocks:
+            n_skipped = min(max(self._first_line - line, 0), block.count(b"\n"))
+            block = block.split(b"\n", n_skipped)[-1]
+            line += n_skipped
+            self._read_block(block, line, builder)
+            line += block.count(b"\n")
+        if self._doubtful_uses == 2:
+            problem = f"{self._where(self._first_line)}: neither name occurs again, so this line may be a header"
+            raise RecordError(problem, HAS_HEADER, HAS_NO_HEADER)
+
+    def _read_block(self, block: bytes, first_line: int, builder: GraphBuilder) -> None:
+        source, target, weight, _ = self._columns
+        scanned = None
+        if not self._has_attributes and self._delimiter.isascii():
+            weight_place = -1 if weight is None else weight
+            scanned = scan_edges(
+                block, builder.encoder, ord(self._delimiter), self._width, source, target, weight_place
+            )
+        lines: range | list[int]
+        weights: np.ndarray | None
+        if scanned is None:
+            lines, names, weights = self._parse(split_lines(block), first_line)
+            pairs = builder.encoder.ids(names).reshape(-1, 2)
+        else:
+            pairs = scanned[0]
+            weights = None if weight is None else scanned[1]
+            lines = range(first_line, first_line + len(pairs))
+        builder.add(pairs, weights, lambda row: self._where(lines[row]))
+
+        if self._may_have_header and len(pairs) and self._doubtful_uses <= 2:
+            if self._doubtful_pair is None:
+                self._doubtful_pair = pairs[0].copy()
+            self._doubtful_uses += int(np.isin(pairs, self._doubtful_pair).sum())
+
+    def _is_edge(self, line: str, number: int) -> bool:
+        if not is_filled(line):
+            return False
+        if self._marks_are_names or not line.lstrip().startswith(COMMENT_MARKS):
+            return True
+        if self._are_numbers or len(self._cells(line)) != self._width:
+            return False
+        raise RecordError(
+            f"{self._where(number)}: {line[:60]!r} could be an edge or a comment; "
+            "put the name in double quotes, or a space after a comment's mark"
+        )
+
+    def _rows(self, lines: list[str], first_line: int) -> Iterator[NumberedCells]:
+        lines = [line if self._is_edge(line, number) else "" for number, line in enumerate(lines, first_line)]
+        if self._has_attributes:
+            lines = [_without_attributes(line.rstrip(" ")) for line in lines]
+        if self._delimiter == WHITE_SPACE:
+            for number, line in enumerate(lines, first_line):
+                yield number, self._cells(line)
+            return
+        for number, cells in split_rows(
+            lines, first_line, self._delimiter, self._reading.quoted, self._width, self._name
+        ):
+            yield number, [cell.strip(" \t") for cell in cells]
+
+    def _parse(self, lines: list[str], first_line: int) -> tuple[list[int], list[str], np.ndarray | None]:
+        """Return each edge's line, its two names in turn, and the weights. This takes any lines, but slowly."""
+        source, target, weight, _ = self._columns
+        reads_attributes = self._has_attributes and self._choice.weighted is not False
+        numbers = []
+        names = []
+        weights = []
+        for number, cells in self._rows(lines, first_line):
+            if not any(cells):
+                continue
+            if len(cells) < self._width or any(cells[self._width :]):
+                raise self._wrong_width(number, len(cells))
+            if not cells[source] or not cells[target]:
+                raise RecordError(f"{self._where(number)}: a node's name is missing")
+            numbers.append(number)
+            names += [cells[source], cells[target]]
+            if weight is not None:
+                weights.append(self._weight(cells[weight], number))
+            elif reads_attributes:
+                weights.append(self._attribute(lines[number - first_line], number))
+        return numbers, names, np.array(weights) if weights else None
+
+    def _wrong_width(self, line: int, n_cells: int) -> RecordError:
+        problem = f"{self._where(line)}: {n_cells} cells, but the first line has {self._width}"
+        if n_cells == self._columns.weight:
+            return RecordError(f"{problem}, so the weight is missing")
+        problem += "; each line must be one edge, and a name that holds the delimiter must be in double quotes"
+        return RecordError(problem, NAME_THE_DELIMITER)
+
+    def _weight(self, cell: str, line: int) -> float:
+        if cell.lower() in MISSING:
+            return math.nan
+        try:
+            return float(cell.replace(",", ".") if self._delimiter == ";" else cell)
+        except ValueError:
+            raise RecordError(f"{self._where(line)}: the weight {cell[:40]!r} is not a number", UNWEIGHTED) from None
+
+    def _attribute(self, text: str, line: int) -> float:
+        """The weight among an edge's attributes. As in NetworkX, an edge that has none weighs 1."""
+        found = _ATTRIBUTES.search(text.rstrip(" "))
+        if found is None or found[1] == "{}":
+            return 1.0
+        try:
+            attributes = ast.literal_eval(re.sub(r"np\.(?:float|int)\d+\(([^()]*)\)", r"\1", found[1]))
+            return float(attributes.get(self._choice.weight_column or "weight", 1))
+        except (ValueError, TypeError, SyntaxError, AttributeError):
+            raise RecordError(f"{self._where(line)}: cannot read a weight in {found[1][:60]}", UNWEIGHTED) from None
