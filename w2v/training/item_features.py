@@ -1,4 +1,4 @@
-"""Items' features as more rows of their pooled input, as in EGES (Wang et al. 2018) with equal weights."""
+"""Items' features as more rows of their pooled input, as in EGES (Wang et al. 2018)."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 LEAST_ITEMS = 2
 """A feature of one item adds nothing to that item's own row."""
+FEATURE_RATE = 0.1
+"""The share of an item's step that its features take. At more, items with like titles are hard to tell apart."""
 RIDGE = 1.0
 REGRESSION_STEPS = 30
 
@@ -90,7 +92,12 @@ class ItemFeatures:
         incidence = self.incidence(keys)
         n_rows = 1 + np.diff(incidence.indptr).astype(np.float32)[:, None]
         own_rows = new_matrix(len(wv), wv.vector_size, n_rows * np.asarray(wv.vectors) - incidence @ self.vectors)
-        features = Weights("feature_vectors", self.vectors) if incidence.nnz else None
+        features = None
+        if incidence.nnz:
+            features = Weights("feature_vectors", self.vectors, np.full(len(self.names), FEATURE_RATE, np.float32))
+            # The own row takes the rest of the step, so the mean moves as far as a row without features would.
+            own_rates = n_rows[:, 0] - (n_rows[:, 0] - 1) * np.float32(FEATURE_RATE)
+            locks = own_rates if locks is None else locks * own_rates
         offsets = incidence.indptr.astype(np.int64)
         try:
             yield InputLayer(Weights("vectors", own_rows, locks), features, incidence.indices.astype(np.int32), offsets)

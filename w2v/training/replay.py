@@ -117,7 +117,7 @@ def shrink(network: Network, update: Update, with_shared_rows: bool) -> None:
     trained_rows = [row for row in map(network.key_rows.get, counts_by_key(update.corpus)) if row is not None]
     factors = np.ones(network.n_inputs, np.float32)
     factors[trained_rows] = update.shrinkage
-    input_factors = factors if network.words.locks is None else np.where(network.words.locks == 1, factors, 1)
+    input_factors = factors if network.words.locks is None else np.where(network.words.locks >= 1, factors, 1)
     network.words.rows[...] *= input_factors[:, None]
     if network.outputs is not None:
         rows_per_key = len(network.outputs.rows) // len(factors)
