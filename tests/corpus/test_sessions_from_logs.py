@@ -120,6 +120,8 @@ def test_other_mistakes_are_named(tmp_path):
     path = write(tmp_path / "log.csv", ["u,007,01/02/2024", "u,8,02/01/2024"])
     assert list(opened(path, day_first=True)) == [["8", "007"]]
     assert list(opened(path, day_first=False)) == [["007", "8"]]
+    counted = write(tmp_path / "counted.csv", ["u,b,20240331", "u,c,20240399", "u,a,20240300"])
+    assert list(opened(counted)) == [["a", "b", "c"]]
     with pytest.raises(RecordError, match=r"named 'sku', but the columns are .* pass item=\.\.\."):
         opened(path, item="sku")
     with pytest.raises(RecordError, match="'007' is also spelt '7'"):

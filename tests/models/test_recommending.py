@@ -119,7 +119,9 @@ def test_no_method_sees_the_future(model, log):
 
     updated = copy.deepcopy(model)
     updated.update(log.split()[1])
-    for leaking, split in ((model, START + 600), (updated, None), (w2v.Word2Vec(log, vector_size=4), None)):
+    on_all = w2v.Word2Vec(log, vector_size=4)
+    started_from_all = w2v.Word2Vec(log.split()[0], vector_size=4, init=on_all)
+    for leaking, split in ((model, START + 600), (updated, None), (on_all, None), (started_from_all, None)):
         with pytest.raises(ValueError, match="has trained on rows up to"):
             w2v.evaluate_recommendations(leaking, log, split)
 
@@ -200,3 +202,17 @@ def test_an_update_whose_ids_have_lost_their_zeros_changes_nothing():
     with pytest.raises(ValueError, match="also spelt"):
         model.update(log_of([[7, 8]] * 20, START + DAY))
     assert (len(model.wv), model.trained_until) == (2, START + 19 * 60)
+
+
+@pytest.mark.parametrize("settings", [{"subwords": True, "bucket": 100}, {"hs": 1}, {"structured": True}])
+def test_other_models_are_updated_too(settings):
+    model = w2v.train(log_of(planted(200)), **SMALL, **settings)
+    model.update(log_of([["new", "newer"]] * 5, START + DAY))
+    assert np.isfinite(model.wv["new"]).all()
+    assert model.describe()["remembered sessions"] == 205
+
+
+@pytest.mark.parametrize("settings", [{"subwords": True, "bucket": 100}, {"model": "glove"}])
+def test_features_are_never_ignored(settings):
+    with pytest.raises(ValueError, match="features"):
+        w2v.train(log_of(planted(200), features=FEATURES), **SMALL, **settings)

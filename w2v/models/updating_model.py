@@ -225,6 +225,11 @@ class UpdatingModel(WindowModel):
         self.remembered_sessions = None
         self._features = None
 
+    def _apply_start(self) -> None:
+        if isinstance(self._start.init, UpdatingModel):  # its vectors know of the rows up to then
+            self.trained_until = self._start.init.trained_until
+        super()._apply_start()
+
     def _count_for_learning(self, source: AnyCorpus) -> CountedCorpus:
         counted = super()._count_for_learning(source)
         if isinstance(source, Sessions):
@@ -257,6 +262,17 @@ class UpdatingModel(WindowModel):
         period = sessions.period
         if period is not None and (self.trained_until is None or period[1] > self.trained_until):
             self.trained_until = period[1]
+
+    def describe(self) -> dict[str, object]:
+        """Return the facts that `w2v info` and notebooks show, each under its heading."""
+        facts = super().describe()
+        if self.trained_until is not None:
+            facts["trained until"] = moment_text(self.trained_until)
+        if self.remembered_sessions is not None:
+            facts["remembered sessions"] = self.remembered_sessions.corpus.n_sentences
+        if self._features is not None:
+            facts["item features"] = len(self._features.names)
+        return facts
 
     def to_fields(self) -> Fields:
         """Return the values that files and pickles hold."""

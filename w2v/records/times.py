@@ -56,7 +56,10 @@ def parse_order(cells: Sequence[object], day_first: bool | None, place: Callable
     RecordError
         If a cell is no time or number, the cells are not of one kind, or days cannot be told from months.
     """
-    parsed = [_recognised(cell) for cell in cells]
+    parsed = [_recognised(cell, with_compact_dates=True) for cell in cells]
+    has_numbers = any(isinstance(value, float) for value in parsed)
+    if has_numbers and any(isinstance(value, re.Match) for value in parsed):  # 20240331 may be just one more of them
+        parsed = [_recognised(cell, with_compact_dates=False) for cell in cells]
     if day_first is None:
         day_first = _find_day_first(parsed, place)
     values = np.full(len(cells), np.nan)
@@ -90,7 +93,7 @@ def parse_order(cells: Sequence[object], day_first: bool | None, place: Callable
     return Order(values, are_times)
 
 
-def _recognised(cell: object) -> object:
+def _recognised(cell: object, with_compact_dates: bool) -> object:
     """A float, a date or datetime, a match of `_TIME`, None if the cell is missing, or else the cell itself."""
     if cell is None or isinstance(cell, date):
         return cell
@@ -102,7 +105,7 @@ def _recognised(cell: object) -> object:
     if text in MISSING:
         return None
     compact = _COMPACT.fullmatch(text.removesuffix(".0"))
-    if compact:
+    if compact and with_compact_dates:
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
     if _NUMBER.fullmatch(text):
         return float(text.replace(",", "."))

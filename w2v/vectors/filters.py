@@ -1,6 +1,7 @@
 """Which keys a search may return."""
 
 from collections.abc import Hashable, Iterable
+from itertools import compress, repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -90,11 +91,16 @@ def _mask(wv: VectorStore, name: str, given: Filter, n_keys: int) -> np.ndarray:
     if isinstance(given, np.ndarray) and given.dtype == bool:
         return _checked_mask(name, given, n_keys)
     items = list(given) if isinstance(given, Iterable) and not wv.is_one_key(given) else [given]
-    if items and all(isinstance(item, FLAG_TYPES) for item in items):
+    types = set(map(type, items))
+    if items and types.issubset(FLAG_TYPES):
         return _checked_mask(name, np.array(items), n_keys)
 
     advice = f"{name} takes keys, or a boolean mask with a value for each key"
     mask = np.zeros(n_keys, bool)
+    if types <= {str, int}:  # those that are keys as they stand are found without a Python loop
+        rows = np.fromiter(map(wv.key_to_index.get, items, repeat(-1)), np.int64, len(items))
+        mask[rows[(rows >= 0) & (rows < n_keys)]] = True
+        items = list(compress(items, rows < 0))
     unknown_by_type = {}
     for item in items:
         if isinstance(item, FLAG_TYPES) or not isinstance(item, Hashable):

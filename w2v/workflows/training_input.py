@@ -11,6 +11,7 @@ from w2v.corpus.text_files import TextFiles
 from w2v.corpus.weighted import Weighted
 from w2v.files import names_files
 from w2v.models.base import Model
+from w2v.models.word2vec import Word2Vec
 from w2v.settings import SettingError
 from w2v.text.baskets import refusing_baskets
 from w2v.text.opening import as_source, open_held_out
@@ -103,6 +104,8 @@ def open_input(
 
     if isinstance(source, Sessions) and (weights is not None or phrase_search is not None):
         raise SettingError("phrases" if weights is None else "weights", "does not apply to a log of sessions")
+    if isinstance(source, Sessions) and source.features and not isinstance(untrained, Word2Vec):
+        raise SettingError("model", f"must be skipgram or cbow for items with features, not {name}")
 
     start = initial_vectors(settings)
     is_left_as_it_is = text_options.get("prepare") is False
