@@ -98,7 +98,7 @@ class RecommendingModel(UpdatingModel):
         decay: float = DECAY,
         indexer: GraphIndex | None = None,
     ) -> list[Neighbours]:
-        """Return what `recommend` does for each of many histories, several times sooner than a loop.
+        """Return what `recommend` does for each of many histories, sooner than a loop.
 
         Parameters
         ----------

@@ -114,6 +114,7 @@ def plan_update(
 
 def shrink(network: Network, update: Update, with_shared_rows: bool) -> None:
     """Shrink the rows that the update will train again. Locked rows stay as they are."""
+    assert network.key_rows is not None
     trained_rows = [row for row in map(network.key_rows.get, counts_by_key(update.corpus)) if row is not None]
     factors = np.ones(network.n_inputs, np.float32)
     factors[trained_rows] = update.shrinkage
