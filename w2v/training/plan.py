@@ -22,6 +22,7 @@ SUBWORD_NOISE = 0.0625
 MOST_NEGATIVE_WEIGHT = 3
 WINDOW_OVERLAP = 2.8  # a word is in most of a CBOW tile's windows, and takes each shared negative's pull from them all
 TAG_OVERLAP = 6  # a document's tag is in every window of a tile, and has few tiles to average the noise out
+INFERRED_TAG_OVERLAP = 9  # the same for a new document, whose tag alone must take up all of the error
 MOST_TAG_DENSITY = 4  # times `negative`: then a step has as many negatives as its windows would have alone
 USUAL_DIMENSIONS = 100
 USUAL_RATE = 0.0275
@@ -154,7 +155,8 @@ class Plan:
         if self.settings.sg or self.data.lists_examples:
             return density
         if "documents" in self.tables:
-            return min(density * TAG_OVERLAP, self.settings.negative * MOST_TAG_DENSITY)
+            overlap = INFERRED_TAG_OVERLAP if self.sharing is Sharing.READING else TAG_OVERLAP
+            return min(density * overlap, self.settings.negative * MOST_TAG_DENSITY)
         return density * WINDOW_OVERLAP
 
     @property
