@@ -135,6 +135,14 @@ def test_resetting_from_another_model_gives_a_fresh_one():
     assert np.array_equal(model.dv.vectors, Doc2Vec(DOCUMENTS, **SMALL, dm_concat=1).dv.vectors)
 
 
+def test_word2vecs_format_has_the_words_and_then_the_tags(tmp_path):
+    model = Doc2Vec([TaggedDocument(["a", "a", word], ["all"]) for word in "bc"], **SMALL)
+    model.save_word2vec_format(tmp_path / "both.vec", doctag_vec=True)
+    written = w2v.load(tmp_path / "both.vec")
+    assert written.index_to_key == [*model.wv.index_to_key, "*dt_all"]
+    assert np.allclose(written["*dt_all"], model.dv["all"])
+
+
 def test_new_tags_need_an_update():
     model = Doc2Vec(DOCUMENTS, dm=0, **SMALL)
     before = model.dv.vectors.copy()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -14,6 +13,7 @@ from w2v.corpus.tagged_lines import TaggedLineDocument
 from w2v.corpus.vocabulary import TrimRule
 from w2v.files import PathLike
 from w2v.formats.saveable import Fields
+from w2v.formats.word2vec import check_keys
 from w2v.gensim_names import explains_old_arguments
 from w2v.models.base import TrainingReport
 from w2v.models.callbacks import CallbackAny2Vec
@@ -302,17 +302,16 @@ class Doc2Vec(DocumentModel, kind="Doc2Vec"):
         """
         if not word_vec and not doctag_vec:
             raise ValueError("there is nothing to write; set word_vec, doctag_vec or both")
-        chosen = []
+        if doctag_vec:  # so that a tag which the format cannot hold is refused before any file is replaced
+            tags = [f"{prefix}{tag}" for tag in self.dv.index_to_key]
+            check_keys(tags, binary=binary, first_line_gives_dimension=False)
         if word_vec:
-            wv = self.wv.settled()
-            chosen.append((wv.index_to_key, wv.vectors, wv.expandos["count"]))
+            total = len(self.wv) + len(self.dv) if doctag_vec else None
+            self.wv.save_word2vec_format(fname, fvocab, binary, total)
         if doctag_vec:
-            dv = self.dv.settled()
-            counts = dv.expandos.get("doc_count", np.ones(len(dv), np.int64))
-            chosen.append(([f"{prefix}{tag}" for tag in dv.index_to_key], dv.vectors, counts))
-        keys, vectors, all_counts = zip(*chosen, strict=True)
-        joined = KeyedVectors.from_arrays(list(chain(*keys)), np.vstack(vectors), np.concatenate(all_counts))
-        joined.save_word2vec_format(fname, fvocab, binary)
+            self.dv.save_word2vec_format(
+                fname, fvocab, binary, write_header=not word_vec, prefix=prefix, append=word_vec, sort_attr="doc_count"
+            )
 
     def set_fields(self, fields: Fields) -> None:
         """Make a whole model of one whose constructor has not run.
