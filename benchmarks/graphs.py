@@ -44,9 +44,8 @@ def race_walks(edges: Path, arguments: argparse.Namespace) -> None:
         ours.append(corpus.n_tokens / (time.process_time() - started))
         theirs.append(float(subprocess.check_output([arguments.python, PEER_PROGRAM, "walks", str(edges)])))
     ratios = describe_ratios([mine / other for mine, other in zip(ours, theirs, strict=True)])
-    print(
-        f"Million steps in a CPU second: w2v {median(ours) / 1e6:.1f}, fastnode2vec {median(theirs) / 1e6:.1f}; {ratios}\n"
-    )
+    speeds = f"w2v {median(ours) / 1e6:.1f}, fastnode2vec {median(theirs) / 1e6:.1f}"
+    print(f"Million steps in a CPU second: {speeds}; {ratios}\n")
 
 
 def race_jobs(edges: Path, arguments: argparse.Namespace) -> None:

@@ -93,6 +93,8 @@ def test_edge_lists(read, text, expected):
         ("person,friend\nann,bob\nbob,cy\n", "line 1: .* may be a header.*header=True"),
         ("ann\tknows\tbob\nbob\tlikes\tcy\n", "may be a relation.*source_column"),
         ("ann bob\n#go bob\n", "line 2: .* an edge or a comment"),
+        ("(0, 0) (1, 0) {}\n(0, 0) (0, 1) {}\n", "line 1: .* a name in brackets"),
+        ("0,1,1,0\n1,0,0,1\n1,0,0,0\n0,1,0,0\n", "adjacency matrix"),
         ("a|1 b|2\nb|2 c|3\n", "could be split"),
         ('<?xml version="1.0"?>\n<graphml>\n', "NetworkX"),
         ('{"source": 1, "target": 2}\n', "pandas"),
@@ -159,9 +161,14 @@ def test_tables_and_matrices(tmp_path):
     expected = {(1, 2): 0.5, (2, 3): 2}
     frame.to_parquet(tmp_path / "edges.parquet")
     frame.to_feather(tmp_path / "edges.feather")
-    rows = frame[["src", "dst", "weight"]].to_numpy()
+    rows = np.array([[1, 2, 0.5], [2, 3, 1], [2, 3, 1], [1, 3, 0]])
     for graph in (frame, pa.table(frame), tmp_path / "edges.parquet", tmp_path / "edges.feather", rows, rows.tolist()):
         assert edges_of(w2v.read_graph(graph)) == expected
+
+    assert w2v.read_graph(tmp_path / "edges.parquet", nodes=["3", "2", "1"]).nodes == ["3", "2", "1"]
+    assert edges_of(w2v.read_graph([(1, 2, {"weight": 0.5}), (2, 3, {"weight": 2})])) == expected
+    with pytest.raises(RecordError, match="both 2 and '2'"):
+        w2v.read_graph(frame.assign(dst=["2", "3"]))
 
     matrix = csr_array(([0.5, 2], ([1, 2], [2, 3])), shape=(5, 5))
     assert w2v.read_graph(matrix).directed

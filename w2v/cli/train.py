@@ -160,7 +160,7 @@ def _print_summary(outcome: "Outcome", name: str, seconds: float, files: dict[st
             "tokens": "words" if recipe.verdict.are_words else "items",
             "why": recipe.verdict.reason,
             "epochs": recipe.reason_for_epochs,
-            "prepared": outcome.finding,
+            "prepared": outcome.how_prepared,
         }
     report = model.report()
     sizes = {f"corpus_{report.unit}": report.size, "vectors": len(model.wv), "dimensions": model.wv.vector_size}

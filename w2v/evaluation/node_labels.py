@@ -12,15 +12,14 @@ from w2v.evaluation.logistic import logistic_scores
 from w2v.evaluation.scores import Score
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.graphs.edge_files import find_delimiter, is_filled, split_cells
+from w2v.graphs.held_out_edges import SHARE
 from w2v.records import read_lines
 from w2v.records.headers import SAMPLE_LINES
-from w2v.settings import NEAR_ZERO, Number
 from w2v.vectors import KeyedVectors, VectorsLike, as_vectors
 from w2v.vectors.spelling import typed_key
 
 SPLITS = 5
 T_OF_SPLITS = 2.776  # Student's t for a 95% interval, with SPLITS - 1 degrees of freedom
-SHARE = Number(NEAR_ZERO, 1 - NEAR_ZERO)
 
 Labels = Mapping[Hashable, object] | PathLike
 Groups = Iterable[Iterable[Hashable]] | PathLike

@@ -22,6 +22,7 @@ from w2v.kernels._simd cimport prefetch
 cdef enum:
     LANES = 64
     SLOTS_PER_WORD = 12     # of the filter, in an undirected graph: about ten bits for each edge
+    MOST_WORDS = 3_000_000  # a fuller filter leaves more pairs to search for, which costs little beside training
     LEAST_TRIALS = 16       # before a step is worked out in full
     SLOTS_PER_TRIAL = 4     # the neighbours that working it out gets through in the time of one trial
 
@@ -113,7 +114,7 @@ cdef class Walker:
 
     cdef fill_filter(self, Py_ssize_t n_nodes):
         cdef int64_t n_slots = self.offsets[n_nodes] * (2 if self.directed else 1)
-        cdef uint64_t[::1] words = np.zeros(min(n_slots // SLOTS_PER_WORD + 1, UINT32_MAX), np.uint64)
+        cdef uint64_t[::1] words = np.zeros(min(n_slots // SLOTS_PER_WORD + 1, MOST_WORDS), np.uint64)
         cdef Py_ssize_t node
         cdef int64_t slot
         cdef uint64_t code

@@ -27,6 +27,7 @@ END_NAMES = [
 ]
 """What headers call an edge's two ends, less any "node", "id" or "name"."""
 WEIGHT_NAMES = ("weight", "weights", "edgeweight")
+MOST_GUESSED_COLUMNS = 6
 YEARS = (1900, 2100)
 LEAST_TIMESTAMP = 19_000_000
 """Dates written as 20240131 and Unix times are all above this."""
@@ -137,6 +138,19 @@ def _guess_ends(names: Sequence[str] | None, values: list[list[str]], where: str
         return named
     if len(values) == 2:
         return 0, 1
+    width = len(values)
+    is_square = (
+        width > 3
+        and len(values[0]) > 2
+        and width - len(values[0]) in (0, 1)
+        and all(map(is_number, values[1] + values[-1]))
+    )
+    if is_square or width > MOST_GUESSED_COLUMNS:
+        problem = (
+            f"{where}: no header says which of the {width} columns hold an edge's nodes; "
+            "if this is an adjacency matrix, pass it as scipy.sparse.csr_array(matrix) or save it as Matrix Market"
+        )
+        raise RecordError(problem, *NAME_THE_ENDS)
     if names is not None and names[0] in ("", "Unnamed: 0"):  # the row numbers of pandas or R
         return 1, 2
     first, second, third = map(set, values[:3])

@@ -55,6 +55,11 @@ def _is_inside_words(delimiter: str, line: str) -> bool:
     return '"' not in line and len(words) > 1 and all(delimiter in word.strip(delimiter) for word in words[:2])
 
 
+def _is_cut_in_brackets(cell: str) -> bool:
+    """Whether this is the start of a tuple, such as NetworkX writes for the nodes of a grid."""
+    return re.fullmatch(r"\([\d'][^)]*", cell) is not None
+
+
 def is_filled(line: str) -> bool:
     """Return whether a line is neither blank nor plainly a comment."""
     return bool(line.strip()) and not _PLAIN_COMMENT.match(line.lstrip())
@@ -133,6 +138,11 @@ class EdgeFile:
             self._first_line += 1
         if self._width < 2:
             problem = f"{self._where(sample[0][0])}: expected the two nodes of an edge, but found {sample[0][1][:60]!r}"
+            raise RecordError(problem, NAME_THE_DELIMITER)
+        if any(map(_is_cut_in_brackets, rows[0] if rows else ())):
+            problem = (
+                f"{self._where(self._first_line)}: the delimiter cuts a name in brackets; put such names in quotes"
+            )
             raise RecordError(problem, NAME_THE_DELIMITER)
         choice = self._choice
         if self._has_attributes:

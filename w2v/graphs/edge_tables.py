@@ -1,6 +1,7 @@
 """Reading edges from frames, Parquet and Arrow files, arrays and lists, whose values keep their types."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -71,6 +72,10 @@ class _Table:
         for position, name in enumerate(names):
             if name is None or name == "":
                 raise RecordError(f"{self._place(position // 2)}: a node's name is missing")
+        numbers = {str(name) for name in names if type(name) is int}
+        if numbers and not numbers.isdisjoint(names):
+            twin = min(numbers.intersection(cast(list[str], names)))
+            raise RecordError(f"{self._where} has both {twin} and {twin!r} as nodes; give all the names one type")
         return encoder.ids(names)
 
     def _weights(self, column: Sequence[object]) -> np.ndarray:
@@ -87,15 +92,19 @@ class _Table:
         self._n_rows += len(pairs)
 
 
+def _choose(columns: Columns, names: Sequence[object] | None, where: str, choice: ColumnChoice) -> EdgeColumns:
+    starts = [map(str, _values(column)[:SAMPLE_LINES]) for column in columns]
+    header = None if names is None else list(map(str, names))
+    return choose_columns(header, list(zip(*starts, strict=True)), choice, where)
+
+
 def _read_batches(
     batches: Iterable[Columns], names: Sequence[object] | None, where: str, choice: ColumnChoice, builder: GraphBuilder
 ) -> None:
     table = None
     for columns in batches:
         if table is None:
-            starts = [map(str, _values(column)[:SAMPLE_LINES]) for column in columns]
-            header = None if names is None else list(map(str, names))
-            places = choose_columns(header, list(zip(*starts, strict=True)), choice, where)
+            places = _choose(columns, names, where, choice)
             for note in places.notes:
                 builder.note(note)
             table = _Table(where, places, builder)
@@ -122,8 +131,9 @@ def read_frame(frame: object, choice: ColumnChoice, builder: GraphBuilder) -> No
     _read_batches(batches, None if is_numbered else list(frame.columns), "the table", choice, builder)
 
 
-def read_columnar_file(path: str, file_format: str, choice: ColumnChoice, builder: GraphBuilder) -> None:
-    """Add the rows of a file whose format is "parquet" or "arrow"."""
+@contextmanager
+def _opened(path: str, file_format: str) -> Iterator[tuple[list[str], Iterator[Columns]]]:
+    """The names of the columns of a file whose format is "parquet" or "arrow", and its batches."""
     with random_access(path) as file, explaining_damage(path, file_format):
         if file_format == "parquet":
             table = require("pyarrow.parquet", "tables").ParquetFile(file)
@@ -131,17 +141,32 @@ def read_columnar_file(path: str, file_format: str, choice: ColumnChoice, builde
             parts = table.iter_batches(BATCH_EDGES)
         else:
             schema, parts, _ = open_arrow(file)
-        _read_batches(_arrow_columns(parts), schema.names, path, choice, builder)
+        yield schema.names, _arrow_columns(parts)
+
+
+def read_columnar_file(path: str, file_format: str, choice: ColumnChoice, builder: GraphBuilder) -> None:
+    """Add the rows of a Parquet or Arrow file."""
+    with _opened(path, file_format) as (names, batches):
+        _read_batches(batches, names, path, choice, builder)
+
+
+def has_integer_nodes(path: str, file_format: str, choice: ColumnChoice) -> bool:
+    """Return whether the sources in a Parquet or Arrow file are integers."""
+    with _opened(path, file_format) as (names, batches):
+        columns = next(batches, None)
+        if columns is None:
+            return False
+        return _integers(columns[_choose(columns, names, path, choice).source]) is not None
 
 
 def read_rows(edges: Iterable[Sequence[object]], choice: ColumnChoice, builder: GraphBuilder) -> None:
     """Add a 2-D array with a row for each edge, or any iterable of (source, target) or (source, target, weight)."""
     batches: Iterable[Columns]
     if isinstance(edges, np.ndarray):
-        if edges.ndim != 2 or edges.shape[1] not in (2, 3) or edges.shape[0] == edges.shape[1]:
+        if edges.ndim != 2 or edges.shape[1] not in (2, 3) or edges.shape[0] in (2, edges.shape[1]):
             raise ValueError(
                 f"an array of the shape {edges.shape} is not plainly a row for each edge; pass an adjacency matrix as "
-                "scipy.sparse.csr_array(matrix), and edges as a list of (source, target) or (source, target, weight)"
+                "scipy.sparse.csr_array(matrix), a row of sources and one of targets as array.T, or a list of edges"
             )
         batches = (
             list(np.asarray(edges)[start : start + BATCH_EDGES].T) for start in range(0, len(edges), BATCH_EDGES)
@@ -153,5 +178,9 @@ def read_rows(edges: Iterable[Sequence[object]], choice: ColumnChoice, builder: 
                 raise ValueError(
                     f"edge {number} is {row!r:.60}; all must be (source, target), or all (source, target, weight)"
                 )
+        if rows and isinstance(rows[0][-1], Mapping):  # as NetworkX lists an edge's attributes
+            name = choice.weight_column or "weight"
+            rows = [(source, target, cast(Mapping, more).get(name, 1)) for source, target, more in rows]
+            choice = ColumnChoice(weighted=choice.weighted is not False)
         batches = [list(zip(*rows, strict=True))] if rows else []
     _read_batches(batches, None, "the edges", choice, builder)

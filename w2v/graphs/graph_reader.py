@@ -23,6 +23,7 @@ from w2v.settings import SettingError
 if TYPE_CHECKING:
     import scipy.sparse
 
+COLUMNAR = ("parquet", "arrow")
 MATRIX_MARKET = b"%matrixmarket"
 """The start of that format, after one or two percent signs: Network Repository's files have just one."""
 
@@ -79,7 +80,7 @@ def read_graph(
         or without a header a third column of numbers.
     nodes : iterable, optional
         All the nodes, isolated ones too, in the order wanted. They name a matrix's rows, and are matched to the names
-        in a text file by their spelling. By default nodes are in the order of their first appearance.
+        in a file by their spelling. By default nodes are in the order of their first appearance.
     source_column, target_column : str or int, optional
         The names of the columns of an edge's two nodes, or their numbers from 1. By default they are found by usual
         names, such as "source" and "target", or else are the first two.
@@ -153,14 +154,18 @@ def _from_files(
     files: list[str], reading: Reading, listed: list[Hashable] | None, directed: bool | None, choice: ColumnChoice
 ) -> Graph:
     formats = [format_of(file) for file in files]
-    is_text = not {"parquet", "arrow"}.intersection(formats)
-    spellings = list(map(str, listed)) if listed is not None and is_text else listed
+    is_text = not files or formats[0] not in COLUMNAR
+    spellings = listed
+    if listed is not None and is_text:
+        spellings = list(map(str, listed))
+    elif listed is not None and edge_tables.has_integer_nodes(files[0], formats[0], choice):
+        spellings = [int(node) if isinstance(node, str) and node.isdecimal() else node for node in listed]
     if spellings is not None and len(set(spellings)) < len(spellings):
         raise SettingError("nodes", "must list each node once")
 
     with GraphBuilder(from_keys(spellings or ())) as builder:
         for file, file_format in zip(files, formats, strict=True):
-            if file_format in ("parquet", "arrow"):
+            if file_format in COLUMNAR:
                 edge_tables.read_columnar_file(file, file_format, choice, builder)
                 continue
             blocks = read_line_blocks(file, reading.encoding, long_tokens=True)

@@ -33,7 +33,8 @@ LEAST_TOKENS = 1_000_000
 MOST_EPOCHS = 20
 MOST_POLISHED_NODES = 500_000
 """Polishing copies the vectors, which would take more memory than a large graph does."""
-_NUMBERED_EDGE = re.compile(r"\d+[ \t,;]+\d+([ \t,;]+\d*\.\d+)?")
+_PLAIN_EDGE = re.compile(r"\d+[ \t,;]+\d+([ \t,;]+\d*\.\d+)?|\S+ \S+ \{('.*)?\}")
+"""Two whole numbers and perhaps a fraction, or what NetworkX writes."""
 
 logger = logging.getLogger(__name__)
 
@@ -57,11 +58,11 @@ def _starts_like_edges(path: str) -> bool:
     lines = [line for line in lines if line and not line.startswith(("#", "%"))]
     if is_matrix_market(start):
         return True
-    if len(lines) < FEWEST_EDGES:
-        return False
-    if all(map(_NUMBERED_EDGE.fullmatch, lines[1:])):
+    if len(lines) >= FEWEST_EDGES and all(map(_PLAIN_EDGE.fullmatch, lines[1:])):
         return True
-    header = re.split(r"[\t,;]", lines[0].lower())
+    if not lines:
+        return False
+    header = [name for name in re.split(r"[\t,;]", lines[0].lower().replace('"', "")) if name not in ("", "weight")]
     return len(header) in (2, 3) and "text" not in header and named_ends(header) is not None
 
 

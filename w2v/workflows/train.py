@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
     model: Model
     text: AnyCorpus
     """The corpus as it was opened, whose `report` says what its preparation did."""
-    finding: str | None
+    how_prepared: str | None
     """Why and how "auto" prepared the text, if it did."""
     recipe: defaults.Recipe | None
     """What "auto" chose."""
@@ -136,7 +136,6 @@ def run_training(
     walks = None
     if graph_input.is_graph(corpus, name, settings):
         walks, name, settings = graph_input.graph_job(corpus, name, settings, phrases, weights)
-        corpus = walks
     given, text_options = split_text_options(settings)
     given = reusable_settings(given)
     is_automatic = name == "auto"
@@ -146,25 +145,34 @@ def run_training(
         say(verbose, graph_input.describe(walks))
     if not is_automatic:
         check(untrained)
-    source, given, text, finding = open_input(
-        corpus, name, untrained, given, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
+    source, given, text, how_prepared = open_input(
+        corpus if walks is None else walks,
+        name,
+        untrained,
+        given,
+        text_options,
+        weights=weights,
+        phrases=phrases,
+        is_automatic=is_automatic,
     )
+    if walks is not None:
+        text = corpus  # so that the graph is let go before the model is saved
     was_asked = isinstance(corpus, PreparedText) or bool(text_options.keys() - {"encoding"})
-    if finding is not None:
-        say(verbose, f"Preparing the corpus: {finding}. {TO_CHOOSE_OTHERWISE if was_asked else TO_LEAVE_AS_IT_IS}")
+    if how_prepared is not None:
+        say(verbose, f"Preparing the corpus: {how_prepared}. {TO_CHOOSE_OTHERWISE if was_asked else TO_LEAVE_AS_IT_IS}")
 
-    asked_text = text if was_asked or finding is None else None
+    asked_text = text if was_asked or how_prepared is None else None
     advice = without_advice() if text_options.get("prepare") is False else nullcontext()
     with advice, naming_earlier_defaults(given, asked_text, phrases, is_automatic):
         if not is_automatic:
             model = new_model(name, **given)
             with model.checking_keys(check_keys), reporting(model, verbose) as progress:
                 model.learn(source, progress)
-            return Outcome(model, text, finding, None)
+            return Outcome(model, text, how_prepared, None)
 
         assert isinstance(untrained, Word2Vec)
         model, recipe = _train_automatically(source, untrained, given, check, check_keys, verbose)
-        return Outcome(model, text, finding, recipe)
+        return Outcome(model, text, how_prepared, recipe)
 
 
 def _train_automatically(
