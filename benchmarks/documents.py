@@ -46,7 +46,8 @@ def methods(pretrained: Path | None) -> dict[str, Method]:
         "LSA": partial(own_documents, "lsa"),
         "LSA, `--dim 300 --min-count 2 --stem`": partial(own_documents, "lsa", vector_size=300, min_count=2, stem=True),
         "Doc2Vec": partial(own_documents, "doc2vec"),
-        "Doc2Vec, `--dbow --epochs 40`": partial(own_documents, "doc2vec", dm=0, epochs=40),
+        "Doc2Vec, `--no-dbow-words`": partial(own_documents, "doc2vec", dbow_words=0),
+        "Doc2Vec at gensim's defaults, `--dm --epochs 10`": partial(own_documents, "doc2vec", dm=1, epochs=10),
         "Words from the same text": partial(word_means, None, "auto"),
         "Words from the same text, `--weights sif`": partial(word_means, None, "sif"),
     }

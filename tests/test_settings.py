@@ -27,7 +27,7 @@ OWN_DEFAULTS = {
     "glove": {"window": 15, "epochs": 15, "alpha": 0.05, "sample": 1e-4},
     "ppmi-svd": {"vector_size": None, "sample": 1e-4, "power": None},
     "lsa": {"vector_size": None},
-    "doc2vec": {"epochs": 10},
+    "doc2vec": {"epochs": 10, "dm": 1, "dbow_words": 0},
     "pairs": {"negative": 15},
     "dependency": {"negative": 15},
 }

@@ -315,8 +315,15 @@ FINISHING = table(
     Setting("affixes", 0, SWITCH, "", "Tie words to their bases by learnt affixes; n-grams serve only unseen words."),
 )
 DOCUMENTS = table(
-    Setting("dm", 1, SWITCH, "--dbow", "Train PV-DM, and not PV-DBOW.", "doc2vec: train PV-DBOW instead of PV-DM."),
-    Setting("dbow_words", 0, SWITCH, "--dbow-words", "doc2vec: with PV-DBOW, train the words by skip-gram too."),
+    Setting("dm", 0, SWITCH, "--dm", "doc2vec: train PV-DM instead of PV-DBOW."),
+    Setting(
+        "dbow_words",
+        1,
+        SWITCH,
+        "--no-dbow-words",
+        "With PV-DBOW, train the words by skip-gram too.",
+        "doc2vec: leave the words' vectors random, which is quicker.",
+    ),
     Setting("dm_mean", None, SWITCH, "", "doc2vec: PV-DM averages its vectors; another name for cbow_mean."),
     Setting("dm_concat", 0, SWITCH, "--dm-concat", "doc2vec: PV-DM concatenates its vectors."),
     Setting("dm_tag_count", 1, _whole(1, MAX_OFFSET), "", "doc2vec: the tags of each document, if concatenated."),

@@ -220,12 +220,26 @@ def test_held_out_text_needs_the_corpuss_tags():
 def test_the_command_keeps_each_row_whole_and_saves_the_preparation(run, tmp_path):
     rows = [f"{' '.join(words[:20]).upper()}. {' '.join(words[20:]).title()}!\n" for words, _ in DOCUMENTS]
     (tmp_path / "a.csv").write_text("text\n" + "".join(rows))
-    run("train", "a.csv", "-o", "a.w2v", "--model", "doc2vec", "--dbow", "--sample", 0, "--dim", 12)
-    assert "leaves random" in run("train", "a.csv", "-o", "a.vec", "--model", "doc2vec", "--dbow", fails=True)
+    run("train", "a.csv", "-o", "a.w2v", "--model", "doc2vec", "--sample", 0, "--dim", 12)
+    assert "leaves random" in run("train", "a.csv", "-o", "a.vec", "--model", "doc2vec", "--no-dbow-words", fails=True)
     model = w2v.load(tmp_path / "a.w2v")
     assert model.describe()["documents"] == 60
     assert np.array_equal(model.infer_vector(rows[1]), model.infer_vector(DOCUMENTS[1].words))
     assert np.array_equal(model.infer_vectors(tmp_path / "a.csv"), model.infer_vectors(DOCUMENTS))
+
+
+def test_by_name_a_small_corpus_gets_pv_dbow_and_many_epochs(capsys):
+    model = w2v.train(DOCUMENTS, "doc2vec", vector_size=12)
+    assert (model.dbow, model.trains_words, len(model.history)) == (True, True, 40)
+    assert "PV-DBOW for 40 epochs" in capsys.readouterr().err
+    chosen = w2v.train(DOCUMENTS, "doc2vec", dm_mean=0, epochs=2)
+    assert (chosen.dm, len(chosen.history)) == (True, 2)
+
+
+def test_by_name_a_document_without_known_words_is_no_answer():
+    unknown = [TaggedDocument(["once"], ["rare"]), TaggedDocument([], ["empty"])]
+    model = w2v.train(unknown + DOCUMENTS, "doc2vec", vector_size=12, epochs=2)
+    assert set(dict(w2v.Documents(model).similar_batch([0], 100)[0])) == set(range(1, 60))
 
 
 def test_tagged_documents_have_their_phrases_joined():
@@ -266,7 +280,7 @@ def test_gensims_files_infer_and_train_on(variant, tmp_path):
         (lambda: Doc2Vec(DOCUMENTS, **SMALL).infer_vector(["a"], epochs=-1), SettingError, "epochs"),
         (lambda: Doc2Vec(DOCUMENTS, **SMALL).quantize(retrain=DOCUMENTS), ValueError, "cannot retrain"),
         (lambda: w2v.train(DOCUMENTS, "doc2vec", mpi=True), SettingError, "mpi does not apply"),
-        (lambda: w2v.train(DOCUMENTS, "doc2vec", dbow_words=1), SettingError, "needs PV-DBOW"),
+        (lambda: w2v.train(DOCUMENTS, "doc2vec", dm=1, dbow_words=1), SettingError, "needs PV-DBOW"),
         (lambda: w2v.train(DOCUMENTS, "doc2vec", dm=0, dm_concat=1), SettingError, "does not apply to PV-DBOW"),
     ],
 )

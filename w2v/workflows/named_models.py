@@ -18,6 +18,7 @@ ALL_CORES = -1
 SUBWORD_DEFAULTS = {"alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5}  # fastText's
 NONE_IS_NOT_GIVEN = ("subwords", "hs", "init", "freeze", "position_weights", "structured", "sg")
 OF_SUBWORDS = ("min_n", "max_n", "bucket", "splitter")
+OF_PV_DM = ("dm_concat", "dm_mean", "cbow_mean")
 USUAL_NGRAMS = (4, 5)
 """The lengths of the shortest and the longest n-gram that "auto" gives most languages."""
 WITHOUT_EFFECT = frozenset({"word_ngrams"})  # FastText takes it for programs written for gensim
@@ -122,6 +123,9 @@ def new_model(name: str, /, **given: object) -> Model:
         raise _unknown_setting(min(unknown), name, kind)
 
     if issubclass(model_class, models.Word2Vec):
+        if name == "doc2vec":  # the class has gensim's default, PV-DM, which learns far less from most corpora
+            settings.setdefault("dm", int(any(settings.get(each) is not None for each in OF_PV_DM)))
+            settings.setdefault("dbow_words", 0 if settings["dm"] else 1)
         _refuse_without_effect(name, kind, settings)
         settings = {**kind.usual, **_window_model_defaults(has_fasttext_defaults, settings), **kind.implied, **settings}
     if "min_alpha" in known and "alpha" in settings:
@@ -170,11 +174,11 @@ def _refuse_without_effect(name: str, kind: ModelKind, settings: GivenSettings) 
 
 
 def _refuse_unused_by_doc2vec(settings: GivenSettings) -> None:
-    if settings.get("dm", 1):
+    if settings["dm"]:
         if settings.get("dbow_words"):
-            raise SettingError("dbow_words", "needs PV-DBOW, which --dbow or dm=0 chooses")
+            raise SettingError("dbow_words", "needs PV-DBOW, and does not apply to PV-DM")
         return
-    for setting in "dm_concat", "dm_mean", "cbow_mean":
+    for setting in OF_PV_DM:
         if settings.get(setting) is not None:
             raise SettingError(setting, "does not apply to PV-DBOW")
     if "window" in settings and not settings.get("dbow_words"):

@@ -168,7 +168,7 @@ def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
     if model.schema.kind == "Doc2Vec" and not cast("models.Doc2Vec", model).trains_words:
         raise ValueError(
             f"the format {file_format} holds only the words' vectors, which PV-DBOW leaves random; "
-            "write a .w2v file, or train with --dbow-words"
+            "write a .w2v file, or train the words too"
         )
     vectors = _word_vectors(model)
     if file_format == "fasttext" and not isinstance(vectors, FastTextKeyedVectors):

@@ -164,6 +164,10 @@ def run_training(
     asked_text = text if was_asked or how_prepared is None else None
     advice = without_advice() if text_options.get("prepare") is False else nullcontext()
     with advice, naming_earlier_defaults(given, asked_text, phrases, is_automatic):
+        if name == "doc2vec":
+            from w2v.workflows.document_training import train_doc2vec  # other models need not wait for this one
+
+            return Outcome(train_doc2vec(source, given, check_keys, verbose), text, how_prepared, None)
         if not is_automatic:
             model = new_model(name, **given)
             with model.checking_keys(check_keys), reporting(model, verbose) as progress:
