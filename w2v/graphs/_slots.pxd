@@ -1,12 +1,17 @@
 from libc.stdint cimport int64_t, uint32_t
 
 
+cdef inline uint32_t advance(uint32_t value, uint32_t wanted, uint32_t half) noexcept nogil:
+    """`half` if the value is at most `wanted`, and else 0. A comparison would become a branch, and be mispredicted."""
+    return half & ~((<int64_t>wanted - <int64_t>value) >> 63)
+
+
 cdef inline int64_t last_at_most(const uint32_t* values, int64_t start, int64_t size, uint32_t wanted) noexcept nogil:
     """The last place in a rising stretch whose value is at most `wanted`, or else its first. It must not be empty."""
     cdef int64_t half
     while size > 1:
         half = size >> 1
-        start += half if values[start + half] <= wanted else 0  # a selection: a branch would be mispredicted
+        start += advance(values[start + half], wanted, half)
         size -= half
     return start
 

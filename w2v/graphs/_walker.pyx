@@ -15,7 +15,7 @@ cimport cython
 from libc.stdint cimport UINT32_MAX, int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
-from w2v.graphs._slots cimport last_at_most, slot_of
+from w2v.graphs._slots cimport advance, last_at_most, slot_of
 from w2v.kernels._bits cimport below, end_bit, mix, random_at
 from w2v.kernels._simd cimport prefetch
 
@@ -34,7 +34,7 @@ cdef struct Lane:
     uint32_t* next_token
     uint32_t* stop
     int64_t first_slot      # of `node`
-    int64_t slot            # the one that is proposed, or the start of what is left to search
+    int64_t slot            # the one that is proposed
     double height           # the least bias that this trial accepts
     uint32_t degree
     uint32_t previous_degree
@@ -42,7 +42,6 @@ cdef struct Lane:
     uint32_t previous
     uint32_t proposed
     uint32_t trials         # that have failed at this step
-    uint32_t to_search
     bint has_previous
     bint accepted
 
@@ -252,6 +251,9 @@ cdef class Walker:
         """Accept the proposals of the favoured kind, far or common. The lanes' searches take their steps in turn."""
         cdef bint favours_far = self.far_bias > 1
         cdef uint64_t codes[LANES]
+        cdef const uint32_t* places[LANES]
+        cdef uint32_t sizes[LANES]
+        cdef uint32_t wanted[LANES]
         cdef uint64_t bits
         cdef uint32_t half
         cdef uint32_t longest = 0
@@ -268,20 +270,18 @@ cdef class Walker:
             lanes[n_searching] = lane
             n_searching += 1 if self.filter_word(codes[i])[0] & bits == bits else 0
         for i in range(n_searching):
-            lane = lanes[i]
-            lane.slot = self.offsets[lane.previous]
-            lane.to_search = lane.previous_degree
-            longest = max(longest, lane.to_search)
+            places[i] = self.neighbours + self.offsets[lanes[i].previous]
+            sizes[i] = lanes[i].previous_degree
+            wanted[i] = lanes[i].proposed
+            longest = max(longest, sizes[i])
         while longest > 1:
             longest -= longest >> 1
             for i in range(n_searching):
-                lane = lanes[i]
-                half = lane.to_search >> 1
-                lane.slot += half if self.neighbours[lane.slot + half] <= lane.proposed else 0
-                lane.to_search -= half
+                half = sizes[i] >> 1
+                places[i] += advance(places[i][half], wanted[i], half)
+                sizes[i] -= half
         for i in range(n_searching):
-            lane = lanes[i]
-            lane.accepted = (self.neighbours[lane.slot] == lane.proposed) != favours_far
+            lanes[i].accepted = (places[i][0] == wanted[i]) != favours_far
 
     cdef inline bint arrive(self, Lane* lane, uint32_t node) noexcept nogil:
         """Add a node to the walk. Returns whether the walk goes on."""
