@@ -32,9 +32,9 @@ def read_invoices(path: Path) -> pd.DataFrame:
     return rows[is_sale].drop_duplicates(["InvoiceNo", "StockCode"])
 
 
-def sessions_of(rows: pd.DataFrame, features: dict[str, list[str]] | None = None) -> w2v.Sessions:
+def sessions_of(rows: pd.DataFrame, words: tuple[str, ...] = ()) -> w2v.Sessions:
     """Return each invoice as a session."""
-    return w2v.Sessions(rows, by="InvoiceNo", item="StockCode", order="InvoiceDate", features=features)
+    return w2v.Sessions(rows, by="InvoiceNo", item="StockCode", order="InvoiceDate", words=words)
 
 
 def with_range(values: list[float]) -> str:
@@ -46,8 +46,7 @@ def score_models(rows: pd.DataFrame, rounds: int, workers: int) -> list[str]:
     """Print the scores of each way to get a model, and return the targets that were missed."""
     log = sessions_of(rows)
     past, _ = log.split(SPLIT)
-    titles = w2v.read_features(rows, item="StockCode", words="Description")
-    past_with_titles, _ = sessions_of(rows, titles).split(SPLIT)
+    past_with_titles, _ = sessions_of(rows, ("Description",)).split(SPLIT)
     dates = rows["InvoiceDate"].str[:10]
     last_dates = sorted(set(dates[dates < SPLIT]))[-DAYS_OF_UPDATES:]
     days = [sessions_of(rows[dates == date]) for date in last_dates]
@@ -69,7 +68,7 @@ def score_models(rows: pd.DataFrame, rounds: int, workers: int) -> list[str]:
         note("full run with titles", model, seconds)
         seconds, model = timed(partial(train, before_updates))
         note("no update", model, seconds)
-        times = [timed(partial(model.update, day))[0] for day in days]
+        times = [timed(partial(model.update, day, earlier=log))[0] for day in days]
         note("daily updates", model, mean(times))
 
     print_header(["Method", "Hit rate at 10", "NDCG", "Coverage", "Seconds for a run"])

@@ -57,8 +57,7 @@ def test_scores_come_with_baselines_and_an_update_uses_the_test_up(run, shop):
     assert (scores["shop.w2v"]["sessions"], scores["co-occurrence"]["hit_rate"]) == (144, 1)
 
     Path("day.csv").write_text("order,sku,time\n" + "".join(f"{i // 2},0{i % 2}7,01/04/2024\n" for i in range(10)))
-    assert "pass --month-first" in run("update", "shop.w2v", "day.csv", *COLUMNS, "-o", "shop.w2v", fails=True)
-    assert "2 are new" in run("update", "shop.w2v", "day.csv", *COLUMNS, "--day-first", "-o", "shop.w2v")
+    assert "2 are new" in run("update", "shop.w2v", "day.csv", *COLUMNS, "--earlier", "log.csv", "-o", "shop.w2v")
     assert "up to 2024-04-01" in run("evaluate", "shop.w2v", "--log", "log.csv", *COLUMNS, fails=True)
 
 
@@ -73,3 +72,37 @@ def test_mistakes_name_their_flags(run, shop):
     assert "needs --by and --item" in run("train", "log.csv", "--item", "sku", "-o", "m.w2v", fails=True)
     assert "--stem is for text" in run("train", "log.csv", *COLUMNS, "--stem", "-o", "m.w2v", fails=True)
     assert "give --by and --item" in run("update", "shop.w2v", "log.csv", "-o", "m.w2v", fails=True)
+
+
+@pytest.mark.parametrize("named", [(), ("--features", "log.csv")])
+def test_features_from_the_log_stop_at_the_split(run, named):
+    rows = ["9,a,later,3", "9,future,early,3", "1,a,early,1", "1,b,early,1", "2,b,,2", "2,a,,2"]
+    Path("log.csv").write_text("\n".join(["order,sku,title,time", *rows]))
+    run("train", "log.csv", *COLUMNS, *SMALL, *named, "--before", 3, "--feature-words", "title", "-o", "m.w2v")
+    assert w2v.load("m.w2v").to_fields()["item_features"]["of_items"] == {"a": ["early"], "b": ["early"]}
+
+
+def test_sessions_are_kept_only_with_the_flag(run, shop):
+    assert "remembered" not in run("info", "shop.w2v")
+    run("train", "log.csv", *COLUMNS, *SMALL, "--remember", "-o", "private.w2v")
+    assert "remembered" in run("info", "private.w2v")
+
+
+def test_unknown_exclusions_stop_nothing_but_lost_zeros_do(run, shop):
+    Path("unknown.txt").write_text("withdrawn\n")
+    Path("bare.txt").write_text("011\n12\n")
+    assert "011" in run("recommend", "shop.w2v", "010", "--exclude", "unknown.txt")
+    assert "no item of" in run("recommend", "shop.w2v", "010", "--only", "unknown.txt", fails=True)
+    assert "model has '012'" in run("recommend", "shop.w2v", "010", "--exclude", "bare.txt", fails=True)
+
+
+def test_a_catalogue_may_have_another_encoding_than_the_log(run):
+    Path("log.csv").write_text("order,sku,time\n1,é,1\n1,b,1\n", encoding="utf-8-sig")
+    Path("items.csv").write_text("sku,title\né,café\nb,café\n", encoding="cp1252")
+    train = ("train", "log.csv", *COLUMNS, *SMALL, "--features", "items.csv", "--feature-words", "title", "-o", "m.w2v")
+    assert "--feature-encoding" in run(*train, fails=True)
+    for flag in ("--feature-encoding", "--encoding"):
+        run(*train, flag, "cp1252")
+        model = w2v.load("m.w2v")
+        assert set(model.wv.index_to_key) == {"é", "b"}
+        assert model.to_fields()["item_features"]["names"] == ["café"]

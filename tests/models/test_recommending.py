@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import w2v
+from w2v.models.callbacks import CallbackAny2Vec
 from w2v.training.item_features import RIDGE, ItemFeatures
 from w2v.vectors import search
 from w2v.vectors.recommending import UnknownHistoryWarning
@@ -29,6 +30,17 @@ def planted(n_baskets, seed=0):
     """Items 100 to 299 in aisles of ten, of which those that end with 9 are never bought."""
     random = np.random.default_rng(seed)
     return [10 * aisle + random.permutation(9)[:4] for aisle in random.integers(10, 30, size=n_baskets)]
+
+
+class Interrupter(CallbackAny2Vec):
+    def __init__(self, at_epoch):
+        self.at_epoch = at_epoch
+        self.epochs_begun = 0
+
+    def on_epoch_begin(self, model):
+        self.epochs_begun += 1
+        if self.epochs_begun == self.at_epoch:
+            raise KeyboardInterrupt
 
 
 def keys(answer):
@@ -132,17 +144,20 @@ def test_an_item_that_was_never_bought_is_asked_for_and_recommended(settings, tm
     model = w2v.load(tmp_path / "model.w2v", mmap="r")
     assert {key[:2] for key in keys(model.recommend(159, 5))} == {"15"}
     assert "159" in keys(model.recommend([150, 151], 9))
-    model.add_items({"novelty": ["aisle=20", "unheard of"], "oddity": ["also unheard of"]})
+    model.add_items({"novelty": ["aisle=20", "unheard of"]})
     model.update(log_of(planted(50, seed=1), START + 2 * DAY))
     model = pickle.loads(pickle.dumps(model))
     assert "novelty" in keys(model.recommend([200, 201], 10))
-    assert "oddity" not in model.wv
 
 
 def test_features_are_trained_and_survive_a_checkpoint(tmp_path):
     log = log_of(planted(300), features=FEATURES)
-    whole = w2v.train(log, checkpoint=tmp_path / "run.w2v", **SMALL)
-    resumed = w2v.train(log, checkpoint=tmp_path / "run.w2v", resume=True, **SMALL)
+    whole = w2v.train(log, callbacks=[Interrupter(None)], **SMALL)
+    with pytest.raises(KeyboardInterrupt):
+        w2v.train(log, checkpoint=tmp_path / "run.w2v", callbacks=[Interrupter(4)], **SMALL)
+    counter = Interrupter(None)
+    resumed = w2v.train(log, checkpoint=tmp_path / "run.w2v", resume=True, callbacks=[counter], **SMALL)
+    assert 0 < counter.epochs_begun < SMALL["epochs"]
     np.testing.assert_allclose(resumed.wv.vectors, whole.wv.vectors, atol=1e-4)
     assert np.abs(whole.to_fields()["item_features"]["vectors"]).min(axis=1).all()
 
@@ -163,11 +178,12 @@ def test_the_estimate_is_a_ridge_regression():
 
 def test_rare_counts_add_up_through_saving_and_loading(tmp_path):
     path = tmp_path / "model.w2v"
-    w2v.train(log_of([*planted(500), [100, "rare"]]), min_count=4, **SMALL).save(path)
+    log = log_of([*planted(500), [100, "rare"]])
+    w2v.train(log, min_count=4, **SMALL).save(path)
     for day in (1, 2, 3):
         model = w2v.load(path)
         assert "rare" not in model.wv
-        model.update(log_of([[101, "rare"]], START + day * DAY))
+        model.update(log_of([[101, "rare"]], START + day * DAY), earlier=log)
         model.save(path)
     assert model.wv.get_vecattr("rare", "count") == 4
     assert "rare" not in model.rare_counts
@@ -178,13 +194,14 @@ def test_updates_learn_the_new_and_keep_the_old(model, log):
     model = copy.deepcopy(model)
     model.wv.vectors_lockf = np.where(np.array(model.wv.index_to_key) == "200", 0, 1)
     frozen = model.wv["200"]
-    model.update([["100", "101"]])
+    model.update([["100", "101"]], earlier=log)
     np.testing.assert_array_equal(model.wv["200"], frozen)
     model.wv.vectors_lockf = np.ones(1)
     for _ in range(15):
-        model.update([[301, 302, 303], [303, 301, 302]] * 5)
+        model.update([[301, 302, 303], [303, 301, 302]] * 5, earlier=log)
     assert set(keys(model.recommend(301, 2))) == {"302", "303"}
-    assert w2v.evaluate_recommendations(model, log, k=6)[0].hit_rate > 0.95
+    with pytest.warns(UserWarning, match="rows without times"):
+        assert w2v.evaluate_recommendations(model, log, START + 60 * 1800, k=6)[0].hit_rate > 0.95
 
 
 def test_gensims_update_forgets_rare_counts_but_ours_can_be_told_the_past():
@@ -206,7 +223,7 @@ def test_an_update_whose_ids_have_lost_their_zeros_changes_nothing():
 
 @pytest.mark.parametrize("settings", [{"subwords": True, "bucket": 100}, {"hs": 1}, {"structured": True}])
 def test_other_models_are_updated_too(settings):
-    model = w2v.train(log_of(planted(200)), **SMALL, **settings)
+    model = w2v.train(log_of(planted(200), remember=True), **SMALL, **settings)
     model.update(log_of([["new", "newer"]] * 5, START + DAY))
     assert np.isfinite(model.wv["new"]).all()
     assert model.describe()["remembered sessions"] == 205
@@ -216,3 +233,115 @@ def test_other_models_are_updated_too(settings):
 def test_features_are_never_ignored(settings):
     with pytest.raises(ValueError, match="features"):
         w2v.train(log_of(planted(200), features=FEATURES), **SMALL, **settings)
+
+
+@pytest.mark.parametrize("remember", [False, True])
+def test_files_and_pickles_hold_sessions_only_on_request(remember, tmp_path):
+    log = log_of(planted(200), remember=remember)
+    model = w2v.train(log, checkpoint=tmp_path / "run.w2v", **SMALL)
+    model.update(log_of(planted(5), START + DAY), earlier=log)
+    model.save(tmp_path / "model.w2v")
+    for name in ("run.w2v", "model.w2v"):
+        assert (b"remembered_sessions" in (tmp_path / name).read_bytes()) == remember
+    assert (pickle.loads(pickle.dumps(model)).remembered_sessions is not None) == remember
+
+
+def test_the_whole_log_is_replayed_as_the_earlier_is_and_having_neither_is_said(model, log, caplog):
+    past, new = log.split()
+    from_past, from_whole, from_nothing = (copy.deepcopy(model) for _ in range(3))
+    from_past.update(new, earlier=past)
+    from_whole.update(new, earlier=log)
+    np.testing.assert_array_equal(from_whole.wv.vectors, from_past.wv.vectors)
+    assert not caplog.text
+    from_nothing.update(new)
+    assert "nothing to replay" in caplog.text
+    assert not np.array_equal(from_nothing.wv.vectors, model.wv.vectors)
+
+
+def test_rows_without_times_are_not_taken_for_earlier_ones(model, log, tmp_path):
+    unordered = w2v.Sessions(pd.DataFrame({"order": 1, "item": [100, 101]}), by="order", item="item")
+    for learn in (
+        lambda copied: copied.update(unordered),
+        lambda copied: copied.update([["100", "101"]]),
+        lambda copied: copied.train([["100", "101"]], total_examples=1, epochs=1),
+    ):
+        copied = copy.deepcopy(model)
+        learn(copied)
+        copied.save(tmp_path / "model.w2v")
+        with pytest.raises(ValueError, match="rows without times"):
+            w2v.evaluate_recommendations(w2v.load(tmp_path / "model.w2v"), log)
+
+
+def test_nothing_strips_sessions_of_their_times(log):
+    with pytest.raises(TypeError, match="would lose the times"):
+        w2v.Weighted(log, np.ones(len(log)))
+    with pytest.raises(TypeError, match="would lose the times"):
+        w2v.encode(log)
+
+
+@pytest.mark.parametrize("new_items", [[100, 101], [100, "new"]])
+@pytest.mark.parametrize(
+    ("features", "settings"),
+    [
+        (None, {}),
+        (FEATURES, {"polish": True}),
+        (None, {"subwords": True, "bucket": 100, "affixes": True}),
+        (None, {"subwords": True, "bucket": 100, "affixes": False}),
+        (None, {"hs": 1}),
+    ],
+)
+def test_an_interrupted_update_can_be_repeated(features, settings, new_items):
+    def interrupt_at_the_end(done, _tokens):
+        if done >= 1:
+            raise KeyboardInterrupt
+
+    log = log_of(planted(200), features=features, remember=True)
+    day = log_of([new_items] * 9, START + DAY)
+    model = w2v.train(log, **SMALL, **settings)
+    undisturbed = copy.deepcopy(model)
+    with pytest.raises(KeyboardInterrupt):
+        model.update(day, progress=interrupt_at_the_end)
+    assert model.describe() == undisturbed.describe()
+    assert model.history == undisturbed.history
+    assert model.wv.most_similar(100) == undisturbed.wv.most_similar(100)
+    model.update(day)
+    undisturbed.update(day)
+    np.testing.assert_array_equal(model.wv.expandos["count"], undisturbed.wv.expandos["count"])
+    np.testing.assert_array_equal(model.wv.vectors, undisturbed.wv.vectors)
+
+
+def test_a_date_that_is_given_twice_is_named(model, caplog):
+    model = copy.deepcopy(model)
+    day = log_of([[100, 101]], START + 9 * DAY)
+    model.update(day)
+    assert "count twice" not in caplog.text
+    model.update(day)
+    assert "count twice" in caplog.text
+
+
+def test_new_items_features_are_read_as_in_training_or_refused(caplog):
+    features = {item: [f"aisle{item // 10}"] for item in range(100, 300)}
+    model = w2v.train(log_of(planted(300), features=features), **SMALL)
+    model.update(log_of(planted(5), START + DAY, features={"unsold": ["aisle20"], "odd": ["unheard"]}))
+    assert "such as 'odd', have no vectors" in caplog.text
+    model.add_items({"typed": ["Aisle20", "brand=none"]})
+    assert "'brand=none'" in caplog.text
+    np.testing.assert_allclose(model.wv["typed"], model.wv["unsold"])
+    with pytest.raises(ValueError, match=r"'oddity' shares none.*column=value"):
+        model.add_items({"fine": ["aisle20"], "oddity": ["Acme"]})
+    assert "fine" not in model.wv
+    with pytest.raises(ValueError, match="no item that was bought has features"):
+        w2v.train(log_of(planted(50), features={"other": ["aisle20"]}), **SMALL)
+
+
+def test_a_filter_that_cannot_be_what_was_meant_is_refused():
+    model = w2v.train(log_of([["00037", "00038", "12345"]] * 20), **SMALL)
+    for filters in ({"exclude": [37]}, {"only": ["37", 12345]}, {"only": w2v.KeyFilter([37.0])}):
+        with pytest.raises(ValueError, match="where the model has '00037'"):
+            model.recommend("00038", **filters)
+    stock = pd.DataFrame({"sku": ["00037", "00099"]})
+    assert keys(model.recommend("00038", only=stock["sku"])) == ["00037"]
+    with pytest.raises(TypeError, match="not a whole table"):
+        model.recommend("00038", only=stock)
+    with pytest.raises(TypeError, match="not a whole table"):
+        w2v.KeyFilter(stock)

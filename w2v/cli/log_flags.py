@@ -1,5 +1,6 @@
 """The flags that make a table a log of sessions, for every command that reads one."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,11 +28,23 @@ class LogFlags(NamedTuple):
     feature_item: str | None = None
     tags: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    feature_encoding: str | None = None
+    remember: bool = False
 
     @property
     def is_given(self) -> bool:
         """Whether any of the flags was."""
         return self != LogFlags()
+
+    def with_dates_as(self, day_first: bool | None) -> "LogFlags":
+        """Return these flags with the order of day and month that a model's log had, unless the user gave one."""
+        if self.day_first is not None or not self.is_given:
+            return self
+        return self._replace(day_first=day_first)
+
+    def without_features(self) -> "LogFlags":
+        """Return only the flags that say how to read the sessions."""
+        return LogFlags(self.by, self.item, self.order, self.gap, self.day_first)
 
     def open(self, paths: Sequence[str], reading: "Reading") -> "Sessions":
         """Read the log from these files and folders."""
@@ -46,7 +59,8 @@ class LogFlags(NamedTuple):
             order=self.order,
             gap=self.gap,
             day_first=self.day_first,
-            features=self._read_features(paths, reading),
+            remember=self.remember,
+            **self._feature_arguments(paths, reading),
             **_file_arguments(reading),
         )
         if self.before is None:
@@ -54,20 +68,31 @@ class LogFlags(NamedTuple):
         past, _ = sessions.split(self.before)
         return past
 
-    def _read_features(self, paths: Sequence[str], reading: "Reading") -> dict[str, list[str]] | None:
+    def _feature_arguments(self, paths: Sequence[str], reading: "Reading") -> options.Arguments:
+        from w2v.records.errors import RecordError, Remedy
         from w2v.records.logs import read_features
 
         if not self.tags and not self.words:
-            if self.features or self.feature_item:
+            if self.features or self.feature_item or self.feature_encoding:
                 raise click.UsageError("name the columns of --features with --feature-tags or --feature-words")
-            return None
+            return {}
         item = self.feature_item or self.item
         assert item is not None
-        if self.features is not None:
-            return read_features(self.features, item=item, tags=self.tags, words=self.words, encoding=reading.encoding)
-        if "-" in paths:
-            raise click.UsageError("standard input cannot be read twice, so give the features' table as --features")
-        return read_features(list(paths), item=item, tags=self.tags, words=self.words, **_file_arguments(reading))
+        if self.features is None:
+            if item != self.item or self.feature_encoding:
+                raise click.UsageError("--feature-item and --feature-encoding describe the file of --features")
+            return {"tags": self.tags, "words": self.words}
+        if item == self.item and [os.path.realpath(self.features)] == list(map(os.path.realpath, paths)):
+            return {"tags": self.tags, "words": self.words}
+        encoding = self.feature_encoding or reading.encoding
+        try:
+            features = read_features(self.features, item=item, tags=self.tags, words=self.words, encoding=encoding)
+        except RecordError as error:
+            if any(remedy.option == "encoding" for remedy in error.remedies):
+                remedy = Remedy("to name its encoding, such as cp1252", "feature_encoding")
+                raise RecordError(error.problem, remedy) from None
+            raise
+        return {"features": features}
 
 
 def _file_arguments(reading: "Reading") -> options.Arguments:
@@ -97,8 +122,10 @@ training_log_options = options.combined(
     click.option("--before", metavar="TIME", help="Use only the log's rows before this, and keep the rest for a test."),
     click.option("--features", metavar="FILE", help="A table of the items' features.  [default: the log]"),
     click.option("--feature-item", metavar="NAME|N", help="Its column of items.  [default: as --item]"),
+    click.option("--feature-encoding", metavar="NAME", help="Its encoding.  [default: as --encoding]"),
     click.option("--feature-tags", "tags", metavar="NAME|N", multiple=True, help="Its column of brands or the like."),
     click.option("--feature-words", "words", metavar="NAME|N", multiple=True, help="Its column of titles or the like."),
+    click.option("--remember", is_flag=True, help="Keep real sessions in the model for updates. Do not share it."),
     options.gathered("log", LogFlags._fields, LogFlags),
 )
 """For a command that learns from a log. It gets `log`, a `LogFlags`."""

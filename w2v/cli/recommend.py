@@ -52,7 +52,7 @@ def _typed_questions(wv: "KeyedVectors", encoding: str) -> Iterator[list[_Questi
         yield [_Question(line.strip(), _typed_items(wv, line.strip())) for line in lines]
 
 
-def _read_filter(wv: "KeyedVectors", path: str, encoding: str) -> "KeyFilter":
+def _read_filter(wv: "KeyedVectors", path: str, encoding: str, may_be_unknown: bool) -> "KeyFilter":
     """The items that a file lists, one on each line or in its first column."""
     from w2v.records import Reading
     from w2v.records.lists import read_keys
@@ -61,10 +61,13 @@ def _read_filter(wv: "KeyedVectors", path: str, encoding: str) -> "KeyFilter":
 
     listed = read_keys(path, Reading(encoding=encoding), lambda typed: bool(item_rows(wv, [typed])))
     rows = item_rows(wv, listed)
+    if wv.keys_are_ids:
+        KeyFilter(listed).rows_in(wv, wv.key_order())  # refuses ids that have lost their zeros
     if listed and not rows:
-        raise click.ClickException(
-            f"no item of {path} is in the model, such as {listed[0]!r:.60}; list one on each line"
-        )
+        problem = f"no item of {path} is in the model, such as {listed[0]!r:.60}"
+        if not may_be_unknown:
+            raise click.ClickException(f"{problem}; list one on each line")
+        logger.warning("%s, so nothing is excluded", problem)
     return KeyFilter([wv.index_to_key[row] for row in rows])
 
 
@@ -170,7 +173,7 @@ def recommend(
     choices: options.Arguments = {"keep_seen": keep_seen}
     for name, path in (("only", only), ("exclude", exclude)):
         if path:
-            choices[name] = _read_filter(model.wv, path, reading.encoding)
+            choices[name] = _read_filter(model.wv, path, reading.encoding, may_be_unknown=name == "exclude")
     if decay is not None:
         choices["decay"] = decay
     if index_file:
@@ -181,7 +184,7 @@ def recommend(
         _note_unknown(model.wv, items)
         batches = [[_Question(" ".join(items), list(items))]]
     elif log_files:
-        batches = _logged_questions(log.open(log_files, reading))
+        batches = _logged_questions(log.with_dates_as(model.day_first).open(log_files, reading))
     else:
         batches = _typed_questions(model.wv, reading.encoding)
 
@@ -211,11 +214,18 @@ def recommend(
 @options.model_argument
 @click.argument("corpus", nargs=-1, required=True)
 @options.output_option
+@click.option("--earlier", metavar="FILE", multiple=True, help="Replay the earlier data, or the whole log so far.")
 @log_flags.training_log_options
 @preparing.corpus_options
 @options.quiet_option
 def update(
-    source: str, corpus: tuple[str, ...], output: str, log: log_flags.LogFlags, text: preparing.TextFlags, quiet: bool
+    source: str,
+    corpus: tuple[str, ...],
+    output: str,
+    earlier: tuple[str, ...],
+    log: log_flags.LogFlags,
+    text: preparing.TextFlags,
+    quiet: bool,
 ) -> None:
     """Teach a model what is new, such as a day's orders. OUT is a .w2v file, and may be MODEL itself."""
     from w2v.workflows.output_formats import choose_format
@@ -225,10 +235,15 @@ def update(
         raise click.UsageError("only a .w2v file keeps what the next update needs; end the output's name with .w2v")
     if model.wv.keys_are_ids and not log.is_given:
         raise click.UsageError(f"{source} was trained on a log, so give --by and --item")
+    log = log.with_dates_as(model.day_first)
     new, files = log_flags.open_corpus(corpus, log, text)
+    past = None
+    if earlier:
+        past, earlier_files = log_flags.open_corpus(earlier, log.without_features(), text)
+        files = [*files, *earlier_files]
     target = check_output(output, files)
     n_before = len(model.wv)
-    model.update(new)
+    model.update(new, earlier=past)
     model.save(target)
     if not quiet:
         preparing.print_report(new)

@@ -13,7 +13,7 @@ from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.protocol import Source
 from w2v.records import Column, Reading
 from w2v.records.ids import id_text, lost_zeros
-from w2v.records.logs import read_log
+from w2v.records.logs import feature_columns, read_log
 from w2v.records.times import Duration, Moment, moment_text, parse_gap, parse_moment
 
 Features: TypeAlias = Mapping[Key, Iterable[str]]
@@ -56,6 +56,11 @@ class Sessions(Source):
     features : mapping, optional
         Each item's features, as from `read_features`. A model learns them too, and so has vectors for items that
         nobody has bought.
+    tags, words : column or list of columns, default ()
+        The log's own columns of features, as in `read_features`. Each part of a split has only those of its own rows.
+    remember : bool, default False
+        Let a model that trains on these sessions keep a sample of them, for `update` to replay. Whoever has its file
+        or its pickle can then read them, so this is only for models that stay private.
     day_first : bool, optional
         Whether 01/02/2024 is in February. It is needed only if no date in the log shows that.
     encoding : str, default "utf-8"
@@ -75,8 +80,10 @@ class Sessions(Source):
     >>> w2v.train(sessions).recommend(["85123A", "71053"])  # doctest: +SKIP
     """
 
-    features: dict[Key, list[str]]
-    """Each item's features."""
+    remember: bool
+    """Whether a model may keep a sample of the sessions."""
+    day_first: bool | None
+    """Whether the dates start with the day, if that was given or some date shows it."""
 
     def __init__(
         self,
@@ -87,6 +94,9 @@ class Sessions(Source):
         order: Column | None = None,
         gap: Duration | None = None,
         features: Features | None = None,
+        tags: Column | Iterable[Column] = (),
+        words: Column | Iterable[Column] = (),
+        remember: bool = False,
         day_first: bool | None = None,
         encoding: str = "utf-8",
         input_format: str | None = None,
@@ -99,14 +109,16 @@ class Sessions(Source):
         options = Reading(
             encoding=encoding, input_format=input_format, delimiter=delimiter, header=header, quoted=quoted
         )
-        log = read_log(table, by, item, order, options, day_first)
+        log = read_log(table, by, item, order, options, day_first, feature_columns(tags, words))
         self._user_ids = log.user_ids
         self._item_ids = log.item_ids
         self._report = log.report
-        self._day_first = day_first
+        self.remember = remember
+        self.day_first = None if log.order is None else log.order.day_first
         self._has_order = log.order is not None
         self._are_times = log.order is not None and log.order.are_times
-        self.features = _features_by_id(features or {}, log.item_ids)
+        self._catalogue = _features_by_id(features or {}, log.item_ids)
+        self._feature_lists = log.feature_lists
 
         times = np.zeros(len(log.users)) if log.order is None else log.order.values
         by_user = np.lexsort((times, log.users))
@@ -126,6 +138,7 @@ class Sessions(Source):
         self._users = users[in_time]
         self._times = times[in_time]
         self._items = log.items[by_user[in_time]]
+        self._row_features = log.features[by_user[in_time]]
 
     def _part(self, is_kept: np.ndarray) -> "Sessions":
         part = copy.copy(self)
@@ -133,6 +146,7 @@ class Sessions(Source):
         part._users = self._users[is_kept]
         part._times = self._times[is_kept]
         part._items = self._items[is_kept]
+        part._row_features = self._row_features[is_kept]
         return part
 
     def _first_rows(self) -> np.ndarray:
@@ -146,6 +160,15 @@ class Sessions(Source):
 
     def __iter__(self) -> Iterator[list[Key]]:
         return iter(self.encode(1))
+
+    @property
+    def features(self) -> dict[Key, list[str]]:
+        """Each item's features: those that were given, or else those of its first row here that has any."""
+        rows = np.flatnonzero(self._row_features >= 0)
+        items, first_places = np.unique(self._items[rows], return_index=True)
+        pairs = zip(items.tolist(), self._row_features[rows[first_places]].tolist(), strict=True)
+        logged: dict[Key, list[str]] = {self._item_ids[item]: self._feature_lists[place] for item, place in pairs}
+        return logged | self._catalogue
 
     @property
     def owners(self) -> list[str]:
@@ -185,7 +208,7 @@ class Sessions(Source):
             starts = self._times[self._first_rows()]
             cut = float(np.quantile(starts, 1 - HELD_OUT_SHARE, method="higher"))
         else:
-            cut = parse_moment(at, self._are_times, self._day_first)
+            cut = parse_moment(at, self._are_times, self.day_first)
         first, last = period
         if not first < cut <= last:
             raise ValueError(
@@ -217,8 +240,9 @@ class Sessions(Source):
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
         is_step = (np.diff(self._sessions, prepend=-1) != 0) | (np.diff(self._items, prepend=-1) != 0)
         items = self._items[is_step]
-        distinct, first_places = np.unique(items, return_index=True)
-        by_appearance = distinct[np.argsort(first_places)]
+        first_places = np.full(len(self._item_ids), len(items))
+        np.minimum.at(first_places, items, np.arange(len(items)))
+        by_appearance = items[np.sort(first_places[first_places < len(items)])]
         numbers = np.zeros(len(self._item_ids), np.uint32)
         numbers[by_appearance] = np.arange(len(by_appearance))
         tokens = numbers[items]
@@ -232,15 +256,19 @@ class Sessions(Source):
         return self._part(self._sessions % ranks == rank)
 
 
+def refuse_sessions(corpus: object, taker: str) -> None:
+    """Raise TypeError if the corpus is `Sessions`, of which `taker` could keep only the items."""
+    if isinstance(corpus, Sessions):
+        raise TypeError(
+            f"{taker} would lose the times and features of Sessions; train on them as they are, since they have been "
+            "read already, or pass list(sessions) for their items alone"
+        )
+
+
 def _features_by_id(features: Features, item_ids: list[str]) -> dict[Key, list[str]]:
     by_id: dict[Hashable, list[str]] = {id_text(key): names for key, names in feature_lists(features).items()}
     by_id.pop(None, None)
-    logged = set(item_ids)
-    problem = lost_zeros(by_id, logged)
+    problem = lost_zeros(by_id, set(item_ids))
     if problem:
         raise ValueError(f"the features and the log disagree: {problem}")
-    if by_id and logged and logged.isdisjoint(by_id):
-        raise ValueError(
-            f"no item of the log has features: its ids are like {item_ids[0]!r}, and theirs like {next(iter(by_id))!r}"
-        )
     return by_id

@@ -13,6 +13,7 @@ from w2v.corpus.encoded import BATCH_TOKENS, Corpus, batches, covered
 from w2v.corpus.memory import ArrayBuilder
 from w2v.corpus.protocol import Preparer, Source, TextSteps, encodes_itself
 from w2v.corpus.rereading import fingerprint_of, inner_may_vary
+from w2v.corpus.sessions import refuse_sessions
 from w2v.corpus.sources import names_of, reads_own_shard, steps_of
 from w2v.files import FormatError, PathLike, is_path, name_of
 from w2v.records import read_lines
@@ -26,7 +27,7 @@ class Weighted(Source):
     Parameters
     ----------
     sentences : corpus
-        Any corpus, such as token lists or `TextFiles`.
+        Any corpus but `Sessions`, such as token lists or `TextFiles`.
     weights : sequence of float
         A number from 0 to 1,000,000 for each token list, or for each line or row that is not blank. If the text is
         prepared, every sentence has the weight of the document that it came from.
@@ -45,6 +46,7 @@ class Weighted(Source):
     def __init__(self, sentences: AnyCorpus, weights: Sequence[float] | np.ndarray) -> None:
         if is_path(sentences):
             raise TypeError(f"the corpus is the path {sentences!r:.60}; pass w2v.TextFiles(path) in its place")
+        refuse_sessions(sentences, "Weighted")
         self.sentences = sentences
         self.weights = np.array(weights, np.float64)
         in_range = (self.weights >= 0) & (self.weights <= MAX_WEIGHT)

@@ -16,6 +16,7 @@ from w2v.evaluation import intervals
 from w2v.evaluation.scores import NothingCoveredWarning
 from w2v.models.recommending_model import RecommendingModel, as_recommender
 from w2v.records.times import Moment, moment_text
+from w2v.training.replay import keys_of
 from w2v.vectors import Key
 from w2v.vectors.recommending import DECAY, UnknownHistoryWarning, item_rows, recency_weights
 
@@ -64,7 +65,7 @@ class HeldOut:
             raise ValueError(f"k must be at least 1, not {k}")
         self.k = k
         self.past = past.encode(1)
-        self.items = self.past.encoder.keys(np.arange(len(self.past.counts)))
+        self.items = keys_of(self.past)
         self.histories: list[list[Key]] = []
         self.targets: list[Key] = []
         for session in future:
@@ -148,6 +149,11 @@ def _split_for(model: RecommendingModel, log: Sessions, split: Moment | None) ->
     trained_until = model.trained_until
     if split is not None:
         past, future = log.split(split)
+    elif model.has_undated_rows:
+        raise ValueError(
+            "the model has also trained on rows without times, which may be the very rows of the test; give a time "
+            "after all that it has seen as the split, or test a model that has seen only Sessions with an order"
+        )
     elif trained_until is not None:
         past = log.until(trained_until)
         future = log.after(trained_until)
@@ -160,6 +166,11 @@ def _split_for(model: RecommendingModel, log: Sessions, split: Moment | None) ->
         )
     if past.period is None:
         raise ValueError("the baselines need the rows that the model trained on, so give the whole log")
+    if model.has_undated_rows:
+        warnings.warn(
+            "the model has also trained on rows without times; if any came after the split, its scores are too high",
+            stacklevel=3,
+        )
     return past, future
 
 
@@ -168,9 +179,9 @@ def evaluate_recommendations(
 ) -> list[RecommendationScore]:
     """Score a model's recommendations on the part of a log that came after its training, beside two baselines.
 
-    Each later session with two or more items is a question: its last item, given the others. The baselines count only
-    the earlier rows. "popularity" offers the most frequent items, and "co-occurrence" those that most often stood near
-    the history's latest items. No method offers an item of the history.
+    Each later session with two or more items is a question: the last item that is new to it, given those before.
+    The baselines count only the earlier rows. "popularity" offers the most frequent items, and "co-occurrence" those
+    that most often stood near the history's latest items. No method offers an item of the history.
 
     Parameters
     ----------

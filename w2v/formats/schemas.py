@@ -118,6 +118,8 @@ _WORD2VEC = (
     Field("finished_marks", ARRAY, OPTIONAL, computed=True),
     Field("ngram_mean", ARRAY, OPTIONAL, computed=True),
     Field("trained_until", NUMBER | NONE, OPTIONAL, omit_none=True),
+    Field("has_undated_rows", FLAG | NONE, OPTIONAL, omit_none=True),
+    Field("day_first", FLAG | NONE, OPTIONAL, omit_none=True),
     Field("rare_counts", DICT | NONE, OPTIONAL, omit_none=True),
     Field("remembered_sessions", ValueType("a corpus", kinds=("Corpus",)) | NONE, OPTIONAL, omit_none=True),
     Field("item_features", DICT, OPTIONAL, computed=True),

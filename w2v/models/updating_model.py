@@ -16,18 +16,36 @@ from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.window_model import WindowModel
 from w2v.progress import Progress
 from w2v.records.ids import lost_zeros
+from w2v.records.logs import feature_words
 from w2v.records.times import moment_text
 from w2v.rollback import undone_on_failure
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.training import replay
 from w2v.training.counted_corpus import CountedCorpus
-from w2v.training.growing import vocabulary_change
+from w2v.training.growing import vocabulary_change, weights_undone_on_failure
 from w2v.training.item_features import ItemFeatures
 from w2v.training.network import writable
 from w2v.training.run import RunOptions
 from w2v.vectors.recommending import item_key
 
 logger = logging.getLogger(__name__)
+
+
+def _is_dated(corpus: AnyCorpus) -> bool:
+    """Whether it is known when each of its rows was."""
+    return isinstance(corpus, Sessions) and (corpus.period is not None or not len(corpus))
+
+
+def _as_known(names: list[str], known: set[str]) -> list[str]:
+    """The features, with any that the model knows only as words, such as "Red teapot", turned into those."""
+    spelt: list[str] = []
+    for name in names:
+        is_text = name not in known and "=" not in name
+        if is_text and not known.isdisjoint(feature_words(name)):
+            spelt += feature_words(name)
+        else:
+            spelt.append(name)
+    return list(dict.fromkeys(spelt))
 
 
 class UpdatingModel(WindowModel):
@@ -41,10 +59,14 @@ class UpdatingModel(WindowModel):
 
     trained_until: float | None = None
     """The latest value in the order of any `Sessions` that it has trained on. A time is in seconds since 1970."""
+    has_undated_rows: bool | None = None
+    """True if it has trained since on a corpus without times, and so may know of rows after `trained_until`."""
+    day_first: bool | None = None
+    """Whether the dates of its log start with the day, if that was settled. It serves `Sessions` of later days."""
     rare_counts: dict[Key, float] | None = None
     """The counts of the tokens that are too rare so far, which `update` adds to."""
     remembered_sessions: EncodedCorpus | None = None
-    """Earlier sessions for `update` to replay, without users, times or order. Assign None to forget them."""
+    """Real sessions for `update` to replay, kept only after `Sessions(remember=True)`. Assign None to forget them."""
 
     _features: ItemFeatures | None = None
     unsaved_attributes: ClassVar[tuple[str, ...]] = ("_features",)
@@ -54,15 +76,16 @@ class UpdatingModel(WindowModel):
 
         Unlike gensim's `build_vocab(update=True)` and `train`, this adds up the counts of rare items from one call to
         the next, replays earlier sessions so as not to forget them, and sets its own learning rate. The model's
-        settings stay as they are.
+        settings stay as they are. An update that fails or is interrupted leaves the model as it was.
 
         Parameters
         ----------
         corpus : Sessions, path or corpus
             Only what is new. The features of `Sessions` are added to the model's.
-        earlier : path or corpus, optional
-            All that the model has learnt from so far. A model that was trained on `Sessions` remembers enough of that.
-            Give it to any other model's first update, or the model replays nothing and learns cautiously.
+        earlier : Sessions, path or corpus, optional
+            All that the model has learnt from so far. It is replayed, and not kept. `Sessions` with an order may be
+            the whole log, new rows included. Without this, the model replays any `remembered_sessions`; with neither,
+            it warns, and learns cautiously.
         progress : callable, optional
             Called about ten times a second with the share that is done and the number of tokens.
 
@@ -85,23 +108,54 @@ class UpdatingModel(WindowModel):
         new = self._in_own_keys(corpus)
         if isinstance(corpus, Sessions):
             self._warn_of_overlap(corpus)
+        if isinstance(earlier, Sessions):
+            earlier = self._already_learnt(earlier, corpus)
+        past = None if earlier is None else self._in_own_keys(earlier)
+
+        with weights_undone_on_failure(self, self.wv, self._layer):
+            self.history = list(self.history)  # a run appends to it
+            self._note_source(corpus)
+            if earlier is not None and not _is_dated(earlier):
+                self._note_undated_rows()
+            self._learn_new(new, past, isinstance(corpus, Sessions) and corpus.remember, progress)
+            if isinstance(corpus, Sessions) and corpus.features:
+                self._require_trained_features()
+                self._warn_of_unplaced(corpus.features)
+
+    def _already_learnt(self, log: Sessions, new: AnyCorpus) -> Sessions:
+        """The rows of a log, which may be the whole, that came before the new ones."""
+        if log.period is None:
+            return log
+        if self.trained_until is not None:
+            past = log.until(self.trained_until)
+        elif isinstance(new, Sessions) and new.period is not None:
+            past = log.until(np.nextafter(new.period[0], -np.inf))
+        else:
+            past = log
+        if past.period is None:
+            raise ValueError("the earlier log has only new rows; give the log that the model has trained on")
+        return past
+
+    def _learn_new(self, new: Corpus, past: Corpus | None, remember: bool, progress: Progress | None) -> None:
+        if past is not None and self.rare_counts is None:
+            self._note_rare_counts(past)
+        if past is None and self.remembered_sessions is not None:
+            past = self.remembered_sessions.corpus
         n_earlier = float(self.wv.expandos.get("count", np.zeros(0)).sum())
-        with vocabulary_change(self, self.wv):
-            if earlier is not None:
-                self._remember(self._in_own_keys(earlier))
-            if isinstance(corpus, Sessions):
-                self._note_sessions(corpus)
-            self._add_counts(new)
+        self._add_counts(new)
         if not len(new.tokens):
             self._place_unsold_items()
             return
+        if past is None:
+            logger.warning(
+                "there is nothing to replay, so the model learns little from the new data, and over many updates "
+                "falls behind a full run; give the earlier data too, as earlier= or --earlier"
+            )
 
         seed = [self.seed, self.epochs_done]
-        memory = None if self.remembered_sessions is None else self.remembered_sessions.corpus
-        plan = replay.plan_update(new, memory, n_earlier, self.epochs, self.alpha, seed)
-        self._train_once(plan, progress)
-        if memory is not None:
-            self.remembered_sessions = EncodedCorpus(replay.remembered(replay.joined(memory, new), len(self.wv), seed))
+        self._train_once(replay.plan_update(new, past, n_earlier, self.epochs, self.alpha, seed), progress)
+        if past is not None and (remember or self.remembered_sessions is not None):
+            self._remember(replay.joined(past, new), seed)
 
     def _in_own_keys(self, corpus: AnyCorpus) -> Corpus:
         """The corpus with each id in the form that the model has it in."""
@@ -116,7 +170,7 @@ class UpdatingModel(WindowModel):
 
     def _warn_of_overlap(self, sessions: Sessions) -> None:
         period = sessions.period
-        if period is not None and self.trained_until is not None and period[0] < self.trained_until:
+        if period is not None and self.trained_until is not None and period[0] <= self.trained_until:
             logger.warning(
                 "the new rows start at %s, but the model has trained up to %s; any that it has seen now count twice",
                 moment_text(period[0]),
@@ -145,7 +199,8 @@ class UpdatingModel(WindowModel):
             with self.lend_network(writing=True) as network:
                 replay.shrink(network, plan, with_shared_rows=self._features is not None)
             options = RunOptions().overridden_by(progress or ignore_progress)
-            self._run(EncodedCorpus(plan.corpus, self.wv.preparation), options, callbacks=())
+            super()._run(EncodedCorpus(plan.corpus, self.wv.preparation), options, callbacks=())
+            self._place_unsold_items()
         finally:
             self.epochs = epochs
             self.alpha = alpha
@@ -154,17 +209,18 @@ class UpdatingModel(WindowModel):
     def add_items(self, features: Features) -> None:
         """Give vectors to new items by their features alone, so that they can be asked for and recommended.
 
-        An item that shares no feature with another gets none. One that has been bought keeps its vectors.
+        An item that has been bought keeps its vectors.
 
         Parameters
         ----------
         features : mapping
-            Each item's features, as from `read_features`.
+            Each item's features, as from `read_features`. A tag is spelt `column=value`. Other text is split into
+            words in lower case, if the model knows it in that form. A warning names the features that it lacks.
 
         Raises
         ------
         ValueError
-            If no item that the model has trained on has features.
+            If a new item shares no feature with one that was bought. No item is then added.
 
         Examples
         --------
@@ -172,20 +228,53 @@ class UpdatingModel(WindowModel):
         """
         self._require_vocabulary()
         with undone_on_failure(self):
-            self._add_features(features)
+            added = self._add_features(features)
+            self._require_trained_features()
             assert self._features is not None
-            if not self._features.incidence(self._sold_keys()).nnz:
-                raise ValueError("no item that the model knows shares a feature; give the features of those items too")
+            known = self._features.names_shared_with(self._sold_keys())
+            new_items = {key: names for key, names in added.items() if key not in self.wv.key_to_index}
+            for key, names in new_items.items():
+                if known.isdisjoint(names):
+                    raise ValueError(
+                        f"the item {key!r} shares none of its features, {names!r:.100}, with an item that was bought; "
+                        f"a tag is spelt column=value, and the model's features are like {sorted(known)[:3]}"
+                    )
+            unknown = {name for names in new_items.values() for name in names} - known
+            if unknown:
+                logger.warning(
+                    "passed over %d features that no bought item has, such as %r", len(unknown), min(unknown)
+                )
             self._place_unsold_items()
 
-    def _add_features(self, features: Features) -> None:
+    def _require_trained_features(self) -> None:
+        assert self._features is not None
+        if self._features.of_items.keys().isdisjoint(self._sold_keys()):
+            raise ValueError(
+                f"no item that was bought has features: their ids are like {self.wv.index_to_key[0]!r}, and those with "
+                f"features like {next(iter(self._features.of_items), None)!r}; give the features of both"
+            )
+
+    def _warn_of_unplaced(self, features: Features) -> None:
+        unplaced = [key for key in features if item_key(self.wv, key) not in self.wv.key_to_index]
+        if unplaced:
+            logger.warning(
+                "%d items, such as %r, have no vectors, since they share no feature with an item that was bought",
+                len(unplaced),
+                unplaced[0],
+            )
+
+    def _add_features(self, features: Features) -> dict[Key, list[str]]:
+        """Returns the items and their features as the model spells them."""
         if self._has_subwords or self.keeps_documents:
             raise ValueError(f"{type(self).__name__} takes no item features; train skip-gram or CBOW without subwords")
-        by_key = {item_key(self.wv, key): names for key, names in feature_lists(features).items()}
+        present = self._features or ItemFeatures()
+        known = {name for names in present.of_items.values() for name in names}
+        by_key = {item_key(self.wv, key): _as_known(names, known) for key, names in feature_lists(features).items()}
         problem = lost_zeros(by_key, self.wv.key_to_index)
         if problem:
             raise ValueError(f"the features and the model disagree: {problem}")
-        self._features = (self._features or ItemFeatures()).with_items(by_key, self.vector_size)
+        self._features = present.with_items(by_key, self.vector_size)
+        return by_key
 
     def _sold_keys(self) -> list[Key]:
         counts = self.wv.expandos["count"].tolist()
@@ -215,12 +304,14 @@ class UpdatingModel(WindowModel):
             self._layer = replace(self._layer, outputs=outputs)
         self.wv.set_rows(unsold_rows, self._features.estimate(sold, counts, self.wv.vectors_at(sold_rows), unsold))
 
-    # What the classes below do, with a place for sessions.
+    # Steps of WindowModel's training, extended so that a run on `Sessions` notes their times and features.
 
     def _forget_words(self) -> None:
         super()._forget_words()
         self.wv.keys_are_ids = None
         self.trained_until = None
+        self.has_undated_rows = None
+        self.day_first = None
         self.rare_counts = None
         self.remembered_sessions = None
         self._features = None
@@ -228,6 +319,7 @@ class UpdatingModel(WindowModel):
     def _apply_start(self) -> None:
         if isinstance(self._start.init, UpdatingModel):  # its vectors know of the rows up to then
             self.trained_until = self._start.init.trained_until
+            self.has_undated_rows = self._start.init.has_undated_rows
         super()._apply_start()
 
     def _count_for_learning(self, source: AnyCorpus) -> CountedCorpus:
@@ -237,11 +329,15 @@ class UpdatingModel(WindowModel):
         return counted
 
     def _run(self, source: AnyCorpus, options: RunOptions, callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
-        if isinstance(source, Sessions):
-            if not self.epochs_done:
-                self.wv.keys_are_ids = all(isinstance(key, str) for key in self.wv.index_to_key) or None
-                self._remember(source.encode(1))
-            self._note_sessions(source)
+        if isinstance(source, Sessions) and not self.epochs_done:
+            self.wv.keys_are_ids = all(isinstance(key, str) for key in self.wv.index_to_key) or None
+            encoded = source.encode(1)
+            self._note_rare_counts(encoded)
+            if source.remember:
+                self._remember(encoded, [self.seed])
+        self._note_source(source)
+        if isinstance(source, Sessions) and source.features:
+            self._require_trained_features()
         self._own_features()
         totals = super()._run(source, options, callbacks)
         self._place_unsold_items()
@@ -252,22 +348,36 @@ class UpdatingModel(WindowModel):
         if self._features is not None:
             self._features = self._features.copied()
 
-    def _remember(self, corpus: Corpus) -> None:
+    def _note_rare_counts(self, corpus: Corpus) -> None:
         self.rare_counts = replay.rare_among(replay.counts_by_key(corpus), self.wv.key_to_index)
-        self.remembered_sessions = EncodedCorpus(replay.remembered(corpus, len(self.wv), [self.seed]))
 
-    def _note_sessions(self, sessions: Sessions) -> None:
-        if sessions.features:
-            self._add_features(sessions.features)
-        period = sessions.period
+    def _remember(self, corpus: Corpus, seed: Sequence[int]) -> None:
+        self.remembered_sessions = EncodedCorpus(replay.remembered(corpus, len(self.wv), seed))
+
+    def _note_source(self, source: AnyCorpus) -> None:
+        if not _is_dated(source):
+            self._note_undated_rows()
+        if not isinstance(source, Sessions):
+            return
+        if source.features:
+            self._add_features(source.features)
+        if source.day_first is not None:
+            self.day_first = source.day_first
+        period = source.period
         if period is not None and (self.trained_until is None or period[1] > self.trained_until):
             self.trained_until = period[1]
+
+    def _note_undated_rows(self) -> None:
+        if self.trained_until is not None:
+            self.has_undated_rows = True
 
     def describe(self) -> dict[str, object]:
         """Return the facts that `w2v info` and notebooks show, each under its heading."""
         facts = super().describe()
         if self.trained_until is not None:
             facts["trained until"] = moment_text(self.trained_until)
+        if self.has_undated_rows:
+            facts["trained since"] = "on rows without times"
         if self.remembered_sessions is not None:
             facts["remembered sessions"] = self.remembered_sessions.corpus.n_sentences
         if self._features is not None:

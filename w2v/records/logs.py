@@ -34,6 +34,9 @@ class Log:
     order: Order | None
     user_ids: list[str]
     item_ids: list[str]
+    features: np.ndarray
+    """Each row's place in `feature_lists`, or -1 if it has no features."""
+    feature_lists: list[list[str]]
     report: dict[str, int]
     """How many rows were read, and how many were left out for each reason."""
 
@@ -79,6 +82,19 @@ class _DistinctCells:
             _check_zeros(np.split(rows, table_ends[:-1]), list(ids))
         return rows, list(ids)
 
+    def as_features(self, wanted: Mapping[str, Column]) -> tuple[np.ndarray, list[list[str]]]:
+        """Each row's place among the lists of features, or -1, and the lists. The cells are from `_feature_cells`."""
+        lists = []
+        numbers = np.full(len(self.places), -1, np.int32)
+        for place, cells in enumerate(self.places):
+            try:
+                lists.append(_row_features(cast(tuple[object, ...], cells), wanted))
+            except ValueError as error:
+                raise RecordError(f"{self.where(place)}: {error}") from None
+            if lists[-1]:
+                numbers[place] = place
+        return numbers[self.rows], lists
+
 
 def _check_zeros(tables: list[np.ndarray], ids: list[str]) -> None:
     """Refuse tables of which some have kept the leading zeros of their ids, and others have lost them."""
@@ -118,9 +134,17 @@ def _batches(table: object, item: Column, others: Mapping[str, Column], options:
 
 
 def read_log(
-    tables: object, by: Column, item: Column, order: Column | None, options: Reading, day_first: bool | None
+    tables: object,
+    by: Column,
+    item: Column,
+    order: Column | None,
+    options: Reading,
+    day_first: bool | None,
+    described: Mapping[str, Column],
 ) -> Log:
     """Read a table, or a list of them, in which each row says that a user met an item.
+
+    `described` is what `feature_columns` returned, for the features that the rows themselves have.
 
     Raises
     ------
@@ -131,11 +155,13 @@ def read_log(
     if len({item, *others.values()}) <= len(others):
         raise ValueError("by, item and order must be different columns")
     columns = {role: _DistinctCells() for role in ("item", *others)}
+    descriptions = _DistinctCells()
     table_ends = []
     for table in _tables_in(tables):
-        for batch in _batches(table, item, others, options):
+        for batch in _batches(table, item, {**others, **described}, options):
             for role, cells in columns.items():
                 cells.add(batch.others[role], batch)
+            descriptions.add(_feature_cells(batch, described), batch)
         table_ends.append(len(columns["item"].rows))
 
     users, user_ids = columns["by"].as_ids(table_ends)
@@ -160,19 +186,44 @@ def read_log(
             logger.warning("left out %s of %s rows, which have no %s", f"{n_missing:,}", f"{len(users):,}", column)
     if times is not None:
         times = times._replace(values=times.values[is_whole])
-    return Log(users[is_whole], items[is_whole], times, user_ids, item_ids, report)
+    features = np.full(len(users), -1, np.int32)
+    feature_lists: list[list[str]] = []
+    if described:
+        features, feature_lists = descriptions.as_features(described)
+    return Log(users[is_whole], items[is_whole], times, user_ids, item_ids, features[is_whole], feature_lists, report)
 
 
 def _listed(columns: Column | Iterable[Column]) -> list[Column]:
     return [columns] if isinstance(columns, str | int) else list(columns)
 
 
-def _cell_features(cell: object, column: Column, as_words: bool) -> list[str]:
-    values = cell if isinstance(cell, list) else [cell]
-    texts = [text for text in map(id_text, values) if text is not None]
-    if as_words:
-        return _WORD.findall(" ".join(texts).lower())
-    return [f"{column}={text}" for text in texts]
+def feature_columns(tags: Column | Iterable[Column], words: Column | Iterable[Column]) -> dict[str, Column]:
+    """Return the columns of features, each under the name of its role."""
+    wanted = {f"tags {column}": column for column in _listed(tags)}
+    return wanted | {f"words {column}": column for column in _listed(words)}
+
+
+def feature_words(text: str) -> list[str]:
+    """Return the features that a title or the like has."""
+    return _WORD.findall(text.lower())
+
+
+def _feature_cells(batch: Batch, wanted: Mapping[str, Column]) -> list[tuple[object, ...]]:
+    """Each row's cells in the columns of features, with tuples for lists so that they can be hashed."""
+    columns = [[tuple(cell) if isinstance(cell, list) else cell for cell in batch.others[role]] for role in wanted]
+    return list(zip(*columns, strict=True))
+
+
+def _row_features(cells: Sequence[object], wanted: Mapping[str, Column]) -> list[str]:
+    found = []
+    for cell, (role, column) in zip(cells, wanted.items(), strict=True):
+        values = cell if isinstance(cell, tuple) else [cell]
+        texts = [text for text in map(id_text, values) if text is not None]
+        if role.startswith("words"):
+            found += feature_words(" ".join(texts))
+        else:
+            found += [f"{column}={text}" for text in texts]
+    return list(dict.fromkeys(found))
 
 
 def read_features(
@@ -192,11 +243,12 @@ def read_features(
     Parameters
     ----------
     table : path, frame, or a list of them
-        A row for each item. Of an item's rows, the first that has any feature counts, so a log will do too.
+        A row for each item. Of an item's rows, the first that has any feature counts. For a log's own columns,
+        give `tags` and `words` to `Sessions`, so that a split keeps the later rows' features out of the past.
     item : str or int
         The column of the items' ids, by its name or its number from 1.
     tags : column or list of columns, default ()
-        Each of their cells, such as a brand, is one feature. A cell that holds a list is several.
+        Each of their cells, such as a brand, is one feature, spelt `column=value`. A list is several.
     words : column or list of columns, default ()
         Each word of their cells, such as a title, is a feature. Case does not matter.
     encoding : str, default "utf-8"
@@ -210,8 +262,7 @@ def read_features(
     dict
         The features of each item that has any, such as ``{"85123A": ["Brand=Acme", "white", "heart"]}``.
     """
-    wanted = {f"tags {column}": column for column in _listed(tags)}
-    wanted |= {f"words {column}": column for column in _listed(words)}
+    wanted = feature_columns(tags, words)
     if not wanted:
         raise ValueError("name the columns of the features, as tags or as words")
     options = Reading(encoding=encoding, input_format=input_format, delimiter=delimiter, header=header, quoted=quoted)
@@ -223,15 +274,14 @@ def read_features(
 
 
 def _add_features(features: dict[str, list[str]], batch: Batch, wanted: Mapping[str, Column]) -> None:
-    for index, cell in enumerate(batch.others["item"]):
+    rows = zip(batch.others["item"], _feature_cells(batch, wanted), strict=True)
+    for index, (cell, cells) in enumerate(rows):
         if isinstance(cell, str) and cell in features:
             continue
-        found = []
         try:
             key = id_text(cell)
-            for role, column in wanted.items():
-                found += _cell_features(batch.others[role][index], column, role.startswith("words"))
+            found = _row_features(cells, wanted)
         except ValueError as error:
             raise RecordError(f"{batch.place(index)}: {error}") from None
         if key is not None and found:
-            features.setdefault(key, list(dict.fromkeys(found)))
+            features.setdefault(key, found)

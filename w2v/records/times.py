@@ -46,6 +46,8 @@ class Order(NamedTuple):
     values: np.ndarray
     are_times: bool
     """Whether they are seconds since 1970. A time with a zone is in UTC, and one without is taken as it stands."""
+    day_first: bool | None
+    """Whether the dates start with the day, if that was given or some date shows it."""
 
 
 def parse_order(cells: Sequence[object], day_first: bool | None, place: Callable[[int], str]) -> Order:
@@ -73,7 +75,7 @@ def parse_order(cells: Sequence[object], day_first: bool | None, place: Callable
             numbers.append(index)
             continue
         try:
-            moment = _as_datetime(value, day_first)
+            moment = _as_datetime(value, day_first is not False)
         except ValueError as error:
             raise RecordError(f"{place(index)}: cannot read {cells[index]!r:.60} as a time ({error})") from None
         first_of_kind.setdefault("without a zone" if moment.tzinfo is None else "with a zone", index)
@@ -90,7 +92,7 @@ def parse_order(cells: Sequence[object], day_first: bool | None, place: Callable
     if len(first_of_kind) > 1:
         examples = [f"{cells[index]!r:.60} ({place(index)}) is a time {kind}" for kind, index in first_of_kind.items()]
         raise RecordError(f"{' but '.join(examples)}, so their order is unknown; export all times in one way")
-    return Order(values, are_times)
+    return Order(values, are_times, day_first)
 
 
 def _recognised(cell: object, with_compact_dates: bool) -> object:
@@ -117,8 +119,8 @@ def _has_year_last(found: re.Match[str]) -> bool:
     return found["first"].isdecimal() and len(found["first"]) <= 2 and found["second"].isdecimal()
 
 
-def _find_day_first(parsed: list[object], place: Callable[[int], str]) -> bool:
-    """A number over 12 shows which is the day. Failing that, dots do: 1.2.2024 is in February wherever it is used."""
+def _find_day_first(parsed: list[object], place: Callable[[int], str]) -> bool | None:
+    """A number over 12 shows which is the day. None if no date needs that, as 1.2.2024 is in February everywhere."""
     evidence: dict[bool, str] = {}
     doubt = None
     for index, found in enumerate(parsed):
@@ -137,7 +139,7 @@ def _find_day_first(parsed: list[object], place: Callable[[int], str]) -> bool:
         )
     if not evidence and doubt is not None:
         raise RecordError(doubt, DAY_FIRST, MONTH_FIRST)
-    return False not in evidence
+    return next(iter(evidence), None)
 
 
 def _as_datetime(value: object, day_first: bool) -> datetime:

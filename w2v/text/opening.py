@@ -6,6 +6,7 @@ from typing import cast
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.collecting import Pruning
 from w2v.corpus.protocol import Source
+from w2v.corpus.sessions import refuse_sessions
 from w2v.corpus.text_files import TextFiles, files_of
 from w2v.files import FormatError, is_plain_file, names_files
 from w2v.formats import native
@@ -188,7 +189,7 @@ def encode(
     Parameters
     ----------
     corpus : path or corpus
-        Anything that `w2v.train` takes.
+        Anything that `w2v.train` takes, except `Sessions`, which have been read already.
     min_count : int, default 0
         Rarer tokens may be dropped, if the distinct ones outgrow the memory budget.
     prepare : bool, default False
@@ -259,6 +260,7 @@ def encode(
     >>> encode([["a", "b"], ["a"]])
     EncodedCorpus<3 tokens, 2 distinct>
     """
+    refuse_sessions(corpus, "w2v.encode")
     options = given_options(
         item_separator=item_separator,
         language=language,

@@ -8,7 +8,9 @@ import numpy as np
 from w2v.kernels.matrices import check_fits
 from w2v.rollback import undone_on_failure
 from w2v.settings import Settings
+from w2v.training.output_rows import OutputLayer
 from w2v.vectors.keyed import KeyedVectors
+from w2v.vectors.subword import FastTextKeyedVectors
 
 
 @contextmanager
@@ -25,6 +27,23 @@ def vocabulary_change(model: object, wv: KeyedVectors) -> Iterator[None]:
             for key in keys[n_keys:]:  # new keys are appended to the very list and dict
                 key_to_index.pop(key, None)
             del keys[n_keys:]
+            raise
+
+
+@contextmanager
+def weights_undone_on_failure(model: object, wv: KeyedVectors, layer: OutputLayer) -> Iterator[None]:
+    """Undo a change of vocabulary and any training after it, which writes into the arrays that are there."""
+    values = [*vars(wv).values(), layer.outputs, layer.nodes, layer.positions]
+    if isinstance(wv, FastTextKeyedVectors):
+        values.append(wv.stored_ngrams)
+    arrays = [value for value in values if isinstance(value, np.ndarray) and value.flags.writeable]
+    backups = [array.copy() for array in arrays]
+    with vocabulary_change(model, wv):
+        try:
+            yield
+        except BaseException:
+            for array, backup in zip(arrays, backups, strict=True):
+                array[...] = backup
             raise
 
 

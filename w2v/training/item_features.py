@@ -107,6 +107,10 @@ class ItemFeatures:
                 wv.vectors[:] = (own_rows + incidence @ self.vectors) / n_rows
                 wv.note_change()
 
+    def names_shared_with(self, keys: Sequence[Key]) -> set[str]:
+        """Return the features that have a row, and belong to any of these items."""
+        return {self.names[column] for column in np.unique(self.incidence(keys).indices).tolist()}
+
     def items_to_estimate(self, sold: Sequence[Key], vocabulary: Container[Key]) -> list[Key]:
         """Return the items that share a feature with one that was sold, and have no vectors from any other source."""
         is_informative = np.ravel(self.incidence(sold).sum(axis=0)) > 0

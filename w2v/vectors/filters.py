@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import compress, repeat
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -14,6 +14,16 @@ Filter: TypeAlias = Iterable[Key] | Hashable
 """One key, several keys, a boolean mask with a value for each key, or a `KeyFilter`. None is no filter."""
 
 FLAG_TYPES = (bool, np.bool_)
+MOST_DIGITS = 20
+"""Of an id with leading zeros."""
+
+
+@runtime_checkable
+class _Table(Protocol):
+    """A frame of pandas, Arrow or Polars. Iterating over one does not give its cells."""
+
+    @property
+    def columns(self) -> object: ...
 
 
 class Allowed(NamedTuple):
@@ -40,6 +50,7 @@ class KeyFilter:
     """
 
     def __init__(self, keys: Iterable[Key]) -> None:
+        _refuse_table("a KeyFilter", keys)
         self._keys = [keys] if isinstance(keys, str) else list(keys)
         if any(isinstance(key, FLAG_TYPES) for key in self._keys):
             raise TypeError("a KeyFilter takes keys; give a boolean mask to the search itself")
@@ -63,10 +74,28 @@ class KeyFilter:
         """
         found = self._found
         if found is None or found[0] is not order or len(found[1].mask) != len(order.keys):
-            mask = _mask(wv, "KeyFilter", self._keys, len(order.keys))
+            mask = _mask(wv, "the filter", self._keys, len(order.keys))
             found = (order, Allowed(mask, np.flatnonzero(mask)))
             self._found = found
         return found[1]
+
+
+def _refuse_table(name: str, given: object) -> None:
+    if isinstance(given, _Table):
+        raise TypeError(f"{name} takes keys, and not a whole table; give its column of keys, such as table['sku']")
+
+
+def _refuse_lost_zeros(wv: VectorStore, name: str, unknown: object) -> None:
+    """An id that the vectors have with other leading zeros is no unknown item, and must not be passed over."""
+    if not isinstance(unknown, str) or not unknown.isdecimal():
+        return
+    bare = unknown.lstrip("0") or "0"
+    for width in range(len(bare), MOST_DIGITS + 1):
+        if bare.zfill(width) in wv.key_to_index:
+            raise ValueError(
+                f"{name} has the id {unknown!r} where the model has {bare.zfill(width)!r}, as happens when ids are "
+                "read as numbers or saved by a spreadsheet; export or read them as text everywhere"
+            )
 
 
 def _checked_mask(name: str, mask: np.ndarray, n_keys: int) -> np.ndarray:
@@ -90,6 +119,7 @@ def _mask(wv: VectorStore, name: str, given: Filter, n_keys: int) -> np.ndarray:
         return np.pad(mask, (0, n_keys - len(mask)))  # another thread may be adding keys
     if isinstance(given, np.ndarray) and given.dtype == bool:
         return _checked_mask(name, given, n_keys)
+    _refuse_table(name, given)
     items = list(given) if isinstance(given, Iterable) and not wv.is_one_key(given) else [given]
     types = set(map(type, items))
     if items and types.issubset(FLAG_TYPES):
@@ -109,6 +139,8 @@ def _mask(wv: VectorStore, name: str, given: Filter, n_keys: int) -> np.ndarray:
         row = wv.key_to_index.get(key)
         if row is None:
             unknown_by_type[type(key)] = key
+            if wv.keys_are_ids:
+                _refuse_lost_zeros(wv, name, key)
         elif row < n_keys:
             mask[row] = True
     for item in unknown_by_type.values():
