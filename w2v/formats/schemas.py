@@ -292,6 +292,7 @@ _CORPUS = (
     Field("counts", ARRAY, computed=True),
     Field("n_sentences", NUMBER, computed=True),
     Field("floor", NUMBER, computed=True),
+    Field("keeps_all", FLAG, False, computed=True),
     Field("weights", ARRAY | NONE, None, computed=True),
     Field("preparation", PREPARATION, None, computed=True),
     Field("names", SEQUENCE | NONE, (), computed=True),

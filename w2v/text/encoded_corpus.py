@@ -86,6 +86,7 @@ class EncodedCorpus(Source, Saveable, kind="Corpus"):
             "counts": corpus.counts,
             "n_sentences": corpus.n_sentences,
             "floor": corpus.floor,
+            "keeps_all": corpus.keeps_all,
             "weights": corpus.weights,
             "keys": corpus.encoder.keys(np.arange(len(corpus.counts))),
             "preparation": self.preparation,
@@ -102,6 +103,12 @@ class EncodedCorpus(Source, Saveable, kind="Corpus"):
         weights = fields["weights"]
         if weights is not None and weights.shape != (len(counted.bounds()) - 1,):
             raise ValueError("the weights do not fit the sentences")
-        self.corpus = replace(counted, counts=np.array(fields["counts"]), floor=fields["floor"], weights=weights)
+        self.corpus = replace(
+            counted,
+            counts=np.array(fields["counts"]),
+            floor=fields["floor"],
+            weights=weights,
+            keeps_all=fields["keeps_all"],
+        )
         self.preparation = fields["preparation"]
         self.names = fields["names"]
