@@ -50,6 +50,72 @@ def test_the_command_notices_an_edge_list_and_keeps_every_node_in_order(run, edg
     assert "rare tokens get no vector" in caplog.text
 
 
+@pytest.mark.parametrize("flags", [["--min-count", 5], ["--window", "all"], ["--phrases"]])
+def test_flags_for_text_outweigh_the_looks_with_a_warning(run, edge_file, flags, caplog):
+    assert "Read a graph" not in run("train", edge_file, "-o", "x.vec", "--dim", 8, "--epochs", 1, *flags)
+    assert "choose the model node2vec" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("source,target", "the cat number {} sat down,le chat numero {} est assis"),
+        ("# who knows whom, and how well", "n{} n{} 1 1700000000"),
+        ("# who knows whom", "n{} n{}"),
+        ("# who knows whom", "n{} n{} knows"),
+        ("source\ttarget\tkind\tyear", "n{}\tn{}\tfriend\t2020"),
+    ],
+)
+def test_what_may_be_edges_is_never_read_as_text_in_silence(edges, header, line, tmp_path, caplog):
+    path = tmp_path / "lines.txt"
+    path.write_text("\n".join([header, *(line.format(*edge) for edge in edges * 5), line.format("rare", "rarer")]))
+    w2v.train(path, vector_size=8, epochs=1, verbose=False)
+    assert "choose the model node2vec" in caplog.text
+
+
+def test_a_guessed_graph_that_cannot_be_read_says_how_to_read_text(run):
+    Path("matrix.csv").write_text(",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n")
+    printed = run("train", "matrix.csv", "-o", "x.vec", fails=True)
+    assert "adjacency matrix" in printed
+    assert "--input-format text" in printed
+
+
+def test_weights_are_reported(run):
+    Path("a.edgelist").write_text("a b {'weight': 2}\nb c {'weight': 1}\n")
+    assert "2 undirected, weighted edges" in run("train", "a.edgelist", "-o", "x.vec", *SMALL)
+
+
+def test_saved_walks_keep_every_node(edges, tmp_path):
+    walks = w2v.Walks(edges, walks=1, walk_length=3)
+    w2v.encode(walks).save(tmp_path / "walks.w2v")
+    model = w2v.train(tmp_path / "walks.w2v", "skipgram", vector_size=8, epochs=1, verbose=False)
+    assert set(model.wv.index_to_key) == set(walks.nodes)
+
+
+def test_scores_depend_on_neither_the_order_nor_the_type_of_the_keys(edges):
+    kept, held_out = w2v.split_edges(edges, 0.3)
+    wv = w2v.train(kept, "random", vector_size=4, verbose=False).wv
+    other = w2v.KeyedVectors(4)
+    other.add_vectors(list(map(str, wv.index_to_key[::-1])), wv.vectors[::-1])
+    assert w2v.evaluate_links(wv, held_out, kept) == w2v.evaluate_links(other, held_out, kept)
+    labels = {node: node % 2 for node in range(N_NODES)}
+    spelt = {str(node): label for node, label in labels.items()}
+    assert w2v.evaluate_nodes(wv, spelt) == w2v.evaluate_nodes(other, labels)
+
+
+def test_evaluate_takes_the_header_flag_that_it_advises(run, edges):
+    Path("all.csv").write_text("person,friend\n" + "".join(f"n{a},n{b}\n" for a, b in edges))
+    run("split-edges", "all.csv", "--header", "-o", "kept.csv", "--held-out", "held.csv")
+    Path("kept.csv").write_text(Path("kept.csv").read_text().replace("source,target", "person,friend"))
+    run("train", "kept.csv", "--header", "--model", "node2vec", "-o", "x.w2v", *SMALL)
+    command = ["evaluate", "x.w2v", "--links", "held.csv", "--trained-on", "kept.csv"]
+    assert "pass --header" in run(*command, fails=True)
+    assert "links AUC" in run(*command, "--header")
+    assert "--share must be" in run(
+        "split-edges", "held.csv", "-o", "a.csv", "--held-out", "b.csv", "--share", 1, fails=True
+    )
+
+
 def test_from_a_table_to_both_scores(run, edges):
     Path("all.csv").write_text("from,to,weight\n" + "".join(f'"n {a}","n {b}",0.1\n' for a, b in edges))
     Path("labels.csv").write_text("node,group\n" + "".join(f"n {n},g{n // GROUP_SIZE}\n" for n in range(N_NODES)))
@@ -148,7 +214,7 @@ def test_a_split_keeps_both_directions_together_and_the_graph_connected(edges):
     kept, held_out = w2v.split_edges(graph, 0.99)
     assert kept.n_edges + held_out.n_edges == graph.n_edges
     assert held_out.n_edges > graph.n_edges / 2
-    assert not kept.are_linked(held_out.edges()[0]).any()
+    assert set(map(frozenset, kept.edges()[0])).isdisjoint(map(frozenset, held_out.edges()[0]))
     pairs, _ = kept.edges()
     assert connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(graph.n_nodes,) * 2))[0] == 1
     with pytest.raises(ValueError, match="no cycle"):

@@ -55,6 +55,10 @@ def read(tmp_path):
         ("a,b,time\n1,2,1700000000\n2,3,1700000001\n", PATH),
         ("1,2,2024-01-31\n2,3,2024-02-01\n", PATH),
         ("1 2 {}\n2 3 {}\n", PATH),
+        ("source,target\n1,2.0\n2,3.0\n", PATH),
+        ("#FromNode ToNode\n1 2\n2 3\n", PATH),
+        ("0,1\nann,bob\nbob,cy\n", {("ann", "bob"): 1, ("bob", "cy"): 1}),
+        ("0,1\n1,2\n", {("0", "1"): 1, ("1", "2"): 1}),
         ("1 2 0.5\n2 3 2\n", WEIGHTED),
         ("1 2 .5 1700000000\n2 3 2e0 1700000001\n", WEIGHTED),
         ("1;2;0,5\n2;3;2\n", WEIGHTED),
@@ -95,6 +99,16 @@ def test_edge_lists(read, text, expected):
         ("ann bob\n#go bob\n", "line 2: .* an edge or a comment"),
         ("(0, 0) (1, 0) {}\n(0, 0) (0, 1) {}\n", "line 1: .* a name in brackets"),
         ("0,1,1,0\n1,0,0,1\n1,0,0,0\n0,1,0,0\n", "adjacency matrix"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "adjacency matrix"),
+        ("Ann Lee E1\nAnn Lee E2\nBob Ray E1\n", "line 1: .* may hold spaces.*source_column"),
+        ("Ann Lee 1\nAnn Lee 2\nBob Ray 1\nBob Ray 3\n", "may hold spaces"),
+        ("0,1\n5,6\n6,7\n", "may be a header"),
+        ("source,target\n3,1\n1,NULL\n", "line 3: a node's name is missing"),
+        ("source,target\nann,bob\nbob,NULL\n", "line 3: a node's name is missing"),
+        ("source,target\n1,2\nNA,3\n", "line 3: a node's name is missing"),
+        ("source,target\n1,2\n#N/A,3\n", "line 3: a node's name is missing"),
+        ("#covid 12\n#news 13\n2020 14\n1999 12\n", "line 1: .* an edge or a comment"),
+        ("2020 14\n#news 13\n", "line 2: .* an edge or a comment"),
         ("a|1 b|2\nb|2 c|3\n", "could be split"),
         ('<?xml version="1.0"?>\n<graphml>\n', "NetworkX"),
         ('{"source": 1, "target": 2}\n', "pandas"),
@@ -115,6 +129,32 @@ def test_options_settle_doubts(read):
     assert edges_of(read("a,b,n\n1,2,0.5\n2,3,2\n", weight_column="n")) == WEIGHTED
     assert "column n is not used" in read("a,b,n\n1,2,0.5\n").notes
     assert edges_of(read("1 2\n2 1\n", directed=True)) == {("1", "2"): 1, ("2", "1"): 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("root top\n1 2\n2 3\n", "line 1 is taken as a header"),
+        ("0,1\n1,2\n", "line 1 is taken as an edge"),
+        ("1 2\n#1 3\n", "1 lines as wide as an edge"),
+        ("DE,NA\nNA,ZA\n", "NA is taken as a node's name"),
+        ("a b {'w': 5}\n", "no edge has the attribute 'weight'"),
+    ],
+)
+def test_guesses_are_noted(read, text, note):
+    assert note in "; ".join(read(text).notes)
+
+
+def test_an_attribute_that_no_edge_has_is_refused(read):
+    assert edges_of(read("a b {'w': 5}\n", weight_column="w")) == {("a", "b"): 5}
+    with pytest.raises(RecordError, match="no edge has the attribute 'typo'"):
+        read("a b {'w': 5}\n", weight_column="typo")
+    with pytest.raises(RecordError, match="no edge has the attribute 'typo'"):
+        w2v.read_graph([("a", "b", {"w": 5})], weight_column="typo")
+
+
+def test_a_listed_node_may_be_named_like_a_missing_value(read):
+    assert read("a,NULL\nNULL,b\n", nodes=["a", "b", "NULL"]).n_edges == 2
 
 
 def test_listed_nodes_give_the_order_and_the_keys(read):

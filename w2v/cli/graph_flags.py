@@ -1,6 +1,7 @@
 """`w2v split-edges`, and the flags for graphs that `w2v train` and `w2v evaluate` have."""
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -13,6 +14,7 @@ from w2v.settings import WALKS
 if TYPE_CHECKING:
     from w2v.corpus.protocol import Source
     from w2v.evaluation.scores import Score
+    from w2v.records import Reading
     from w2v.vectors import VectorsLike
 
 _EDGE_FLAGS = options.combined(
@@ -43,7 +45,16 @@ class OpenedGraph(NamedTuple):
 
 
 def open_graph(
-    paths: tuple[str, ...], model: str, graph: options.Arguments, text: TextFlags, no_prepare: bool, is_log: bool
+    paths: tuple[str, ...],
+    model: str,
+    graph: options.Arguments,
+    text: TextFlags,
+    no_prepare: bool,
+    is_log: bool,
+    *,
+    settings: options.Arguments,
+    phrases: object,
+    weights: str | None,
 ) -> OpenedGraph | None:
     """Return what `w2v train` needs if its corpus is a graph, and None if it is text."""
     from w2v.corpus.text_files import TextFiles
@@ -58,7 +69,7 @@ def open_graph(
     arguments = {**text.arguments, **graph}
     if text.is_raw or no_prepare:
         arguments["prepare"] = text.is_raw
-    if not is_graph(source, model, arguments):
+    if not is_graph(source, model, {**settings, **arguments}, phrases, weights):
         return None
     if "nodes" in graph:
         names = (line.strip(" \t") for line in read_lines(graph["nodes"], text.encoding))
@@ -80,21 +91,28 @@ class GraphTasks(NamedTuple):
         """Whether there is a task."""
         return bool(self.node_labels or self.node_groups or self.links)
 
-    def scores(self, model: "VectorsLike", encoding: str) -> list["Score"]:
-        """Score a model."""
+    def scores(self, model: "VectorsLike", reading: "Reading") -> list["Score"]:
+        """Score a model. The delimiter, header and quotes of `reading` describe both files of edges."""
         from w2v.evaluation.links import evaluate_links
         from w2v.evaluation.node_labels import evaluate_nodes
         from w2v.graphs.graph_reader import read_graph
 
         scores = []
         if self.node_labels or self.node_groups:
-            share = self.train_share or 0.5
+            share = 0.5 if self.train_share is None else self.train_share
             scores += evaluate_nodes(
-                model, self.node_labels, groups=self.node_groups, train_share=share, encoding=encoding
+                model, self.node_labels, groups=self.node_groups, train_share=share, encoding=reading.encoding
             )
         if self.links:
-            held_out = read_graph(self.links, weighted=False, encoding=encoding)
-            scores += evaluate_links(model, held_out, read_graph(self.trained_on, weighted=False, encoding=encoding))
+            read = partial(
+                read_graph,
+                weighted=False,
+                delimiter=reading.delimiter,
+                header=reading.header,
+                quoted=reading.quoted,
+                encoding=reading.encoding,
+            )
+            scores += evaluate_links(model, read(self.links), read(self.trained_on))
         return scores
 
 
@@ -102,18 +120,17 @@ def _checked_tasks(**given: str | float) -> GraphTasks:
     tasks = GraphTasks(**given)  # type: ignore[arg-type]
     if tasks.node_labels and tasks.node_groups:
         raise click.UsageError("--node-groups takes the place of --node-labels")
-    if tasks.train_share and not (tasks.node_labels or tasks.node_groups):
+    if tasks.train_share is not None and not (tasks.node_labels or tasks.node_groups):
         raise click.UsageError("--train-share needs --node-labels or --node-groups")
     if bool(tasks.links) != bool(tasks.trained_on):
         raise click.UsageError("--links and --trained-on go together; `w2v split-edges` makes both files")
     return tasks
 
 
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 task_options = options.combined(
     click.option("--node-labels", metavar="FILE", help="Lines of a node and its labels, to predict from its vector."),
     click.option("--node-groups", metavar="FILE", help="The same as a line for each label, which lists its nodes."),
-    click.option("--train-share", type=_SHARE, help="The share of labelled nodes to learn from.  [default: 0.5]"),
+    click.option("--train-share", type=float, help="The share of labelled nodes to learn from.  [default: 0.5]"),
     click.option("--links", metavar="FILE", help="Edges that were held out of training, to predict."),
     click.option("--trained-on", metavar="FILE", help="With --links, the edges that the model was trained on."),
     options.gathered("graph_tasks", GraphTasks._fields, _checked_tasks),
@@ -125,7 +142,7 @@ task_options = options.combined(
 @click.argument("edges", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="OUT", help="The CSV file for the edges to train on.")
 @click.option("--held-out", required=True, metavar="OUT", help="The CSV file for the edges to predict.")
-@click.option("--share", type=_SHARE, default=0.1, help="The share of the edges to hold out.")
+@click.option("--share", default=0.1, help="The share of the edges to hold out.")
 @click.option("--seed", default=1, help="Decides which.")
 @_EDGE_FLAGS
 @options.delimiter_options()

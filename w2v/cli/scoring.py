@@ -143,7 +143,8 @@ def evaluate(
     if tasks.has_files or tasks.rating_column:
         tasks.check()
     if not tasks.next_item:
-        refuse_flags(options.TABLE, "describes the file of --next-item")
+        of_edges = ("delimiter", "header", "quoted") if graph_tasks.links else ()
+        refuse_flags([name for name in options.TABLE if name not in of_edges], "describes the file of --next-item")
     models = [open_vectors(source) for source in sources]
     if not tasks.has_files and not graph_tasks.has_files:
         refuse_flags(["encoding"], "describes a file of tasks")
@@ -157,7 +158,7 @@ def evaluate(
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NothingCoveredWarning)
             scores = tasks.scores(model, options.table_arguments(reading), reading.encoding) if tasks.has_files else []
-        results.append(scores + graph_tasks.scores(model, reading.encoding))
+        results.append(scores + graph_tasks.scores(model, reading))
         for warning in caught:
             logger.warning("%s: %s", source, warning.message)
     if not as_json:

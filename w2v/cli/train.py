@@ -91,11 +91,14 @@ def train(
     name = str(settings.pop("model", "auto"))
     keeps_documents = name in ("lsa", "doc2vec")
     refuse_unused_ids(text.arguments, keeps_documents)
-    opened_graph = graph_flags.open_graph(corpus, name, graph, text, no_prepare, is_log=log.is_given)
+    reported_name = name
+    opened_graph = graph_flags.open_graph(
+        corpus, name, graph, text, no_prepare, log.is_given, settings=settings, phrases=phrases, weights=weights
+    )
     if opened_graph is None:
         source, files = log_flags.open_corpus(corpus, log, text, keeps_documents)
     else:
-        source, files, name, of_graph = opened_graph
+        source, files, reported_name, of_graph = opened_graph
         settings.update(of_graph)
     if no_prepare:
         if isinstance(source, PreparedText):
@@ -147,7 +150,7 @@ def train(
         click.echo(f"Wrote {output}.", err=True)
     if as_json:
         written = {"output": output, "checkpoint": run.get("checkpoint")}
-        _print_summary(outcome, name, time.perf_counter() - started, written)
+        _print_summary(outcome, reported_name, time.perf_counter() - started, written)
 
 
 def _print_summary(outcome: "Outcome", name: str, seconds: float, files: dict[str, str | None]) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 
 from w2v.evaluation.intervals import Estimate, Z
 from w2v.evaluation.logistic import logistic_scores
+from w2v.evaluation.node_labels import key_of_node
 from w2v.evaluation.scores import Score
 from w2v.files import is_path, name_of
 from w2v.graphs.graph import Graph
 from w2v.graphs.graph_reader import read_graph
 from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search
-from w2v.vectors.spelling import typed_key
 
 MOST_EDGES = 20_000
 """So many edges give an interval of a few thousandths."""
@@ -35,9 +35,8 @@ def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _rows_of(graph: Graph, wv: KeyedVectors) -> np.ndarray:
-    """Each node's row in the vectors, or -1. A file spells numbers, so 7 and "7" stand for each other."""
-    rows = wv.key_to_index
-    found = [rows[node] if node in rows else rows.get(typed_key(wv, str(node)), -1) for node in graph.nodes]
+    """Each node's row in the vectors, or -1."""
+    found = [wv.key_to_index.get(key_of_node(wv, node), -1) for node in graph.nodes]
     return np.array(found, np.int64)
 
 
@@ -55,6 +54,12 @@ def _codes(pairs: np.ndarray) -> np.ndarray:
 
 def _are_among(codes: np.ndarray, sorted_codes: np.ndarray) -> np.ndarray:
     return sorted_codes.take(sorted_codes.searchsorted(codes), mode="clip") == codes
+
+
+def _nodes_of(edges: np.ndarray) -> np.ndarray:
+    """The rows in the order in which the edges name them, so that all models are scored on the same pairs."""
+    _, first_places = np.unique(edges, return_index=True)
+    return edges.ravel()[np.sort(first_places)]
 
 
 def _unlinked_pairs(rows: np.ndarray, edge_codes: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -133,12 +138,12 @@ def evaluate_links(model: VectorsLike, held_out: object, graph: object) -> list[
         )
 
     random = np.random.default_rng(0)
-    nodes = np.unique(np.concatenate([seen, hidden]))
+    nodes = _nodes_of(np.concatenate([seen, hidden]))
     all_codes = np.sort(np.concatenate([seen_codes, _codes(hidden)]))
     learnt = _some(seen, random)
     tested = _some(hidden, random)
     # What the regression learns from must not depend on the held-out edges, not even by avoiding them.
-    learnt_pairs = np.concatenate([learnt, _unlinked_pairs(np.unique(seen), seen_codes, len(learnt), random)])
+    learnt_pairs = np.concatenate([learnt, _unlinked_pairs(_nodes_of(seen), seen_codes, len(learnt), random)])
     pairs = np.concatenate([tested, _unlinked_pairs(nodes, all_codes, len(tested), random)])
 
     vectors = np.asarray(wv.vectors)

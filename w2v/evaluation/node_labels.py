@@ -25,6 +25,14 @@ Labels = Mapping[Hashable, object] | PathLike
 Groups = Iterable[Iterable[Hashable]] | PathLike
 
 
+def key_of_node(wv: KeyedVectors, node: Hashable) -> Hashable:
+    """Return a node's key, or the node if it has no vector. Files spell numbers, so 7 and "7" stand for each other."""
+    if node in wv.key_to_index:
+        return node
+    key = typed_key(wv, str(node))
+    return key if key in wv.key_to_index else node
+
+
 def _rows(path: PathLike, encoding: str | None) -> list[list[str]]:
     lines = [line for line in read_lines(path, encoding) if is_filled(line)]
     if not lines:
@@ -48,7 +56,8 @@ def _labels_by_node(
         assert not is_path(labels)
         for key, given in dict(labels).items():  # type: ignore[arg-type]
             own_labels = given if isinstance(given, list | tuple | set | frozenset | np.ndarray) else [given]
-            by_node[key] += [label for label in own_labels if label is not None and label == label]  # not NaN
+            filled = [label for label in own_labels if label is not None and label == label]  # not NaN
+            by_node[key_of_node(wv, key)] += filled
     elif is_path(groups):
         for number, row in enumerate(_rows(groups, encoding)):
             for node in filter(None, row):
@@ -56,7 +65,7 @@ def _labels_by_node(
     elif isinstance(groups, Iterable):
         for number, members in enumerate(groups):
             for member in members:
-                by_node[member].append(number)
+                by_node[key_of_node(wv, member)].append(number)
     return {node: own for node, own in by_node.items() if own}
 
 

@@ -82,6 +82,16 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     return None
 
 
+def is_labelled_matrix(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Return whether a table's first rows are named as its columns are, and hold numbers."""
+    if len(names) < 3 or len(rows) < 2:
+        return False
+    return all(
+        row[0] == name and len(row) == len(names) and all(map(is_number, row[1:]))
+        for row, name in zip(rows, names[1:], strict=False)
+    )
+
+
 def choose_columns(
     names: Sequence[str] | None, rows: Sequence[Sequence[str]], choice: ColumnChoice, where: str
 ) -> EdgeColumns:

@@ -9,9 +9,9 @@ from itertools import chain, islice
 import numpy as np
 
 from w2v.graphs._edge_lines import scan_edges
-from w2v.graphs.edge_columns import MISSING, ColumnChoice, choose_columns, is_number, named_ends
+from w2v.graphs.edge_columns import MISSING, NAME_THE_ENDS, ColumnChoice, choose_columns, is_number, named_ends
 from w2v.graphs.graph import UNWEIGHTED, GraphBuilder
-from w2v.records import Reading, RecordError, Remedy, split_lines
+from w2v.records import Reading, RecordError, Remedy, ids, split_lines
 from w2v.records.csv_rows import NumberedCells, split_line, split_rows
 from w2v.records.headers import SAMPLE_LINES
 
@@ -23,6 +23,9 @@ COMMENT_MARKS = ("#", "%")
 HAS_HEADER = Remedy("if it names the columns", "header", True)
 HAS_NO_HEADER = Remedy("if it is an edge", "header", False)
 NAME_THE_DELIMITER = Remedy("to say what stands between the cells", "delimiter")
+WORDS_FOR_MISSING = frozenset({"NA", "null", "nan", "None"})
+"""Among names that are not numbers, these may be real ones: Namibia's code, or a package."""
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0")
 _PLAIN_COMMENT = re.compile(r"[#%](\s|[#%=-]|$)")
 _ATTRIBUTES = re.compile(r"[ \t,;](\{('.*)?\})$")  # as NetworkX writes them: a b {'weight': 2}
 _OTHER_FORMAT = re.compile(
@@ -69,6 +72,43 @@ def _without_attributes(line: str) -> str:
     return _ATTRIBUTES.sub("", line) if line.endswith("}") else line
 
 
+def _is_pandas_numbering(row: list[str]) -> bool:
+    """Whether this is the header that pandas writes for columns without names."""
+    return row == [str(place) for place in range(len(row))]
+
+
+def _may_be_cut_at_spaces(rows: list[list[str]]) -> bool:
+    """Whether rows of more than two words could as well be two names that hold spaces."""
+    if len(rows[0]) == 2 or all(is_number(cell) for row in rows for cell in row[:2]):
+        return False
+    if any(cell[0].isalpha() and cell.lower() not in MISSING for row in rows for cell in row[2:]):
+        return True
+    # Before a number, two words are likely one name if they keep coming together, and only so.
+    pairs = {(row[0], row[1]) for row in rows}
+    words = {word for pair in pairs for word in pair}
+    return len(words) == 2 * len(pairs) and 2 * len(pairs) <= len(rows)
+
+
+def _without_point_zero(name: str) -> str:
+    return name.removesuffix(".0") if _WHOLE_FLOAT.fullmatch(name) else name
+
+
+class _FirstEdge:
+    """Watches whether a later edge has a node of the first. If none does, the first line may have been a header."""
+
+    def __init__(self) -> None:
+        self._pair: np.ndarray | None = None
+        self.recurs = False
+
+    def see(self, pairs: np.ndarray) -> None:
+        if self.recurs or not len(pairs):
+            return
+        if self._pair is None:
+            self._pair = pairs[0].copy()
+            pairs = pairs[1:]
+        self.recurs = bool(np.isin(pairs, self._pair).any())
+
+
 class EdgeFile:
     """One edge list. Its first lines decide how all are read.
 
@@ -99,8 +139,12 @@ class EdgeFile:
             if len(self._sample) >= SAMPLE_LINES:
                 break
         self._blocks = chain(taken, blocks)
-        self._doubtful_pair: np.ndarray | None = None
-        self._doubtful_uses = 0
+        self._first_edge = _FirstEdge()
+        self._notes: list[str] = []
+        self._n_comments = 0
+        """Of those that have as many cells as an edge."""
+        self._weight_attribute = choice.weight_column or "weight"
+        self._has_weight_attribute = False
 
     def _where(self, line: int) -> str:
         return f"{self._name}, line {line}"
@@ -135,6 +179,7 @@ class EdgeFile:
         names = None
         if has_header:
             names = rows.pop(0)
+            self._notes.append(f"line {self._first_line} is taken as a header")
             self._first_line += 1
         if self._width < 2:
             problem = f"{self._where(sample[0][0])}: expected the two nodes of an edge, but found {sample[0][1][:60]!r}"
@@ -148,9 +193,44 @@ class EdgeFile:
         if self._has_attributes:
             choice = ColumnChoice(choice.source_column, choice.target_column, weighted=False)
         self._columns = choose_columns(names, rows, choice, self._name)
-        self._are_numbers = all(is_number(row[self._columns.source]) for row in rows)
-        has_no_number = not any(map(is_number, rows[0])) if rows else False
-        self._may_have_header = self._reading.header is None and not has_header and has_no_number and len(rows) > 1
+        self._notes += self._columns.notes
+        self._study_names(rows)
+        if not has_header:
+            self._check_headless_start(rows)
+        self._may_have_header = self._reading.header is None and not has_header and self._is_like_a_header(rows)
+
+    def _study_names(self, rows: list[list[str]]) -> None:
+        """Find out whether the names are numbers, and whether a column has whole ones as floats."""
+        ends = (self._columns.source, self._columns.target)
+        columns = [[row[place] for row in rows if row[place] not in ids.MISSING] for place in ends]
+        self._are_numbers = any(columns) and all(map(is_number, chain(*columns)))
+        self._has_float_names = any(column and all(map(_WHOLE_FLOAT.fullmatch, column)) for column in columns)
+        if self._has_float_names:
+            self._notes.append("names such as 2.0 are read as 2")
+
+    def _check_headless_start(self, rows: list[list[str]]) -> None:
+        """Raise if the comments above the first edge could be edges, or if the names may hold spaces."""
+        for number, line in self._sample:
+            if number < self._first_line and named_ends(self._cells(line)) is None:
+                self._is_edge(line, number)
+        is_explained = self._choice.source_column is not None or self._choice.weight_column is not None
+        has_quotes = any('"' in line for _, line in self._sample)
+        if self._delimiter == WHITE_SPACE and not is_explained and not has_quotes and _may_be_cut_at_spaces(rows):
+            problem = (
+                f"{self._where(self._first_line)}: {' '.join(rows[0])[:60]!r} has {self._width} words, so names may "
+                "hold spaces; if they do, write the file with tabs or commas between them"
+            )
+            raise RecordError(problem, *NAME_THE_ENDS)
+
+    def _is_like_a_header(self, rows: list[list[str]]) -> bool:
+        if len(rows) < 2:
+            return False
+        if self._delimiter == "," and _is_pandas_numbering(rows[0]):
+            self._notes.append(
+                f"line {self._first_line} is taken as an edge, and not as pandas' numbers of the columns"
+            )
+            return True
+        return not any(map(is_number, rows[0]))
 
     def _cells(self, line: str) -> list[str]:
         return split_cells(line, self._delimiter, self._reading.quoted)
@@ -166,6 +246,8 @@ class EdgeFile:
         recurs = any(cell in row[:2] for cell in first[:2] for row in rest)
         if named_ends(first) is not None and not recurs:
             return True
+        if _is_pandas_numbering(first) and not recurs and any(not is_number(cell) for row in rest for cell in row[:2]):
+            return True
         if not rest or recurs or any(map(is_number, first)):
             return False
         return any(all(is_number(row[place]) for row in rest) for place in range(len(first)))
@@ -175,8 +257,7 @@ class EdgeFile:
         if not self._sample:
             return
         self._find_layout()
-        for note in self._columns.notes:
-            builder.note(note)
+        self._unlisted_markers = [name for name in sorted(ids.MISSING) if builder.encoder.find([name])[0] < 0]
         line = 1
         for block in self._blocks:
             n_skipped = min(max(self._first_line - line, 0), block.count(b"\n"))
@@ -184,14 +265,46 @@ class EdgeFile:
             line += n_skipped
             self._read_block(block, line, builder)
             line += block.count(b"\n")
-        if self._doubtful_uses == 2:
+        if self._may_have_header and not self._first_edge.recurs:
             problem = f"{self._where(self._first_line)}: neither name occurs again, so this line may be a header"
             raise RecordError(problem, HAS_HEADER, HAS_NO_HEADER)
+        if self._has_attributes and self._choice.weighted is not False:
+            self._report_attribute()
+        if self._n_comments:
+            self._notes.append(f"{self._n_comments:,} lines as wide as an edge start with # or %, and are skipped")
+        for note in self._notes:
+            builder.note(note)
+
+    def _report_attribute(self) -> None:
+        if self._has_weight_attribute:
+            self._notes.append(f"the weights are the attribute {self._weight_attribute!r}")
+            return
+        absence = f"no edge has the attribute {self._weight_attribute!r}"
+        if self._choice.weighted or self._choice.weight_column is not None:
+            raise RecordError(f"{self._name}: {absence}")
+        self._notes.append(absence)
+
+    def _check_markers(self, pairs: np.ndarray, lines: range | list[int], builder: GraphBuilder) -> None:
+        """Raise if a node is what some program writes for a missing value, unless it was known before this file."""
+        markers = self._unlisted_markers
+        found = builder.encoder.find(markers)
+        self._unlisted_markers = [marker for marker, node in zip(markers, found, strict=True) if node < 0]
+        for marker, node in zip(markers, found, strict=True):
+            if node < 0:
+                continue
+            if marker in WORDS_FOR_MISSING and not self._are_numbers:
+                self._notes.append(f"{marker} is taken as a node's name, and not as a missing value")
+                continue
+            line = lines[int((pairs == node).any(axis=1).argmax())]
+            problem = (
+                f"{self._where(line)}: a node's name is missing, since {marker} stands for no value; remove such lines"
+            )
+            raise RecordError(problem, Remedy("if it is a name, to list all the nodes", "nodes"))
 
     def _read_block(self, block: bytes, first_line: int, builder: GraphBuilder) -> None:
         source, target, weight, _ = self._columns
         scanned = None
-        if not self._has_attributes and self._delimiter.isascii():
+        if not self._has_attributes and not self._has_float_names and self._delimiter.isascii():
             weight_place = -1 if weight is None else weight
             scanned = scan_edges(
                 block, builder.encoder, ord(self._delimiter), self._width, source, target, weight_place
@@ -200,25 +313,33 @@ class EdgeFile:
         weights: np.ndarray | None
         if scanned is None:
             lines, names, weights = self._parse(split_lines(block), first_line)
+            if self._has_float_names:
+                names = list(map(_without_point_zero, names))
             pairs = builder.encoder.ids(names).reshape(-1, 2)
         else:
             pairs = scanned[0]
             weights = None if weight is None else scanned[1]
             lines = range(first_line, first_line + len(pairs))
+        self._check_markers(pairs, lines, builder)
         builder.add(pairs, weights, lambda row: self._where(lines[row]))
-
-        if self._may_have_header and len(pairs) and self._doubtful_uses <= 2:
-            if self._doubtful_pair is None:
-                self._doubtful_pair = pairs[0].copy()
-            self._doubtful_uses += int(np.isin(pairs, self._doubtful_pair).sum())
+        if self._may_have_header:
+            self._first_edge.see(pairs)
 
     def _is_edge(self, line: str, number: int) -> bool:
         if not is_filled(line):
             return False
         if self._marks_are_names or not line.lstrip().startswith(COMMENT_MARKS):
             return True
-        if self._are_numbers or len(self._cells(line)) != self._width:
+        cells = self._cells(_without_attributes(line.rstrip(" ")))
+        if len(cells) != self._width:
             return False
+        if cells[0] in ids.MISSING:  # a spreadsheet's #N/A
+            return True
+        if self._are_numbers:
+            is_edge_put_aside = is_number(cells[0][1:])
+            if is_edge_put_aside or not is_number(cells[self._columns.target]):
+                self._n_comments += 1
+                return False
         raise RecordError(
             f"{self._where(number)}: {line[:60]!r} could be an edge or a comment; "
             "put the name in double quotes, or a space after a comment's mark"
@@ -281,6 +402,8 @@ class EdgeFile:
             return 1.0
         try:
             attributes = ast.literal_eval(re.sub(r"np\.(?:float|int)\d+\(([^()]*)\)", r"\1", found[1]))
-            return float(attributes.get(self._choice.weight_column or "weight", 1))
+            if self._weight_attribute in attributes:
+                self._has_weight_attribute = True
+            return float(attributes.get(self._weight_attribute, 1))
         except (ValueError, TypeError, SyntaxError, AttributeError):
             raise RecordError(f"{self._where(line)}: cannot read a weight in {found[1][:60]}", UNWEIGHTED) from None

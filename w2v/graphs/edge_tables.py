@@ -180,6 +180,9 @@ def read_rows(edges: Iterable[Sequence[object]], choice: ColumnChoice, builder: 
                 )
         if rows and isinstance(rows[0][-1], Mapping):  # as NetworkX lists an edge's attributes
             name = choice.weight_column or "weight"
+            is_asked_for = choice.weighted or choice.weight_column is not None
+            if is_asked_for and not any(name in cast(Mapping, row[-1]) for row in rows):
+                raise RecordError(f"no edge has the attribute {name!r}")
             rows = [(source, target, cast(Mapping, more).get(name, 1)) for source, target, more in rows]
             choice = ColumnChoice(weighted=choice.weighted is not False)
         batches = [list(zip(*rows, strict=True))] if rows else []

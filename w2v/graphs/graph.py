@@ -78,21 +78,6 @@ class Graph:
         pairs = np.column_stack([sources[slots], self.neighbours[slots]])
         return pairs, None if self.weights is None else self.weights[slots]
 
-    def are_linked(self, pairs: np.ndarray) -> np.ndarray:
-        """Return whether an edge joins each pair of nodes, in either direction.
-
-        Parameters
-        ----------
-        pairs : ndarray
-            A row with the numbers of each two nodes.
-        """
-        if pairs.size and not 0 <= pairs.min() <= pairs.max() < self.n_nodes:
-            raise IndexError(f"the nodes' numbers go from 0 to {self.n_nodes - 1}")
-        pairs = pairs.astype(np.uint32, copy=False)
-        forwards = find_slots(self.offsets, self.neighbours, pairs)
-        backwards = find_slots(self.offsets, self.neighbours, pairs[:, ::-1])
-        return (forwards >= 0) | (backwards >= 0)
-
 
 class GraphBuilder:
     """Collects edges between the nodes that an encoder has numbered. Use it in a `with` statement."""

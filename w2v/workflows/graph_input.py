@@ -2,19 +2,19 @@
 
 import logging
 import math
-import re
 from collections.abc import Container
+from numbers import Real
 from typing import NamedTuple, cast
 
 from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.protocol import Source
 from w2v.corpus.text_files import TextFiles, files_of
-from w2v.files import is_local_file, names_files, reading, suffix_of
-from w2v.graphs.edge_columns import named_ends
-from w2v.graphs.graph_reader import is_graph_object, is_matrix_market
+from w2v.files import names_files
+from w2v.graphs.graph_reader import is_graph_object
+from w2v.graphs.looks import FEWEST_EDGES, Look, look_of
 from w2v.graphs.walks import Walks
 from w2v.models.word2vec import Word2Vec
-from w2v.records.headers import SAMPLE_LINES
+from w2v.records.errors import AS_PLAIN_TEXT, RecordError
 from w2v.settings import SettingError
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.workflows.keywords import GraphKeywords, TextKeywords
@@ -24,17 +24,11 @@ NODE2VEC = "node2vec"
 GRAPH_OPTIONS = GraphKeywords.__optional_keys__
 FILE_OPTIONS = frozenset({"delimiter", "header", "quoted", "encoding"})
 """The options for text that apply to an edge list too."""
-GRAPH_SUFFIXES = (".edges", ".edgelist", ".mtx", ".ncol")
-SAMPLE_BYTES = 1 << 16
-FEWEST_EDGES = 10
-"""So many lines of two numbers, or of two tokens, are hardly a text."""
 LEAST_TOKENS = 1_000_000
 """A small graph gets as many epochs as it takes to train on this many."""
 MOST_EPOCHS = 20
 MOST_POLISHED_NODES = 500_000
 """Polishing copies the vectors, which would take more memory than a large graph does."""
-_PLAIN_EDGE = re.compile(r"\d+[ \t,;]+\d+([ \t,;]+\d*\.\d+)?|\S+ \S+ \{('.*)?\}")
-"""Two whole numbers and perhaps a fraction, or what NetworkX writes."""
 
 logger = logging.getLogger(__name__)
 
@@ -47,38 +41,48 @@ class Job(NamedTuple):
     keywords: GivenSettings
 
 
-def _starts_like_edges(path: str) -> bool:
-    if suffix_of(path) in GRAPH_SUFFIXES:
-        return True
-    if path == "-" or not is_local_file(path):
-        return False
-    with reading(path) as stream:
-        start = stream.read(SAMPLE_BYTES)
-    lines = [line.strip() for line in start.decode("utf-8-sig", errors="ignore").splitlines()[:SAMPLE_LINES]]
-    lines = [line for line in lines if line and not line.startswith(("#", "%"))]
-    if is_matrix_market(start):
-        return True
-    if len(lines) >= FEWEST_EDGES and all(map(_PLAIN_EDGE.fullmatch, lines[1:])):
-        return True
-    if not lines:
-        return False
-    header = [name for name in re.split(r"[\t,;]", lines[0].lower().replace('"', "")) if name not in ("", "weight")]
-    return len(header) in (2, 3) and "text" not in header and named_ends(header) is not None
+def _files_named(corpus: object) -> list[str]:
+    if type(corpus) is TextFiles:
+        return corpus.files
+    return files_of(cast(CorpusFiles, corpus)) if names_files(corpus) else []
 
 
-def is_graph(corpus: object, name: str, keywords: GivenSettings) -> bool:
-    """Return whether the corpus is a graph: by its type, by the model or an option, or for "auto" by its looks."""
-    if name == NODE2VEC or keywords.keys() & GRAPH_OPTIONS or isinstance(corpus, Walks) or is_graph_object(corpus):
+def _look(corpus: object) -> Look:
+    """That of the file which is least like a graph."""
+    looks = []
+    for path in _files_named(corpus):
+        looks.append(look_of(path))
+        if looks[-1] == Look.TEXT:
+            break
+    return min(looks, default=Look.TEXT)
+
+
+def _is_said_to_be_graph(corpus: object, name: str, keywords: GivenSettings) -> bool:
+    has_options = bool(keywords.keys() & GRAPH_OPTIONS)
+    return name == NODE2VEC or has_options or isinstance(corpus, Walks) or is_graph_object(corpus)
+
+
+def _drops_rare_tokens(keywords: GivenSettings) -> bool:
+    min_count = keywords.get("min_count")
+    return isinstance(min_count, Real) and float(min_count) > 1
+
+
+def is_graph(corpus: object, name: str, keywords: GivenSettings, phrases: object, weights: object) -> bool:
+    """Return whether the corpus is a graph: by its type, by the model or an option, or for "auto" by its looks.
+
+    Looks do not count against an argument that is meant for text or baskets.
+    """
+    if _is_said_to_be_graph(corpus, name, keywords):
         return True
-    if name != "auto" or keywords.keys() & (TextKeywords.__optional_keys__ - FILE_OPTIONS):
+    if name != "auto" or phrases or weights is not None:
         return False
-    if type(corpus) is TextFiles and corpus.input_format is None:
-        files = corpus.files
-    elif names_files(corpus):
-        files = files_of(cast(CorpusFiles, corpus))
-    else:
+    if keywords.keys() & (TextKeywords.__optional_keys__ - FILE_OPTIONS):
         return False
-    return bool(files) and all(map(_starts_like_edges, files))
+    if _drops_rare_tokens(keywords) or keywords.get("window") == "all":
+        return False
+    if isinstance(corpus, TextFiles) and corpus.input_format is not None:
+        return False
+    return _look(corpus) == Look.GRAPH
 
 
 def model_for_graph(name: str) -> str:
@@ -110,10 +114,16 @@ def graph_job(
         for_text.add("weights")
     if for_text:
         raise SettingError(min(for_text), "applies to text, and not to a graph")
-    if cast(float, settings.get("min_count", 1)) > 1:
+    if _drops_rare_tokens(settings):
         raise SettingError("min_count", "does not apply to a graph, in which every node gets a vector")
 
-    walks = _as_walks(corpus, options, settings.get("seed"))
+    try:
+        walks = _as_walks(corpus, options, settings.get("seed"))
+    except RecordError as error:
+        if _is_said_to_be_graph(corpus, name, keywords):
+            raise
+        problem = f"{error.problem} (the file was taken for a graph by its looks)"
+        raise RecordError(problem, *error.remedies, AS_PLAIN_TEXT) from None
     name = model_for_graph(name)
     if name == NODE2VEC:
         for setting, value in _settings_by_size(walks).items():
@@ -146,7 +156,9 @@ def describe(walks: Walks) -> str:
     """Return the sentences that tell a user which graph was read, and how it is walked."""
     graph = walks.graph
     direction = "directed" if graph.directed else "undirected"
-    clauses = [f"Read a graph of {graph.n_nodes:,} nodes and {graph.n_edges:,} {direction} edges", *graph.notes]
+    has_weights = graph.weights is not None and graph.weights.min() < graph.weights.max()
+    kind = f"{direction}, weighted" if has_weights else direction
+    clauses = [f"Read a graph of {graph.n_nodes:,} nodes and {graph.n_edges:,} {kind} edges", *graph.notes]
     n_isolated = graph.count_isolated()
     if n_isolated:
         clauses.append(f"{n_isolated:,} nodes have no edges, so their vectors say nothing")
@@ -156,16 +168,17 @@ def describe(walks: Walks) -> str:
     )
 
 
-def warn_of_edges(counted: CountedCorpus, counter: Word2Vec) -> None:
-    """Warn if "auto" leaves out tokens of a corpus whose lines all have two, or all three, as those of edges do."""
-    corpus = counted.corpus
-    if corpus.n_sentences < FEWEST_EDGES or corpus.longest not in (2, 3) or not counter.prints_progress:
+def warn_of_edges(given: object, counted: CountedCorpus, counter: Word2Vec) -> None:
+    """Warn if "auto" has counted as text the `given` corpus, which may be a graph, and so may lose nodes."""
+    if not counter.prints_progress:
         return
+    corpus = counted.corpus
+    look = _look(given)
+    is_even = corpus.n_tokens >= corpus.longest * corpus.n_sentences - 1
+    has_short_lines = corpus.n_sentences >= FEWEST_EDGES and corpus.longest in (2, 3) and is_even
     n_dropped = int((counted.tokens.counts < counter.min_count).sum())
-    if n_dropped and corpus.n_tokens >= corpus.longest * corpus.n_sentences - 1:
-        logger.warning(
-            "every line has %d tokens, and %s rare tokens get no vector; if the lines are the edges of a graph, "
-            "choose the model node2vec, which gives every node one",
-            corpus.longest,
-            f"{n_dropped:,}",
-        )
+    advice = "if its lines are the edges of a graph, choose the model node2vec, which gives every node a vector"
+    if n_dropped and (has_short_lines or look > Look.TEXT):
+        logger.warning("the corpus is read as text, and %s rare tokens get no vector; %s", f"{n_dropped:,}", advice)
+    elif look >= Look.TABLE:
+        logger.warning("the corpus is read as text; %s", advice)

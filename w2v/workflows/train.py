@@ -134,7 +134,7 @@ def run_training(
 ) -> Outcome:
     """Do what `train` does with the same arguments, and return what was decided too."""
     walks = None
-    if graph_input.is_graph(corpus, name, settings):
+    if graph_input.is_graph(corpus, name, settings, phrases, weights):
         walks, name, settings = graph_input.graph_job(corpus, name, settings, phrases, weights)
     given, text_options = split_text_options(settings)
     given = reusable_settings(given)
@@ -175,11 +175,12 @@ def run_training(
             return Outcome(model, text, how_prepared, None)
 
         assert isinstance(untrained, Word2Vec)
-        model, recipe = _train_automatically(source, untrained, given, check, check_keys, verbose)
+        model, recipe = _train_automatically(corpus, source, untrained, given, check, check_keys, verbose)
         return Outcome(model, text, how_prepared, recipe)
 
 
 def _train_automatically(
+    corpus: AnyCorpus,
     source: AnyCorpus,
     untrained: Word2Vec,
     given: dict[str, object],
@@ -187,7 +188,7 @@ def _train_automatically(
     check_keys: KeyCheck | None,
     verbose: bool,
 ) -> tuple[Model, defaults.Recipe]:
-    """Count the corpus with the settings of `untrained`, and train the model that suits it.
+    """Count `source`, the opened `corpus`, with the settings of `untrained`, and train the model that suits it.
 
     If a learning rate that was chosen here diverges, training starts again at half of it.
     """
@@ -195,7 +196,7 @@ def _train_automatically(
     if isinstance(validation, Iterator):
         given = {**given, "validation": list(validation)}
     counted = _reusable(untrained.count(source), has_callbacks=bool(given.get("callbacks")))
-    graph_input.warn_of_edges(counted, untrained)
+    graph_input.warn_of_edges(corpus, counted, untrained)
     recipe = defaults.choose(counted, untrained, given)
     while True:
         model = new_model(recipe.model, **recipe.settings)

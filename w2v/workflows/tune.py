@@ -97,7 +97,7 @@ def tune(
     """
     started = time.monotonic()
     keywords: GivenSettings = fixed
-    if graph_input.is_graph(corpus, model, keywords):
+    if graph_input.is_graph(corpus, model, keywords, phrases, weights):
         corpus, model, keywords = graph_input.graph_job(corpus, model, keywords, phrases, weights, searched=space or ())
     settings, text_options = split_text_options(keywords)
     for setting in OF_ONE_RUN:
@@ -121,7 +121,9 @@ def tune(
         settings["validation"] = list(validation)
     if is_automatic:
         assert isinstance(untrained, Word2Vec)
-        recipe = defaults.choose(untrained.count(source), untrained, settings)
+        counted = untrained.count(source)
+        graph_input.warn_of_edges(corpus, counted, untrained)
+        recipe = defaults.choose(counted, untrained, settings)
         name = recipe.model
         first = _first_trial(new_model(name, **recipe.settings), space, settings)
         settings = {setting: value for setting, value in recipe.settings.items() if setting not in space}
