@@ -1,4 +1,4 @@
-"""The 73 tests of gensim 4.4's word embeddings that are not run on w2v, by reason. A class stands for all its tests."""
+"""The 60 tests of gensim 4.4's word embeddings that are not run on w2v, by reason. A class stands for all its tests."""
 
 LEFT_OUT = {
     "They call gensim's private functions or compiled modules, or start its script, and so never reach w2v.": [
@@ -22,27 +22,12 @@ LEFT_OUT = {
         "TestFastTextModel::test_get_vocab_word_vecs",
         "TestPhrasesModel::test_pruning",
         "TestPhrasesModelCommonTerms::test_pruning",
+        "TestWord2VecModel::test_load_old_model",
+        "TestWord2VecModel::test_load_old_model_separates",
         "TestWord2VecModel::test_max_final_vocab",
         "TestWord2VecModel::test_prune_vocab",
         "TestWord2VecModel::test_total_word_count",
         "TestWord2VecModel::test_vocab",
-    ],
-    "They open pickles from before gensim 4, which w2v refuses.": [
-        "Gensim320Test",
-        "HashCompatibilityTest::test_compatibility_true",
-        "TestFrozenPhrasesModelCompatibility",
-        "TestFrozenPhrasesPersistence::test_save_load_no_common_terms",
-        "TestFrozenPhrasesPersistence::test_save_load_no_scoring",
-        "TestFrozenPhrasesPersistence::test_save_load_string_scoring",
-        "TestPhrasesPersistence::test_save_load_no_common_terms",
-        "TestPhrasesPersistence::test_save_load_no_scoring",
-        "TestPhrasesPersistence::test_save_load_string_scoring",
-        "TestWord2VecModel::test_load_old_model",
-        "TestWord2VecModel::test_load_old_model_separates",
-        "TestWord2VecModel::test_load_old_models_1_x",
-        "TestWord2VecModel::test_load_old_models_2_x",
-        "TestWord2VecModel::test_load_old_models_3_x",
-        "TestWord2VecModel::test_persistence_backwards_compatible",
     ],
     "They expect a saved file to bring a function back, which w2v's files do not promise, since they hold no code.": [
         "TestFrozenPhrasesPersistence::test_save_load_custom_scorer",

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-# How many tests each file has in gensim 4.4, less those that are left out: 232 in all.
+# How many tests each file has in gensim 4.4, less those that are left out: 245 in all.
 TESTS_IN_FILE = {
     "test_doc2vec.py": 39,
-    "test_fasttext.py": 63,
-    "test_keyedvectors.py": 29,
-    "test_phrases.py": 41,
-    "test_word2vec.py": 60,
+    "test_fasttext.py": 64,
+    "test_keyedvectors.py": 30,
+    "test_phrases.py": 48,
+    "test_word2vec.py": 64,
 }
 
 

@@ -80,22 +80,22 @@ def test_a_patch_after_the_imports_can_be_changed_and_undone(command, write):
         import os, sys
         import extension, fasttext as original, gensim.models, w2v
         theirs = gensim.models.Word2Vec
-        before = dict(os.environ), list(sys.meta_path), w2v.KeyedVectors.load
+        before = dict(os.environ), list(sys.meta_path), w2v.KeyedVectors.save
 
         w2v.load_ipython_extension(None)
         import fasttext
         assert fasttext is w2v.fasttext
-        assert gensim.models.Word2Vec is extension.base() is w2v.Word2Vec
+        assert gensim.models.Word2Vec is extension.base() is not theirs
 
         w2v.patch(keep=["extension", "Phrases", "fasttext"])
         import fasttext
         assert fasttext is original
-        assert extension.base() is theirs and gensim.models.Word2Vec is w2v.Word2Vec
+        assert extension.base() is theirs and issubclass(gensim.models.Word2Vec, w2v.Word2Vec)
         assert gensim.models.phrases.Phraser.__module__ == "gensim.models.phrases"
 
         w2v.unload_ipython_extension(None)
         assert gensim.models.Word2Vec is theirs
-        assert before == (dict(os.environ), sys.meta_path, w2v.KeyedVectors.load)
+        assert before == (dict(os.environ), sys.meta_path, w2v.KeyedVectors.save)
         """
     command(write("program.py", program))
 

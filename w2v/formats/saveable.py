@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 from typing import IO, TYPE_CHECKING, TypeVar, cast
 
 from w2v import gensim_names
@@ -22,9 +23,6 @@ logger = logging.getLogger(__name__)
 
 class Saveable(Storable):
     """An object that can be saved as a `.w2v` file, and loaded from one."""
-
-    lifecycle_events: list[dict[str, object]] | None
-    """The notes of `add_lifecycle_event`. An object has this attribute only once it has a note."""
 
     def __init_subclass__(cls, kind: str | None = None, **options: object) -> None:
         super().__init_subclass__(kind=kind, **options)
@@ -48,6 +46,11 @@ class Saveable(Storable):
     def _repr_html_(self) -> str:
         return as_html(self.describe())
 
+    @cached_property
+    def lifecycle_events(self) -> list[dict[str, object]] | None:
+        """The notes of `add_lifecycle_event`. w2v adds none by itself."""
+        return []
+
     def add_lifecycle_event(self, event_name: str, log_level: int | None = logging.INFO, **event: object) -> None:
         """Append a note to the attribute `lifecycle_events`, which is saved, unless that has been set to None.
 
@@ -63,13 +66,8 @@ class Saveable(Storable):
         note = {**event, "datetime": datetime.now().isoformat(), "event": event_name}
         if log_level:
             logger.log(log_level, "%s lifecycle event %s", type(self).__name__, note)
-        try:
-            events = self.lifecycle_events
-        except AttributeError:
-            events = []
-            self.lifecycle_events = events
-        if events is not None:
-            events.append(note)
+        if self.lifecycle_events is not None:
+            self.lifecycle_events.append(note)
 
     def save(
         self,

@@ -48,6 +48,11 @@ class Kept:
             if any(name in names for names in REPLACED.values()):
                 continue
             parts = name.split(".")
+            is_part_of_gensim = name.startswith("gensim.") and not is_within(name, USING_VECTORS)
+            is_short_for_a_part = name in REPLACED and name != "fasttext" and find_spec(name) is None
+            if is_part_of_gensim or is_short_for_a_part:
+                example = next((REPLACED[part][0] for part in parts if part in REPLACED), "Word2Vec")
+                raise ValueError(f"cannot keep {name!r}; name a class alone, such as {example}, or all of gensim")
             is_module_name = all(part.isidentifier() for part in parts)
             is_like_a_class = parts[-1][:1].isupper()
             if is_module_name and not is_like_a_class:
