@@ -18,7 +18,9 @@ from w2v.training.plan import Plan
 from w2v.training.trainer import Trainer
 
 BLOCK_TOKENS = 1 << 14
+"""A thread takes documents of about this many words at a time, so that handing them over costs little."""
 USUAL_LENGTH = 1024
+"""The first plan is for documents of up to this many words. A longer one gets a new plan if its windows are wider."""
 
 
 def _blocks(documents: Iterable[Sequence[Key]]) -> Iterator[list[Sequence[Key]]]:

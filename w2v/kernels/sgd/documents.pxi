@@ -40,12 +40,12 @@ cdef void claim_tags(State* s) noexcept nogil:
         claim(&s.inputs[WORDS], s.documents.padding)
 
 
-cdef int list_runs(State* s, int length, int place) noexcept nogil:
-    """Cut up the pieces that have a tag at this place of their list, or ALL_PIECES. Returns the number of runs."""
+cdef int list_runs(State* s, int length, int nth) noexcept nogil:
+    """Cut up the pieces that have an nth tag, counted from 0, or ALL_PIECES. Returns the number of runs."""
     cdef int n_runs = 0, at = s.chunk.start, piece, stop
     for piece in range(s.chunk.n_pieces):
         stop = s.chunk.piece_ends[piece]
-        if place < count_tags(s, piece):
+        if nth < count_tags(s, piece):
             while at < stop:
                 s.documents.runs[n_runs] = Run(at, min(length, stop - at), piece)
                 n_runs += 1
@@ -54,14 +54,14 @@ cdef int list_runs(State* s, int length, int place) noexcept nogil:
     return n_runs
 
 
-cdef int count_different_tags(const State* s, int place) noexcept nogil:
-    """How many the chunk has at this place of the lists. Rows that are 64 apart count as one, which errs safely."""
+cdef int count_different_tags(const State* s, int nth) noexcept nogil:
+    """How many different nth tags the chunk has. Rows that are 64 apart count as one, which errs safely."""
     cdef uint64_t seen = 0, bit
     cdef int count = 0, piece
     for piece in range(s.chunk.n_pieces):
-        if place < count_tags(s, piece):
-            fetch(row_of(&s.documents.table, tags_of(s, piece)[place]), s.documents.table.width)
-            bit = <uint64_t>1 << (tags_of(s, piece)[place] % 64)
+        if nth < count_tags(s, piece):
+            fetch(row_of(&s.documents.table, tags_of(s, piece)[nth]), s.documents.table.width)
+            bit = <uint64_t>1 << (tags_of(s, piece)[nth] % 64)
             if not seen & bit:
                 count += 1
             seen |= bit
@@ -89,7 +89,7 @@ cdef inline void pass_through_locks(State* s, const float* locks) noexcept nogil
     s.tile.sources = &s.windows
 
 
-cdef void dbow_tile(State* s, const Run* runs, int length, int place) noexcept nogil:
+cdef void dbow_tile(State* s, const Run* runs, int length, int nth) noexcept nogil:
     """For each of ROWS runs, one of its document's tags predicts its words. A run may be empty."""
     cdef int32_t words[MAX_TARGETS]
     cdef vec* rows[MAX_TARGETS]
@@ -99,7 +99,7 @@ cdef void dbow_tile(State* s, const Run* runs, int length, int place) noexcept n
     for r in range(ROWS):
         s.tile.inputs[r], locks[r] = s.spare_row, 0
         if runs[r].count:
-            tag = tags_of(s, runs[r].piece)[place]
+            tag = tags_of(s, runs[r].piece)[nth]
             s.tile.inputs[r], locks[r] = row_of(&s.documents.table, tag), lock_of(&s.documents.table, tag)
             want_targets(s, runs[r].at + runs[r].count, length)
             s.pairs += runs[r].count
@@ -114,15 +114,16 @@ cdef void dbow_tile(State* s, const Run* runs, int length, int place) noexcept n
     predict(s, Targets(&words[0], &rows[0], s.band, length * ROWS, True))
 
 
-cdef void dbow_for_place(State* s, int place, int n_different) noexcept nogil:
+cdef void dbow_for_nth_tag(State* s, int nth, int n_different) noexcept nogil:
     """A row that is in several lanes takes each negative's pull from them all. So few tags get shorter runs."""
     cdef Documents* documents = &s.documents
     cdef Run runs[ROWS]
+    # With fewer different tags than ROWS, a tag fills several rows of a tile, so each row bears that share of a step.
     cdef int bearable = s.targets_per_step * min(n_different, ROWS) // ROWS
     cdef int length = 1 if s.hierarchical else max(min(n_different, bearable, LONGEST_RUN), 1)
     s.negatives.turnover = 1  # a tag is in too many of the next tiles to meet the same negative again
 
-    cdef int n_runs = list_runs(s, length, place), n_listed = 0, turn, lane
+    cdef int n_runs = list_runs(s, length, nth), n_listed = 0, turn, lane
     cdef int lane_size = (n_runs + DBOW_LANES - 1) // DBOW_LANES
     for turn in range(lane_size):
         if s.stop[0]:
@@ -132,20 +133,20 @@ cdef void dbow_for_place(State* s, int place, int n_different) noexcept nogil:
                 runs[n_listed] = documents.runs[lane * lane_size + turn]
                 n_listed += 1
             if n_listed == ROWS:
-                dbow_tile(s, runs, length, place)
+                dbow_tile(s, runs, length, nth)
                 n_listed = 0
     if n_listed:
         memset(&runs[n_listed], 0, (ROWS - n_listed) * sizeof(Run))
-        dbow_tile(s, runs, length, place)
+        dbow_tile(s, runs, length, nth)
 
 
 cdef void dbow(State* s) noexcept nogil:
     """PV-DBOW: each tag predicts each word. All the documents' first tags go first, and then their second."""
-    cdef int place = 0, n_different = count_different_tags(s, 0)
+    cdef int nth = 0, n_different = count_different_tags(s, 0)
     while n_different:
-        dbow_for_place(s, place, n_different)
-        place += 1
-        n_different = count_different_tags(s, place)
+        dbow_for_nth_tag(s, nth, n_different)
+        nth += 1
+        n_different = count_different_tags(s, nth)
 
 
 cdef inline void predict_run(State* s, Run run) noexcept nogil:
@@ -204,7 +205,8 @@ cdef void pooled_tile(State* s, Run run) noexcept nogil:
     cdef Band band
     find_band(s, &band, run.at, run.count)
     cdef quad sizes = band.highs - band.lows + same(count_tags(s, run.piece))
-    sizes += between(0, sizes, sizes)  # an empty window counts as 1, so that nothing divides by 0
+    # An empty window counts as 1, so that nothing divides by 0: `between` is 1 only in a lane whose size is 0.
+    sizes += between(0, sizes, sizes)
     s.window_scales = same(1) / sizes if s.mean else same(1)
     if band.is_whole:
         pool_whole_band(s, run, &band)
