@@ -3,6 +3,7 @@
 import gzip
 import io
 import pickle
+import uuid
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,7 @@ from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.doc2vec import Doc2Vec, TaggedDocument, TaggedLineDocument
 from w2v.settings import SettingError
 from w2v.training.document_data import UnknownTagsWarning
+from w2v.vectors.loading import load_vectors
 
 N_TOPICS = 4
 SMALL = {"vector_size": 12, "workers": 1, "min_count": 1, "sample": 0, "epochs": 5, "window": 1}
@@ -287,3 +289,37 @@ def test_gensims_files_infer_and_train_on(variant, tmp_path):
 def test_what_cannot_work_is_refused(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_new_documents_without_tags_do_not_overwrite_old_ones():
+    model = Doc2Vec([document.words for document in DOCUMENTS], **SMALL)
+    before = saved(model)
+    with pytest.raises(ValueError, match="a number from 60"):
+        model.build_vocab([["new", "words"]], update=True)
+    assert saved(model) == before
+
+
+def test_rows_that_fill_gaps_are_no_documents():
+    model = Doc2Vec([TaggedDocument(DOCUMENTS[0].words, [tag]) for tag in (3, 9, "last")], **SMALL)
+    assert model.describe()["documents"] == 3
+    assert {tag for tag, _ in w2v.Documents(model).similar(3)} == {9, "last"}
+
+
+def test_untrained_words_answer_nothing(tmp_path):
+    model = Doc2Vec(DOCUMENTS, dm=0, **SMALL)
+    model.save(tmp_path / "model.w2v")
+    with pytest.raises(ValueError, match="not trained its words"):
+        load_vectors(tmp_path / "model.w2v")
+    with pytest.raises(ValueError, match="not trained its words"):
+        w2v.Documents(model, [DOCUMENTS[0].words], weighting="sif")
+
+
+def test_uuid_tags_are_saved():
+    tag = uuid.UUID(int=7)
+    model = Doc2Vec([TaggedDocument(DOCUMENTS[0].words, [tag])], **SMALL)
+    assert Doc2Vec.load(io.BytesIO(saved(model))).dv.index_to_key == [tag]
+
+
+def test_one_document_is_not_taken_for_a_batch(model):
+    with pytest.raises(TypeError, match="not the string"):
+        model.infer_vectors(DOCUMENTS[0].words)

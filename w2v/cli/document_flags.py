@@ -30,21 +30,23 @@ own_documents_option = click.option(
 class DocumentFlags(NamedTuple):
     """What the user said about the documents to search, and about new text to search for."""
 
-    of_documents: bool = False
+    searches_documents: bool = False
     texts: tuple[str, ...] = ()
     corpus: str | None = None
     id_column: str | None = None
-    documents: str | None = None
+    document_unit: str | None = None
     weighting: str = "auto"
 
     @property
     def are_asked_for(self) -> bool:
         """Whether the search is among documents, which --text and --corpus imply."""
-        return self.of_documents or bool(self.texts) or self.corpus is not None
+        return self.searches_documents or bool(self.texts) or self.corpus is not None
 
 
 document_options = options.combined(
-    click.option("--documents", "of_documents", is_flag=True, help="Search documents, whose ids take WORDS' place."),
+    click.option(
+        "--documents", "searches_documents", is_flag=True, help="Search documents, whose ids take WORDS' place."
+    ),
     click.option(
         "--text", "texts", multiple=True, help="Find the documents nearest to this text; - reads one from each line."
     ),
@@ -56,7 +58,7 @@ document_options = options.combined(
     id_column_option,
     click.option(
         "--each",
-        "documents",
+        "document_unit",
         type=click.Choice(options.DOCUMENT_UNITS),
         help="What counts as a document in a text file.  [default: line; in a folder, file]",
     ),
@@ -114,7 +116,7 @@ def open_documents(source: str, flags: DocumentFlags, reading: "Reading") -> "Do
         flags.corpus,
         id_column=flags.id_column,
         weighting=flags.weighting,
-        documents=flags.documents,
+        documents=flags.document_unit,
         encoding=reading.encoding,
         **options.table_arguments(reading),
     )
@@ -149,10 +151,10 @@ class DocumentAnswerer:
 
     def all_ids(self) -> list["Key"]:
         """Return the ids of all the documents that have neighbours, which one without a known word has not."""
-        from w2v.workflows.document_search import are_placed
+        from w2v.workflows.document_search import are_nonzero
 
         dv = self.documents.dv
-        return list(compress(dv.index_to_key, are_placed(dv.vectors)))
+        return list(compress(dv.index_to_key, are_nonzero(dv.vectors)))
 
     def answer_ids(self, typed_ids: Iterable["Key"]) -> None:
         """Print the neighbours of each of these documents."""

@@ -191,7 +191,7 @@ def similar(
     if every_word and words:
         raise click.UsageError("--all takes the place of the words")
     if about_documents.corpus is None:
-        refuse_flags(["id_column", "documents", "weighting"], "describes the documents of --corpus")
+        refuse_flags(["id_column", "document_unit", "weighting"], "describes the documents of --corpus")
     if about_documents.are_asked_for:
         texts = about_documents.texts
         reads_queries = STANDARD_STREAM in texts or not (every_word or words or texts)

@@ -6,14 +6,24 @@ from pathlib import Path
 
 from w2v.files import name_of
 from w2v.records import whole_lines
+from w2v.records.lines import FileInFolder
 
 
 def short_names(files: Sequence[str]) -> list[str]:
-    """Return a name for each file: its stem if no other has the same, and otherwise its path."""
-    stems = [Path(file).stem for file in files]
-    n_with_stem = Counter(stems)
-    pairs = zip(files, stems, strict=True)
-    return [stem if n_with_stem[stem] == 1 and file != "-" else name_of(file) for file, stem in pairs]
+    """Return a name for each file. One that was found in a folder has its path within that folder.
+
+    One that was given by itself has its stem, or its path if another such file has the same stem.
+    """
+    n_with_stem = Counter(Path(file).stem for file in files if not isinstance(file, FileInFolder))
+    names = []
+    for file in files:
+        if isinstance(file, FileInFolder):
+            names.append(file.short_name)
+        elif file != "-" and n_with_stem[Path(file).stem] == 1:
+            names.append(Path(file).stem)
+        else:
+            names.append(name_of(file))
+    return names
 
 
 def document_name(file_name: str, line: int) -> str:

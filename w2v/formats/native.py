@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, TypedDict
+from uuid import UUID
 
 import numpy as np
 
@@ -93,6 +94,8 @@ def _pack(value: object, path: str, tensors: Tensors) -> object:
         return {"$dict": [keys, values]}
     if isinstance(value, bytes):
         return {"$bytes": value.hex()}
+    if isinstance(value, UUID):
+        return {"$uuid": value.hex}
     if isinstance(value, tuple):
         return {"$tuple": _pack(list(value), path, tensors)}
     if isinstance(value, set | frozenset):
@@ -107,6 +110,8 @@ def _pack(value: object, path: str, tensors: Tensors) -> object:
 def _unpack(item: Fields, tensors: Tensors) -> object:
     """Return what one JSON object stands for. Its own values are unpacked already."""
     match list(item.items()):
+        case [("$uuid", str(digits))]:
+            return UUID(digits)
         case [("$array", name)]:
             return tensors[name]
         case [("$objects", values)]:

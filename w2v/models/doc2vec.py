@@ -20,6 +20,7 @@ from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.document_model import DocumentModel
 from w2v.models.word2vec import BYTES_PER_NUMBER, BYTES_PER_WORD
 from w2v.settings import SettingError, checked
+from w2v.training.tag_rows import are_documents
 from w2v.vectors import KeyedVectors, VectorsLike
 
 __all__ = ["Doc2Vec", "TaggedDocument", "TaggedLineDocument"]
@@ -235,11 +236,11 @@ class Doc2Vec(DocumentModel, kind="Doc2Vec"):
 
     def describe(self) -> dict[str, object]:
         """Return the facts that `w2v info` and notebooks show, with the number of documents."""
-        return super().describe() | {"model": f"doc2vec ({self._variant()})", "documents": len(self.dv)}
+        return super().describe() | {"model": f"doc2vec ({self._variant()})", "documents": self.report().documents}
 
     def report(self) -> TrainingReport:
         """Return the numbers of words, epochs and documents that the model has learnt from."""
-        return replace(super().report(), documents=len(self.dv))
+        return replace(super().report(), documents=int(are_documents(self.dv).sum()))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Return the bytes that each part of the model takes, and their "total".

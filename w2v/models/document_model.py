@@ -26,7 +26,7 @@ from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.inference import Inference
 from w2v.training.input_rows import lend_word_rows
 from w2v.training.network import Network
-from w2v.training.tag_rows import add_tags, with_tags
+from w2v.training.tag_rows import add_tags, refuse_reused_numbers, with_tags
 from w2v.vectors import KeyedVectors
 
 _settings_of_inference = operator.attrgetter(
@@ -40,6 +40,16 @@ class _KeptInference(NamedTuple):
     inference: Inference
     parts: tuple[object, ...]
     settings: tuple[object, ...]
+
+
+def _without_strings(documents: Iterable[object]) -> Iterator[object]:
+    for document in documents:
+        if isinstance(document, str):
+            raise TypeError(
+                f"infer_vectors takes a list of words for each document, not the string {document!r:.60}; "
+                "split each as the corpus was split, or give one document to infer_vector"
+            )
+        yield document
 
 
 class DocumentModel(Word2Vec):
@@ -88,6 +98,8 @@ class DocumentModel(Word2Vec):
         self._counted_tags = counted.corpus.tagging
 
     def _take_words(self, tokens: TokenCounts, trim_rule: TrimRule | None, update: bool, keep_raw_vocab: bool) -> None:
+        if update and self._counted_tags is not None:
+            refuse_reused_numbers(self.dv, self._counted_tags)
         super()._take_words(tokens, trim_rule, update, keep_raw_vocab)
         if not update:
             self.dv = KeyedVectors(self.vector_size)
@@ -116,7 +128,7 @@ class DocumentModel(Word2Vec):
         self.dv = dv
 
     def _copy_outputs(self, other: GrowingModel, keys: Sequence[Hashable]) -> None:
-        if not self.training_settings().dm_concat:  # a part of such a row serves one place in this model's window
+        if not self.training_settings().dm_concat:  # a part of such a row serves one offset in this model's window
             super()._copy_outputs(other, keys)
 
     def _encode_whole(self, corpus: AnyCorpus) -> EncodedCorpus:
@@ -212,6 +224,7 @@ class DocumentModel(Word2Vec):
         ----------
         documents : path, or iterable of token lists, strings or TaggedDocuments
             The documents, or a table, or a file with one on each line. Text is prepared as the corpus was.
+            Strings in a list need a model that prepared its own text, as for `infer_vector`.
         alpha, min_alpha, epochs, seed
             As for `infer_vector`.
         workers : int, default -1
@@ -219,10 +232,13 @@ class DocumentModel(Word2Vec):
         """
         threads = thread_count(checked("workers", workers))
         inference = self._inference(alpha, min_alpha, epochs)
+        preparation = self.wv.preparation
         is_table = is_frame(documents) or is_column(documents)
         if may_have_tags(documents) and not is_table:
             documents = words_of(cast(Iterable[object], documents))
-        token_lists = cast(Iterable[Iterable[Key]], as_documents(documents, self.wv.preparation))
+            if preparation is None or not preparation.tokenize:
+                documents = _without_strings(documents)
+        token_lists = cast(Iterable[Iterable[Key]], as_documents(documents, preparation))
         return inference.vectors_on_threads(map(list, token_lists), self._seed_of_inference(seed), threads)
 
     def similarity_unseen_docs(

@@ -37,16 +37,38 @@ class LineTooLongError(FormatError):
     """A line is longer than its reader allows."""
 
 
+class FileInFolder(str):
+    """The path of a file that was found in a folder."""
+
+    short_name: str
+    """Its path within the folder, with forward slashes. If other paths were given too, the folder's comes first."""
+
+
+def _files_in(folder: Path, prefix: str) -> Iterator[FileInFolder]:
+    for child in sorted(folder.iterdir()):
+        if child.name.startswith("."):
+            continue
+        if child.is_dir():
+            yield from _files_in(child, f"{prefix}{child.name}/")
+            continue
+        if not child.exists():  # a broken link
+            raise FileNotFoundError(errno.ENOENT, "no such corpus file or folder", str(child))
+        file = FileInFolder(child)
+        file.short_name = prefix + child.name
+        yield file
+
+
 def list_files(paths: Iterable[PathLike]) -> list[str]:
     """Expand folders into all their files that are not hidden, sorted by name."""
     files: list[str] = []
+    paths = list(paths)
     for path in paths:
         if not is_path(path):
             raise TypeError(f"a corpus file is named by a path, not by {path!r:.60}")
         name = os.path.expanduser(path)
         if os.path.isdir(name):
-            children = [child for child in Path(name).iterdir() if not child.name.startswith(".")]
-            files += list_files(sorted(children))
+            folder = Path(name)
+            files += _files_in(folder, "" if len(paths) == 1 else f"{folder.as_posix()}/")
         elif name == "-" or is_remote(name) or os.path.exists(name):
             files.append(name)
         else:

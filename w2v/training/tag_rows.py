@@ -32,6 +32,35 @@ def add_tags(dv: KeyedVectors, tags: list[Key], seed: int) -> None:
     dv.add_keys(tags, (seed + SEED_SHIFT) % 2**64)
 
 
+def are_documents(dv: KeyedVectors) -> np.ndarray:
+    """Return a mask of the rows of `dv`, without those that only fill a gap between integer tags."""
+    dv = dv.settled()
+    mask = np.ones(len(dv), bool)
+    counts = dv.expandos.get("doc_count")
+    if counts is None or np.all(counts):
+        return mask
+    is_own_row = np.array([key == row for row, key in enumerate(dv.index_to_key)], bool)
+    counted = np.flatnonzero(is_own_row & (counts > 0))
+    # A gap lies before a counted tag. gensim counts no integer tags at all, so in its files none can be told.
+    end = counted.max(initial=0)
+    mask[:end] = ~is_own_row[:end] | (counts[:end] > 0)
+    return mask
+
+
+def refuse_reused_numbers(earlier: KeyedVectors, tagging: Tagging) -> None:
+    """Raise ValueError if new documents have only their positions as tags, and earlier ones have those already."""
+    numbers = range(len(tagging.keys))
+    if tagging.is_explicit or tagging.keys != list(numbers):
+        return
+    known = earlier.settled().key_to_index
+    if not known.keys().isdisjoint(numbers):
+        unused = 1 + max(int(tag) for tag in known if isinstance(tag, int | np.integer))
+        raise ValueError(
+            "these documents have no tags, so they would be numbered from 0 and overwrite the model's own; "
+            f"give build_vocab and train a TaggedDocument for each, with a new tag such as a number from {unused}"
+        )
+
+
 def with_tags(earlier: KeyedVectors, tagging: Tagging, seed: int) -> KeyedVectors:
     """Return new vectors that have the earlier ones, a row for each new tag, and the tags' counts added."""
     dv = copy.deepcopy(earlier)

@@ -380,6 +380,26 @@ class HasVectors(Protocol):
 VectorsLike: TypeAlias = KeyedVectors | HasVectors
 
 
+@runtime_checkable
+class _MayLeaveWordsUntrained(Protocol):
+    trains_words: bool
+
+
+def require_trained_words(model: object) -> None:
+    """Raise ValueError for a model whose words keep their random first vectors.
+
+    Parameters
+    ----------
+    model : object
+        Anything. Only PV-DBOW without `dbow_words` is refused.
+    """
+    if isinstance(model, _MayLeaveWordsUntrained) and not model.trains_words:
+        raise ValueError(
+            "this PV-DBOW model has not trained its words, so their vectors are random; search its documents, "
+            "with --documents and without --weights, or train it with --dbow-words (dbow_words=1)"
+        )
+
+
 def vectors_in(value: object) -> KeyedVectors | None:
     """Return the vectors of a value that may have none.
 

@@ -8,7 +8,7 @@ from w2v.files import FormatError, PathLike, is_plain_file, name_of, reading
 from w2v.formats import facebook, models
 from w2v.formats.saveable import Saveable, restore
 from w2v.hub import fetched, is_on_hub
-from w2v.vectors.keyed import KeyedVectors, vectors_in
+from w2v.vectors.keyed import KeyedVectors, require_trained_words, vectors_in
 
 Loaded: TypeAlias = Any
 """Only the file tells which class this is. `Word2Vec.load` and its like give a type checker one to go by."""
@@ -99,4 +99,5 @@ def vectors_of_file(loaded: Loaded, path: PathLike) -> KeyedVectors:
     wv = vectors_in(loaded)
     if wv is None:
         raise FormatError(f"{name_of(path)} holds {type(loaded).__name__}, which has no vectors")
+    require_trained_words(loaded)
     return wv

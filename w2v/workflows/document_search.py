@@ -22,6 +22,7 @@ from w2v.settings import SettingError
 from w2v.text.pipeline import as_documents
 from w2v.text.prepared import given_options
 from w2v.text.raw_documents import RawDocuments
+from w2v.training.tag_rows import are_documents
 from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
 from w2v.vectors.graph_index import GraphIndex
 from w2v.vectors.search import unit
@@ -51,7 +52,7 @@ class Documents:
         The column that names the documents of a table. By default a file's are named by the file and the line, as in
         "reviews:12", and those in memory by their positions from 0.
     weighting : {"auto", "mean", "tfidf", "sif"}, default "auto"
-        With "auto", LSA and Doc2Vec place a text in their own ways. Otherwise it gets the weighted mean of its words'
+        With "auto", LSA and Doc2Vec embed a text in their own ways. Otherwise it gets the weighted mean of its words'
         vectors, as from `SentenceVectors`, with the statistics of the `corpus`.
     documents, text_column, delimiter, header, quoted, input_format, encoding
         How to read the corpus, as for `w2v.text.prepare`.
@@ -117,7 +118,7 @@ class Documents:
         ids, texts = _read_documents(corpus, options)
         self._embed = embedder_of(opened, weighting, texts)
         vectors = self._embed(texts)
-        has_vector = are_placed(vectors)
+        has_vector = are_nonzero(vectors)
         if not has_vector.any():
             raise ValueError("no document of the corpus has a word that the model knows")
         self.texts = dict(compress(zip(ids, texts, strict=True), has_vector))
@@ -209,7 +210,7 @@ class Documents:
             As for `similar_batch`.
         """
         vectors = self._embed(as_sentences(texts))
-        has_vector = are_placed(vectors)
+        has_vector = are_nonzero(vectors)
         answers = iter(self._nearest(list(vectors[has_vector]), topn, only, exclude, indexer))
         return [next(answers) if is_asked else [] for is_asked in has_vector]
 
@@ -264,13 +265,13 @@ class Documents:
         answers = self.dv.most_similar_batch(queries, topn, only=allowed, exclude=excluded, indexer=indexer)
         # A document without a known word has zeros. Finding all such takes as long as a search, and is seldom needed.
         if any(cosine == 0 for neighbours in answers for _, cosine in neighbours):
-            are_zeros = ~are_placed(self.dv.vectors)
+            are_zeros = ~are_nonzero(self.dv.vectors)
             excluded = are_zeros if excluded is None else excluded | are_zeros
             answers = self.dv.most_similar_batch(queries, topn, only=allowed, exclude=excluded, indexer=indexer)
         return answers
 
 
-def are_placed(vectors: np.ndarray) -> np.ndarray:
+def are_nonzero(vectors: np.ndarray) -> np.ndarray:
     """Return a mask of the rows that are not all zeros, as that of a text without a known word is."""
     return np.asarray(np.any(vectors, axis=1))
 
@@ -288,9 +289,13 @@ def _listed(documents: Iterable[Key]) -> Iterable[Key]:
 
 def own_documents(model: object) -> KeyedVectors | None:
     """Return the vectors of the documents that a model has learnt from, or None if it has none."""
-    if isinstance(model, LSA | Doc2Vec) and model.report().documents:
+    if not isinstance(model, LSA | Doc2Vec) or not model.report().documents:
+        return None
+    is_document = are_documents(model.dv)
+    if is_document.all():
         return model.dv
-    return None
+    dv = model.dv.settled()
+    return KeyedVectors.from_arrays(list(compress(dv.index_to_key, is_document)), dv.vectors[is_document])
 
 
 def embedder_of(model: VectorsLike, weighting: str, corpus: Sentences, normalize: bool = False) -> Embedder:
@@ -299,16 +304,16 @@ def embedder_of(model: VectorsLike, weighting: str, corpus: Sentences, normalize
     "tfidf" and "sif" take their statistics from the `corpus`.
     """
     if weighting == "auto" and isinstance(model, LSA | Doc2Vec):
-        return partial(_placed, model, normalize)
+        return partial(_in_space_of_dv, model, normalize)
     return SentenceVectors(model, weighting=weighting, normalize=normalize).fit(corpus).transform
 
 
-def _placed(model: LSA | Doc2Vec, normalize: bool, texts: Sentences) -> np.ndarray:
+def _in_space_of_dv(model: LSA | Doc2Vec, normalize: bool, texts: Sentences) -> np.ndarray:
     """The texts in the space of the model's `dv`."""
     if not texts:
         return np.zeros((0, model.dv.vector_size), np.float32)
     vectors = model.fold_in(texts) if isinstance(model, LSA) else _inferred(model, texts)
-    unknown = [texts[row] for row in np.flatnonzero(~are_placed(vectors)) if len(texts[row])]
+    unknown = [texts[row] for row in np.flatnonzero(~are_nonzero(vectors)) if len(texts[row])]
     if unknown:
         logger.warning("texts without a known word get zeros, such as %.60r (%d in all)", unknown[0], len(unknown))
     return unit(vectors) if normalize else vectors

@@ -21,6 +21,7 @@ from w2v.settings import SettingError
 from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
 from w2v.text.prepared import prepare
 from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search, vectors_in
+from w2v.vectors.keyed import require_trained_words
 from w2v.workflows.keywords import ModelKeywords
 from w2v.workflows.sentence_lists import Sentences, are_strings, as_sentences
 from w2v.workflows.sentence_means import Frequencies, means, unit_means, usual_weights
@@ -288,6 +289,7 @@ class SentenceVectors(Estimator):
         return loaded
 
     def _checked_vectors(self, source: VectorsLike) -> KeyedVectors:
+        require_trained_words(source)
         vectors = as_vectors(source).settled()
         if self.vector_size not in (None, vectors.vector_size):
             problem = f"is {self.vector_size}, but the given vectors have {vectors.vector_size} dimensions"
