@@ -323,3 +323,11 @@ def test_uuid_tags_are_saved():
 def test_one_document_is_not_taken_for_a_batch(model):
     with pytest.raises(TypeError, match="not the string"):
         model.infer_vectors(DOCUMENTS[0].words)
+
+
+def test_gensims_uncounted_tags_stay_documents_after_an_update(tmp_path):
+    theirs = pytest.importorskip("gensim.models.doc2vec")
+    theirs.Doc2Vec(DOCUMENTS[:5], **SMALL).save(str(tmp_path / "model"))
+    model = Doc2Vec.load(tmp_path / "model")
+    model.build_vocab([DOCUMENTS[7]], update=True)
+    assert w2v.Documents(model).dv.index_to_key == [0, 1, 2, 3, 4, 7]

@@ -70,6 +70,9 @@ def with_tags(earlier: KeyedVectors, tagging: Tagging, seed: int) -> KeyedVector
     rows = list(map(dv.key_to_index.__getitem__, tagging.keys))
     for name, counts in ("doc_count", tagging.document_counts), ("word_count", tagging.word_counts):
         totals = np.array(dv.expandos.get(name, np.zeros(len(dv))), np.int64)
+        if name == "doc_count":  # the integer tags of gensim's files have no counts, but are no gaps
+            earlier_rows = np.flatnonzero(are_documents(earlier))
+            totals[earlier_rows] = np.maximum(totals[earlier_rows], 1)
         totals[rows] += counts
         dv.set_vecattrs(name, totals)
     return dv
