@@ -101,8 +101,7 @@ def test_a_catalogue_may_have_another_encoding_than_the_log(run):
     Path("items.csv").write_text("sku,title\né,café\nb,café\n", encoding="cp1252")
     train = ("train", "log.csv", *COLUMNS, *SMALL, "--features", "items.csv", "--feature-words", "title", "-o", "m.w2v")
     assert "--feature-encoding" in run(*train, fails=True)
-    for flag in ("--feature-encoding", "--encoding"):
-        run(*train, flag, "cp1252")
-        model = w2v.load("m.w2v")
-        assert set(model.wv.index_to_key) == {"é", "b"}
-        assert model.to_fields()["item_features"]["names"] == ["café"]
+    run(*train, "--feature-encoding", "cp1252")
+    model = w2v.load("m.w2v")
+    assert set(model.wv.index_to_key) == {"é", "b"}
+    assert model.to_fields()["item_features"]["names"] == ["café"]

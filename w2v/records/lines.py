@@ -133,9 +133,6 @@ class _Decoder:
         return self.is_utf8 and not waiting and not self.held_return
 
     def _decode_bytes(self, data: bytes) -> str:
-        if not self.file_start and data.startswith(codecs.BOM_UTF8) and not self.is_utf8:
-            self.codec = "utf-8"  # the file says so itself; the encoding that was named is that of other files
-            self.decoder = codecs.getincrementaldecoder("utf-8-sig")(self.errors)
         self.file_start = self.file_start or data[:_SIGNATURE_BYTES]
         try:
             return self.decoder.decode(data, final=not data)
