@@ -472,14 +472,18 @@ def test_a_run_that_is_stopped_can_be_finished(stop, predict):
 
     write("a.jsonl", json_lines())
     os.mkfifo("b.jsonl")
-    process = subprocess.Popen(command("a.jsonl", "b.jsonl", "-o", "out", "--threads", "1"), stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        command("a.jsonl", "b.jsonl", "-o", "out", "--threads", "1"),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background jobs ignore it
+    )
     with open("b.jsonl", "r+b", buffering=0):  # which, unlike opening it only to write, does not wait for a reader
         while not is_in_second_shard():
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
         time.sleep(0.1)
         process.send_signal(signal.Signals[stop])
-        assert b"Traceback" not in process.communicate()[1]
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode != 0
     assert "b.jsonl" not in listed("out")
     assert len(listed("out")) == (2 if stop == "SIGKILL" else 1)
