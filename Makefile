@@ -4,7 +4,8 @@ COMPILED := $(shell find w2v -name '*.pyx' -o -name '*.pxi' -o -name '*.pxd' -o 
 SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html')
 
 # The tests of the packages that hold compiled code or call it. Other processes and huge corpora take too long there.
-CHECKED_TESTS := kernels training corpus formats counts vectors graphs models/classifier models/test_phrases.py
+CHECKED_TESTS := kernels training corpus formats counts vectors graphs models/classifier models/test_phrases.py \
+	models/test_document_model.py text/test_compiled_splitter.py workflows/test_sentence_lookup.py records
 CHECKED_SELECTION := -m 'not unchecked' -k 'not (structured or test_mpi or test_scale or test_high_rates)'
 
 # Python was not built with AddressSanitizer, so its library is loaded first, with C++'s for the exceptions of
