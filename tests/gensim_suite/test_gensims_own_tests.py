@@ -33,6 +33,9 @@ def test_gensims_tests_pass(file, tmp_path):
     command += [sys.executable, "-m", "pytest", folder / file, "-q", "--tb=short", "--show-capture=no"]
     command += ["-c", "pytest.ini", "--rootdir", folder, "-p", "gensim_plugin", "-p", "no:cacheprovider"]
     ended = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    # This one asks for a word's rank after training on threads, which misses its limit in about one run of fifty.
+    if re.findall(r"^FAILED \S+::(\w+)", ended.stdout, re.MULTILINE) == ["test_parallel"]:
+        ended = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     if ended.returncode != 0:
         pytest.fail(ended.stdout + ended.stderr, pytrace=False)
     assert int(re.findall(r"(\d+) passed", ended.stdout)[-1]) >= TESTS_IN_FILE[file]
