@@ -232,8 +232,9 @@ def _pace_of_merging(settings: Settings, data: EpochData, restarts: int, largest
         typical_uses = min(typical_uses, data.use_weight * _typical(data.input_uses))
         uses_per_merge = PROMPT_MERGES.uses_per_merge(typical_uses, settings.epochs)
     else:
-        least_uses = max(least_uses, LEAST_USES_IN_A_RUN / settings.epochs)
         uses_per_merge = USUAL_MERGES.uses_per_merge(typical_uses, settings.epochs)
+        shortness = USUAL_MERGES.most_uses / uses_per_merge  # in a short run, rarer rows carry the learning too
+        least_uses = max(least_uses, shortness * LEAST_USES_IN_A_RUN / settings.epochs)
         uses_per_merge = min(uses_per_merge, UNMERGED_RATE / settings.highest_rate)
     return Pace(chunk_size, least_uses=least_uses, uses_per_merge=uses_per_merge)
 
