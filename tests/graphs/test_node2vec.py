@@ -216,7 +216,9 @@ def test_a_split_keeps_both_directions_together_and_the_graph_connected(edges):
     assert held_out.n_edges > graph.n_edges / 2
     assert set(map(frozenset, kept.edges()[0])).isdisjoint(map(frozenset, held_out.edges()[0]))
     pairs, _ = kept.edges()
-    assert connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(graph.n_nodes,) * 2))[0] == 1
+    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(graph.n_nodes, graph.n_nodes))
+    n_components, _ = connected_components(links.toarray())  # SciPy 1.11 refuses 64-bit indices
+    assert n_components == 1
     with pytest.raises(ValueError, match="no cycle"):
         w2v.split_edges([(1, 2), (2, 3)])
 

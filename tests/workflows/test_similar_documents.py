@@ -163,9 +163,9 @@ def test_default_names_lead_to_the_file_and_line(run, name):
     Path("notes/my b.txt").write_bytes(b"\njudge cow")
     Path("t.csv").write_text('id,text\n1,"cow\nbarn"\n2,\n3,ship\n')
     for corpus, flags, expected in [
-        (["notes"], [], ["a.txt", "my b.txt"]),
-        (["notes"], ["--input-format", "text"], ["a.txt:1", "a.txt:4", "my b.txt:2"]),
-        (["notes"], ["--documents", "line"], ["a.txt:1", "a.txt:4", "my b.txt:2"]),
+        (["notes"], [], ["a", "my b"]),
+        (["notes"], ["--input-format", "text"], ["a:1", "a:4", "my b:2"]),
+        (["notes"], ["--documents", "line"], ["a:1", "a:4", "my b:2"]),
         (["notes/a.txt", "notes/my b.txt"], [], ["a:1", "a:4", "my b:2"]),
         (["notes/a.txt", "notes/my b.txt"], ["--phrases"], ["a:1", "a:4", "my b:2"]),
         (["t.csv"], [], ["t:2", "t:5"]),
@@ -178,10 +178,13 @@ def test_a_folder_has_a_document_in_each_file_in_python_too(tmp_path):
     (tmp_path / "a.txt").write_text("Cow barn.\nShip sail.")
     (tmp_path / "my b.txt").write_text("Judge cow.")
     model = w2v.train(tmp_path, "lsa", min_count=1)
-    assert model.dv.index_to_key == w2v.Documents(model, tmp_path).dv.index_to_key == ["a.txt", "my b.txt"]
+    assert model.dv.index_to_key == w2v.Documents(model, tmp_path).dv.index_to_key == ["a", "my b"]
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "a.txt").write_text("Cow sail.")
-    assert list(w2v.Documents(model, tmp_path).texts) == ["a.txt", "more/a.txt", "my b.txt"]
+    (tmp_path / "more" / "a.md").write_text("Cow sail.")
+    (tmp_path / "more" / "os.getcwd").write_text("Cow sail.")
+    names = ["a", "more/a.md", "more/a.txt", "more/os.getcwd", "my b"]
+    assert list(w2v.Documents(model, tmp_path).texts) == names
 
 
 def test_line_names_do_not_depend_on_where_blocks_end():

@@ -8,22 +8,29 @@ from w2v.files import name_of
 from w2v.records import whole_lines
 from w2v.records.lines import FileInFolder
 
+DOCUMENT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".tex", ".html", ".htm", ".xml")
+
 
 def short_names(files: Sequence[str]) -> list[str]:
-    """Return a name for each file. One that was found in a folder has its path within that folder.
-
-    One that was given by itself has its stem, or its path if another such file has the same stem.
-    """
-    n_with_stem = Counter(Path(file).stem for file in files if not isinstance(file, FileInFolder))
-    names = []
-    for file in files:
-        if isinstance(file, FileInFolder):
-            names.append(file.short_name)
-        elif file != "-" and n_with_stem[Path(file).stem] == 1:
-            names.append(Path(file).stem)
-        else:
-            names.append(name_of(file))
+    """Return a name for each file, which has no suffix unless two files would then have the same."""
+    names = [_name_without_suffix(file) for file in files]
+    n_with_name = Counter(names)
+    for number, file in enumerate(files):
+        if n_with_name[names[number]] > 1:
+            names[number] = file.short_name if isinstance(file, FileInFolder) else name_of(file)
     return names
+
+
+def _name_without_suffix(file: str) -> str:
+    """A file that was found in a folder has its path within that. Its dot may be no suffix, as in `os.getcwd`."""
+    if file == "-":
+        return name_of(file)
+    path = Path(file)
+    if not isinstance(file, FileInFolder):
+        return path.stem
+    if path.suffix.lower() in DOCUMENT_SUFFIXES:
+        return file.short_name.removesuffix(path.suffix)
+    return file.short_name
 
 
 def document_name(file_name: str, line: int) -> str:
