@@ -78,8 +78,11 @@ def test_two_workers_do_not_set_the_top_of_the_tree_swinging(reproducible, monke
     assert two.history[-1]["loss"] == pytest.approx(one.history[-1]["loss"], rel=0.07)
 
 
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
 @pytest.mark.parametrize(("rounds_needed", "workers"), [(10**6, 2), (10, 8)])
-def test_a_classifier_with_many_labels_gets_more_than_two_workers_in_a_long_run(rounds_needed, workers, monkeypatch):
+def test_a_classifier_with_many_labels_gets_more_than_two_workers_in_a_long_run(
+    rounds_needed, workers, class_weight, monkeypatch
+):
     pretend_to_have_cores(monkeypatch, 8)
     monkeypatch.setattr(sharing, "CLASSIFIER_ROUNDS", rounds_needed)
     plans = []
@@ -92,6 +95,6 @@ def test_a_classifier_with_many_labels_gets_more_than_two_workers_in_a_long_run(
     random = np.random.default_rng(0)
     labels = random.integers(60, size=6000).tolist()
     texts = [f"sign{label} noise{random.integers(50)} noise{random.integers(50)}" for label in labels]
-    model = w2v.Classifier(dim=16, lr=0.5, epochs=10, threads=8).fit(texts, labels)
+    model = w2v.Classifier(dim=16, lr=0.5, epochs=10, threads=8, class_weight=class_weight).fit(texts, labels)
     assert {plan.workers for plan in plans} == {workers}
     assert model.score(texts, labels) > 0.99
