@@ -31,7 +31,9 @@ def describe_cores() -> str:
     """Say how many of the logical cores are real ones, where Linux tells."""
     siblings = Path("/sys/devices/system/cpu").glob("cpu[0-9]*/topology/thread_siblings_list")
     real_cores = {path.read_text() for path in siblings}
-    return f"{available_cores()} logical cores, on {len(real_cores) or 'an unknown number of'} real ones."
+    if not real_cores:
+        return f"{available_cores()} logical cores."
+    return f"{available_cores()} logical cores, on {len(real_cores)} real ones."
 
 
 def word_job(corpus: Path, name: str, epochs: int, out: Path, threads: int) -> list[str]:

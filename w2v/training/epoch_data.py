@@ -20,9 +20,10 @@ from w2v.training.dealing import Dealing
 from w2v.training.network import Network
 
 BATCH_SIZE = 1 << 20
-LONG_TEXT_ROWS = 256
-ROWS_IN_A_CHUNK = 16_000  # of long texts
-TILE_EXAMPLES = 4
+EXAMPLE_CHUNK_SIZES = 32, 1024  # the fewest and the most examples that a worker usually takes at a time
+LONG_TEXT_ROWS = 256  # texts with more rows than this on average come in shorter chunks
+ROWS_IN_A_CHUNK = 16_000  # of such texts
+TILE_EXAMPLES = 4  # the kernel trains this many in one step
 LONG_STRETCH = 100  # from this length, a slice for each stretch is quicker than an index for each value
 
 
@@ -165,10 +166,13 @@ def _uses(ids: np.ndarray, bounds: np.ndarray, weights: np.ndarray | None, n_row
 
 
 def _example_chunk_sizes(examples: Examples) -> tuple[int, int]:
-    """Long texts share so many rows that two workers lose accuracy unless they merge after every few."""
+    """The fewest and the most examples that a worker takes at a time.
+
+    Long texts share so many rows that two workers lose accuracy unless they merge after every few.
+    """
     mean_length = len(examples.rows) / max(len(examples), 1)
     if mean_length <= LONG_TEXT_ROWS:
-        return 32, 1024
+        return EXAMPLE_CHUNK_SIZES
     tiles = max(round(ROWS_IN_A_CHUNK / mean_length / TILE_EXAMPLES), 1)
     return TILE_EXAMPLES, TILE_EXAMPLES * tiles
 
@@ -199,7 +203,6 @@ class ExampleData:
         self.is_classifier = self.largest_bag > 1
         """Whether an example pools several rows."""
         self.chunk_sizes = _example_chunk_sizes(examples)
-        """The fewest and the most examples that a worker takes at a time."""
 
     def follow(self, examples: object) -> bool:
         """Whether these are the examples that it already has."""

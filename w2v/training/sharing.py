@@ -49,8 +49,8 @@ USES_PER_ROUND = 24
 LEAST_MERGES = 100
 CHUNKS_PER_ROUND = 2
 ROUNDS = 1300  # chunks are short enough for a run to have this many
+CLASSIFIER_ROUNDS = 2600  # the same for a classifier, which loses accuracy with fewer
 CLAIMING_ROUNDS = 4000
-CLASSIFIER_ROUNDS = 2600
 SCORES_PER_TOKEN = 4  # above this, most of a classifier's work is on its output rows
 
 # How many workers' changes to a row count where they all agree.
@@ -233,8 +233,9 @@ def _pace_of_merging(settings: Settings, data: EpochData, restarts: int, largest
         uses_per_merge = PROMPT_MERGES.uses_per_merge(typical_uses, settings.epochs)
     else:
         uses_per_merge = USUAL_MERGES.uses_per_merge(typical_uses, settings.epochs)
-        shortness = USUAL_MERGES.most_uses / uses_per_merge  # in a short run, rarer rows carry the learning too
-        least_uses = max(least_uses, shortness * LEAST_USES_IN_A_RUN / settings.epochs)
+        # A short run, which merges sooner, depends on its rarer rows too. So it leaves more of them shared.
+        least_uses_in_the_run = USUAL_MERGES.most_uses / uses_per_merge * LEAST_USES_IN_A_RUN
+        least_uses = max(least_uses, least_uses_in_the_run / settings.epochs)
         uses_per_merge = min(uses_per_merge, UNMERGED_RATE / settings.highest_rate)
     return Pace(chunk_size, least_uses=least_uses, uses_per_merge=uses_per_merge)
 
