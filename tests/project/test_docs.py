@@ -1,6 +1,7 @@
 """Each page's examples run as written, in order, in an empty folder; its links work; the reference is current."""
 
 import ast
+import functools
 import importlib.util
 import os
 import re
@@ -14,11 +15,16 @@ import pytest
 import w2v
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)  # other commands are marked `console`
 PAGES_WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))]
 LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")
+FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 CODE = re.compile(r"^```.*?^```|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def stand_in_plays(page, folder, sentences):
@@ -38,11 +44,11 @@ def run_in_shell(code):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
-@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES, ids=name_of)
 def test_the_examples_run(page, sentences, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    if page.name == "counts.md":
+    if name_of(page) == "docs/counts.md":
         stand_in_plays(page, tmp_path, sentences)
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
@@ -54,24 +60,26 @@ def test_the_examples_run(page, sentences, tmp_path, monkeypatch):
             run_in_shell(code)
 
 
+@functools.cache
 def anchors_of(page):
-    headings = re.findall("^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    headings = re.findall("^#+ (.*)", FENCED.sub("", page.read_text("utf-8")), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for name, anchor in LINK.findall(CODE.sub("", page.read_text("utf-8"))):
         target = page.parent / name if name else page
-        assert target.exists()
+        assert target.exists(), name
         if anchor:
-            assert anchor in anchors_of(target)
+            assert anchor in anchors_of(target), f"{name}#{anchor}"
 
 
 def test_the_reference_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/reference.py"))["text"]()
-    if generated != (ROOT / "docs/reference.md").read_text("utf-8"):
-        pytest.fail("docs/reference.md is out of date; run make docs", pytrace=False)
+    generated = runpy.run_path(str(ROOT / "docs/reference.py"))["pages"]()
+    for name, text in generated.items():
+        if text != (ROOT / "docs/reference" / name).read_text("utf-8"):
+            pytest.fail(f"docs/reference/{name} is out of date; run make docs", pytrace=False)
 
 
 def test_the_stub_has_the_public_names():

@@ -82,7 +82,7 @@ def problems_of(thing: object, docstring: str | None) -> Iterator[str]:
     missing = [name for name in parameters_of(thing) if not re.search(rf"\b{name}\b", docstring)]
     if missing:
         yield f"{place} does not explain {', '.join(missing)}"
-    if re.search(r"docs/\w+\.md", docstring):
+    if re.search(r"docs/[\w/-]+\.md", docstring):
         yield f"{place} points to docs/, which an installed package lacks"
 
 

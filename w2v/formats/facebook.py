@@ -1,4 +1,4 @@
-"""fastText's `.bin` and `.ftz` files, which are one format. The layout is in docs/formats.md."""
+"""fastText's `.bin` and `.ftz` files, which are one format. The layout is in docs/reference/formats.md."""
 
 from w2v.formats.facebook_layout import (
     BLOCK_ROWS,

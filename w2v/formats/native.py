@@ -1,4 +1,4 @@
-"""The `.w2v` file: safetensors, with one tensor of JSON that describes the rest. See docs/formats.md."""
+"""The `.w2v` file: safetensors, with one tensor of JSON that describes the rest. See docs/reference/formats.md."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""What is saved of each kind of object, field by field. docs/formats.md says what the fields mean.
+"""What is saved of each kind of object, field by field. docs/reference/formats.md says what the fields mean.
 
 The names are those of format version 1, and never change. A default is what a file without the field has always
 meant, so it does not follow a change of the constructor's default. A new field needs a default, or must be optional.
