@@ -20,7 +20,7 @@ INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lo
 # A build in a copy of the sources shares nothing with the others, which may run beside it.
 copy_sources = rm -rf $(1) && mkdir -p $(1) && cp -R pyproject.toml setup.py README.md LICENSE w2v $(1)
 
-.PHONY: demo test checked oldest lint docs bench
+.PHONY: demo test checked oldest lint docs site bench
 
 demo: .venv/built
 	$(BIN)/w2v demo
@@ -38,9 +38,16 @@ oldest: .venv/oldest/built
 
 docs: .venv/with-test
 	$(BIN)/python docs/reference.py
+	$(MAKE) site
+
+# A warning is an error: a broken link, or a page that is missing from the navigation. Sphinx warns only of the
+# pages that it reads, so it reads them all each time.
+site: | .venv/with-test $(BIN)/uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --group docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
 
 # cython-lint starts pycodestyle by name.
-lint: .venv/with-test
+lint: .venv/with-test site
 	$(BIN)/python -m pip install -q ruff cython-lint types-tqdm types-regex
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
