@@ -102,6 +102,7 @@ def test_edge_lists(read, text, expected):
         (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "adjacency matrix"),
         ("Ann Lee E1\nAnn Lee E2\nBob Ray E1\n", "line 1: .* may hold spaces.*source_column"),
         ("Ann Lee 1\nAnn Lee 2\nBob Ray 1\nBob Ray 3\n", "may hold spaces"),
+        ("Ann Lee 3\nBob Lee 2\nAnn O'Neil 1\n", "line 1: .* may hold spaces.*weighted=True"),
         ("0,1\n5,6\n6,7\n", "may be a header"),
         ("source,target\n3,1\n1,NULL\n", "line 3: a node's name is missing"),
         ("source,target\nann,bob\nbob,NULL\n", "line 3: a node's name is missing"),
@@ -124,6 +125,7 @@ def test_doubtful_files_are_refused(read, text, message):
 def test_options_settle_doubts(read):
     assert edges_of(read("1 2 1999\n2 3 -1\n", weighted=False)) == PATH
     assert edges_of(read("1 2 1999\n", weighted=True)) == {("1", "2"): 1999}
+    assert edges_of(read("Ann Lee 3\n", weighted=True)) == {("Ann", "Lee"): 3}
     assert edges_of(read("x,y\nann,bob\n", header=True)) == {("ann", "bob"): 1}
     assert edges_of(read("1 r 2\n2 r 3\n", source_column=1, target_column=3)) == PATH
     assert edges_of(read("a,b,n\n1,2,0.5\n2,3,2\n", weight_column="n")) == WEIGHTED
@@ -138,6 +140,10 @@ def test_options_settle_doubts(read):
         ("0,1\n1,2\n", "line 1 is taken as an edge"),
         ("1 2\n#1 3\n", "1 lines as wide as an edge"),
         ("DE,NA\nNA,ZA\n", "NA is taken as a node's name"),
+        ("ann lee 3\n", "line 1 is taken as an edge from 'ann' to 'lee'"),
+        ("Ann Bob 3\nBob Cy 1\n", "from 'Ann' to 'Bob'"),
+        ("Ann Bob 3\nAnn Cy 1\nAnn Di 2\nAnn Ed 1\n", "from 'Ann' to 'Bob'"),
+        ("User1 Film1 3\nUser2 Film2 1\n", "from 'User1' to 'Film1'"),
         ("a b {'w': 5}\n", "no edge has the attribute 'weight'"),
     ],
 )

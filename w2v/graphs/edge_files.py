@@ -19,9 +19,12 @@ WHITE_SPACE = " "
 """As a delimiter, any run of spaces and tabs."""
 DELIMITERS = "\t,;|"
 MOST_LINES = 0.9
+MOST_SURNAMES_AS_GIVEN_NAMES = 0.1
+MOST_SURNAMES_FOR_A_GIVEN_NAME = 3
 COMMENT_MARKS = ("#", "%")
 HAS_HEADER = Remedy("if it names the columns", "header", True)
 HAS_NO_HEADER = Remedy("if it is an edge", "header", False)
+ENDS_WITH_A_WEIGHT = Remedy("if each line is two nodes and a weight", "weighted", True)
 NAME_THE_DELIMITER = Remedy("to say what stands between the cells", "delimiter")
 WORDS_FOR_MISSING = frozenset({"NA", "null", "nan", "None"})
 """Among names that are not numbers, these may be real ones: Namibia's code, or a package."""
@@ -86,7 +89,27 @@ def _may_be_cut_at_spaces(rows: list[list[str]]) -> bool:
     # Before a number, two words are likely one name if they keep coming together, and only so.
     pairs = {(row[0], row[1]) for row in rows}
     words = {word for pair in pairs for word in pair}
-    return len(words) == 2 * len(pairs) and 2 * len(pairs) <= len(rows)
+    if len(words) == 2 * len(pairs) and 2 * len(pairs) <= len(rows):
+        return True
+    return all(row[2].isdecimal() for row in rows) and _are_like_full_names(pairs)
+
+
+def _are_like_full_names(pairs: set[tuple[str, str]]) -> bool:
+    """Whether these are like given names and surnames, which have capitals and seldom change places.
+
+    The start of a sorted list of edges differs in having few sources, with many targets each.
+    """
+    given_names = {given_name for given_name, _ in pairs}
+    surnames = {surname for _, surname in pairs}
+    if not all(_is_like_a_name(word) for word in given_names | surnames):
+        return False
+    if len(surnames) > MOST_SURNAMES_FOR_A_GIVEN_NAME * len(given_names):
+        return False
+    return len(given_names & surnames) <= MOST_SURNAMES_AS_GIVEN_NAMES * len(surnames)
+
+
+def _is_like_a_name(word: str) -> bool:
+    return word[0].isupper() and not word.isupper() and not any(map(str.isdigit, word))
 
 
 def _without_point_zero(name: str) -> str:
@@ -213,14 +236,23 @@ class EdgeFile:
         for number, line in self._sample:
             if number < self._first_line and named_ends(self._cells(line)) is None:
                 self._is_edge(line, number)
-        is_explained = self._choice.source_column is not None or self._choice.weight_column is not None
+        has_weights = self._columns.weight is not None
+        choice = self._choice
+        is_explained = choice.source_column is not None or choice.weight_column is not None or choice.weighted
         has_quotes = any('"' in line for _, line in self._sample)
-        if self._delimiter == WHITE_SPACE and not is_explained and not has_quotes and _may_be_cut_at_spaces(rows):
+        if self._delimiter != WHITE_SPACE or is_explained or has_quotes:
+            return
+        if _may_be_cut_at_spaces(rows):
             problem = (
                 f"{self._where(self._first_line)}: {' '.join(rows[0])[:60]!r} has {self._width} words, so names may "
                 "hold spaces; if they do, write the file with tabs or commas between them"
             )
+            if has_weights:
+                raise RecordError(problem, ENDS_WITH_A_WEIGHT)
             raise RecordError(problem, *NAME_THE_ENDS)
+        source, target = rows[0][:2]
+        if has_weights and not is_number(target):
+            self._notes.append(f"line {self._first_line} is taken as an edge from {source!r:.40} to {target!r:.40}")
 
     def _is_like_a_header(self, rows: list[list[str]]) -> bool:
         if len(rows) < 2:
