@@ -61,6 +61,15 @@ def test_scores_come_with_baselines_and_an_update_uses_the_test_up(run, shop):
     assert "up to 2024-04-01" in run("evaluate", "shop.w2v", "--log", "log.csv", *COLUMNS, fails=True)
 
 
+def test_an_update_with_old_rows_leaves_the_file_and_names_the_flag(run, shop):
+    update = ("update", "shop.w2v", "log.csv", *COLUMNS, "--earlier", "log.csv", "-o", "shop.w2v")
+    before = Path("shop.w2v").read_bytes()
+    assert "pass --old-rows skip" in run(*update, fails=True)
+    assert Path("shop.w2v").read_bytes() == before
+    run(*update, "--old-rows", "skip")
+    assert w2v.load("shop.w2v").corpus_count == 600
+
+
 def test_tuning_scores_the_end_of_the_log_and_then_trains_on_all(run, shop):
     printed = run("tune", "log.csv", *COLUMNS, *SMALL, "--seconds", 2, "--metric", "hit-rate", "-o", "best.w2v")
     assert "co-occurrence" in printed

@@ -310,13 +310,37 @@ def test_an_interrupted_update_can_be_repeated(features, settings, new_items):
     np.testing.assert_array_equal(model.wv.vectors, undisturbed.wv.vectors)
 
 
-def test_a_date_that_is_given_twice_is_named(model, caplog):
+def test_a_day_that_is_given_twice_counts_once(model, caplog):
     model = copy.deepcopy(model)
-    day = log_of([[100, 101]], START + 9 * DAY)
+    day = log_of([[100, "new"]], START + 9 * DAY)
     model.update(day)
-    assert "count twice" not in caplog.text
-    model.update(day)
+    vectors = model.wv.vectors.copy()
+    with pytest.raises(ValueError, match=r"count twice.*old_rows='skip'.*old_rows='learn'"):
+        model.update(day)
+    model.update(day, old_rows="skip")
+    assert "nothing is learnt" in caplog.text
+    np.testing.assert_array_equal(model.wv.vectors, vectors)
+    assert model.wv.get_vecattr("new", "count") == 1
+
+
+@pytest.mark.parametrize(("old_rows", "count"), [("skip", 1), ("learn", 3)])
+def test_old_rows_are_skipped_or_learnt_on_request(old_rows, count):
+    model = w2v.train(log_of(planted(20)), **SMALL)
+    model.update(log_of([[100, "new"]] * 3, model.trained_until - 60), old_rows=old_rows)
+    assert model.wv.get_vecattr("new", "count") == count
+
+
+def test_rows_without_times_cannot_be_known_to_be_old(caplog):
+    frame = pd.DataFrame({"order": [1, 1, 2, 2], "item": list("abab"), "place": [1, 2, 1, 2]})
+    by_place = w2v.Sessions(frame, by="order", item="item", order="place")
+    model = w2v.train(by_place, **SMALL)
+    model.update(by_place)
     assert "count twice" in caplog.text
+    for corpus in (w2v.Sessions(frame, by="order", item="item"), [["a", "b"]]):
+        with pytest.raises(ValueError, match="a log with an order"):
+            model.update(corpus, old_rows="skip")
+    with pytest.raises(ValueError, match="old_rows must be"):
+        model.update(by_place, old_rows="drop")
 
 
 def test_new_items_features_are_read_as_in_training_or_refused(caplog):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from w2v.corpus.sessions import Sessions
     from w2v.evaluation.recommendations import RecommendationScore
     from w2v.models.recommending_model import RecommendingModel
+    from w2v.models.updating_model import OldRows
     from w2v.records import Reading
     from w2v.vectors import Key, KeyedVectors, Neighbours
     from w2v.vectors.filters import KeyFilter
@@ -215,6 +216,12 @@ def recommend(
 @click.argument("corpus", nargs=-1, required=True)
 @options.output_option
 @click.option("--earlier", metavar="FILE", multiple=True, help="Replay the earlier data, or the whole log so far.")
+@click.option(
+    "--old-rows",
+    type=click.Choice(["refuse", "skip", "learn"]),
+    default="refuse",
+    help="What to do with a log's rows that are no later than the model's last.",
+)
 @log_flags.training_log_options
 @preparing.corpus_options
 @options.quiet_option
@@ -223,6 +230,7 @@ def update(
     corpus: tuple[str, ...],
     output: str,
     earlier: tuple[str, ...],
+    old_rows: "OldRows",
     log: log_flags.LogFlags,
     text: preparing.TextFlags,
     quiet: bool,
@@ -243,7 +251,7 @@ def update(
         files = [*files, *earlier_files]
     target = check_output(output, files)
     n_before = len(model.wv)
-    model.update(new, earlier=past)
+    model.update(new, earlier=past, old_rows=old_rows)
     model.save(target)
     if not quiet:
         preparing.print_report(new)

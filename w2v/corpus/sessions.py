@@ -187,6 +187,11 @@ class Sessions(Source):
             return None
         return float(self._times.min()), float(self._times.max())
 
+    @property
+    def has_times(self) -> bool:
+        """Whether the order is one of times. Plain numbers may only be places within each session."""
+        return self._are_times
+
     def split(self, at: Moment | None = None) -> tuple["Sessions", "Sessions"]:
         """Return the rows before a time, and those from then on. A session that spans that time is cut in two.
 

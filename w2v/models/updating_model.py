@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from w2v.models.base import ignore_progress
 from w2v.models.callbacks import CallbackAny2Vec
 from w2v.models.window_model import WindowModel
 from w2v.progress import Progress
+from w2v.records import RecordError, Remedy
 from w2v.records.ids import lost_zeros
 from w2v.records.logs import feature_words
 from w2v.records.times import moment_text
 from w2v.rollback import undone_on_failure
+from w2v.settings import SettingError
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.training import replay
 from w2v.training.counted_corpus import CountedCorpus
@@ -27,6 +29,9 @@ from w2v.training.item_features import ItemFeatures
 from w2v.training.network import writable
 from w2v.training.run import RunOptions
 from w2v.vectors.recommending import item_key
+
+OldRows: TypeAlias = Literal["refuse", "skip", "learn"]
+"""What an update does with rows that are no later than the model's last."""
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +76,14 @@ class UpdatingModel(WindowModel):
     _features: ItemFeatures | None = None
     unsaved_attributes: ClassVar[tuple[str, ...]] = ("_features",)
 
-    def update(self, corpus: AnyCorpus, *, earlier: AnyCorpus | None = None, progress: Progress | None = None) -> None:
+    def update(
+        self,
+        corpus: AnyCorpus,
+        *,
+        earlier: AnyCorpus | None = None,
+        old_rows: OldRows = "refuse",
+        progress: Progress | None = None,
+    ) -> None:
         """Learn from new data, such as a day's orders, in a small part of the time of a full run.
 
         Unlike gensim's `build_vocab(update=True)` and `train`, this adds up the counts of rare items from one call to
@@ -86,6 +98,9 @@ class UpdatingModel(WindowModel):
             All that the model has learnt from so far. It is replayed, and not kept. `Sessions` with an order may be
             the whole log, new rows included. Without this, the model replays any `remembered_sessions`; with neither,
             it warns, and learns cautiously.
+        old_rows : {"refuse", "skip", "learn"}, default "refuse"
+            What to do if `Sessions` have rows whose times are no later than `trained_until`. "skip" leaves them out,
+            for an export that overlaps the last. "learn" trains on them, for rows that have arrived late.
         progress : callable, optional
             Called about ten times a second with the share that is done and the number of tokens.
 
@@ -93,6 +108,8 @@ class UpdatingModel(WindowModel):
         ------
         NothingToLearnError
             If the model has no vocabulary.
+        RecordError
+            If there are old rows, and `old_rows` is "refuse".
         ValueError
             If the ids have lost or gained leading zeros, or the model belongs to an MPI job.
 
@@ -105,9 +122,13 @@ class UpdatingModel(WindowModel):
             raise ValueError(f"{type(self).__name__} cannot be updated; train it again, or infer the new vectors")
         if self.mpi_ranks:
             raise ValueError("an update runs in one process; load the saved model outside the MPI job")
-        new = self._in_own_keys(corpus)
+        if old_rows not in get_args(OldRows):
+            raise SettingError("old_rows", f"must be 'refuse', 'skip' or 'learn', not {old_rows!r}")
         if isinstance(corpus, Sessions):
-            self._warn_of_overlap(corpus)
+            corpus = self._rows_to_learn(corpus, old_rows)
+        elif old_rows == "skip":
+            raise SettingError("old_rows", "can skip only the rows of a log with an order")
+        new = self._in_own_keys(corpus)
         if isinstance(earlier, Sessions):
             earlier = self._already_learnt(earlier, corpus)
         past = None if earlier is None else self._in_own_keys(earlier)
@@ -168,14 +189,30 @@ class UpdatingModel(WindowModel):
             raise ValueError(f"the corpus and the model disagree: {problem}")
         return replay.respelt(encoded, keys)
 
-    def _warn_of_overlap(self, sessions: Sessions) -> None:
+    def _rows_to_learn(self, sessions: Sessions, old_rows: OldRows) -> Sessions:
+        """The sessions, less any rows to skip. A day that is given twice would count twice."""
         period = sessions.period
-        if period is not None and self.trained_until is not None and period[0] <= self.trained_until:
-            logger.warning(
-                "the new rows start at %s, but the model has trained up to %s; any that it has seen now count twice",
-                moment_text(period[0]),
-                moment_text(self.trained_until),
-            )
+        if old_rows == "skip" and not _is_dated(sessions):
+            raise SettingError("old_rows", "can skip only the rows of a log with an order")
+        if period is None or self.trained_until is None or period[0] > self.trained_until or old_rows == "learn":
+            return sessions
+        if old_rows == "skip":
+            later = sessions.after(self.trained_until)
+            if not len(later):
+                logger.warning("no row is later than %s, so nothing is learnt", moment_text(self.trained_until))
+            return later
+        problem = (
+            f"the new rows start at {moment_text(period[0])}, but the model has trained up to "
+            f"{moment_text(self.trained_until)}, and any rows that it has seen would count twice"
+        )
+        if not sessions.has_times:  # places within sessions always overlap
+            logger.warning("%s", problem)
+            return sessions
+        raise RecordError(
+            problem,
+            Remedy("to use only the later rows", "old_rows", "skip"),
+            Remedy("if it has seen none of them", "old_rows", "learn"),
+        )
 
     def _add_counts(self, new: Corpus) -> None:
         counts = dict(self.rare_counts or {})
