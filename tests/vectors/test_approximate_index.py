@@ -70,6 +70,8 @@ def test_an_index_has_the_recall_that_it_reports(random_vectors, tmp_path):
 @pytest.mark.parametrize("rows_per_candidate", [1, graph_index.ROWS_PER_CANDIDATE], ids=["graph", "exact"])
 def test_filters_work_with_an_index(index, monkeypatch, rows_per_candidate):
     monkeypatch.setattr(graph_index, "ROWS_PER_CANDIDATE", rows_per_candidate)
+    # A search as wide as the graph misses nothing, so its answers must be the exact ones.
+    monkeypatch.setattr(index, "width", ROWS)
     wv = vectors()
     nearest = list(dict(wv.most_similar("w7", topn=200)))
     cases = [
@@ -90,6 +92,11 @@ def test_filters_work_with_an_index(index, monkeypatch, rows_per_candidate):
         assert dict(found) == pytest.approx(expected, abs=1e-5)
     with pytest.raises(ValueError, match="build it again"):
         vectors(1).most_similar("w7", indexer=index, only=["w1"])
+
+
+def test_a_small_index_is_the_same_each_time(index):
+    again = w2v.ApproximateIndex(vectors())
+    assert again.to_fields()["sha256"] == index.to_fields()["sha256"]
 
 
 def test_a_stale_index_is_refused(index):

@@ -75,10 +75,12 @@ class ApproximateIndex(GraphIndex, Saveable, kind="ApproximateIndex"):
             raise ValueError("an index needs two vectors or more, and a recall over 0 and at most 1")
         self.keys = list(wv.index_to_key)
         self._start(wv.vector_size)
+        # Threads build a different graph each time, so a small one, which takes no time, is left to one thread.
+        threads = available_cores() if len(wv) > BATCH_ROWS else 1
         for start in range(0, len(wv), BATCH_ROWS):
             unit_rows = self._unit(wv.vectors[start : start + BATCH_ROWS])
             rows = np.arange(start, start + len(unit_rows))
-            self._graph.add(rows, unit_rows, threads=available_cores())
+            self._graph.add(rows, unit_rows, threads=threads)
             self._fingerprints[rows] = search.cosines(unit_rows, self._direction)
 
         shuffled = np.random.default_rng(0).permutation(len(wv))
