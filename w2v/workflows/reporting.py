@@ -3,12 +3,12 @@
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from w2v.corpus.vocabulary import NothingToLearnError
 from w2v.models.base import Model
-from w2v.progress import Progress, progress_bar
+from w2v.progress import EpochRecord, Progress, progress_bar
 from w2v.training.run import UntrainedWarning
 
 
@@ -34,6 +34,8 @@ def reporting(model: Model, verbose: bool) -> Iterator[Progress | None]:
         except UntrainedWarning as warning:
             raise NothingToLearnError(str(warning)) from None
     say(verbose, _summary(model, time.perf_counter() - started))
+    if model.history and "validation_loss" in model.history[-1]:
+        say(verbose, _held_out_summary(model.history))
 
 
 def _summary(model: Model, seconds: float) -> str:
@@ -47,4 +49,16 @@ def _summary(model: Model, seconds: float) -> str:
     return (
         f"Trained {len(model.wv):,} vectors of {model.wv.vector_size} dimensions on {corpus} "
         f"in {seconds:.1f} s ({speed:,.0f} {report.unit}/s)."
+    )
+
+
+def _held_out_summary(history: Sequence[EpochRecord]) -> str:
+    last = history[-1]
+    measured = [record for record in history if "validation_loss" in record]
+    best = min(measured, key=lambda record: record["validation_loss"])
+    if best is last:
+        return f"The held-out loss was lowest after the last epoch, at {last['validation_loss']:.4f}."
+    return (
+        f"The held-out loss was lowest after epoch {best['epoch']}, at {best['validation_loss']:.4f}, "
+        f"and was {last['validation_loss']:.4f} after epoch {last['epoch']}."
     )
