@@ -1,6 +1,7 @@
 """Files as blocks and as lines."""
 
 import io
+from itertools import combinations_with_replacement, product
 from unittest import mock
 
 import pytest
@@ -42,6 +43,15 @@ def test_blocks_are_cut_anew_without_loss(pieces):
     blocks = list(whole_lines(pieces, lf_only=True))
     assert all(block.endswith(b"\n") for block in blocks)
     assert [line for block in blocks for line in lines_of(block)] == lines_of(b"".join(pieces))
+
+
+def test_a_crlf_is_one_line_end_wherever_the_blocks_end():
+    for letters in product([b"a", b"\r", b"\n"], repeat=5):
+        text = b"".join(letters)
+        for first, second in combinations_with_replacement(range(len(text) + 1), 2):
+            blocks = list(whole_lines([text[:first], text[first:second], text[second:]]))
+            assert [line for block in blocks for line in block.splitlines()] == text.splitlines()
+            assert b"".join(blocks) == (text + b"\n" if text.endswith(b"a") else text)
 
 
 def test_a_line_may_be_limited():

@@ -41,12 +41,8 @@ def document_name(file_name: str, line: int) -> str:
 def naming_lines(blocks: Iterable[bytes], file_name: str, names: list[str]) -> Iterator[bytes]:
     """Yield the blocks of one file, and append to `names` that of each line that has a token."""
     next_line = 1
-    follows_return = False
     for block in whole_lines(blocks):
         lines = block.splitlines()
-        if follows_return and block.startswith(b"\n"):  # a CRLF that was cut in two
-            del lines[0]
-        follows_return = block.endswith(b"\r")
         for number, line in enumerate(lines, next_line):
             if line and not line.isspace():
                 names.append(document_name(file_name, number))

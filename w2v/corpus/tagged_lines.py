@@ -14,24 +14,15 @@ from w2v.corpus.protocol import Preparer, Source, TextSteps
 from w2v.corpus.readers import LineSentence, TextFile
 from w2v.corpus.scanning import scan
 from w2v.corpus.tagged import TaggedDocument
-from w2v.records import read_blocks
+from w2v.records import read_blocks, whole_lines
 from w2v.records.lines import File
 
 BLOCK_BYTES = 1 << 20
 
 
-def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Yield each line with its end. A block may stop in the middle of one."""
-    pending: list[bytes] = []
-    for block in blocks:
-        for piece in block.splitlines(keepends=True):
-            is_rest_of_crlf = piece == b"\n" and bool(pending) and pending[-1].endswith(b"\r")
-            if pending and pending[-1].endswith((b"\n", b"\r")) and not is_rest_of_crlf:
-                yield b"".join(pending)
-                pending.clear()
-            pending.append(piece)
-    if pending:
-        yield b"".join(pending)
+def _lines_with_ends(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    for block in whole_lines(blocks):
+        yield from block.splitlines(keepends=True)
 
 
 class EveryLine(Source):
@@ -59,7 +50,7 @@ class EveryLine(Source):
         return self._steps
 
     def __iter__(self) -> Iterator[list[Key]]:
-        lines = (line.decode(errors="surrogateescape") for line in _whole_lines(self._blocks()))
+        lines = (line.decode(errors="surrogateescape") for line in _lines_with_ends(self._blocks()))
         return map(self._steps or str.split, lines)
 
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
@@ -72,7 +63,7 @@ class EveryLine(Source):
 
         def noting_lines() -> Iterator[bytes]:
             block = bytearray()
-            for line in _whole_lines(self._blocks()):
+            for line in _lines_with_ends(self._blocks()):
                 has_words.append(not line.isspace())
                 block += line
                 if len(block) >= BLOCK_BYTES:

@@ -291,6 +291,8 @@ def read_blocks(
 def whole_lines(blocks: Iterable[bytes], *, lf_only: bool = False, longest: int | None = None) -> Iterator[bytes]:
     """Cut blocks anew, so that each ends with a line's end. A last line that has none is given an LF.
 
+    A CRLF is never split between two blocks, so each can be divided into lines by itself.
+
     Parameters
     ----------
     blocks
@@ -304,8 +306,8 @@ def whole_lines(blocks: Iterable[bytes], *, lf_only: bool = False, longest: int 
     waiting_bytes = 0
     for block in blocks:
         cut = block.rfind(b"\n") + 1
-        if not lf_only:
-            cut = max(cut, block.rfind(b"\r", cut) + 1)
+        if not lf_only:  # a CR at the very end waits for the next block, which may start with its LF
+            cut = max(cut, block.rfind(b"\r", cut, -1) + 1)
         if cut:
             is_whole = cut == len(block) and not waiting_bytes
             yield block if is_whole else b"".join([*waiting, memoryview(block)[:cut]])
@@ -315,8 +317,11 @@ def whole_lines(blocks: Iterable[bytes], *, lf_only: bool = False, longest: int 
         waiting_bytes += len(block) - cut
         if longest is not None and waiting_bytes > longest:
             raise LineTooLongError(f"a line is over {longest} bytes long")
-    if waiting_bytes:
-        yield b"".join([*waiting, b"\n"])
+    rest = b"".join(waiting)
+    if rest.endswith(b"\r") and not lf_only:
+        yield rest
+    elif rest:
+        yield rest + b"\n"
 
 
 def read_line_blocks(
