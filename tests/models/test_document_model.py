@@ -331,3 +331,36 @@ def test_gensims_uncounted_tags_stay_documents_after_an_update(tmp_path):
     model = Doc2Vec.load(tmp_path / "model")
     model.build_vocab([DOCUMENTS[7]], update=True)
     assert w2v.Documents(model).dv.index_to_key == [0, 1, 2, 3, 4, 7]
+
+
+UNTAGGED = [on_topic(number % N_TOPICS, 30 + number, number) for number in range(12)]
+OF_ONE_LENGTH = [document.words for document in DOCUMENTS[:12]]
+
+
+@pytest.mark.parametrize(
+    ("own", "others"),
+    [
+        (UNTAGGED, [on_topic(1, 25, 99)]),
+        (UNTAGGED, UNTAGGED[::-1]),
+        (OF_ONE_LENGTH, [document.words for document in DOCUMENTS[12:24]]),
+        (DOCUMENTS, UNTAGGED),
+    ],
+)
+def test_other_documents_without_tags_do_not_take_the_rows_of_the_first(own, others):
+    model = Doc2Vec.load(io.BytesIO(saved(Doc2Vec(own, **SMALL))))
+    before = model.dv.vectors.copy()
+    with pytest.raises(ValueError, match="numbered from 0"):
+        model.train(others, total_examples=len(others), epochs=1)
+    np.testing.assert_array_equal(model.dv.vectors, before)
+    assert model.epochs == SMALL["epochs"]
+
+
+@pytest.mark.parametrize("own", [UNTAGGED, OF_ONE_LENGTH])
+def test_its_own_documents_without_tags_train_a_model_further(own, tmp_path):
+    (tmp_path / "own.txt").write_text("".join(" ".join(words) + "\n" for words in own))
+    model = Doc2Vec(own, **SMALL)
+    for again in [own, own[:3], iter(own), TaggedLineDocument(tmp_path / "own.txt")]:
+        before = model.dv[0].copy()
+        model.train(again, total_examples=len(own), epochs=1)
+        assert not np.array_equal(model.dv[0], before)
+    model.learn(own[::-1])

@@ -26,7 +26,10 @@ from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.inference import Inference
 from w2v.training.input_rows import lend_word_rows
 from w2v.training.network import Network
+from w2v.training.passes import CorpusPasses
 from w2v.training.tag_rows import add_tags, refuse_reused_numbers, with_tags
+from w2v.training.unknown_words import CheckedPasses
+from w2v.training.untagged_documents import OwnDocumentPasses
 from w2v.vectors import KeyedVectors
 
 _settings_of_inference = operator.attrgetter(
@@ -106,6 +109,11 @@ class DocumentModel(Word2Vec):
         if self._counted_tags is not None:
             self.dv = with_tags(self.dv, self._counted_tags, self.seed)
             self._counted_tags = None
+
+    def _with_checks(self, passes: CorpusPasses) -> CheckedPasses:
+        if not self.epochs_done:  # no vector stands for a document yet
+            return super()._with_checks(passes)
+        return OwnDocumentPasses(passes, self.wv, self.dv)
 
     def reset_from(self, other_model: GrowingModel) -> None:
         """Take another model's words, tags and preparation, and start again with fresh weights.

@@ -325,7 +325,7 @@ class WindowModel(GrowingModel):
         callbacks = list(callbacks)
         only_known_words = Pruning(math.inf, self.wv.index_to_key)
         passes = CorpusPasses(source, self.training_settings(), self._last_read, only_known_words, bool(callbacks))
-        run = Run(self, CheckedPasses(passes, self.wv), options, held_out, callbacks, self.mpi_ranks)
+        run = Run(self, self._with_checks(passes), options, held_out, callbacks, self.mpi_ranks)
         frozen = self._take_touches_off()
         try:
             totals = run.train()
@@ -339,6 +339,10 @@ class WindowModel(GrowingModel):
         self.train_count += 1
         self.min_alpha_yet_reached = self.history[-1]["rate"]
         return totals
+
+    def _with_checks(self, passes: CorpusPasses) -> CheckedPasses:
+        """The same passes, of which the first is checked against what the model holds."""
+        return CheckedPasses(passes, self.wv)
 
     def _take_touches_off(self) -> dict[Hashable, np.ndarray]:
         """Put the vectors back as training left them. Returns the finished vectors of the frozen words."""
