@@ -90,7 +90,7 @@ def check_format_holds_keys(file_format: str, keys: Sequence[Hashable]) -> None:
 
 
 def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> None:
-    """Write a model, or as much of it as the format holds. For the suffix `.ftz`, word vectors are quantised.
+    """Write a model, or as much of it as the format holds. For the suffix `.ftz`, a quantised copy is written.
 
     Parameters
     ----------
@@ -108,13 +108,9 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
     """
     file_format = choose_format(model, target, file_format)
     if file_format == "w2v":
-        model.save(target)
+        Saveable.save(model, target)  # a classifier's own method goes by the suffix
     elif file_format == "fasttext":
-        from w2v.models.fasttext import save_facebook_model  # other formats need not wait for this model
-
-        if is_path(target) and suffix_of(target) == ".ftz" and not _is_classifier(model):
-            model = _quantised(model)
-        save_facebook_model(cast("models.FastText | FastTextKeyedVectors | models.Classifier", model), target)
+        _save_for_fasttext(model, target)
     elif file_format == "paths":
         cast(models.Brown, model).save_paths(target)
     else:
@@ -125,6 +121,17 @@ def save_as(model: Saveable, target: PathLike | IO[bytes], file_format: str) -> 
             write_header=file_format != "glove",
             sort_attr="" if _keeps_own_order(model) else "count",
         )
+
+
+def _save_for_fasttext(model: Saveable, target: PathLike | IO[bytes]) -> None:
+    from w2v.models.fasttext import save_facebook_model  # other formats need not wait for this model
+
+    if not is_path(target) or suffix_of(target) != ".ftz":
+        save_facebook_model(cast("models.FastText | FastTextKeyedVectors | models.Classifier", model), target)
+    elif _is_classifier(model):
+        model.save(target)
+    else:
+        save_facebook_model(cast("models.FastText | FastTextKeyedVectors", _quantised(model)), target)
 
 
 def _keeps_own_order(model: Saveable) -> bool:

@@ -1,17 +1,25 @@
 """fastText's text classifier (Joulin et al. 2017), with scikit-learn's conventions."""
 
+import copy
+import logging
+from collections.abc import Iterable
+from typing import IO
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label, LabelledInput, Labels
 from w2v.corpus.text_lines import Texts, text_lists
-from w2v.files import PathLike
+from w2v.files import PathLike, is_path, suffix_of
 from w2v.formats import facebook
 from w2v.models.classifier.fasttext_file import classifier_file
 from w2v.models.classifier.learning import LearningClassifier
 from w2v.models.classifier.metrics import Scores, score_predictions
 from w2v.models.classifier.weighting import ClassWeight
 from w2v.vectors import VectorsLike
+from w2v.vectors.quantized import Quantized
+
+logger = logging.getLogger(__name__)
 
 
 class Classifier(LearningClassifier, kind="Classifier"):
@@ -251,6 +259,44 @@ class Classifier(LearningClassifier, kind="Classifier"):
         if not np.isfinite(weights).all() or not weights.sum():
             raise ValueError("sample_weight must hold finite numbers whose sum is not 0")
         return float(np.average(scores.right, weights=weights))
+
+    def save(
+        self,
+        fname_or_handle: PathLike | IO[bytes],
+        separately: object = None,
+        sep_limit: object = None,
+        ignore: Iterable[str] = (),
+        pickle_protocol: object = None,
+    ) -> None:
+        """Write one `.w2v` file or, for a name that ends in `.ftz`, a quantised copy in fastText's format.
+
+        The classifier does not change. If it is quantised already, it is written as it is.
+
+        Parameters
+        ----------
+        fname_or_handle : path or binary stream
+            Where to write. A name that ends in .gz, .bz2 or .xz is compressed.
+        separately, sep_limit, pickle_protocol
+            gensim's ways to split and pickle a model. They have no effect, since the one file can be mapped.
+        ignore : iterable of str
+            Attributes to leave out of a `.w2v` file.
+
+        Raises
+        ------
+        ValueError
+            If the file cannot hold the classifier. fastText's cannot hold a preparation, or a label with a space.
+        """
+        if not is_path(fname_or_handle) or suffix_of(fname_or_handle) != ".ftz":
+            super().save(fname_or_handle, ignore=ignore)
+            return
+        small = copy.copy(self)
+        if not isinstance(small.predictor().inputs, Quantized):
+            logger.warning(
+                "a .ftz file is quantised, so its probabilities are approximate; "
+                "`w2v quantize --cutoff` makes a smaller one"
+            )
+            small.quantize()
+        facebook.write(fname_or_handle, small.as_fasttext_file())
 
     def as_fasttext_file(self) -> facebook.File:
         """Return the content of a `.bin` or `.ftz` file for this classifier, which `save_facebook_model` writes.
