@@ -7,7 +7,8 @@ import pytest
 
 import w2v
 from w2v import FastText, Word2Vec
-from w2v.training import sharing, trainer
+from w2v.models.classifier import subspace
+from w2v.training import checkpoints, sharing, trainer
 from w2v.training.workers import WorkerPool
 
 WINDOW_MODELS = {
@@ -78,23 +79,62 @@ def test_two_workers_do_not_set_the_top_of_the_tree_swinging(reproducible, monke
     assert two.history[-1]["loss"] == pytest.approx(one.history[-1]["loss"], rel=0.07)
 
 
-@pytest.mark.parametrize("class_weight", [None, "balanced"])
-@pytest.mark.parametrize(("rounds_needed", "workers"), [(10**6, 2), (10, 8)])
-def test_a_classifier_with_many_labels_gets_more_than_two_workers_in_a_long_run(
-    rounds_needed, workers, class_weight, monkeypatch
-):
+@pytest.fixture
+def plans(monkeypatch):
+    """Those of the runs that the test starts, on what seem to be eight cores."""
     pretend_to_have_cores(monkeypatch, 8)
-    monkeypatch.setattr(sharing, "CLASSIFIER_ROUNDS", rounds_needed)
-    plans = []
+    recorded = []
 
     def recording_pool(plan):
-        plans.append(plan)
+        recorded.append(plan)
         return WorkerPool(plan)
 
     monkeypatch.setattr(trainer, "WorkerPool", recording_pool)
+    return recorded
+
+
+def short_labelled_texts(n_labels):
     random = np.random.default_rng(0)
-    labels = random.integers(60, size=6000).tolist()
-    texts = [f"sign{label} noise{random.integers(50)} noise{random.integers(50)}" for label in labels]
+    labels = random.integers(n_labels, size=6000).tolist()
+    return [f"sign{label} noise{random.integers(50)} noise{random.integers(50)}" for label in labels], labels
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize(("rounds_needed", "workers"), [(10**6, 2), (10, 8)])
+def test_a_classifier_with_many_labels_gets_more_than_two_workers_in_a_long_run(
+    rounds_needed, workers, class_weight, plans, monkeypatch
+):
+    monkeypatch.setattr(sharing, "CLASSIFIER_ROUNDS", rounds_needed)
+    texts, labels = short_labelled_texts(60)
     model = w2v.Classifier(dim=16, lr=0.5, epochs=10, threads=8, class_weight=class_weight).fit(texts, labels)
     assert {plan.workers for plan in plans} == {workers}
+    assert model.score(texts, labels) > 0.99
+
+
+@pytest.mark.parametrize("loss", ["softmax", "ova"])
+@pytest.mark.parametrize("is_narrow", [False, True], ids=["whole rows", "narrow rows"])
+def test_a_classifiers_rounds_resume_from_a_checkpoint(is_narrow, loss, plans, monkeypatch, tmp_path):
+    monkeypatch.setattr(sharing, "CLASSIFIER_ROUNDS", 10)
+    monkeypatch.setattr(checkpoints, "WORK_PER_WRITE", 0)
+    if is_narrow:
+        monkeypatch.setattr(subspace, "LEAST_TOKENS", 0)
+    texts, labels = short_labelled_texts(24)
+    path = tmp_path / "checkpoint.w2v"
+    model = w2v.Classifier(lr=0.5, epochs=6, loss=loss, threads=4)
+
+    def stop_in_the_fourth_epoch(epochs_done, _tokens):
+        if epochs_done > 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(texts, labels, checkpoint=path, progress=stop_in_the_fourth_epoch)
+    halfway = w2v.load(path)
+    assert halfway.score(texts, labels) > 0.99  # so what the workers' replicas had learnt is in it
+
+    model.fit(texts, labels, checkpoint=path, resume=True)
+    assert {(plan.sharing, plan.workers) for plan in plans} == {(sharing.Sharing.ROUNDS, 4)}
+    assert model.predictor().inputs.shape[1] == (48 if is_narrow else 100)
+    assert len(model.history) == 6
+    assert model.history[:3] == halfway.history
+    assert model.history[3]["loss"] < model.history[0]["loss"] / 5
     assert model.score(texts, labels) > 0.99
