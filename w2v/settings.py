@@ -169,32 +169,42 @@ class Settings:
         If a setting is out of range, or does not go with the others.
     """
 
-    vector_size: int = _declare(100, _whole(1, 100_000), "--dim", "The dimensions of a vector.")
+    vector_size: int = _declare(100, _whole(1, 100_000), "--dim", "The number of dimensions in each vector.")
     sg: int = _declare(0, SWITCH, "", "Train skip-gram instead of CBOW.")
     hs: int = _declare(
         0, SWITCH, "--hs", "Use hierarchical softmax.", "Use hierarchical softmax; with --negative, both losses."
     )
-    negative: int = _declare(5, _whole(0, 10_000), "--negative", "The negative samples for each prediction.")
+    negative: int = _declare(
+        5, _whole(0, 10_000), "--negative", "The number of random wrong answers (negative samples) for each prediction."
+    )
     ns_exponent: float = _declare(
-        0.75, Number(-100, 100), "--ns-exponent", "Negative samples follow the count to this power."
+        0.75,
+        Number(-100, 100),
+        "--ns-exponent",
+        "Draw negative samples in proportion to each word's count to this power.",
     )
     window: int = _declare(
         5,
         _whole(1, WHOLE_SENTENCE),
         "--window",
-        "The distance to a word's farthest neighbour.",
-        "The distance to a word's farthest neighbour, or all for the whole line.",
+        "How many words on each side of a word are its context.",
+        "How many words on each side of a word are its context, or all for the whole line.",
     )
     shrink_windows: int = _declare(1, SWITCH, "", "Draw each word's window from 1 up to the full size.")
     cbow_mean: int = _declare(
         1, SWITCH, "--cbow-sum", "CBOW averages the window.", "CBOW: sum the window instead of averaging it."
     )
-    sample: float = _declare(1e-3, Number(0), "--sample", "The threshold for subsampling frequent words; 0 for none.")
-    alpha: float = _declare(
-        0.025, Number(0, 1000, why_not_zero=", or nothing would be learnt"), "--lr", "The first learning rate."
+    sample: float = _declare(
+        1e-3,
+        Number(0),
+        "--sample",
+        "Skip some uses of the words whose share of the text is over about this; 0 skips none.",
     )
-    min_alpha: float = _declare(1e-4, Number(0, 1000), "--min-lr", "The last learning rate.")
-    epochs: int = _declare(5, _whole(1, MAX_INT32), "--epochs", "The passes over the data.")
+    alpha: float = _declare(
+        0.025, Number(0, 1000, why_not_zero=", or nothing would be learnt"), "--lr", "The learning rate at the start."
+    )
+    min_alpha: float = _declare(1e-4, Number(0, 1000), "--min-lr", "The learning rate at the end.")
+    epochs: int = _declare(5, _whole(1, MAX_INT32), "--epochs", "The number of passes over the data.")
     workers: int = _declare(
         3,
         Number(-1024, 1024, whole=True, why_not_zero="; give the number of threads, or -1 for all cores"),
@@ -207,9 +217,13 @@ class Settings:
     context: str = _declare(
         "both", Choice(("both", "left", "right")), "--context", "The sides of a word that its window covers."
     )
-    position_weights: int = _declare(0, SWITCH, "--position-weights", "CBOW: learn a weight vector for each offset.")
+    position_weights: int = _declare(
+        0, SWITCH, "--position-weights", "CBOW: learn a weight vector for each place in the window."
+    )
     structured: int = _declare(0, SWITCH, "", "Skip-gram: give each offset its own output vectors.")
-    reproducible: int = _declare(0, SWITCH, "--reproducible", "Give the same bytes each time, on many threads too.")
+    reproducible: int = _declare(
+        0, SWITCH, "--reproducible", "Give exactly the same result in every run, even on many threads."
+    )
     shuffle: int = _declare(0, SWITCH, "--shuffle", "Take the sentences in a new order each epoch.")
     every_output: str = _declare(
         "", Choice(("", "softmax", "ova")), "", "The classifier's loss, if it is one that scores all labels."
@@ -349,10 +363,22 @@ OTHER_MODELS = table(
     ),
 )
 WALKS = table(
-    Setting("p", 1.0, Number(NEAR_ZERO, 1e9), "--p", "Graphs: a walk's step back has its weight divided by this."),
-    Setting("q", 1.0, Number(NEAR_ZERO, 1e9), "--q", "Graphs: a walk's step outwards has its weight divided by this."),
-    Setting("walks", 10, _whole(1, 1_000_000), "--walks", "Graphs: the walks from each node in an epoch."),
-    Setting("walk_length", 80, _whole(2, 1_000_000), "--walk-length", "Graphs: the nodes in a walk."),
+    Setting(
+        "p",
+        1.0,
+        Number(NEAR_ZERO, 1e9),
+        "--p",
+        "Graphs: the higher this is, the less often a walk steps straight back.",
+    ),
+    Setting(
+        "q",
+        1.0,
+        Number(NEAR_ZERO, 1e9),
+        "--q",
+        "Graphs: over 1, walks stay near where they were; under 1, they move away.",
+    ),
+    Setting("walks", 10, _whole(1, 1_000_000), "--walks", "Graphs: the number of walks from each node in an epoch."),
+    Setting("walk_length", 80, _whole(2, 1_000_000), "--walk-length", "Graphs: the number of nodes in a walk."),
 )
 LABELS = table(
     Setting(
@@ -360,9 +386,16 @@ LABELS = table(
         "softmax",
         Choice(("softmax", "hs", "ns", "ova")),
         "--loss",
-        "Softmax, hierarchical softmax, negative sampling, or one against all for texts with several labels.",
+        "softmax suits texts with one label, and ova (one against all) texts with several. With very many labels, "
+        "hs (hierarchical softmax) and ns (negative sampling) are quicker.",
     ),
-    Setting("word_ngrams", 1, _whole(1, 100), "--word-ngrams", "The longest run of words that is a feature."),
+    Setting(
+        "word_ngrams",
+        1,
+        _whole(1, 100),
+        "--word-ngrams",
+        "Learn from runs of up to this many words; 2 adds word pairs.",
+    ),
     Setting("min_count_label", 0, Number(0), "--min-count-label", "Drop the labels that occur less often than this."),
 )
 STOPPING = table(
@@ -375,7 +408,13 @@ STOPPING = table(
     ),
 )
 QUANTISING = table(
-    Setting("dsub", 2, _whole(1, 100_000), "--dsub", "One byte stands for this many numbers."),
+    Setting(
+        "dsub",
+        2,
+        _whole(1, 100_000),
+        "--dsub",
+        "Store this many numbers in each byte; more makes a smaller, rougher model.",
+    ),
     Setting("cutoff", 0, _whole(0), "--cutoff", "First keep only this many words and n-grams; 0 keeps all."),
 )
 

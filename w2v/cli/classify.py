@@ -32,9 +32,16 @@ labelled_options = options.combined(
 
 @click.group(cls=given.Group, commands=[predict])
 def classify() -> None:
-    """Train and use a text classifier.
+    """Train, test and use a text classifier.
 
-    A file has `__label__x text` lines, or is a table (CSV, TSV, JSON Lines, Parquet), or has a --label-separator.
+    Labelled texts may be a table (CSV, TSV, JSON Lines or Parquet) with the columns `text` and `label`, lines in
+    fastText's form `__label__good a fine film`, or lines in which a --label-separator follows the label.
+
+    \b
+    Examples:
+      w2v classify train reviews.csv -o reviews.w2v
+      w2v classify test reviews.w2v held-out.csv
+      w2v classify predict reviews.w2v new.csv -o labelled.csv
     """
 
 
@@ -149,9 +156,10 @@ def train(
     as_json: bool,
     quiet: bool,
 ) -> None:
-    """Learn from labelled text. OUT is a .w2v file, or fastText's format if it ends in .bin or .ftz.
+    """Train a classifier on labelled texts.
 
-    Unless they are given, --lr, --epochs and --dim are chosen from the texts.
+    OUT is a .w2v file, or has fastText's format if it ends in .bin or .ftz. Unless you give --lr, --epochs and --dim,
+    w2v chooses them to suit the texts.
     """
     from w2v.models import Classifier
     from w2v.models.classifier.fasttext_file import fasttext_labels
@@ -240,7 +248,11 @@ def test(
     reading: "Reading",
     as_json: bool,
 ) -> None:
-    """Print the precision and recall, of each label and of all."""
+    """Score a classifier on texts whose labels are known.
+
+    Precision is the share of the predicted labels that are right, and recall is the share of the right labels that are
+    predicted. Both are printed for each label, and for all together.
+    """
     from w2v.workflows.labelling import open_classifier
 
     model = open_classifier(source)

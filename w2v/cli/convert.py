@@ -15,9 +15,11 @@ from w2v.cli.printing import print_json, print_table
 @click.argument("source", metavar="IN")
 @click.argument("output", metavar="OUT")
 @options.format_option
-@click.option("--limit", type=options.POSITIVE, help="Keep only this many first vectors.")
+@click.option("--limit", type=options.POSITIVE, help="Keep only this many vectors, from the start of the file.")
 @click.option(
-    "--precision", type=click.Choice(["16", "8"]), help="The bits for each number; keeps just the vectors, as .w2v."
+    "--precision",
+    type=click.Choice(["16", "8"]),
+    help="Store each number in this many bits. OUT is then a .w2v file of the vectors alone.",
 )
 @own_documents_option
 @options.encoding_option
@@ -37,9 +39,14 @@ def convert(
     encoding: str,
     unicode_errors: str,
 ) -> None:
-    """Convert between vector and model formats.
+    """Convert vectors or a model to another format.
 
-    IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin.
+    IN is word2vec text or binary, GloVe text, a .w2v file, a gensim 4 model or a fastText .bin. The name of OUT chooses
+    its format, unless you give --format.
+
+    \b
+    Example:
+      w2v convert model.w2v vectors.vec
     """
     from w2v.formats.saveable import Saveable
     from w2v.models import load
@@ -88,10 +95,14 @@ def _export_target(output: str, source: str, consumer: str) -> str | BinaryIO:
 @click.option("--first", type=options.POSITIVE, metavar="N", help="Export only the most frequent words.")
 @own_documents_option
 def export(source: str, output: str, consumer: str, first: int | None, of_documents: bool) -> None:
-    """Hand vectors to another program.
+    """Write vectors for TensorBoard, spaCy, NumPy or pandas.
 
     OUT is a folder for `tensorboard --logdir`, a text file for `spacy init vectors`, an .npz file for numpy.load, or a
     Parquet file for pandas.read_parquet.
+
+    \b
+    Example:
+      w2v export model.w2v --to pandas -o vectors.parquet
     """
     from w2v.vectors import KeyedVectors
 

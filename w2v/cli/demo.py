@@ -8,9 +8,16 @@ NEIGHBOURS_SHOWN = 6
 
 @click.command()
 @click.argument("words", nargs=-1)
-@click.option("--save", metavar="FOLDER", help="Only write that text: raw, tokenised, and labelled by package.")
+@click.option(
+    "--save",
+    metavar="FOLDER",
+    help="Do not train; write that text to this folder, raw, tokenised, and labelled by package.",
+)
 def demo(words: tuple[str, ...], save: str | None) -> None:
-    """Train on the documentation of Python's library, and print the neighbours of some WORDS."""
+    """Try w2v on a small text that comes with Python.
+
+    It trains on the documentation of Python's library, and prints the nearest neighbours of some WORDS.
+    """
     from w2v.workflows import demo_text
     from w2v.workflows.train import train
 

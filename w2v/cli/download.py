@@ -11,7 +11,10 @@ BYTES_PER_MEGABYTE = 1_000_000
 @click.argument("name", required=False)
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 def download(name: str | None, quiet: bool) -> None:
-    """Fetch pretrained vectors into the cache and print their path. Without a NAME, list the names."""
+    """Download pretrained vectors, or list those on offer.
+
+    It keeps the vectors in a cache and prints their path. Without a NAME, it lists the names.
+    """
     from w2v.workflows.pretrained import VECTOR_SETS, mappable_file, vector_set_named
 
     if name is not None:

@@ -75,7 +75,7 @@ ranking_arguments = options.combined(
 
 @click.group(context_settings={"help_option_names": ["--help"]})
 def fasttext() -> None:
-    """fastText's own commands, flags and output."""
+    """Run fastText's own commands, with its flags and output."""
 
 
 def _open_model(path: str) -> "FastTextModel":
@@ -194,7 +194,7 @@ def test(source: str, file: str, k: int, threshold: float) -> None:
 @fasttext.command("test-label", context_settings=NUMBERS_MAY_BE_NEGATIVE)
 @ranking_arguments
 def test_label(source: str, file: str, k: int, threshold: float) -> None:
-    """Print each label's scores too."""
+    """Print the precision and recall at K, for each label and for all."""
     scores = _open_model(source).evaluate(file, k, threshold)
     for label, figures in scores.per_label.items():
         f1 = _figure(figures["f1"])
@@ -217,7 +217,7 @@ def predict(source: str, file: str, k: int, threshold: float) -> None:
 @fasttext.command("predict-prob", context_settings=NUMBERS_MAY_BE_NEGATIVE)
 @ranking_arguments
 def predict_prob(source: str, file: str, k: int, threshold: float) -> None:
-    """Print their probabilities too."""
+    """Print each line's K likeliest labels with their probabilities."""
     model = _open_model(source)
     for lines in _line_batches(file):
         label_lists, probability_lists = model.predict(lines, k, threshold, AS_BYTES)

@@ -106,9 +106,9 @@ def _file_arguments(reading: "Reading") -> options.Arguments:
 
 
 _COLUMN_FLAGS = options.combined(
-    click.option("--by", metavar="NAME|N", help="A log's column of users, visits or orders."),
-    click.option("--item", metavar="NAME|N", help="A log's column of items."),
-    click.option("--order", metavar="NAME|N", help="A log's column of times, or of numbers to sort by."),
+    click.option("--by", metavar="NAME|N", help="The column that groups rows into sessions: a user, visit or order."),
+    click.option("--item", metavar="NAME|N", help="The column of items, such as products or pages."),
+    click.option("--order", metavar="NAME|N", help="The column of times or numbers that puts the rows in order."),
     click.option("--gap", metavar="TIME", help="A longer pause, such as 30m, ends a session."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024, if no date shows it."),
 )
@@ -121,11 +121,27 @@ training_log_options = options.combined(
     _COLUMN_FLAGS,
     click.option("--before", metavar="TIME", help="Use only the log's rows before this, and keep the rest for a test."),
     click.option("--features", metavar="FILE", help="A table of the items' features.  [default: the log]"),
-    click.option("--feature-item", metavar="NAME|N", help="Its column of items.  [default: as --item]"),
-    click.option("--feature-encoding", metavar="NAME", help="Its encoding.  [default: as --encoding]"),
-    click.option("--feature-tags", "tags", metavar="NAME|N", multiple=True, help="Its column of brands or the like."),
-    click.option("--feature-words", "words", metavar="NAME|N", multiple=True, help="Its column of titles or the like."),
-    click.option("--remember", is_flag=True, help="Keep real sessions in the model for updates. Do not share it."),
+    click.option("--feature-item", metavar="NAME|N", help="The column of items in --features.  [default: as --item]"),
+    click.option("--feature-encoding", metavar="NAME", help="The encoding of --features.  [default: as --encoding]"),
+    click.option(
+        "--feature-tags",
+        "tags",
+        metavar="NAME|N",
+        multiple=True,
+        help="A column of --features that holds tags, such as brands.",
+    ),
+    click.option(
+        "--feature-words",
+        "words",
+        metavar="NAME|N",
+        multiple=True,
+        help="A column of --features that holds text, such as titles.",
+    ),
+    click.option(
+        "--remember",
+        is_flag=True,
+        help="Keep real sessions in the model for later updates. Such a model must stay private.",
+    ),
     options.gathered("log", LogFlags._fields, LogFlags),
 )
 """For a command that learns from a log. It gets `log`, a `LogFlags`."""

@@ -184,9 +184,16 @@ def similar(
     search: Search,
     reading: "Reading",
 ) -> int:
-    """List each word's nearest neighbours. Without WORDS, each line of standard input is one.
+    """List the nearest neighbours of words or documents.
 
-    With --documents, which --text and --corpus imply, each is the id of a document, and never a word.
+    The score is the cosine of the two vectors, which is 1 if they point the same way. If you give no WORDS, each line
+    of standard input is read as one.
+
+    With --documents, WORDS are the ids of documents. --text and --corpus search documents too.
+
+    \b
+    Example:
+      w2v similar vectors.w2v king paris -k 5
     """
     if every_word and words:
         raise click.UsageError("--all takes the place of the words")
@@ -229,7 +236,14 @@ def _answer_analogies(answerer: _Answerer, questions: list[list[str]]) -> None:
 @click.argument("words", nargs=-1, metavar="[A B C]")
 @_search_options
 def analogy(source: str, words: tuple[str, ...], search: Search, reading: "Reading") -> int:
-    """A is to B as C is to what? Without words, each line of standard input has three."""
+    """Answer the question: A is to B as C is to what?
+
+    If you give no words, each line of standard input must hold three.
+
+    \b
+    Example:
+      w2v analogy vectors.w2v man king woman
+    """
     from w2v.vectors.spelling import typed_words
 
     answerer = _Answerer(source, search, reading)
@@ -262,7 +276,15 @@ def _output_vectors(source: str) -> "KeyedVectors":
 @document_flags.own_documents_option
 @click.option("--outputs", "of_outputs", is_flag=True, help="Index a model's output vectors, for `recommend --index`.")
 def index(source: str, output: str, recall: float, of_documents: bool, of_outputs: bool) -> None:
-    """Build an approximate index for `similar --index`, and measure its recall."""
+    """Build an index that speeds up searches among many vectors.
+
+    Give the index to `w2v similar --index`. Its searches are approximate, so this command also measures their recall,
+    which is the share of the true neighbours that they find.
+
+    \b
+    Example:
+      w2v index vectors.w2v -o vectors.index
+    """
     from w2v.models import ApproximateIndex
 
     if of_documents and of_outputs:

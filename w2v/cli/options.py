@@ -131,7 +131,7 @@ def memory_option(command: Command) -> Command:
         with memory_limit(memory):
             return command(**parameters)
 
-    help = "Past this, the encoded corpus goes to a temporary file.  [default: W2V_MEMORY_MB, or 256]"
+    help = "The memory for the encoded corpus; a larger one goes to disk.  [default: W2V_MEMORY_MB, or 256]"
     return click.option("--memory", type=POSITIVE, metavar="MB", help=help)(within_budget)
 
 
@@ -158,7 +158,7 @@ class RunFlags(TypedDict, total=False):
 run_options = combined(
     click.option("--validation", metavar="FILE", help="Report the loss on this held-out data after each epoch."),
     setting_option(STOPPING["patience"]),
-    click.option("--checkpoint", metavar="FILE", help="Save the run here now and then."),
+    click.option("--checkpoint", metavar="FILE", help="Save the run to this file now and then, for --resume."),
     click.option("--resume", is_flag=True, help="Go on from --checkpoint, if it exists."),
     gathered("run", ("validation", "patience", "checkpoint", "resume"), RunFlags),
 )
@@ -182,7 +182,8 @@ format_option = click.option(
     "--format",
     "file_format",
     type=click.Choice(OUTPUT_FORMATS),
-    help="By default w2v (the whole model) for .w2v, binary for .bin, fasttext for .ftz, and otherwise text.",
+    help="The format of OUT. By default its suffix decides: w2v (the whole model) for .w2v, binary for .bin, "
+    "fasttext for .ftz, and otherwise text.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 ranking_options = combined(
@@ -196,7 +197,9 @@ label_column_option = click.option(
     "--label-column", metavar="NAME|N", help="The column or field of labels, counted from 1.  [default: label]"
 )
 label_options = combined(
-    click.option("--label-separator", metavar="TEXT", help="Each line is a label, this, and the text."),
+    click.option(
+        "--label-separator", metavar="TEXT", help="The text that stands between the label and the rest of each line."
+    ),
     label_column_option,
     click.option("--split-labels", metavar="TEXT", help="What stands between the labels of a text that has several."),
 )

@@ -27,7 +27,9 @@ def _open_text(path: str, reading: "Reading") -> "Source":
 @options.output_option
 @options.setting_option(QUANTISING["dsub"])
 @options.setting_option(QUANTISING["cutoff"])
-@click.option("--retrain", metavar="FILE", help="Then train again on this text, which the flags below describe.")
+@click.option(
+    "--retrain", metavar="FILE", help="After --cutoff, train again on this text, which the flags below describe."
+)
 @click.option("--norms/--no-norms", default=True, help="Code each row's length apart from its direction.")
 @click.option("--outputs", is_flag=True, help="Quantise a classifier's output rows too.")
 @options.label_options
@@ -47,7 +49,15 @@ def quantize(
     weight_column: str | None,
     reading: "Reading",
 ) -> None:
-    """Shrink a classifier or word vectors by product quantisation. OUT is a .w2v file, or fastText's .ftz or .bin."""
+    """Make a classifier or word vectors smaller.
+
+    It uses product quantisation, which stores each short run of numbers as one byte. OUT is a .w2v file, or fastText's
+    .ftz or .bin.
+
+    \b
+    Example:
+      w2v quantize reviews.w2v -o small.ftz --cutoff 50000
+    """
     from w2v.corpus.labelled_texts import LABEL_PREFIX, read_labelled
     from w2v.models import Classifier, Word2Vec, load
     from w2v.vectors import vectors_in

@@ -60,7 +60,7 @@ def word2vec(
     save_vocab: str | None,
     read_vocab: str | None,
 ) -> None:
-    """Train with the original word2vec program's flags, defaults and output files."""
+    """Train with the original word2vec program's flags and output."""
     from w2v.corpus import vocabulary
     from w2v.models import TextFiles, Word2Vec
     from w2v.text.encoded_corpus import EncodedCorpus
