@@ -54,7 +54,7 @@ _PPMI_SPACE: Space = {
     "power": [0.0, 0.25, 0.5, 1.0],
 }
 _FOR_WALKS = {"vector_size": 128, "window": 5, "alpha": 0.05, "sample": 0, "min_count": 1, "sorted_vocab": 0}
-"""docs/graphs.md gives the evidence. Unsorted rows are in the graph's own order."""
+"""docs/reference/graphs.md gives the evidence. Unsorted rows are in the graph's own order."""
 
 MODELS: Mapping[str, ModelKind] = {
     "skipgram": ModelKind("Word2Vec", "FastText", implied={"sg": 1}, space=_WORD2VEC_SPACE),

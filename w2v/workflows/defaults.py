@@ -1,4 +1,4 @@
-"""The model and the settings that "auto" chooses for a corpus. docs/models.md gives the evidence."""
+"""The model and the settings that "auto" chooses for a corpus. docs/reference/models.md gives the evidence."""
 
 import logging
 import math
