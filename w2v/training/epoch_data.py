@@ -228,10 +228,3 @@ class ExampleData:
 
 
 EpochData = WindowData | ExampleData
-
-
-def epoch_data_of(data: Corpus | Examples, network: Network, settings: Settings) -> EpochData:
-    """What the workers need to know of a corpus or of examples."""
-    if isinstance(data, Corpus):
-        return WindowData(data, network, settings)
-    return ExampleData(data, network, settings)

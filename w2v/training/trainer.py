@@ -15,7 +15,7 @@ from w2v.settings import Settings
 from w2v.training import huffman, negatives
 from w2v.training.document_data import DocumentData
 from w2v.training.epoch import DivergenceError
-from w2v.training.epoch_data import EpochData, Examples, WindowData, epoch_data_of
+from w2v.training.epoch_data import EpochData, ExampleData, Examples, WindowData
 from w2v.training.network import Network, TableName
 from w2v.training.plan import MatrixEnd, Plan, Table
 from w2v.training.replicas import Placement, place_rows, without_replicas
@@ -174,12 +174,17 @@ class Trainer:
         rounds = data.size / (pace.chunk_size * max(pace.chunks_per_round * workers, 1))
         return Layout(sharing, pace, place_rows(self.uses(data, patience), rounds, pace, self._width), patience)
 
+    def _new_data(self, given: Corpus | Examples) -> EpochData:
+        """What the workers need to know of a corpus or of examples."""
+        if isinstance(given, Examples):
+            return ExampleData(given, self.network, self.settings)
+        if self.network.documents:
+            return DocumentData(given, self.network, self.settings)
+        return WindowData(given, self.network, self.settings)
+
     def _epoch_data(self, given: Corpus | Examples, epoch_number: int) -> EpochData:
         if self._data is None or not self._data.follow(given):
-            if self.network.documents and isinstance(given, Corpus):
-                self._data = DocumentData(given, self.network, self.settings)
-            else:
-                self._data = epoch_data_of(given, self.network, self.settings)
+            self._data = self._new_data(given)
             self._layouts = {}
             self._note_words(self._data)
         self._data.deal([self.settings.seed, epoch_number])
