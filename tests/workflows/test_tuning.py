@@ -1,6 +1,7 @@
 """`w2v.tune`, and the search that it has in common with `w2v.autotune`."""
 
 import math
+from unittest.mock import Mock
 
 import pytest
 
@@ -54,3 +55,13 @@ def test_a_search_without_a_scored_model_is_an_error(outcome):
 @pytest.mark.parametrize(("size", "expected"), [(1234, 1234), ("500K", 500_000), (" 2.5 mb", 2_500_000)])
 def test_sizes_have_decimal_units(size, expected):
     assert parse_size(size) == expected
+
+
+@pytest.mark.parametrize("model", ["skipgram", "auto"])
+def test_raw_prose_is_warned_of_once_and_not_in_each_trial(model, caplog):
+    words = ["one", "two", "three", "four", "five", "six"]
+    corpus = [words + [word + "." for word in words]] * 20
+    two_scores_and_stop = Mock(side_effect=[0, 0, InterruptedError])
+    with pytest.raises(InterruptedError):
+        w2v.tune(corpus, two_scores_and_stop, 600, model=model, **QUICK)
+    assert caplog.text.count("unprepared prose") == 1

@@ -6,6 +6,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, cast
 
 from w2v.corpus.aliases import AnyCorpus
@@ -15,6 +16,7 @@ from w2v.models.base import KeyCheck, Model
 from w2v.models.word2vec import Word2Vec
 from w2v.progress import Progress
 from w2v.settings import SettingError
+from w2v.text.advice import without_advice
 from w2v.text.opening import encode
 from w2v.workflows import defaults, graph_input
 from w2v.workflows.catalogue import MODELS, Space, Span, kind_named
@@ -131,11 +133,14 @@ def tune(
             settings.setdefault("subwords", True)
 
     has_scored = False
+    has_counted = is_automatic  # counting warns of raw prose, which needs saying only once
 
     def attempt(searched: TrialSettings, progress: Progress) -> tuple[Model, float]:
-        nonlocal has_scored
+        nonlocal has_scored, has_counted
+        advice = without_advice() if has_counted else nullcontext()
+        has_counted = True
         candidate = new_model(name, **settings, **searched)
-        with candidate.checking_keys(check_keys):
+        with advice, candidate.checking_keys(check_keys):
             candidate.learn(source, progress)
         try:
             with warnings.catch_warnings():
