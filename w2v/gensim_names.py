@@ -149,11 +149,13 @@ def _unexpected_argument(name: str, known: Collection[str]) -> TypeError:
 
 
 def missing_attribute(owner: object, kind: str, name: str) -> AttributeError:
-    """Return the error for an attribute that `owner` lacks, with what to use instead if gensim 3 had it."""
+    """Return the error for an attribute that `owner` lacks, with what to use instead if that is known."""
     message = f"{type(owner).__name__!r} object has no attribute {name!r}"
     renamed = RENAMED_ATTRIBUTES.get(kind, {})
     if name in renamed:
         message += f"; since gensim 4, use {renamed[name]}"
+    elif name == "wv" and renamed is _VECTORS_ATTRIBUTES:
+        message += "; these are the vectors themselves, with no model around them, so leave out .wv"
     return AttributeError(message, name=name, obj=owner)
 
 

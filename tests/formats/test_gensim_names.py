@@ -33,3 +33,8 @@ def test_signatures_name_all_their_arguments_and_those_without_effect():
         assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values())
         accepted.update(parameters)
     assert accepted >= ARGUMENTS_WITHOUT_EFFECT.keys()
+
+
+def test_vectors_that_are_taken_for_a_model_say_so():
+    with pytest.raises(AttributeError, match=r"leave out \.wv"):
+        w2v.KeyedVectors(2).wv  # noqa: B018
