@@ -8,11 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gensim.models
 import numpy as np
 import pytest
 import safetensors.numpy
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -144,7 +142,18 @@ def test_a_later_version_is_refused(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def small_files():
+def gensim():
+    return pytest.importorskip("gensim")
+
+
+@pytest.fixture(scope="module")
+def datapath():
+    """A function that finds one of the files that come with gensim."""
+    return pytest.importorskip("gensim.test.utils").datapath
+
+
+@pytest.fixture(scope="module")
+def small_files(gensim, datapath):
     model = load_facebook_model(datapath("toy-model.bin"))
     theirs = gensim.models.Word2Vec([["a", "b"]], min_count=1, vector_size=2, hs=1)
     stream = io.BytesIO()
@@ -168,7 +177,7 @@ def test_a_damaged_model_is_read_or_refused(small_files, kind, data):
 
 @pytest.mark.parametrize(("name", "limit", "mmap"), [("a.model", 10**9, None), ("a.model", 0, "r"), ("a.gz", 0, None)])
 @pytest.mark.parametrize("kind", ["Word2Vec", "FastText"])
-def test_models_saved_by_gensim(kind, name, limit, mmap, sentences, tmp_path):
+def test_models_saved_by_gensim(kind, name, limit, mmap, gensim, sentences, tmp_path):
     extra = {"bucket": 300} if kind == "FastText" else {}
     theirs = getattr(gensim.models, kind)(sentences[:400], window=3, **SMALL, **extra)
     theirs.save(str(tmp_path / name), sep_limit=limit)
@@ -197,13 +206,13 @@ def test_models_saved_by_gensim(kind, name, limit, mmap, sentences, tmp_path):
     ours.save(tmp_path / "again.w2v")
 
 
-def test_gensim_models_open_without_gensim(sentences, tmp_path):
+def test_gensim_models_open_without_gensim(gensim, sentences, tmp_path):
     gensim.models.Word2Vec(sentences[:400], **SMALL).save(str(tmp_path / "a.model"))
     code = "import sys; sys.modules['gensim'] = None; import w2v; print(w2v.load(sys.argv[1]).vector_size)"
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.model"]).strip() == b"12"
 
 
-def test_a_missing_side_file_is_named(sentences, tmp_path):
+def test_a_missing_side_file_is_named(gensim, sentences, tmp_path):
     gensim.models.Word2Vec(sentences[:400], **SMALL).save(str(tmp_path / "a"), sep_limit=0)
     os.remove(tmp_path / "a.wv.vectors.npy")
     with pytest.raises(FormatError, match=r"a\.wv\.vectors\.npy is missing"):
@@ -222,7 +231,7 @@ def test_other_pickled_classes_are_refused_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("frozen", [False, True])
-def test_phrases_saved_by_gensim(frozen, sentences, tmp_path):
+def test_phrases_saved_by_gensim(frozen, gensim, sentences, tmp_path):
     theirs = gensim.models.Phrases(sentences, 3, 0.35, scoring="npmi", connector_words=frozenset(sentences[0][:2]))
     theirs = theirs.freeze() if frozen else theirs
     theirs.save(str(tmp_path / "a"))
@@ -231,14 +240,14 @@ def test_phrases_saved_by_gensim(frozen, sentences, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["lee_fasttext.bin", "lee_fasttext_new.bin", "crime-and-punishment.bin"])
-def test_fasttexts_own_files(name):
+def test_fasttexts_own_files(name, gensim, datapath):
     ours = w2v.load(datapath(name)).wv
     theirs = gensim.models.fasttext.load_facebook_vectors(datapath(name))
     words = [word for word in theirs.index_to_key if word != "</s>"] + ["unseen", "паровоз"]
     np.testing.assert_allclose(ours[words], theirs[words], atol=1e-5)
 
 
-def test_gensim_reads_our_fasttext_file(sentences, tmp_path):
+def test_gensim_reads_our_fasttext_file(gensim, sentences, tmp_path):
     model = FastText(sentences, bucket=20_000, **SMALL)
     save_facebook_model(model, tmp_path / "a.bin")
     words = [*model.wv.index_to_key, "unseen"]
@@ -249,7 +258,7 @@ def test_gensim_reads_our_fasttext_file(sentences, tmp_path):
     assert np.array_equal(ours.tree, model.tree)
 
 
-def test_an_old_classifier_opens():
+def test_an_old_classifier_opens(datapath):
     model = w2v.load(datapath("pang_lee_polarity_fasttext.bin"))
     assert model.classes_.tolist() == ["neg", "pos"]
     assert model.predict_proba(["a fine film"]).sum() == pytest.approx(1)

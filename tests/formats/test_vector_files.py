@@ -7,7 +7,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors as GensimVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,9 +46,10 @@ def awkward():
 @pytest.mark.parametrize("suffix", ["", ".gz"])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_gensim_and_w2v_read_each_other_to_the_last_bit(layout, suffix, awkward, tmp_path):
+    theirs = pytest.importorskip("gensim.models").KeyedVectors
     (binary, header), path = LAYOUTS[layout], str(tmp_path / f"vectors{suffix}")
     awkward.save_word2vec_format(path, binary=binary, write_header=header)
-    loaded = [w2v.load(path), GensimVectors.load_word2vec_format(path, binary=binary, no_header=not header)]
+    loaded = [w2v.load(path), theirs.load_word2vec_format(path, binary=binary, no_header=not header)]
     loaded[1].save_word2vec_format(path, binary=binary, write_header=header)
     loaded += [w2v.load(path), KeyedVectors.load_word2vec_format(path, binary=binary, no_header=not header)]
     for vectors in loaded:

@@ -2,16 +2,16 @@
 
 import inspect
 
-import gensim.models
-import gensim.utils
 import numpy as np
 import pytest
-from gensim.test.utils import lee_corpus_list
 from hypothesis import given
 from hypothesis import strategies as st
 
 import w2v
 from w2v import Word2Vec
+
+gensim = pytest.importorskip("gensim")
+lee_corpus_list = pytest.importorskip("gensim.test.utils").lee_corpus_list
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,8 @@
 import io
 import pickle
 
-import gensim.models
 import numpy as np
 import pytest
-from gensim.test.utils import lee_corpus_list
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +15,16 @@ from w2v.models.phrases import ENGLISH_CONNECTOR_WORDS
 
 CITY = [["new", "york", "is", "big"]] * 3 + [["new", "car"], ["york", "is", "old"]]
 corpora = st.lists(st.lists(st.sampled_from(["a", "b", "cé", "of", "the"]), min_size=1, max_size=9), max_size=12)
+
+
+@pytest.fixture(scope="module")
+def gensim():
+    return pytest.importorskip("gensim")
+
+
+@pytest.fixture(scope="module")
+def lee_corpus_list():
+    return pytest.importorskip("gensim.test.utils").lee_corpus_list
 
 
 def by_count(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpus_word_count):
@@ -33,7 +41,7 @@ def test_scores(scoring, threshold, score):
 
 
 @given(corpora, st.sampled_from([(), ("of", "the")]), st.sampled_from(["default", by_count]))
-def test_counting_and_joining_agree_with_gensim_by_every_route(corpus, connectors, scoring):
+def test_counting_and_joining_agree_with_gensim_by_every_route(gensim, corpus, connectors, scoring):
     settings = {"min_count": 1, "threshold": 0.1, "connector_words": frozenset(connectors), "scoring": scoring}
     ours = Phrases(corpus[:5], **settings)
     theirs = gensim.models.Phrases(corpus, **settings)
@@ -51,7 +59,7 @@ def test_counting_and_joining_agree_with_gensim_by_every_route(corpus, connector
     assert [line.split(" ") for line in joined.decode().splitlines()] == expected
 
 
-def test_real_text_in_small_batches(monkeypatch):
+def test_real_text_in_small_batches(gensim, lee_corpus_list, monkeypatch):
     monkeypatch.setattr(pairs, "BATCH_TOKENS", 5000)
     ours = Phrases(lee_corpus_list, connector_words=ENGLISH_CONNECTOR_WORDS)
     theirs = gensim.models.Phrases(lee_corpus_list, connector_words=ENGLISH_CONNECTOR_WORDS)
@@ -96,7 +104,7 @@ def test_saving_and_pickling(frozen, scoring):
         assert loaded.scoring is model.scoring
 
 
-def test_training_on_joined_text():
+def test_training_on_joined_text(lee_corpus_list):
     joined = Phrases(lee_corpus_list)[lee_corpus_list]
     expected = Word2Vec(joined, workers=1, epochs=2).wv
     assert "united_states" in expected

@@ -1,14 +1,15 @@
 """Vectors give the answers that gensim's give, and those worked out by hand."""
 
-import gensim.models
-import gensim.utils
 import numpy as np
 import pytest
-from gensim.test.utils import datapath, lee_corpus_list
 
 import w2v
 from w2v import KeyedVectors
 from w2v.vectors import search
+
+gensim = pytest.importorskip("gensim")
+datapath = pytest.importorskip("gensim.test.utils").datapath
+lee_corpus_list = pytest.importorskip("gensim.test.utils").lee_corpus_list
 
 
 @pytest.fixture(scope="module")
