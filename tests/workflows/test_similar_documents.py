@@ -187,6 +187,16 @@ def test_a_folder_has_a_document_in_each_file_in_python_too(tmp_path):
     assert list(w2v.Documents(model, tmp_path).texts) == names
 
 
+def test_a_name_with_an_accent_is_found_however_the_system_stores_it(tmp_path):
+    stored_by_macos = "Zoe\u0308"
+    (tmp_path / f"{stored_by_macos}.txt").write_text("Cow barn ship.")
+    (tmp_path / "b.txt").write_text("Judge cow.")
+    documents = w2v.Documents(w2v.train(tmp_path, "lsa", min_count=1), tmp_path)
+    assert sorted(documents.texts) == ["Zo\u00eb", "b"]
+    assert "Zo\u00eb" in documents
+    assert stored_by_macos in documents
+
+
 def test_line_names_do_not_depend_on_where_blocks_end():
     choose = random.Random(2)
     for _ in range(200):

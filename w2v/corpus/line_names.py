@@ -1,5 +1,6 @@
 """Names for documents that lead back to their files and lines."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,8 +13,11 @@ DOCUMENT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".tex", ".html", ".htm", ".
 
 
 def short_names(files: Sequence[str]) -> list[str]:
-    """Return a name for each file, which has no suffix unless two files would then have the same."""
-    names = [_name_without_suffix(file) for file in files]
+    """Return a name for each file, which has no suffix unless two files would then have the same.
+
+    macOS often stores "é" as "e" and an accent. The name has the one character that a keyboard or a table gives.
+    """
+    names = [unicodedata.normalize("NFC", _name_without_suffix(file)) for file in files]
     n_with_name = Counter(names)
     for number, file in enumerate(files):
         if n_with_name[names[number]] > 1:

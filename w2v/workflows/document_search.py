@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import compress
@@ -243,6 +244,8 @@ class Documents:
             return str(document)
         if isinstance(document, str) and _spells_integer(document) and int(document) in known:
             return int(document)
+        if isinstance(document, str) and unicodedata.normalize("NFC", document) in known:  # a file's name on macOS
+            return unicodedata.normalize("NFC", document)
         return None
 
     def _mask(self, documents: Iterable[Key]) -> np.ndarray:
