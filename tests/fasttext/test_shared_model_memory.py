@@ -16,7 +16,13 @@ from w2v.formats import shared_copies
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has memory files")
 
+# It first takes away what conda's builds of Python lack.
 LIST_COPIES = """
+import fcntl, os
+for module in fcntl, os:
+    for name in dir(module):
+        if "SEAL" in name or "MFD_" in name or name == "memfd_create":
+            delattr(module, name)
 import sys, w2v.fasttext, w2v.formats.shared_copies
 w2v.formats.shared_copies.LEAST_SHARED_BYTES = 0
 model = w2v.fasttext.load_model(sys.argv[1])

@@ -8,6 +8,7 @@ seals that against change. Later ones open it through /proc. The system frees it
 A small list in the temporary folder says which processes hold a copy.
 """
 
+import ctypes
 import hashlib
 import logging
 import mmap
@@ -54,7 +55,19 @@ def shared_content(path: PathLike, padding_for: Callable[[bytes, int], int]) -> 
 if sys.platform == "linux":
     import fcntl
 
-    _SEALS = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+    # Linux's own numbers. A Python that was built for old systems, as conda's is, lacks them and `os.memfd_create`.
+    _MEMORY_FILE_FLAGS = 0b11  # MFD_CLOEXEC and MFD_ALLOW_SEALING
+    _F_ADD_SEALS = 1033
+    _SEALS = 0b1111  # F_SEAL_SEAL, F_SEAL_SHRINK, F_SEAL_GROW and F_SEAL_WRITE
+
+    def _new_memory_file(name: str) -> int:
+        try:
+            descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MEMORY_FILE_FLAGS)
+        except AttributeError:
+            raise OSError("the system's C library has no memory files") from None
+        if descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return descriptor
 
     def _name_of_copy(file: int, padding: int) -> str:
         """It changes whenever the file is written or replaced."""
@@ -97,14 +110,14 @@ if sys.platform == "linux":
         return None
 
     def _new_copy(file: int, padding: int, name: str) -> int:
-        copy = os.memfd_create(name, os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        copy = _new_memory_file(name)
         try:
             os.write(copy, bytes(padding))
             while os.sendfile(copy, file, None, 1 << 30):
                 pass
             if _name_of_copy(file, padding) != name:
                 raise OSError("it changed while it was being read")
-            fcntl.fcntl(copy, fcntl.F_ADD_SEALS, _SEALS)
+            fcntl.fcntl(copy, _F_ADD_SEALS, _SEALS)
         except BaseException:
             os.close(copy)
             raise
