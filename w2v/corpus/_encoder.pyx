@@ -511,12 +511,13 @@ cdef class Encoder:
         self.escaped = {}
         self.rehash(self.mask + 1)
 
-    def keys(self, const int64_t[::1] ids):
+    def keys(self, ids):
         """The token that each id stands for. Bytes that are not UTF-8 become surrogate escapes."""
         cdef Entry* entry
         cdef int64_t number
+        cdef const int64_t[::1] wide_ids = np.ascontiguousarray(ids, np.int64)
         keys = []
-        for number in ids:
+        for number in wide_ids:
             if not 0 <= number < <int64_t>self.n_keys:
                 raise IndexError(f"no token has the id {number}")
             entry = &self.entries[number]

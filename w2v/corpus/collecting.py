@@ -112,7 +112,7 @@ class _SpilledCounts:
     def add_segment(self, encoder: Encoder, counts: np.ndarray, end_token: int) -> None:
         first_serial = self._segment_ends[-1].serial
         for start in range(0, len(encoder), BATCH_SIZE):
-            ids = np.arange(start, min(start + BATCH_SIZE, len(encoder)))
+            ids = np.arange(start, min(start + BATCH_SIZE, len(encoder)), dtype=np.int64)
             keys = np.fromiter(encoder.keys(ids), object, len(ids))
             hashes = np.fromiter(map(hash, keys), np.int64, len(ids))
             partitions = (hashes % HASH_PRIME % PARTITIONS).astype(np.uint8)

@@ -28,7 +28,7 @@ def encode_documents(source: AnyCorpus, threads: int) -> tuple[Corpus, np.ndarra
         return corpus, corpus.bounds()
     lengths = [0]
     corpus = encode(_measuring(source, lengths), threads)
-    return corpus, np.cumsum(lengths)
+    return corpus, np.cumsum(lengths, dtype=np.int64)
 
 
 def _measuring(documents: Iterable[object], lengths: list[int]) -> Iterator[object]:

@@ -29,13 +29,13 @@ def whole_if_possible(counts: np.ndarray) -> np.ndarray:
 def covered(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Return the positions within each range in turn."""
     lengths = stops - starts
-    shifts = stops - np.cumsum(lengths)
-    return np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    shifts = stops - np.cumsum(lengths, dtype=np.int64)
+    return np.repeat(shifts, lengths) + np.arange(lengths.sum(dtype=np.int64))
 
 
 def batches(sizes: np.ndarray, total: int) -> Iterator[slice]:
     """Yield runs of items whose sizes add up to at most `total`, unless the run is one item."""
-    sums = np.cumsum(sizes)
+    sums = np.cumsum(sizes, dtype=np.result_type(sizes, np.int64))
     start = 0
     while start < len(sizes):
         before = sums[start] - sizes[start]

@@ -39,7 +39,7 @@ def encode(
     if isinstance(source, np.ndarray) and isinstance(source, np.ma.MaskedArray):  # np.ma is imported on first use
         source = (row.compressed() for row in source)
     elif is_id_matrix(source):
-        return encode_integers(source, np.arange(len(source)) * source.shape[1], pruning)
+        return encode_integers(source, np.arange(len(source), dtype=np.int64) * source.shape[1], pruning)
     elif is_ids_and_offsets(source):
         ids, offsets = source
         return encode_integers(ids, offsets, pruning)

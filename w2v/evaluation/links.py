@@ -49,7 +49,7 @@ def _known_edges(graph: Graph, rows: np.ndarray) -> tuple[np.ndarray, int]:
 
 def _codes(pairs: np.ndarray) -> np.ndarray:
     """A number for each pair, whichever way round it is."""
-    return pairs.min(axis=1) << 32 | pairs.max(axis=1)
+    return pairs.min(axis=1).astype(np.int64) << 32 | pairs.max(axis=1)
 
 
 def _are_among(codes: np.ndarray, sorted_codes: np.ndarray) -> np.ndarray:

@@ -129,12 +129,12 @@ class AttributeStore(VectorStore):
         attrs : sequence of str, optional
             The attributes' names; by default all that exist.
         types : sequence of dtype, optional
-            The type of each attribute, if it is new; by default int.
+            The type of each attribute, if it is new; by default int64.
         """
         if attrs is None:
             attrs = list(self.expandos)
         if types is None:
-            types = [int] * len(attrs)
+            types = [np.int64] * len(attrs)
         with GROWTH:
             edit = self._edit_so_far()
             order = self._order_for_attributes(edit)
@@ -186,6 +186,8 @@ class AttributeStore(VectorStore):
         key, row = self._key_and_row(key)
         name = attribute_name(attr)
         dtype = _storable(np.asarray(val).dtype) if np.isscalar(val) else np.dtype(object)
+        if type(val) is int and dtype == np.int32:  # as NumPy 1 has it on Windows
+            dtype = np.dtype(np.int64)
         if row < len(self):
             self._note_filled(row)
         has_every_key = attr in self.expandos and len(self.expandos[attr]) == len(self)

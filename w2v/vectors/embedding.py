@@ -130,7 +130,7 @@ class EmbeddingBag(Embedding):
     def _bounds(self, ids: np.ndarray, offsets: ArrayLike | None) -> np.ndarray:
         """Where each bag starts among the flattened ids, and where the last one ends."""
         if offsets is None and ids.ndim == 2:
-            return np.arange(len(ids) + 1) * ids.shape[1]
+            return np.arange(len(ids) + 1, dtype=np.int64) * ids.shape[1]
         if offsets is None or ids.ndim != 1 or np.ndim(offsets) != 1:
             raise ValueError(f"give 2-D ids, or 1-D ids with 1-D offsets; the ids have the shape {ids.shape}")
         starts = _integers(offsets, "offsets")

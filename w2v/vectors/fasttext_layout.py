@@ -43,7 +43,7 @@ def vectors_as_file(wv: FastTextKeyedVectors) -> facebook.File:
     wv = wv.settled()
     n_words = len(wv)
     dim = wv.vector_size
-    counts = wv.expandos.get("count", np.arange(n_words, 0, -1))
+    counts = wv.expandos.get("count", np.arange(n_words, 0, -1, dtype=np.int64))
 
     inputs: InputRows | Saved
     outputs: np.ndarray | Saved

@@ -22,6 +22,14 @@ logger = logging.getLogger(__name__)
 KEYS_DESCRIBED = 8
 
 
+def _with_wide_counts(expandos: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """With NumPy 1 on Windows, gensim and plain lists give counts of 32 bits, whose sum would wrap around."""
+    counts = expandos.get("count")
+    if isinstance(counts, np.ndarray) and counts.dtype == np.int32:
+        return expandos | {"count": counts.astype(np.int64)}
+    return dict(expandos)
+
+
 class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
     """A vector for each key, with gensim 4's interface. Every model keeps its vectors in one, as `wv`.
 
@@ -102,7 +110,7 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         self.index_to_key = keys
         self.key_to_index = rows_by_key(keys)
         self.vectors = vectors  # type: ignore[assignment]
-        self.expandos = expandos
+        self.expandos = _with_wide_counts(expandos)
         self._note(KeyOrder(keys))
         if len(self.key_to_index) < len(keys):
             first_rows = first_rows_by_key(keys)
@@ -344,7 +352,7 @@ class KeyedVectors(Conversions, Saveable, kind="KeyedVectors"):
         super().set_fields(fields)
         if not isinstance(self.index_to_key, list):
             self.index_to_key = list(self.index_to_key)
-        self.expandos = dict(self.expandos)
+        self.expandos = _with_wide_counts(self.expandos)
         if "key_to_index" in fields:
             self.key_to_index = fields["key_to_index"]
         self._note(KeyOrder(self.index_to_key))

@@ -57,7 +57,7 @@ class SentenceWords:
         distinct = Encoder()
         word_of_id = distinct.ids(self.words())[self.ids]
         lengths = np.diff(self.bounds)
-        sentence_of_id = np.repeat(np.arange(len(lengths)), lengths)
+        sentence_of_id = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
         distinct_pairs = np.unique(sentence_of_id << WORD_BITS | word_of_id)
         frequencies = np.bincount(distinct_pairs & ((1 << WORD_BITS) - 1), minlength=len(distinct))
         return dict(zip(distinct.keys(np.arange(len(distinct))), frequencies.tolist(), strict=True))

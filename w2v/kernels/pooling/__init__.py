@@ -57,7 +57,7 @@ def pool(
         Of any type and layout; float32 rows are read where they lie.
     ids : ndarray of int32 or int64
         The rows of all the bags.
-    bounds : ndarray of int64
+    bounds : ndarray of int32 or int64
         Where each bag starts, and where the last ends.
     mode : {"sum", "mean", "max"}
         Each leaves out the padding.
@@ -72,7 +72,7 @@ def pool(
         rows, ids, padding = _as_floats(table, ids, padding)
     pooled = np.empty((len(bounds) - 1, rows.shape[1]), np.float32)
     tally = np.zeros(3, np.int64)  # the bags taken, the bags done, and the times that an id was out of range
-    arguments = rows, ids, bounds, weights, mode, padding, pooled, tally
+    arguments = rows, ids, bounds.astype(np.int64, copy=False), weights, mode, padding, pooled, tally
 
     n_threads = len(ids) * rows.shape[1] // FLOATS_PER_THREAD
     if n_threads > 1:
