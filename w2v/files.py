@@ -3,14 +3,18 @@
 import errno
 import io
 import os
+import re
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeGuard, cast
 from urllib.parse import urlsplit
 
+from w2v import windows
 from w2v.extras import require
 
 if TYPE_CHECKING:
@@ -21,6 +25,7 @@ COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 SECONDS_TO_WAIT_FOR_A_SERVER = 120
 BUFFER_BYTES = 1 << 16
 _RANDOM_BYTES_IN_STAGING = 6
+_DRIVE = re.compile(r"[A-Za-z]:")
 _Compressor = Callable[[IO[bytes], str], IO[bytes]]
 unfinished: set[Path] = set()
 """The files that are being written, for a program that must leave without unwinding."""
@@ -51,8 +56,9 @@ def names_files(source: object) -> bool:
 
 
 def is_remote(path: PathLike) -> bool:
-    """Return whether this is a URL."""
-    return "://" in os.fspath(path)
+    """Return whether this is a URL. A path such as `C://data` is not."""
+    name = os.fspath(path)
+    return "://" in name and not _DRIVE.match(name)
 
 
 def _is_http(path: PathLike) -> bool:
@@ -78,6 +84,27 @@ def is_local_file(source: object) -> TypeGuard[PathLike]:
 def is_plain_file(source: object) -> bool:
     """Return whether this names a local, uncompressed file, which can be measured and mapped."""
     return is_local_file(source) and not is_compressed(source)
+
+
+def is_seekable(stream: IO[bytes] | IO[str]) -> bool:
+    """Return whether an open file can seek. On Windows a pipe claims to, and then reads on from where it was."""
+    if not stream.seekable():
+        return False
+    try:
+        return not stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode)
+    except (OSError, AttributeError):  # it is in memory, or in an archive
+        return True
+
+
+def _descriptor_of_existing(path: str, flags: int) -> int:
+    if sys.platform == "win32":
+        return windows.open_movable(path, flags)
+    return os.open(path, flags & ~(os.O_CREAT | os.O_TRUNC))
+
+
+def open_existing(path: PathLike, mode: str) -> IO[bytes]:
+    """Open a local file that exists, without emptying it. On Windows too, it can be replaced or removed meanwhile."""
+    return open(os.fspath(path), mode, opener=_descriptor_of_existing)
 
 
 def name_of(source: object) -> str:
@@ -244,17 +271,16 @@ def through_compression(stream: IO[bytes], mode: str, name: PathLike) -> Iterato
 
 
 @contextmanager
-def _open(path: PathLike, mode: str, name: PathLike, compress: bool = True) -> Iterator[IO[bytes]]:
-    """Open `path`, with the compression of `name`, which is also what errors call it."""
+def _open(path: PathLike, mode: str, compress: bool) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stream: IO[bytes]
         if is_remote(path):
             remote = stack.enter_context(_open_remote(os.fspath(path), mode))
-            stream = stack.enter_context(_buffered(_Explained(remote, name_of(name), _transfer_error), mode))
+            stream = stack.enter_context(_buffered(_Explained(remote, name_of(path), _transfer_error), mode))
         else:
             stream = stack.enter_context(open(os.path.expanduser(path), mode))
         if compress:
-            stream = stack.enter_context(through_compression(stream, mode, name))
+            stream = stack.enter_context(through_compression(stream, mode, path))
         yield stream
 
 
@@ -266,7 +292,7 @@ def reading(source: PathLike | IO[bytes], unpack: bool = True) -> Iterator[IO[by
     elif source == "-":
         yield sys.stdin.buffer
     else:
-        with _open(source, "rb", source, unpack) as stream:
+        with _open(source, "rb", unpack) as stream:
             yield stream
 
 
@@ -315,6 +341,8 @@ def check_writable(path: PathLike) -> None:
         get_transport(urlsplit(os.fspath(path)).scheme)
     elif not is_special(path):
         _check_replaceable(path)
+        if sys.platform == "win32" and is_local_file(path) and windows.is_held_by_another(_real_path(path)):
+            raise PermissionError(errno.EACCES, "another program has it open; close it there", os.fspath(path))
 
 
 def _check_replaceable(path: PathLike) -> None:
@@ -329,6 +357,21 @@ def _check_replaceable(path: PathLike) -> None:
         staging.unlink()
     except OSError as error:
         raise OSError(error.errno, f"cannot write there ({error.strerror})", os.fspath(path)) from None
+
+
+def _put_in_place(staging: Path, target: Path) -> None:
+    """If Windows keeps the old file for another program, the new one gets another name: it may hold hours of work."""
+    if sys.platform != "win32":
+        os.replace(staging, target)
+        return
+    try:
+        windows.replace(staging, target)
+    except PermissionError:
+        names = (target.with_name(f"new{number}-{target.name}") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        staging.rename(kept)
+        problem = f"another program has it open, so the new file was saved as {kept}"
+        raise PermissionError(errno.EACCES, problem, os.fspath(target)) from None
 
 
 @contextmanager
@@ -350,7 +393,7 @@ def _replacing(path: PathLike) -> Iterator[Path]:
             with open(staging, "r+b") as written:
                 os.fsync(written)
         staging.chmod(mode)
-        os.replace(staging, target)
+        _put_in_place(staging, target)
     except OSError as error:
         if error.errno and not error.filename:
             error.filename = os.fspath(path)
@@ -370,8 +413,12 @@ def writing(path: PathLike | IO[bytes], append: bool = False, compress: bool = T
         yield path
         return
     if append or is_special(path):
-        with _open(path, "ab" if append else "wb", path, compress) as stream:
+        with _open(path, "ab" if append else "wb", compress) as stream:
             yield stream
         return
-    with _replacing(path) as staging, _open(staging, "wb", path, compress) as stream:
+    with _replacing(path) as staging, ExitStack() as stack:
+        # Emptying even this new file would make ext4 send it all to the disk while it is closed.
+        stream = stack.enter_context(open_existing(staging, "wb"))
+        if compress:
+            stream = stack.enter_context(through_compression(stream, "wb", path))
         yield stream

@@ -12,6 +12,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
+from w2v import windows
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -57,13 +59,11 @@ def cpu_quota(root: Path = Path("/")) -> float:
 
 @cache
 def available_memory(root: Path = Path("/")) -> float:
-    """The bytes that this process may hold: the machine's memory, or its container's limit if that is lower.
-
-    Infinite where the system does not say, as on Windows.
-    """
-    limits = [math.inf]
-    if sys.platform != "win32":
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    """The bytes that this process may hold: the machine's memory, or its container's limit if that is lower."""
+    if sys.platform == "win32":
+        limits = [windows.physical_memory()]
+    else:
+        limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for version, folder in _control_groups(root, "memory"):
         name = "memory.limit_in_bytes" if version == 1 else "memory.max"
         limits += _read_limit(folder, name)

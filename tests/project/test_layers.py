@@ -45,6 +45,7 @@ LAYERS = [
         "files",
         "threads",
         "extras",
+        "windows",
     ],
 ]
 DEPTHS = {package: depth for depth, packages in enumerate(LAYERS) for package in packages}

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import signal
@@ -11,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from w2v import __version__
+from w2v import __version__, windows
 from w2v.cli import signals
 from w2v.cli.classify import classify
 from w2v.cli.completion import COMPLETION_VARIABLE, complete_paths, completion
@@ -131,6 +132,13 @@ def _replace_closed_streams() -> None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
 
 
+def _write_as_on_other_systems() -> None:
+    """Windows gives pipes and files a code page that lacks most letters, and that w2v itself would not read."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+
+
 def _fail(message: object, status: int = 1) -> NoReturn:
     _flush_or_discard_output()
     lines = [line.strip() for line in str(message).splitlines()]  # spaces within a line may belong to a key or a path
@@ -145,11 +153,14 @@ def main() -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     _replace_closed_streams()
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        _write_as_on_other_systems()
     logging.basicConfig(format="w2v: warning: %(message)s", level=logging.WARNING)
     if COMPLETION_VARIABLE in os.environ:
         complete_paths(cli)
     try:
-        sys.exit(cli(prog_name="w2v", standalone_mode=False))
+        # On Windows click would take every argument for a pattern of files, even a word such as `*` or `%PATH%`.
+        sys.exit(cli(prog_name="w2v", standalone_mode=False, windows_expand_args=False))
     except SystemExit as stop:
         _exit(stop.code)
     except click.ClickException as error:
@@ -159,6 +170,9 @@ def main() -> None:
     except (OverflowError, struct.error) as error:
         _fail(f"a number is too large ({error})")
     except OSError as error:
+        if sys.platform == "win32" and windows.is_broken_pipe(error):  # elsewhere click ends as quietly
+            _flush_or_discard_output()
+            _exit(1)
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, FloatingPointError, MemoryError, ImportError, NotImplementedError) as error:
         _fail(str(error) or type(error).__name__)

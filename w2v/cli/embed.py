@@ -13,7 +13,7 @@ import click
 from w2v.cli import options
 from w2v.cli.document_flags import WEIGHTINGS
 from w2v.cli.given import refuse_flags
-from w2v.cli.paths import STANDARD_STREAM, check_output, mapping, text_batches
+from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, mapping, text_batches
 from w2v.cli.printing import print_json
 
 if TYPE_CHECKING:
@@ -26,6 +26,20 @@ if TYPE_CHECKING:
 Embedder: TypeAlias = Callable[[list[str]], "np.ndarray"]
 
 
+def _is_bare_word(argument: str) -> bool:
+    has_separator = len(argument) > 1 and ("/" in argument or os.sep in argument)
+    has_suffix = "." in argument.strip(".")
+    return not has_separator and not has_suffix
+
+
+def _expand_files(context: click.Context, parameter: click.Parameter, arguments: Iterable[str]) -> tuple[str, ...]:
+    """Expand wildcards, except in a sentence such as `why?`."""
+    expanded: list[str] = []
+    for argument in arguments:
+        expanded += [argument] if _is_bare_word(argument) else expand_wildcards(context, parameter, [argument])
+    return tuple(expanded)
+
+
 def _names_file(argument: str) -> bool:
     """True if an argument is a file or folder to read, and not a sentence.
 
@@ -36,14 +50,12 @@ def _names_file(argument: str) -> bool:
 
     if argument == STANDARD_STREAM:
         return True
-    has_separator = len(argument) > 1 and ("/" in argument or os.sep in argument)
-    has_suffix = "." in argument.strip(".")
-    if not has_separator and not has_suffix:
+    if _is_bare_word(argument):
         return False
     if os.path.exists(os.path.expanduser(argument)):
         return True
     is_one_word = len(argument.split()) == 1
-    if not (is_one_word and has_suffix and suffix_of(argument) in (".txt", *SUFFIXES)):
+    if not (is_one_word and suffix_of(argument) in (".txt", *SUFFIXES)):
         return False
     if is_remote(argument):
         return True
@@ -126,7 +138,7 @@ def _write_named(ids: list["Key"], vectors: "np.ndarray", target: str | BinaryIO
 
 @click.command()
 @options.model_argument
-@click.argument("arguments", metavar="[SENTENCE|FILE]...", nargs=-1)
+@click.argument("arguments", metavar="[SENTENCE|FILE]...", nargs=-1, callback=_expand_files)
 @click.option(
     "--weights",
     "weighting",

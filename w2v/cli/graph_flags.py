@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from w2v.cli import options
-from w2v.cli.paths import check_output
+from w2v.cli.paths import check_output, expand_wildcards
 from w2v.cli.preparing import TextFlags
 from w2v.settings import WALKS
 
@@ -139,7 +139,7 @@ task_options = options.combined(
 
 
 @click.command("split-edges")
-@click.argument("edges", nargs=-1, required=True)
+@click.argument("edges", nargs=-1, required=True, callback=expand_wildcards)
 @click.option("-o", "--output", required=True, metavar="OUT", help="The CSV file for the edges to train on.")
 @click.option("--held-out", required=True, metavar="OUT", help="The CSV file for the edges to predict.")
 @click.option("--share", default=0.1, help="The share of the edges to hold out.")

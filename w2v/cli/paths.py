@@ -1,7 +1,9 @@
 """The files that commands are given to read and write."""
 
+import glob
 import os
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
@@ -13,12 +15,28 @@ if TYPE_CHECKING:
     from w2v.vectors import KeyedVectors
 
 STANDARD_STREAM = "-"
+END_OF_INPUT = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+
+
+def _matching_files(pattern: str) -> list[str]:
+    """Return the sorted paths that * and ? stand for, or else the pattern. Brackets are parts of ordinary names."""
+    if "*" not in pattern and "?" not in pattern:
+        return [pattern]
+    matches = glob.glob(os.path.expanduser(pattern).replace("[", "[[]"))
+    return sorted(matches) or [pattern]
+
+
+def expand_wildcards(_context: click.Context, _parameter: click.Parameter, paths: Iterable[str]) -> tuple[str, ...]:
+    """Do for a list of files what the shells of Windows leave to each program. This is a callback for click."""
+    if sys.platform != "win32":
+        return tuple(paths)
+    return tuple(path for pattern in paths for path in _matching_files(pattern))
 
 
 def note_terminal_input() -> None:
     """Say why a command that reads standard input seems to hang."""
     if sys.stdin.isatty():
-        click.echo("Reading standard input; end it with Ctrl-D.", err=True)
+        click.echo(f"Reading standard input; end it with {END_OF_INPUT}.", err=True)
 
 
 def text_batches(paths: Iterable[str], reading: "Reading") -> Iterator[list[str]]:
@@ -60,10 +78,18 @@ def require_text(corpus: "Corpus", paths: Iterable[str]) -> None:
         raise click.ClickException(f"the corpus is empty: there are no words in {', '.join(paths)}")
 
 
+def _comparable(path: str) -> str:
+    """The disks of macOS and Windows take names that differ only in case, or in how accents are stored, for one."""
+    real_path = os.path.realpath(path)
+    if sys.platform in ("darwin", "win32"):
+        return unicodedata.normalize("NFC", real_path).casefold()
+    return real_path
+
+
 def _is_same_file(source: str, target: str) -> bool:
     """True if writing to `target` would replace `source`, which need not exist yet."""
     if not os.path.exists(target):
-        return os.path.realpath(source) == os.path.realpath(target)
+        return _comparable(source) == _comparable(target)
     if not os.path.isfile(target):
         return False
     if source == STANDARD_STREAM:

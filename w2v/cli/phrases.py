@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from w2v.cli import options
-from w2v.cli.paths import check_output
+from w2v.cli.paths import check_output, expand_wildcards
 
 if TYPE_CHECKING:
     from w2v.records import Reading
@@ -73,7 +73,7 @@ training_options = options.combined(
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @_flags("--")
 @options.gathered("given", _PARAMETERS, _given_options)

@@ -77,7 +77,7 @@ def _summary(report: "ShardReport", output: str, seconds: float) -> str:
 
 @click.command()
 @options.model_argument
-@click.argument("files", metavar="[INPUT]...", nargs=-1)
+@click.argument("files", metavar="[INPUT]...", nargs=-1, callback=paths.expand_wildcards)
 @click.option(
     "-o", "--output", metavar="OUT", help="Write each record whole, with its label, to this folder or file, or to -."
 )

@@ -7,7 +7,7 @@ import click
 
 from w2v.cli import options
 from w2v.cli.document_flags import id_column_option
-from w2v.cli.paths import check_output, require_text
+from w2v.cli.paths import check_output, expand_wildcards, require_text
 from w2v.cli.printing import print_table
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ def print_report(source: "Source") -> None:
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @preparation_options
 @options.label_options
@@ -194,7 +194,7 @@ def prepare(
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @click.option("--min-count", default=2, help="If the distinct tokens outgrow --memory, rarer ones are dropped.")
 @options.memory_option

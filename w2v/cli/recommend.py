@@ -13,7 +13,7 @@ import click
 
 from w2v.cli import log_flags, options, preparing
 from w2v.cli.given import refuse_flags
-from w2v.cli.paths import STANDARD_STREAM, check_output, mapping, text_batches
+from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, mapping, text_batches
 from w2v.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
@@ -213,7 +213,7 @@ def recommend(
 
 @click.command()
 @options.model_argument
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @click.option("--earlier", metavar="FILE", multiple=True, help="Replay the earlier data, or the whole log so far.")
 @click.option(

@@ -12,7 +12,7 @@ import click
 
 from w2v.cli import graph_flags, log_flags, options, preparing
 from w2v.cli.given import flag_of, refuse_flags
-from w2v.cli.paths import STANDARD_STREAM, check_output, open_vectors
+from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, open_vectors
 from w2v.cli.printing import print_json, print_table
 from w2v.cli.recommend import evaluate_on_log, print_scores
 from w2v.cli.train import model_options
@@ -106,7 +106,7 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 
 
 @click.command()
-@click.argument("sources", metavar="MODEL...", nargs=-1, required=True)
+@click.argument("sources", metavar="MODEL...", nargs=-1, required=True, callback=expand_wildcards)
 @_task_options
 @click.option("--log", "log_files", metavar="FILE", multiple=True, help="Score recommendations on this log's end.")
 @log_flags.log_options
@@ -179,7 +179,7 @@ def _session_table(path: str | None, text: preparing.TextFlags) -> options.Table
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @options.format_option
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), default=300.0, help="The time for all trials.")

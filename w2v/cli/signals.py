@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, NoReturn
 if TYPE_CHECKING:
     from socket import socket
 
-STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOPPING_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    STOPPING_SIGNALS.append(signal.SIGBREAK)  # Ctrl-Break
 SECONDS_TO_UNWIND = 0.4
 
 

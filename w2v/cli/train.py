@@ -8,7 +8,7 @@ import click
 
 from w2v.cli import graph_flags, log_flags, options, preparing, summary
 from w2v.cli.document_flags import check_ids_are_kept
-from w2v.cli.paths import check_output
+from w2v.cli.paths import check_output, expand_wildcards
 from w2v.cli.phrases import training_options
 from w2v.settings import FINISHING, WORD_MODELS
 from w2v.workflows.catalogue import MODEL_NAMES
@@ -29,7 +29,7 @@ model_options = options.combined(
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @options.format_option
 @model_options

@@ -13,7 +13,7 @@ from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.protocol import Preparer, Source
 from w2v.corpus.scanning import scan
 from w2v.corpus.text_files import file_stamps
-from w2v.files import PathLike
+from w2v.files import PathLike, is_seekable
 from w2v.records import list_files, read_blocks
 from w2v.records.lines import File
 
@@ -50,7 +50,7 @@ class LineSentence(Source):
         return [self.source]
 
     def _file_blocks(self, file: TextFile) -> Iterator[bytes]:
-        if not isinstance(file, str | os.PathLike) and file.seekable():
+        if not isinstance(file, str | os.PathLike) and is_seekable(file):
             file.seek(0)
         blocks = read_blocks(cast(File, file), unicode_spaces=True)  # which takes open text files too
         return blocks if self.limit is None else _first_lines(blocks, self.limit)

@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from w2v.files import FormatError, PathLike, TruncatedError, is_plain_file, name_of, reading
+from w2v.files import FormatError, PathLike, TruncatedError, is_plain_file, name_of, open_existing, reading
 from w2v.formats import facebook, gensim_pickle, native
 from w2v.formats.native import Saved
 from w2v.formats.shared_copies import shared_content
@@ -48,7 +48,8 @@ def read_content(source: PathLike | IO[bytes], mmap: str | None = None) -> np.nd
     if isinstance(source, str | os.PathLike) and is_plain_file(source):
         path = os.path.expanduser(source)
         if mmap and os.path.getsize(path):
-            return np.memmap(path, np.uint8, mmap)  # type: ignore[call-overload]
+            with open_existing(path, "r+b" if mmap == "r+" else "rb") as file:
+                return np.memmap(file, np.uint8, mmap)  # type: ignore[call-overload]
         if os.path.getsize(path):
             return _read_whole(path)
     with reading(source) as stream:

@@ -11,6 +11,7 @@ import os
 import pickle
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -129,7 +130,9 @@ class Receipts:
         source = shard.source
         if not is_remote(source):
             parent, name = os.path.split(source)
-            source = os.path.relpath(os.path.join(os.path.realpath(parent), name), self.real_folder)
+            source = os.path.join(os.path.realpath(parent), name)
+            with suppress(ValueError):  # on Windows, no relative path leads to another drive
+                source = os.path.relpath(source, self.real_folder)
         return Receipt(shard.name, source, self.model, self.options, _file_fingerprint(shard.source))
 
     def _source_exists(self, receipt: Receipt) -> bool:

@@ -92,11 +92,19 @@ def _copy_name(name: str, file_format: str) -> str:
     return f"{stem.removesuffix('.txt')}.jsonl{compression}"
 
 
+def _below_one_root(source: str) -> str:
+    """Return an absolute path in which a URL's scheme, or a drive of Windows, is a folder like any other."""
+    drive, rest = os.path.splitdrive(os.path.abspath(source.replace("://", os.sep)))
+    if not drive:
+        return rest
+    return os.sep + (drive.strip(os.sep) + rest).replace(":", "")
+
+
 def _told_apart(shards: list[Shard]) -> list[Shard]:
     """If two copies would have one name, name all by their paths from the folder that holds all the inputs."""
     if len({shard.name.casefold() for shard in shards}) == len(shards):
         return shards
-    paths = [os.path.abspath(shard.source.replace("://", os.sep)) for shard in shards]
+    paths = [_below_one_root(shard.source) for shard in shards]
     common = os.path.commonpath([os.path.dirname(path) for path in paths])
     renamed: dict[str, Shard] = {}
     for shard, path in zip(shards, paths, strict=True):

@@ -131,7 +131,7 @@ class _Run:
                 self.threads.map_pieces,
                 bad_records,
             )
-            can_tell = stored.seekable()
+            can_tell = files.is_seekable(stored)
             for tally in stack.enter_context(closing(_annotate(shard.file_format, copying))):
                 records += tally.records
                 kept += tally.kept
