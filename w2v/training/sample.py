@@ -91,7 +91,7 @@ def _sample_at(corpus: Corpus, keys: Sequence[Hashable], positions: np.ndarray) 
     piece_numbers = np.cumsum(places % LONGEST_SENTENCE == 0)
 
     ids, rows_of_ids = find_words(corpus, keys)
-    row_of_id = np.full(len(corpus.counts), -1)
+    row_of_id = np.full(len(corpus.counts), -1, np.int64)
     row_of_id[ids] = rows_of_ids
     rows = row_of_id[tokens & ~END]
     is_kept = (rows >= 0) & (weights > 0)

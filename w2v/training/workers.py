@@ -29,10 +29,10 @@ def shuffled_chunks(n_chunks: int, chunk_size: int, key: int) -> np.ndarray:
     random = np.random.default_rng(key)
     shuffled_together = SHUFFLED_TOKENS // chunk_size
     if n_chunks <= shuffled_together:
-        return random.permutation(n_chunks)
+        return random.permutation(n_chunks).astype(np.int64, copy=False)
     stretch = max(STRETCH_TOKENS // chunk_size, 1)
     stretch_starts = stretch * random.permutation(math.ceil(n_chunks / stretch))
-    order = (stretch_starts[:, None] + np.arange(stretch)).ravel()
+    order = (stretch_starts[:, None] + np.arange(stretch)).ravel().astype(np.int64, copy=False)
     order = order[order < n_chunks]
     for start in range(0, n_chunks, shuffled_together):
         random.shuffle(order[start : start + shuffled_together])

@@ -23,12 +23,18 @@ cdef struct ChunkRange:
     double first_rate, last_rate
 
 
-cdef void* address(array) except? NULL:
-    return <void*><size_t>array.ctypes.data if array is not None else NULL
+cdef void* address(array, dtype) except? NULL:
+    """The type is checked, since NumPy's default integers have 32 bits on some systems."""
+    if array is None:
+        return NULL
+    if array.dtype != dtype:
+        raise TypeError(f"the kernel needs an array of {np.dtype(dtype)}, not of {array.dtype}")
+    return <void*><size_t>array.ctypes.data
 
 
 cdef ChunkRange read_range(chunks):
-    return ChunkRange(order=<int64_t*>address(chunks.order), control=<int64_t*>address(chunks.control),
+    return ChunkRange(order=<int64_t*>address(chunks.order, np.int64),
+                      control=<int64_t*>address(chunks.control, np.int64),
                       n_chunks=len(chunks.order), stop=chunks.stop, key=mix(chunks.key),
                       first_rate=chunks.first_rate, last_rate=chunks.last_rate)
 
@@ -53,7 +59,7 @@ cdef class Worker:
 
     cdef void* allocate(self, Py_ssize_t count, Py_ssize_t size) except NULL:
         self.memory.append(aligned_zeros(count * size + 64, np.uint8))
-        return address(self.memory[len(self.memory) - 1])
+        return address(self.memory[len(self.memory) - 1], np.uint8)
 
     def __init__(self, plan):
         self.plan = plan
@@ -93,13 +99,13 @@ cdef class Worker:
         s.negatives.turnover = 1 / self.plan.reuse
         s.negatives.density = self.plan.density
         s.negatives.n_words = self.plan.n_targets
-        s.negatives.alias = <uint32_t*>address(self.plan.alias)
+        s.negatives.alias = <uint32_t*>address(self.plan.alias, np.uint32)
 
         s.hierarchical = settings.hs
         if self.plan.paths is not None:
-            s.tree.starts = <int64_t*>address(self.plan.paths.starts)
-            s.tree.links = <int32_t*>address(self.plan.paths.links)
-            s.tree.codes = <uint64_t*>address(self.plan.paths.codes)
+            s.tree.starts = <int64_t*>address(self.plan.paths.starts, np.int64)
+            s.tree.links = <int32_t*>address(self.plan.paths.links, np.int32)
+            s.tree.codes = <uint64_t*>address(self.plan.paths.codes, np.uint64)
 
     cdef attach(self, Table* table, source):
         """Tell the table where its matrix lies, and give it replicas."""
@@ -107,13 +113,13 @@ cdef class Worker:
         table.width = (table.dim + LANES - 1) // LANES
         table.mask = tail_mask(table.dim)
         table.stride = table.dim * sizeof(float)
-        table.array = <size_t>address(source.rows)
+        table.array = <size_t>address(source.rows, np.float32)
         table.end_place = ~source.end.first_row
-        table.end_copy = <size_t>address(source.end.copy) - <size_t>source.end.first_row * table.stride
-        table.locks = <float*>address(source.locks)
+        table.end_copy = <size_t>address(source.end.copy, np.float32) - <size_t>source.end.first_row * table.stride
+        table.locks = <float*>address(source.locks, np.float32)
         self.allocate_replicas(table, source.placement)
 
-        table.due = <int32_t*>address(source.placement.due)
+        table.due = <int32_t*>address(source.placement.due, np.int32)
         table.agreement = source.agreement
         table.n_averaged = source.placement.busy if source.damped else 0
         if self.plan.merging:
@@ -130,8 +136,8 @@ cdef class Worker:
             hot_rows = np.zeros(len(places), np.int32)
             hot_rows[:table.n_hot] = placement.hot_rows
             self.memory += [places, hot_rows]
-        table.places = <int32_t*>address(places)
-        table.hot_rows = <int32_t*>address(hot_rows)
+        table.places = <int32_t*>address(places, np.int32)
+        table.hot_rows = <int32_t*>address(hot_rows, np.int32)
         table.replica_stride = table.width * sizeof(vec)
         table.replicas = <vec*>self.allocate(len(hot_rows), table.replica_stride)
 
@@ -161,12 +167,13 @@ cdef class Worker:
     cdef read_windows(self, data, settings):
         cdef State* s = self.s
         s.architecture = STRUCTURED if settings.structured else SKIPGRAM if settings.sg else CBOW
-        s.corpus.lookup = <int32_t*>address(data.lookup)
+        s.corpus.lookup = <int32_t*>address(data.lookup, np.int32)
         s.mean, s.window, s.shrink_windows = settings.cbow_mean, settings.window, settings.shrink_windows
         s.chunk.left, s.chunk.right = settings.context != "right", settings.context != "left"
         s.chunk.reach, s.stride = data.reach, data.stride
-        s.ngram_offsets, s.ngram_rows = <int64_t*>address(data.ngram_offsets), <int32_t*>address(data.ngram_rows)
-        s.ngram_places = <int32_t*>address(self.plan.ngram_places)
+        s.ngram_offsets = <int64_t*>address(data.ngram_offsets, np.int64)
+        s.ngram_rows = <int32_t*>address(data.ngram_rows, np.int32)
+        s.ngram_places = <int32_t*>address(self.plan.ngram_places, np.int32)
         s.pooled = data.largest_bag > 1 or s.inputs[WORDS].locks != NULL
         if s.positions.width:
             s.position_rate = self.plan.position_rate
@@ -187,7 +194,7 @@ cdef class Worker:
             if s.pooled:
                 s.bags[i] = self.allocate_bags(s.ring_mask + 1, data.largest_bag)
         if s.pooled:
-            s.n_cached, s.patience = len(self.plan.patience), <uint8_t*>address(self.plan.patience)
+            s.n_cached, s.patience = len(self.plan.patience), <uint8_t*>address(self.plan.patience, np.uint8)
             s.cached_rows = <vec*>self.allocate(s.n_cached, 2 * s.tile.width * sizeof(vec))
             s.uses_left = <uint8_t*>self.allocate(s.n_cached, 1)
             s.cached_bag = self.allocate_bags(1, data.largest_bag)
@@ -218,19 +225,22 @@ cdef class Worker:
         self.part = part
         if s.architecture == LABELLED:
             s.examples.size, s.examples.stride = len(part), part.stride
-            s.examples.rows, s.examples.row_bounds = <int32_t*>address(part.rows), <int64_t*>address(part.row_bounds)
-            s.examples.labels = <int32_t*>address(part.labels)
-            s.examples.label_bounds = <int64_t*>address(part.label_bounds)
+            s.examples.rows = <int32_t*>address(part.rows, np.int32)
+            s.examples.row_bounds = <int64_t*>address(part.row_bounds, np.int64)
+            s.examples.labels = <int32_t*>address(part.labels, np.int32)
+            s.examples.label_bounds = <int64_t*>address(part.label_bounds, np.int64)
         elif s.documents.model != NO_DOCUMENTS:
-            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part.tokens), len(part.tokens)
-            s.documents.bounds, s.documents.n_sentences = <int64_t*>address(part.bounds), len(part.bounds) - 1
-            s.documents.tags, s.documents.tag_bounds = <int32_t*>address(part.tags), <int64_t*>address(part.tag_bounds)
+            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part.tokens, np.uint32), len(part.tokens)
+            s.documents.bounds = <int64_t*>address(part.bounds, np.int64)
+            s.documents.n_sentences = len(part.bounds) - 1
+            s.documents.tags = <int32_t*>address(part.tags, np.int32)
+            s.documents.tag_bounds = <int64_t*>address(part.tag_bounds, np.int64)
         else:
-            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part), len(part)
+            s.corpus.tokens, s.corpus.size = <uint32_t*>address(part, np.uint32), len(part)
 
     cdef allocate_ones(self, Py_ssize_t count):
         self.memory.append(np.ones(count + 1, np.float32))
-        self.s.ones = <float*>address(self.memory[len(self.memory) - 1])
+        self.s.ones = <float*>address(self.memory[len(self.memory) - 1], np.float32)
 
     cdef Bag* allocate_bags(self, Py_ssize_t count, Py_ssize_t size) except NULL:
         cdef int width = self.s.tile.width
