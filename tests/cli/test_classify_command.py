@@ -1,6 +1,7 @@
 """w2v classify"""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,3 +55,17 @@ def test_what_a_fasttext_file_cannot_hold_is_refused_before_training(run, small_
     train = ("classify", "train", *SEPARATED, "-o", "m.ftz")
     assert "cannot hold the preparation" in run(*train, "--pretrained", "v.w2v", fails=True)
     assert "holds a space" in run(*train, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "flags", "warns"),
+    [
+        (["a", "b", "a; b"], [], True),
+        (["a", "b", "a; b"], ["--split-labels", ";"], False),
+        (["Paris; France", "Rome; Italy"], [], False),
+    ],
+)
+def test_cells_that_look_like_lists_of_labels_get_a_warning(run, cells, flags, warns, caplog):
+    Path("sheet.csv").write_text("text,label\n" + "".join(f"some words,{cell}\n" for cell in cells))
+    printed = run("classify", "train", "sheet.csv", "-o", "m.w2v", "--epochs", 1, *flags)
+    assert ('--split-labels ";"' in printed + caplog.text) == warns

@@ -30,7 +30,7 @@ def test_every_command_reads_the_same_records(ask, write, name, tmp_path):
     assert first_cells(ask(f"classify predict c.w2v {unlabelled}")) == LABELS
     scores = json.loads(ask(f"classify test c.w2v {labelled} --json"))
     assert (scores["texts"], scores["precision"]) == (4, 1)
-    assert "2 labels from 4 lines" in ask(f"classify train {labelled} -o new.w2v --dim 2 --threads 1")
+    assert "2 labels from 4 texts" in ask(f"classify train {labelled} -o new.w2v --dim 2 --threads 1")
     assert ask(f"embed v.w2v {unlabelled}") == ask("embed v.w2v", typed="\n".join(TEXTS))
     weighted = "embed v.w2v pear --weights tfidf --fit"
     assert ask(f"{weighted} {unlabelled}") == ask(f"{weighted} plain.txt")

@@ -1,5 +1,6 @@
 """w2v classify"""
 
+import logging
 import math
 import textwrap
 import time
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     from w2v.records import Reading
     from w2v.vectors import KeyedVectors
 
+logger = logging.getLogger(__name__)
+
 LABEL_LIST_WIDTH = 200
+USUAL_LABEL_SEPARATORS = ",;|"
 CHOSEN_FROM_THE_TEXTS = ("dim", "lr", "epochs")
 TRAINING_SETTINGS = {**CLASSIFIER, **{name: CLASSIFIER[name].defaulting_to(None) for name in CHOSEN_FROM_THE_TEXTS}}
 
@@ -94,6 +98,20 @@ def _check_weighted_labels(class_weight: "ClassWeight", data: "Labelled", prefix
         if label not in names and label.removeprefix(prefix) not in names:
             known = textwrap.shorten(", ".join(sorted(names)), LABEL_LIST_WIDTH, placeholder=" ...")
             raise click.UsageError(f"--class-weight names {label!r}, which is not one of the labels: {known}")
+
+
+def _warn_of_joined_labels(data: "Labelled") -> None:
+    """Unless cells such as "bread, yeast" are split, each combination of labels is learnt as a label of its own."""
+    for separator in USUAL_LABEL_SEPARATORS:
+        parts = {part.strip() for name in data.names for part in str(name).split(separator)}
+        if len(parts) < len(data.names) and any(separator in str(name) for name in data.names):
+            logger.warning(
+                'the %s labels look like lists made of %s; if a text can have several labels, pass --split-labels "%s"',
+                f"{len(data.names):,}",
+                f"{len(parts):,}",
+                separator,
+            )
+            return
 
 
 def _choose_settings(
@@ -177,6 +195,7 @@ def train(
 
     records = _read_labelled(file, label_prefix, label_places | {"weight_column": weight_column}, reading)
     _check_weighted_labels(class_weight, records, label_prefix)
+    _warn_of_joined_labels(records)
     data = records.without_weightless()
     if file_format == "fasttext" and not model.min_count_label:
         fasttext_labels(data.names, label_prefix)  # so that one which the file cannot hold is refused before training
@@ -221,7 +240,7 @@ def train(
             more=more,
         )
     if not quiet:
-        sizes = f"{len(model.labels_):,} labels from {len(data):,} lines in {elapsed:.1f} s"
+        sizes = f"{len(model.labels_):,} labels from {len(data):,} texts in {elapsed:.1f} s"
         click.echo(f"Learnt {sizes}, and wrote {output}.{note}", err=True)
 
 
