@@ -22,6 +22,7 @@ from w2v.records import (
     read_records,
     read_texts,
 )
+from w2v.records.objects import parse_line
 
 
 def labelled_rows(source, **options):
@@ -205,3 +206,8 @@ def test_lists_are_kept_beside_their_texts(write, kind):
     (batch,) = read_records(sources[kind], keep_empty=False)
     assert batch.texts == ["whole milk tea", "rolls"]
     assert batch.token_lists == {0: ["whole milk", "tea"], 1: ["rolls"]}
+
+
+def test_the_reason_why_a_line_is_no_json_is_a_whole_phrase():
+    with pytest.raises(RecordError, match=r"line 3: not JSON \(Unterminated string\);"):
+        parse_line('{"text": "cut o', "a.jsonl", 3)

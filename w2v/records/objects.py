@@ -15,7 +15,7 @@ def parse_line(text: str, name: str, line: int) -> object:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         line += error.lineno - 1
-        reason = error.msg
+        reason = error.msg.removesuffix(" at").removesuffix(" starting")  # Python would go on with the position
     except (ValueError, RecursionError):
         reason = "it is nested too deeply, or holds a huge number"
     raise RecordError(f"{name}, line {line}: not JSON ({reason}); each line must be one object", ANOTHER_FORMAT)
