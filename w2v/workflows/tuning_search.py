@@ -66,8 +66,8 @@ def search(
     `attempt` returns a model and its score, or None if the settings give none. It must hand the progress function to
     training, which that stops at the deadline. `complete` adds any settings that follow from those searched.
     """
-    deadline = time.monotonic() + seconds
     study = _new_study()
+    deadline = time.monotonic() + seconds  # importing the library can take seconds, which are no part of the search
     study.enqueue_trial({name: first[name] for name in space})
 
     def stop_at_deadline(_epochs: float, _tokens: int) -> None:
