@@ -19,7 +19,7 @@ import w2v.fasttext
 
 pytestmark = pytest.mark.skipif("W2V_DATATROVE" not in os.environ, reason="needs datatrove; see .ci/run")
 
-GUIDE = Path(__file__).parents[2] / "docs/crawls.md"
+GUIDE = Path(__file__).parents[2] / "docs/reference/crawls.md"
 FILTERS = """
 import sys
 
