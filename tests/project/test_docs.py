@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)  # other commands are marked `console`
 PAGES_WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))]
+SAVED_PROGRAM = re.compile(r"# (\w+\.py)\n")  # a block that starts so is a file, which a later command runs
 LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 CODE = re.compile(r"^```.*?^```|`[^`\n]*`", re.MULTILINE | re.DOTALL)
@@ -54,7 +55,9 @@ def test_the_examples_run(page, sentences, tmp_path, monkeypatch):
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if "Contextual" in code and not importlib.util.find_spec("transformers"):
             pytest.skip("needs the transformers extra")
-        if language == "python":
+        if saved := SAVED_PROGRAM.match(code):
+            Path(saved[1]).write_text(code, "utf-8")
+        elif language == "python":
             exec(code, names)
         else:
             run_in_shell(code)
