@@ -45,3 +45,20 @@ def test_every_declared_flag_is_offered(command, settings):
 def test_the_choices_are_the_librarys():
     """The command lists them itself, since importing the library would slow `--help`."""
     assert options.OUTPUT_FORMATS == output_formats.FORMATS
+
+
+def test_the_list_of_commands_has_each_first_sentence_whole(run):
+    listed = " ".join(run("--help").split())
+    for name, command in cli.commands.items():
+        first_words = " ".join(command.help.split()).partition(".")[0].partition("?")[0]
+        assert f"{name} {first_words}" in listed
+
+
+@pytest.mark.parametrize("name", ["train", "tune", "update", "encode"])
+def test_a_long_help_lists_every_option_once_in_sections(run, name):
+    lines = run(name, "--help").splitlines()
+    assert "Preparing raw text:" in lines
+    flags = [line.split()[0].rstrip(",") for line in lines if line.startswith("  -")]
+    for option in cli.commands[name].params:
+        if isinstance(option, click.Option):
+            assert flags.count(option.opts[0]) == 1

@@ -23,6 +23,7 @@ from w2v.cli.embed import embed
 from w2v.cli.fasttext import fasttext
 from w2v.cli.given import Group
 from w2v.cli.graph_flags import split_edges
+from w2v.cli.help_sections import write_commands
 from w2v.cli.neighbours import analogy, index, similar
 from w2v.cli.phrases import phrases
 from w2v.cli.plot import plot
@@ -38,7 +39,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(Group):
-    """Makes click's versions agree, and keeps our errors from its own handling."""
+    """Lists the commands by job, makes click's versions agree, and keeps our errors from its own handling."""
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -49,6 +50,9 @@ class _Commands(Group):
             rest = ["--help"]
         return name, command, rest
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_commands(COMMANDS, formatter)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             status = super().invoke(ctx)
@@ -58,46 +62,36 @@ class _Commands(Group):
         return status
 
 
-COMMANDS = [
-    align,
-    analogy,
-    classify,
-    completion,
-    convert,
-    demo,
-    download,
-    embed,
-    encode,
-    evaluate,
-    export,
-    fasttext,
-    index,
-    info,
-    phrases,
-    plot,
-    prepare,
-    quantize,
-    recommend,
-    run,
-    similar,
-    split_edges,
-    train,
-    tune,
-    update,
-    word2vec,
-]
+COMMANDS = {
+    "Train vectors": [demo, train, update, tune],
+    "Prepare the data": [prepare, phrases, encode, split_edges],
+    "Use vectors": [similar, analogy, embed, recommend, plot, evaluate, align, index],
+    "Classify texts": [classify],
+    "Work with files of vectors and models": [info, download, convert, export, quantize],
+    "Take the place of another program": [run, fasttext, word2vec],
+    "Set up the shell": [completion],
+}
+"""The commands under the titles that `w2v --help` gives them."""
 
 
 @click.group(
     cls=_Commands,
-    commands=COMMANDS,
+    commands=[command for section in COMMANDS.values() for command in section],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="w2v")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Train, query and convert word vectors and text classifiers."""
+    """Train, query and convert word vectors and text classifiers.
+
+    \b
+    To train on a text and look up a word:
+      w2v train novel.txt -o novel.w2v
+      w2v similar novel.w2v house
+
+    `w2v COMMAND --help` explains a command and its options.
+    """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
     elif context.invoked_subcommand != "run":  # whose program would inherit these

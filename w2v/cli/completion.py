@@ -33,7 +33,12 @@ def complete_paths(command: click.Command) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script for shell completion. Try: eval "$(w2v completion bash)" """
+    """Print a script that makes the Tab key complete w2v's commands.
+
+    \b
+    Example:
+      eval "$(w2v completion bash)"
+    """
     from click.shell_completion import shell_complete
 
     shell_complete(context.find_root().command, {}, "w2v", COMPLETION_VARIABLE, f"{shell}_source")

@@ -144,8 +144,8 @@ def _write_named(ids: list["Key"], vectors: "np.ndarray", target: str | BinaryIO
     "weighting",
     type=click.Choice(WEIGHTINGS),
     default="auto",
-    help="auto scales words to length 1 and gives frequent ones less weight. The others weigh them alike, by inverse "
-    "document frequency, or by smooth inverse frequency.",
+    help="How the words' vectors are averaged. auto scales them to length 1 and gives frequent words less weight; "
+    "mean weighs all alike; tfidf weighs by inverse document frequency, and sif by smooth inverse frequency.",
 )
 @click.option("--fit", metavar="FILE", help="Take tfidf's and sif's statistics from this file, not from the input.")
 @click.option("--normalize", is_flag=True, help="Give each vector the length 1.")
@@ -168,11 +168,17 @@ def embed(
     reading: "Reading",
     as_json: bool,
 ) -> None:
-    """Print a vector for each SENTENCE, and for each record of each FILE, even an empty one.
+    """Turn sentences or documents into vectors.
 
-    Without arguments, standard input is read. A bare word is a sentence; to read a file or folder whose name has no
-    suffix, write ./NAME. A classifier gives the vectors that it predicts from, unless --weights is tfidf or sif.
-    LSA and Doc2Vec place a text among their own documents, if --weights is auto.
+    It prints a vector for each SENTENCE, and for each line or row of each FILE, even an empty one. Without either, it
+    reads standard input. A bare word is a sentence; to read a file or folder whose name has no suffix, write ./NAME.
+
+    If MODEL is a classifier, the vectors are those that it predicts from, unless --weights is tfidf or sif. If it is an
+    LSA or Doc2Vec model and --weights is auto, each text is placed among the model's own documents.
+
+    \b
+    Example:
+      w2v embed vectors.w2v reviews.csv --text-column review -o reviews.npy
     """
     from w2v.models import Classifier, load
     from w2v.records import list_files, read_texts

@@ -129,7 +129,7 @@ def _checked_tasks(**given: str | float) -> GraphTasks:
 
 task_options = options.combined(
     click.option("--node-labels", metavar="FILE", help="Lines of a node and its labels, to predict from its vector."),
-    click.option("--node-groups", metavar="FILE", help="The same as a line for each label, which lists its nodes."),
+    click.option("--node-groups", metavar="FILE", help="Like --node-labels, but each line lists one label's nodes."),
     click.option("--train-share", type=float, help="The share of labelled nodes to learn from.  [default: 0.5]"),
     click.option("--links", metavar="FILE", help="Edges that were held out of training, to predict."),
     click.option("--trained-on", metavar="FILE", help="With --links, the edges that the model was trained on."),
@@ -143,7 +143,7 @@ task_options = options.combined(
 @click.option("-o", "--output", required=True, metavar="OUT", help="The CSV file for the edges to train on.")
 @click.option("--held-out", required=True, metavar="OUT", help="The CSV file for the edges to predict.")
 @click.option("--share", default=0.1, help="The share of the edges to hold out.")
-@click.option("--seed", default=1, help="Decides which.")
+@click.option("--seed", default=1, help="The seed of the random choice of edges.")
 @_EDGE_FLAGS
 @options.delimiter_options()
 @options.encoding_option
@@ -151,7 +151,14 @@ task_options = options.combined(
 def split_edges(
     edges: tuple[str, ...], output: str, held_out: str, share: float, seed: int, reading: options.Arguments
 ) -> None:
-    """Hold some of a graph's edges out of training, for `w2v evaluate --links`. The rest stays connected."""
+    """Set some of a graph's edges aside, to test a model on.
+
+    Train on the rest, which stay connected, and give the held-out edges to `w2v evaluate --links`.
+
+    \b
+    Example:
+      w2v split-edges edges.csv -o train.csv --held-out test.csv
+    """
     from w2v.corpus.text_files import TextFiles
     from w2v.graphs import held_out_edges
     from w2v.graphs.graph_reader import read_graph

@@ -22,8 +22,8 @@ def _flags(prefix: str) -> options.Decorator:
             "phrase_scoring",
             type=click.Choice(["content", "default", "npmi", "plain"]),
             default="content",
-            help="Score pairs by normalised PMI without function words, as gensim does, by normalised PMI alone, or as "
-            "word2vec's paper does.",
+            help="How to score a pair of words. npmi is normalised pointwise mutual information, and content is the "
+            "same without function words. default is gensim's formula, and plain is that of word2vec's paper.",
         ),
         click.option(
             f"{prefix}threshold",
@@ -33,7 +33,11 @@ def _flags(prefix: str) -> options.Decorator:
             "gensim's 10]",
         ),
         click.option(
-            f"{prefix}min-count", "phrase_min_count", type=options.POSITIVE, default=5, help="Join no rarer pairs."
+            f"{prefix}min-count",
+            "phrase_min_count",
+            type=options.POSITIVE,
+            default=5,
+            help="Join only pairs that occur at least this often.",
         ),
         click.option(
             f"{prefix}delimiter", "phrase_delimiter", default="_", help="What stands between the words of a phrase."
@@ -49,7 +53,7 @@ def _flags(prefix: str) -> options.Decorator:
             "phrase_passes",
             type=click.IntRange(1, 10),
             default=1,
-            help="Each pass can double a phrase's length.",
+            help="The number of passes; each can double a phrase's length.",
         ),
     )
 
@@ -80,7 +84,14 @@ training_options = options.combined(
 @options.reading_options("--cell-delimiter")
 @options.quiet_option
 def phrases(corpus: tuple[str, ...], output: str, given: options.Arguments, reading: "Reading", quiet: bool) -> None:
-    """Rewrite a corpus with its phrases joined, as in new_york. The output is UTF-8, a line a record."""
+    """Join a corpus's phrases into single tokens, such as new_york.
+
+    The output is UTF-8, with a line for each record. `w2v train --phrases` does the same before it trains.
+
+    \b
+    Example:
+      w2v phrases tokens.txt -o joined.txt
+    """
     from w2v.files import writing
     from w2v.records import list_files
     from w2v.workflows.phrase_files import join_phrases

@@ -89,7 +89,9 @@ def _summary(report: "ShardReport", output: str, seconds: float) -> str:
     help="Write only records in which this is the likeliest label or, with --threshold, reaches it. May be repeated.",
 )
 @click.option("--label-field", default="label", metavar="NAME", help="The name of the new field for the label.")
-@click.option("--probability-field", default="probability", metavar="NAME", help="That of the one for its probability.")
+@click.option(
+    "--probability-field", default="probability", metavar="NAME", help="The name of the new field for the probability."
+)
 @click.option("--skip-bad-records", is_flag=True, help="Report and leave out each record that cannot be read.")
 @click.option("--overwrite", is_flag=True, help="Write every shard anew, over whatever has its name in OUT.")
 @click.option("--rank", default=0, help="The number, from 0, of this task among those that share INPUT and OUT.")
@@ -113,10 +115,12 @@ def predict(
     as_json: bool,
     quiet: bool,
 ) -> None:
-    """Print a line of labels and probabilities for each text, by default from standard input.
+    """Predict the labels of texts.
 
-    With -o, copy the records of files and folders (JSON Lines, Parquet, CSV and others) with the fields `label` and
-    `probability` added. When it is run again, it skips the shards of a folder that are finished.
+    It prints a line of labels and probabilities for each text. Without INPUT, it reads standard input.
+
+    With -o, it copies the records of files and folders (JSON Lines, Parquet, CSV and others), and adds the fields
+    `label` and `probability`. If you run it again on a folder, it skips the files that are finished.
     """
     from w2v.workflows.labelling import open_classifier
     from w2v.workflows.shard_scoring import ShardError, classify_shards

@@ -7,6 +7,7 @@ import click
 
 from w2v.cli import options
 from w2v.cli.document_flags import id_column_option
+from w2v.cli.help_sections import LongCommand
 from w2v.cli.paths import check_output, expand_wildcards, require_text
 from w2v.cli.printing import print_table
 
@@ -50,27 +51,37 @@ def _text_flags(
 
 _PREPARATION_FLAGS = options.combined(
     click.option("--language", help="The text's language, such as de, fr, zh, ja or th.  [default: en]"),
-    click.option("--tokenizer", "--tokeniser", metavar="MODULE:FUNCTION", help="Split sentences into words with this."),
+    click.option(
+        "--tokenizer",
+        "--tokeniser",
+        metavar="MODULE:FUNCTION",
+        help="Split sentences into words with this Python function.",
+    ),
     options.documents_option,
-    options.off_switch("--keep-documents", "sentences", help="Do not split sentences."),
-    options.off_switch("--keep-case", "fold_case", help="Do not fold case."),
+    options.off_switch("--keep-documents", "sentences", help="Do not split documents into sentences."),
+    options.off_switch("--keep-case", "fold_case", help="Do not change the text to lower case."),
     click.option("--keep-punctuation", "punctuation", is_flag=True, help="Keep punctuation, as tokens of its own."),
-    click.option("--stop-words", is_flag=True, help="Remove the language's stop words."),
+    click.option("--stop-words", is_flag=True, help="Remove the language's stop words, such as 'the' and 'of'."),
     click.option("--stop-list", metavar="FILE", help="Remove the words listed here."),
     click.option("--stem", is_flag=True, help="Replace each word by its stem."),
     click.option("--lemmatize", "--lemmatise", is_flag=True, help="Replace each word by its dictionary form."),
-    click.option("--min-words", type=options.POSITIVE, help="Drop shorter documents."),
-    click.option("--max-words", type=options.POSITIVE, help="Drop longer documents."),
-    click.option("--unique", is_flag=True, help="Drop a document whose tokens an earlier one had."),
+    click.option("--min-words", type=options.POSITIVE, help="Drop documents with fewer words."),
+    click.option("--max-words", type=options.POSITIVE, help="Drop documents with more words."),
+    click.option("--unique", is_flag=True, help="Drop each document that has the same tokens as an earlier one."),
     click.option(
-        "--scripts", help="Drop documents with other letters than these, such as Latin,Greek, or with garbage."
+        "--scripts", help="Keep only documents in these scripts, such as Latin,Greek, and free of garbled characters."
     ),
     click.option(
         "--item-separator",
         metavar="TEXT",
         help=r"Split each line or cell at this, such as , or \t, and keep the items as they are.",
     ),
-    click.option("--word-rules", "rules", type=options.POSITIVE, help="1 gives the tokens of w2v 0.1.  [default: 2]"),
+    click.option(
+        "--word-rules",
+        "rules",
+        type=options.POSITIVE,
+        help="The version of the rules that split words; 1 is that of w2v 0.1.  [default: 2]",
+    ),
     options.table_flags(),
     options.encoding_option,
 )
@@ -101,7 +112,9 @@ preparation_options = options.combined(
 """For a command whose text is always raw. It gets `text`, a `TextFlags`."""
 
 _prepare_option = click.option(
-    "--prepare", is_flag=True, help="The text is raw. Any option from --language on implies it."
+    "--prepare",
+    is_flag=True,
+    help="Split raw text into sentences and lower-case words. Any option of preparation implies it.",
 )
 
 corpus_options = options.combined(
@@ -161,9 +174,17 @@ def prepare(
     use_column: bool,
     quiet: bool,
 ) -> None:
-    """Turn raw text, tables or JSON Lines into lines of tokens, and report what each step removed.
+    """Turn raw text or tables into lines of tokens.
 
-    A labelled text stays one line. With --keep-documents every record does, and a table's labels come along.
+    `w2v train` can do this itself; use this command to see the tokens, or to give them to another program. It reports
+    what each step removed.
+
+    Each sentence becomes a line, but a labelled text stays on one line. With --keep-documents, every record stays on
+    one line, and a table's labels come along.
+
+    \b
+    Example:
+      w2v prepare novel.txt -o tokens.txt --stop-words
     """
     from w2v.files import writing
     from w2v.records import list_files
@@ -193,7 +214,7 @@ def prepare(
             raise click.ClickException(f"no document of {', '.join(corpus)} has words left")
 
 
-@click.command()
+@click.command(cls=LongCommand)
 @click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @click.option("--min-count", default=2, help="If the distinct tokens outgrow --memory, rarer ones are dropped.")
@@ -201,7 +222,14 @@ def prepare(
 @named_corpus_options
 @options.quiet_option
 def encode(corpus: tuple[str, ...], output: str, min_count: int, text: TextFlags, quiet: bool) -> None:
-    """Read text once, into a file that `w2v train` takes in its place."""
+    """Read a corpus once, to train on it many times.
+
+    `w2v train` takes OUT in place of the text, and then starts sooner.
+
+    \b
+    Example:
+      w2v encode novels --prepare -o novels.w2v
+    """
     from w2v.text import opening
 
     source, files = open_text(corpus, text)

@@ -13,6 +13,7 @@ import click
 
 from w2v.cli import log_flags, options, preparing
 from w2v.cli.given import refuse_flags
+from w2v.cli.help_sections import LongCommand
 from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, mapping, text_batches
 from w2v.cli.printing import print_json, print_table
 
@@ -133,7 +134,11 @@ def _print_as_json(questions: list[_Question], answers: list["Neighbours"]) -> N
 @click.option("--only", metavar="FILE", help="Recommend the items listed here, in lines or a first column.")
 @click.option("--exclude", metavar="FILE", help="Never recommend the items listed here.")
 @click.option("--keep-seen", is_flag=True, help="Recommend the history's own items too.")
-@click.option("--decay", type=click.FloatRange(0, 1), help="What an item counts beside the next.  [default: 0.6]")
+@click.option(
+    "--decay",
+    type=click.FloatRange(0, 1),
+    help="How much an item counts, as a share of the one after it.  [default: 0.6]",
+)
 @click.option("--index", "index_file", metavar="FILE", help="Search approximately, with `w2v index --outputs`'s file.")
 @click.option("--log", "log_files", metavar="FILE", multiple=True, help="Recommend for each user of this log.")
 @log_flags.log_options
@@ -155,9 +160,14 @@ def recommend(
     output: str | None,
     as_json: bool,
 ) -> None:
-    """Recommend what comes after ITEMS, of which the earliest is first.
+    """Recommend the items that are likely to come next.
 
-    Without ITEMS or --log, each line of standard input is a history.
+    ITEMS are what one user has chosen so far, with the earliest first. Without ITEMS or --log, each line of standard
+    input is one user's items.
+
+    \b
+    Example:
+      w2v recommend shop.w2v kettle teapot -k 5
     """
     from w2v.files import writing
     from w2v.models import load
@@ -211,11 +221,16 @@ def recommend(
             print_table(header, list(_rows(questions, answers_to(questions))))
 
 
-@click.command()
+@click.command(cls=LongCommand)
 @options.model_argument
 @click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
-@click.option("--earlier", metavar="FILE", multiple=True, help="Replay the earlier data, or the whole log so far.")
+@click.option(
+    "--earlier",
+    metavar="FILE",
+    multiple=True,
+    help="The earlier data, or the whole log so far. Some is trained on again, so that the model does not forget it.",
+)
 @click.option(
     "--old-rows",
     type=click.Choice(["refuse", "skip", "learn"]),
@@ -235,7 +250,14 @@ def update(
     text: preparing.TextFlags,
     quiet: bool,
 ) -> None:
-    """Teach a model what is new, such as a day's orders. OUT is a .w2v file, and may be MODEL itself."""
+    """Teach a model new data, such as a day's orders.
+
+    OUT is a .w2v file, and may be MODEL itself.
+
+    \b
+    Example:
+      w2v update shop.w2v today.csv --by invoice --item product -o shop.w2v
+    """
     from w2v.workflows.output_formats import choose_format
 
     model = open_recommender(source, writing=True)

@@ -12,6 +12,7 @@ import click
 
 from w2v.cli import graph_flags, log_flags, options, preparing
 from w2v.cli.given import flag_of, refuse_flags
+from w2v.cli.help_sections import LongCommand
 from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, open_vectors
 from w2v.cli.printing import print_json, print_table
 from w2v.cli.recommend import evaluate_on_log, print_scores
@@ -78,8 +79,18 @@ _task_options = options.combined(
     click.option("--similarity", metavar="FILE", multiple=True, help="Lines of two words and a rating."),
     click.option("--rating-column", metavar="NAME|N", help="The column of --similarity's ratings, counted from 1."),
     click.option("--next-item", metavar="FILE", help="Held-out sessions, one on each line."),
-    click.option("-k", type=options.POSITIVE, default=_Tasks().k, help="Next item and logs: how many are recommended."),
-    click.option("--first", type=options.POSITIVE, default=_Tasks().first, help="Analogies: the words searched."),
+    click.option(
+        "-k",
+        type=options.POSITIVE,
+        default=_Tasks().k,
+        help="With --next-item or a log, how many items are recommended.",
+    ),
+    click.option(
+        "--first",
+        type=options.POSITIVE,
+        default=_Tasks().first,
+        help="Answer analogies from this many of the most frequent words.",
+    ),
     options.gathered("tasks", _Tasks._fields, _Tasks),
 )
 
@@ -108,9 +119,13 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
 @click.command()
 @click.argument("sources", metavar="MODEL...", nargs=-1, required=True, callback=expand_wildcards)
 @_task_options
-@click.option("--log", "log_files", metavar="FILE", multiple=True, help="Score recommendations on this log's end.")
+@click.option(
+    "--log", "log_files", metavar="FILE", multiple=True, help="Score recommendations on the last rows of this log."
+)
 @log_flags.log_options
-@click.option("--split", metavar="TIME", help="When those start.  [default: after the model's last row]")
+@click.option(
+    "--split", metavar="TIME", help="The time at which the rows to score start.  [default: after the model's last row]"
+)
 @graph_flags.task_options
 @click.option("--shared", is_flag=True, help="Keep only the words that all the models have.")
 @options.reading_options()
@@ -126,9 +141,14 @@ def evaluate(
     reading: "Reading",
     as_json: bool,
 ) -> None:
-    """Score models side by side, times 100, with 95% intervals and the share of the items that each knows.
+    """Score one model, or several side by side.
 
-    Given no files, it downloads and uses three standard English sets.
+    Scores are multiplied by 100, and higher is better. Each comes with its 95% confidence interval, and with the share
+    of the test's items that the model knows. If you name no test, three standard English ones are downloaded.
+
+    \b
+    Example:
+      w2v evaluate first.w2v second.w2v --similarity rated-pairs.csv
     """
     from w2v.evaluation.alignment import shared_keys
     from w2v.evaluation.scores import NothingCoveredWarning, mean_score
@@ -178,7 +198,7 @@ def _session_table(path: str | None, text: preparing.TextFlags) -> options.Table
     return options.table_arguments(options_for(path, options.as_reading(**given)))
 
 
-@click.command()
+@click.command(cls=LongCommand)
 @click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @options.format_option
@@ -186,7 +206,12 @@ def _session_table(path: str | None, text: preparing.TextFlags) -> options.Table
 @_task_options
 @log_flags.training_log_options
 @click.option("--split", metavar="TIME", help="Score trials on a log's rows from this time.  [default: its last tenth]")
-@click.option("--metric", type=click.Choice(["ndcg", "hit-rate", "coverage"]), default="ndcg", help="A log's score.")
+@click.option(
+    "--metric",
+    type=click.Choice(["ndcg", "hit-rate", "coverage"]),
+    default="ndcg",
+    help="The score to improve on a log.",
+)
 @model_options
 @preparing.corpus_options
 @options.json_option
@@ -203,9 +228,17 @@ def tune(
     text: preparing.TextFlags,
     as_json: bool,
 ) -> None:
-    """Search the settings not given for the best mean score, and write that model: by default, skipgram.
+    """Search for the settings that give the best model.
 
-    With --by, --item and --order, CORPUS is a log, and the best settings for recommending then train on all of it.
+    It trains many models, varies the settings that you have not given, and writes the model with the best mean score.
+    By default the model is skipgram.
+
+    With --by, --item and --order, CORPUS is a log. The settings that recommend best are then used to train on all of
+    it.
+
+    \b
+    Example:
+      w2v tune corpus.txt --similarity rated-pairs.csv --seconds 60 -o best.w2v
     """
     import numpy as np
 

@@ -8,6 +8,7 @@ import click
 
 from w2v.cli import graph_flags, log_flags, options, preparing, summary
 from w2v.cli.document_flags import check_ids_are_kept
+from w2v.cli.help_sections import LongCommand
 from w2v.cli.paths import check_output, expand_wildcards
 from w2v.cli.phrases import training_options
 from w2v.settings import FINISHING, WORD_MODELS
@@ -18,8 +19,18 @@ if TYPE_CHECKING:
     from w2v.workflows.train import Outcome
 
 model_options = options.combined(
-    click.option("--model", type=click.Choice(MODEL_NAMES), default="auto", help="auto suits itself to the corpus."),
-    click.option("--subwords/--no-subwords", default=None, help="Use the parts of words. auto does, for words."),
+    click.option(
+        "--model",
+        type=click.Choice(MODEL_NAMES),
+        default="auto",
+        help="The kind of model. auto chooses one, and its settings, to suit the corpus. "
+        "The other defaults depend on the model.",
+    ),
+    click.option(
+        "--subwords/--no-subwords",
+        default=None,
+        help="Use the parts of words, so that unseen words get vectors too. For words, auto does.",
+    ),
     click.option("--affixes/--no-affixes", default=None, help=FINISHING["affixes"].help),
     click.option("--polish/--no-polish", default=None, help=FINISHING["polish"].help),
     click.option("--pretrained", metavar="NAME", help="contextual: a model on the Hugging Face hub, or a folder."),
@@ -28,23 +39,29 @@ model_options = options.combined(
 """The command gets those that the user gave as `settings`, since the defaults depend on the model."""
 
 
-@click.command()
+@click.command(cls=LongCommand)
 @click.argument("corpus", nargs=-1, required=True, callback=expand_wildcards)
 @options.output_option
 @options.format_option
 @model_options
 @graph_flags.walk_options
 @training_options
-@click.option("--weights", metavar="FILE", help="A number for each row, or line that is not blank: how much it counts.")
+@click.option(
+    "--weights",
+    metavar="FILE",
+    help="A file that says how much each text counts: a number for each row, or line that is not blank.",
+)
 @click.option("--init", metavar="FILE", help="Start from these vectors or this model.")
 @click.option("--freeze", metavar="FILE", help="Leave the vectors of the words listed here unchanged.")
 @click.option("--freeze-init", is_flag=True, help="Leave all the vectors of --init unchanged.")
 @options.run_options
-@click.option("--mpi", is_flag=True, help="Share the work among the ranks of mpiexec.")
+@click.option("--mpi", is_flag=True, help="Share the work among the processes that mpiexec started.")
 @options.memory_option
 @log_flags.training_log_options
 @preparing.named_corpus_options
-@click.option("--no-prepare", is_flag=True, help="auto: split text files at white space, even if they are raw prose.")
+@click.option(
+    "--no-prepare", is_flag=True, help="Keep auto from preparing raw prose: only split text files at white space."
+)
 @summary.summary_option
 @options.quiet_option
 def train(
@@ -66,13 +83,20 @@ def train(
     as_json: bool,
     quiet: bool,
 ) -> None:
-    """Train word vectors.
+    """Train vectors for words, documents, products or the nodes of a graph.
+
+    Only CORPUS and -o are needed: w2v then chooses a model and its settings, and prints them. Name the output *.w2v to
+    keep the whole model, or *.vec for vectors that other programs can read.
 
     Each CORPUS is a file with a sentence or document on each line, a table or JSON Lines, a folder of such files, a
-    file from `w2v encode`, or - for standard input. Files may be compressed. The defaults depend on the model.
+    file from `w2v encode`, or - for standard input. Files may be compressed. With --by and --item, CORPUS is a log of
+    sessions, such as a shop's orders. With --model node2vec, it is a graph: a list of edges, or a Matrix Market file.
 
-    With --by and --item, it is a log of sessions, such as a shop's orders. For node2vec it is a graph: a list
-    of edges, or a Matrix Market file.
+    \b
+    Examples:
+      w2v train novel.txt -o novel.w2v
+      w2v train reviews.csv --text-column review -o reviews.vec --dim 300
+      w2v train orders.csv --by invoice --item product -o shop.w2v
     """
     started = time.perf_counter()
     from w2v.corpus.protocol import Source
