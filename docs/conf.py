@@ -1,5 +1,7 @@
 """How Sphinx builds the manual as a site. `make docs` runs it, and index.md holds the navigation."""
 
+from pathlib import Path
+
 project = "w2v"
 copyright = "2027, the w2v authors"
 
@@ -11,3 +13,6 @@ html_theme = "furo"
 html_title = "w2v manual"
 html_copy_source = False
 html_use_index = False
+html_static_path = ["site"]
+html_css_files = ["manual.css"]
+html_search_scorer = str(Path(__file__).parent / "site" / "search_scorer.js")

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from w2v.cli import cli
+from w2v.cli.help_sections import LongCommand, in_sections
 from w2v.fasttext import FastText
 from w2v.settings import CLASSIFIER, DECLARED, SWITCH
 
@@ -20,7 +21,7 @@ MODULES = ["w2v", "w2v.counts", "w2v.downloader", "w2v.text", "w2v.utils", "w2v.
 PYTHON_PAGES = {
     "python-vectors.md": (
         "Loading and using vectors",
-        "models.loading vectors.keyed_vectors vectors workflows.sentence_vectors downloader",
+        "vectors.loading vectors.keyed vectors workflows.sentence_vectors downloader",
     ),
     "python-training.md": (
         "Training word vectors",
@@ -41,6 +42,7 @@ PYTHON_PAGES = {
     ),
     "python-fasttext.md": ("The patch and fastText's interface", "patching fasttext"),
 }
+SIGNATURE_WIDTH = 80
 SECTIONS_OF_ENTRIES = {"Attributes", "Other Parameters", "Parameters", "Raises", "Returns", "Warns", "Yields"}
 SECTION_TITLE = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 
@@ -61,18 +63,25 @@ def code(text):
     return f"`{text}`" if text else ""
 
 
+def link(text, page, heading):
+    anchor = re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+    return f"[{code(text)}]({page}#{anchor})"
+
+
 # Commands
 
 
 def value_name(option):
     if isinstance(option.type, click.Choice):
-        return "|".join(option.type.choices)
+        return "CHOICE"
     return option.metavar or option.type.name.split()[0].upper()
 
 
 def option_row(option):
     flags = ", ".join(option.opts + option.secondary_opts)
     meaning = option.help or ""
+    if isinstance(option.type, click.Choice):
+        meaning += f" The choices are {', '.join(map(code, option.type.choices))}."
     if not option.is_flag:
         flags += f" {value_name(option)}"
         if isinstance(option.default, int | float | str) and option.default != "":
@@ -98,34 +107,41 @@ def command_help(command):
             yield one_line(paragraph)
 
 
-def command_options(command, explained):
-    """An option that an earlier command has explained is only named."""
+def rows_and_links(options, heading, explained):
+    """An option that an earlier command has explained is only a link to that command."""
     new_rows = []
-    known_flags = []
-    for option in command.params:
-        if not isinstance(option, click.Option) or option.hidden:
-            continue
+    links = []
+    for option in options:
         row = option_row(option)
         if row in explained:
-            known_flags.append(code(option.opts[-1]))
+            links.append(link(option.opts[-1], "", explained[row]))
         else:
+            explained[row] = heading
             new_rows.append(row)
-    explained.update(new_rows)
-    if new_rows:
-        yield table(["Option", "Meaning"], new_rows)
-    if known_flags:
-        yield f"As above: {', '.join(known_flags)}."
+    return new_rows, links
+
+
+def command_options(command, heading, explained):
+    options = [each for each in command.params if isinstance(each, click.Option) and not each.hidden]
+    sections = in_sections(options) if isinstance(command, LongCommand) else {"Options": options}
+    all_links = []
+    for title, section in sections.items():
+        rows, links = rows_and_links(section, heading, explained)
+        all_links += links
+        if rows:
+            yield table([title, "Meaning"], rows)
+    if all_links:
+        yield f"It also takes these options, which are explained above: {', '.join(all_links)}."
 
 
 def commands(group, prefix, explained):
-    context = click.Context(group)
-    train_first = sorted(group.list_commands(context), key=lambda name: name != "train")
-    for name in train_first:
-        command = group.get_command(context, name)
+    for name, command in group.commands.items():
         arguments = [argument_name(each) for each in command.params if isinstance(each, click.Argument)]
-        yield f"## `{' '.join([prefix, name, *arguments])}`"
+        heading = " ".join([prefix, name, *arguments])
+        level = "##" if group is cli else "###"
+        yield f"{level} `{heading}`"
         yield from command_help(command)
-        yield from command_options(command, explained)
+        yield from command_options(command, heading, explained)
         if isinstance(command, click.Group):
             yield from commands(command, f"{prefix} {name}", explained)
 
@@ -133,7 +149,7 @@ def commands(group, prefix, explained):
 def commands_page():
     yield "# Commands"
     yield "`w2v COMMAND --help` prints the same text. An option is explained under the first command that has it."
-    yield from commands(cli, "w2v", set())
+    yield from commands(cli, "w2v", {})
 
 
 # Settings
@@ -219,13 +235,10 @@ def signature(function):
 def entry(heading, name, value):
     yield f"{heading} `{name}`"
     if callable(value):
-        yield f"```text\n{name.rpartition('.')[2]}{signature(value)}\n```"
+        call = f"{name.rpartition('.')[2]}{signature(value)}"
+        wrapped = textwrap.fill(call, SIGNATURE_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+        yield f"```text\n{wrapped}\n```"
     yield from markdown(inspect.getdoc(value))
-
-
-def link(text, page, heading):
-    anchor = re.sub(r"[^\w -]", "", heading).lower()
-    return f"[{code(text)}]({page}#{anchor})"
 
 
 def members(cls, page, explained):
