@@ -198,7 +198,7 @@ class Settings:
         1e-3,
         Number(0),
         "--sample",
-        "Skip some uses of the words whose share of the text is over about this; 0 skips none.",
+        "The threshold for subsampling: a lower one skips more uses of frequent words, but 0 skips none.",
     )
     alpha: float = _declare(
         0.025, Number(0, 1000, why_not_zero=", or nothing would be learnt"), "--lr", "The learning rate at the start."

@@ -55,6 +55,8 @@ def test_the_examples_run(page, sentences, tmp_path, monkeypatch):
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if "Contextual" in code and not importlib.util.find_spec("transformers"):
             pytest.skip("needs the transformers extra")
+        if "from gensim" in code and not importlib.util.find_spec("gensim"):
+            pytest.skip("needs gensim")
         if saved := SAVED_PROGRAM.match(code):
             Path(saved[1]).write_text(code, "utf-8")
         elif language == "python":
@@ -76,6 +78,12 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         if anchor:
             assert anchor in anchors_of(target), f"{name}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / name for name, _ in LINK.findall((ROOT / "README.md").read_text("utf-8"))}
+    home_pages = {ROOT / "README.md", ROOT / "docs/index.md"}
+    assert set(PAGES) - linked == home_pages
 
 
 def test_the_reference_is_current():
