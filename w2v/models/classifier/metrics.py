@@ -200,7 +200,7 @@ def _compare(
     n_texts = len(predicted)
     is_made = predicted >= 0
     text_of_prediction, _ = np.nonzero(is_made)
-    text_of_true_label = np.repeat(np.arange(n_texts), np.diff(bounds))
+    text_of_true_label = np.repeat(np.arange(n_texts, dtype=np.int64), np.diff(bounds))
     # A text and a label are compared as one number.
     predicted_pairs = text_of_prediction * len(labels) + predicted[is_made]
     true_pairs = text_of_true_label * len(labels) + true_labels
