@@ -1,5 +1,6 @@
 """What cmd and PowerShell give a program, and expect of it. Where other systems must do the same, they are tested."""
 
+import json
 import os
 import subprocess
 import sys
@@ -144,6 +145,47 @@ def test_a_pipe_cannot_seek(text_file):
     with open(read_end, "rb") as pipe, open(write_end, "wb"), open(text_file, "rb") as file:
         assert not is_seekable(pipe)
         assert is_seekable(file)
+
+
+def table(texts, labels):
+    return ["text,label", *map("{},{}".format, texts, labels)]
+
+
+def json_lines(texts, labels):
+    return [json.dumps({"text": text, "label": label}) for text, label in zip(texts, labels, strict=True)]
+
+
+def fasttext_lines(texts, labels):
+    return list(map("__label__{} {}".format, labels, texts))
+
+
+def edges(texts, _labels):
+    return [f"{number} {len(text)}" for number, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("lines_of", "name", "command"),
+    [
+        (fasttext_lines, "a.txt", "train a.txt -o out.vec --model cbow --threads 1 -q"),
+        (fasttext_lines, "a.txt", "fasttext supervised -input a.txt -output out -thread 1 -verbose 0"),
+        (edges, "a.txt", "train a.txt -o out.vec --threads 1 -q --walks 1 --epochs 1"),
+        (table, "a.csv", "prepare a.csv -o out.txt --text-column text -q"),
+        (table, "a.csv", "classify predict model.w2v a.csv -o out.csv --label-field guess -q"),
+        (json_lines, "a", "prepare a -o out.txt -q"),
+        (json_lines, "a.jsonl", "classify predict model.w2v a.jsonl -o out.jsonl --label-field guess -q"),
+    ],
+)
+def test_what_powershell_redirects_is_read_like_utf8(lines_of, name, command, labelled, run, tmp_path):
+    texts = [f"{text} né" for text in labelled[0][:200]]
+    labels = labelled[1][:200]
+    w2v.Classifier(dim=8, epochs=1).fit(texts, labels).save("model.w2v")
+    results = []
+    for line_end, encoding in ("\n", "utf-8"), ("\r\n", "utf-16"):
+        (tmp_path / name).write_bytes((line_end.join(lines_of(texts, labels)) + line_end).encode(encoding))
+        run(*command.split())
+        output = max(tmp_path.glob("out.*"))
+        results.append(output.read_text(encoding if output.suffix == ".csv" else "utf-8"))  # a table keeps its own
+    assert results[0] == results[1]
 
 
 def test_a_drive_is_no_scheme():

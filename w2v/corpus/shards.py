@@ -1,5 +1,6 @@
 """Dividing text files among several processes."""
 
+import codecs
 import io
 import os
 import re
@@ -7,8 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, cast
 
-from w2v.files import is_plain_file, is_special
+from w2v.files import is_plain_file, is_remote, is_special
 from w2v.records.lines import MAX_TOKEN_BYTES, read_blocks, whole_lines
+from w2v.records.signatures import is_utf16
 
 
 class _ByteRange(io.RawIOBase):
@@ -39,14 +41,21 @@ def _next_boundary(file: IO[bytes], offset: int) -> int:
     return offset + found.end()
 
 
+def _is_plain_utf8(path: str, encoding: str) -> bool:
+    if not is_plain_file(path) or encoding != "utf-8":
+        return False
+    with open(path, "rb") as file:
+        return not is_utf16(file.read(len(codecs.BOM_UTF16)))
+
+
 def read_shard(path: str, encoding: str, rank: int, ranks: int) -> Iterator[bytes]:
     """Yield the blocks of one process's part of a text file.
 
     That is one stretch of a plain UTF-8 file. Any other file must be read whole, and its blocks are dealt out.
     """
-    if path == "-" or (is_special(path) and "://" not in path):
+    if path == "-" or (is_special(path) and not is_remote(path)):
         raise ValueError(f"{path} is a pipe, which several processes cannot share; save the corpus to a file")
-    if not is_plain_file(path) or encoding != "utf-8":
+    if not _is_plain_utf8(path, encoding):
         yield from islice(whole_lines(read_blocks(path, encoding)), rank, None, ranks)
         return
     size = os.path.getsize(path)

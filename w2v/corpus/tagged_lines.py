@@ -14,6 +14,7 @@ from w2v.corpus.protocol import Preparer, Source, TextSteps
 from w2v.corpus.readers import LineSentence, TextFile
 from w2v.corpus.scanning import scan
 from w2v.corpus.tagged import TaggedDocument
+from w2v.files import is_seekable
 from w2v.records import read_blocks, whole_lines
 from w2v.records.lines import File
 
@@ -108,6 +109,6 @@ class TaggedLineDocument:
         return EveryLine(self._blocks, LineSentence(self.source).fingerprint)
 
     def _blocks(self) -> Iterator[bytes]:
-        if not isinstance(self.source, str | os.PathLike) and self.source.seekable():
+        if not isinstance(self.source, str | os.PathLike) and is_seekable(self.source):
             self.source.seek(0)
         return read_blocks(cast(File, self.source), unicode_spaces=True)

@@ -17,6 +17,7 @@ from w2v.formats._floats import parse_binary, parse_lines
 from w2v.formats.text_records import dimension_of, first_lines, looks_binary, split_record
 from w2v.hub import fetched
 from w2v.records import LineTooLongError, lines_of, whole_lines
+from w2v.records.signatures import is_utf16
 from w2v.threads import available_cores, map_in_order
 
 BLOCK_BYTES = 1 << 20
@@ -28,7 +29,6 @@ FEWEST_BYTES_TO_TELL = 64  # a shorter body does not show whether it is text or 
 GLOVE_UNKNOWN = "<unk>"  # the last row that GloVe writes, and that its header does not count
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(\r\n?|\n|$)")
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ARCHIVE_MARKS = (b"PK\3\4", b"\x1f\x8b")
 
 logger = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class _Reader:
         """Read the header, and return the records in blocks."""
         pieces: Iterator[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
         start = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
-        if start.startswith(_UTF16_MARKS):
+        if is_utf16(start):
             raise FormatError(f"{self.name} is UTF-16, which vector files cannot be; save it as UTF-8")
         if start.startswith(_ARCHIVE_MARKS):
             raise FormatError(f"{self.name} is a zip archive, or gzip without the suffix .gz; unpack it first")

@@ -12,6 +12,7 @@ from w2v.formats.text_records import count_trailing_numbers
 from w2v.formats.vector_reader import BLOCK_BYTES, FLOAT_BYTES, read_vectors
 from w2v.hub import fetched
 from w2v.records import lines_of
+from w2v.records.signatures import is_utf16
 from w2v.threads import available_cores, map_in_order
 
 __all__ = [
@@ -182,6 +183,8 @@ def read_counts(source: PathLike | IO[bytes], encoding: str = "utf-8", errors: s
     """Return each word's count from a vocabulary file. Of repeated words the first stays."""
     with reading(fetched(source)) as stream:
         content = stream.read().removeprefix(codecs.BOM_UTF8)
+    if is_utf16(content):
+        content = content.decode("utf-16").encode(encoding)
     line_end = b"\n" if b"\n" in content else b"\r"
     counts: dict[str, int] = {}
     for number, line in enumerate(content.split(line_end), 1):

@@ -9,6 +9,7 @@ from w2v.graphs.edge_columns import MOST_GUESSED_COLUMNS, is_labelled_matrix, na
 from w2v.graphs.edge_files import COMMENT_MARKS, DELIMITERS, MOST_LINES, split_cells
 from w2v.graphs.graph_reader import is_matrix_market
 from w2v.records.headers import SAMPLE_LINES
+from w2v.records.signatures import from_utf16
 
 GRAPH_SUFFIXES = (".edges", ".edgelist", ".mtx", ".ncol")
 SAMPLE_BYTES = 1 << 16
@@ -38,7 +39,8 @@ def look_of(path: str) -> Look:
     if path == "-" or not is_local_file(path):
         return Look.TEXT
     with reading(path) as stream:
-        start = stream.read(SAMPLE_BYTES)
+        sample = stream.read(SAMPLE_BYTES)
+    start = from_utf16(sample)
     if is_matrix_market(start):
         return Look.GRAPH
     if suffix_of(path) == ".adjlist":
@@ -46,7 +48,7 @@ def look_of(path: str) -> Look:
     if b"\0" in start or start.lstrip().startswith((b"{", b"[")):  # binary, or JSON
         return Look.TEXT
     lines = start.decode("utf-8-sig", errors="ignore").splitlines()
-    if len(start) == SAMPLE_BYTES:
+    if len(sample) == SAMPLE_BYTES:
         del lines[-1:]  # it may be cut short
     lines = [line.strip() for line in lines]
     lines = [line for line in lines if line and not line.startswith(COMMENT_MARKS)][:SAMPLE_LINES]

@@ -11,6 +11,7 @@ import pyarrow.compute
 import pyarrow.ipc
 import pyarrow.parquet
 
+from w2v.files import is_seekable
 from w2v.records.annotation import PIECE_BYTES, Annotation, Answers, Copying, Tallies, Tally, pack
 from w2v.records.batches import BATCH_RECORDS, Batch, column_path, column_remedy, find_column
 from w2v.records.columnar import explaining_damage, open_arrow
@@ -167,7 +168,7 @@ class ColumnAnnotator:
 
 def _seekable_source(copying: Copying) -> pa.NativeFile:
     """Parquet and Arrow files keep their index at the end, so a pipe or a compressed file is read whole."""
-    if copying.source.seekable():
+    if is_seekable(copying.source):
         return pa.PythonFile(copying.source, "r")
     return pa.BufferReader(copying.source.read())
 

@@ -12,6 +12,7 @@ from w2v.records.annotation import PIECE_BYTES, Answers, Copying, Tallies, Tally
 from w2v.records.csv_rows import NumberedCells, split_line, split_rows
 from w2v.records.errors import RecordError
 from w2v.records.lines import check_text, not_text_error, read_lines_with_ends
+from w2v.records.signatures import is_utf16
 from w2v.records.table_layout import Layout, LayoutFinder
 from w2v.records.tables import record_rows, sample_lines
 
@@ -58,6 +59,8 @@ def _codec_and_mark(copying: Copying) -> tuple[str, bytes]:
     codec = codecs.lookup(copying.reading.encoding).name.removesuffix("-sig")
     assert isinstance(copying.source, io.BufferedReader)
     start = copying.source.peek(len(codecs.BOM_UTF32))
+    if codec == "utf-8" and is_utf16(start):
+        codec = "utf-16"
     for ordered in (codec, f"{codec}-le", f"{codec}-be"):
         if ordered in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
             mark = "\ufeff".encode(ordered)

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from w2v.files import is_seekable
 from w2v.records._json_lines import Kind, Place, Splicer, count_lines, find_texts, is_text
 from w2v.records.annotation import PIECE_BYTES, Copying, Tallies, Tally, pack
 from w2v.records.batches import column_path
@@ -17,6 +18,7 @@ from w2v.records.errors import RecordError
 from w2v.records.lines import LineTooLongError, check_text, read_line_blocks, split_lines, whole_lines
 from w2v.records.objects import ObjectFields, parse_line
 from w2v.records.reader import read_records
+from w2v.records.signatures import is_utf16
 
 MAX_RECORD_BYTES = 1 << 30
 _ONE_OBJECT_A_LINE = "a shard needs one object on each line, which `jq -c '.[]'` makes of a list"
@@ -37,7 +39,7 @@ def _as_json(value: object) -> bytes:
 
 def _read_piece(source: IO[bytes]) -> bytes:
     """Read the next piece. In a plain file, look first where its last line ends, which saves cutting and copying it."""
-    if not source.seekable():
+    if not is_seekable(source):
         return source.read(PIECE_BYTES)
     start = source.tell()
     source.seek(start + PIECE_BYTES)
@@ -49,7 +51,8 @@ def _read_piece(source: IO[bytes]) -> bytes:
 def _line_blocks(copying: Copying) -> Iterator[bytes]:
     """Return the file as blocks of whole lines, in UTF-8 that is not yet checked."""
     encoding = copying.reading.encoding
-    if codecs.lookup(encoding).name != "utf-8":
+    assert isinstance(copying.source, io.BufferedReader)
+    if codecs.lookup(encoding).name != "utf-8" or is_utf16(copying.source.peek(len(codecs.BOM_UTF16))):
         raw = copying.bad_records.are_skipped
         return read_line_blocks(copying.source, encoding, line_ends="auto", raw=raw, long_tokens=True)
     blocks: Iterator[bytes] = iter(partial(_read_piece, copying.source), b"")

@@ -15,7 +15,7 @@ import numpy as np
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
 from w2v.records.errors import ANOTHER_ENCODING, RecordError, Remedy
 from w2v.records.reading_options import LineEnds
-from w2v.records.signatures import columnar_format, describe_packing
+from w2v.records.signatures import columnar_format, describe_packing, is_utf16
 
 File = PathLike | IO[bytes]
 """A path or an open file. One that is open for text works too."""
@@ -109,13 +109,16 @@ class _Decoder:
         self.encoding = encoding
         self.raw = raw
         self.counter = counter
-        self.codec = encoding or "utf-8"
         self.errors = "surrogateescape" if raw else "strict"
-        self.is_utf8 = codecs.lookup(self.codec).name == "utf-8"
-        self.decoder = codecs.getincrementaldecoder("utf-8-sig" if self.is_utf8 else self.codec)(self.errors)
+        self._use_codec(encoding or "utf-8")
         self.file_start = b""
         self.held_return = ""
         """A CR at the end of a piece waits for the next, so that no CRLF is split between two."""
+
+    def _use_codec(self, codec: str) -> None:
+        self.codec = codec
+        self.is_utf8 = codecs.lookup(codec).name == "utf-8"
+        self.decoder = codecs.getincrementaldecoder("utf-8-sig" if self.is_utf8 else codec)(self.errors)
 
     def decode(self, data: bytes | str) -> str:
         """Return the text of the next piece. An empty piece ends the file."""
@@ -133,7 +136,10 @@ class _Decoder:
         return self.is_utf8 and not waiting and not self.held_return
 
     def _decode_bytes(self, data: bytes) -> str:
-        self.file_start = self.file_start or data[:_SIGNATURE_BYTES]
+        if not self.file_start:
+            self.file_start = data[:_SIGNATURE_BYTES]
+            if self.is_utf8 and is_utf16(data):
+                self._use_codec("utf-16")
         try:
             return self.decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
@@ -161,7 +167,9 @@ def check_text(block: bytes, name: str, first_line: int) -> None:
     """Raise a RecordError that names the line, if some whole lines of a file are not text in UTF-8."""
     counter = _LineCounter("lf")
     counter.line_feeds = first_line - 1
-    _Decoder(name, "utf-8", False, counter).decode(block)
+    decoder = _Decoder(name, "utf-8", False, counter)
+    decoder.file_start = block[:_SIGNATURE_BYTES]  # so that no mark of UTF-16 is looked for
+    decoder.decode(block)
 
 
 def _with_ascii_spaces(text: str) -> str:
@@ -262,6 +270,7 @@ def read_blocks(
         A path, a URL, `-` for standard input, or an open file.
     encoding
         The file's encoding. None is UTF-8 too, for callers whose users cannot name another, and are not advised to.
+        In place of UTF-8, a file may be UTF-16 that starts with a byte order mark.
     unicode_spaces
         Whether to turn all that `str.split` splits on into ASCII white space.
     line_ends

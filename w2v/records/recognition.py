@@ -7,7 +7,7 @@ from w2v.files import PathLike, is_local_file, name_of, reading, suffix_of
 from w2v.records.errors import AS_PLAIN_TEXT, RecordError, Remedy
 from w2v.records.headers import SAMPLE_LINES, Row, could_be_tokens, find_unannounced_header
 from w2v.records.reading_options import Reading
-from w2v.records.signatures import columnar_format, starts_like_json
+from w2v.records.signatures import columnar_format, from_utf16, starts_like_json
 
 SUFFIXES = {
     ".csv": "csv",
@@ -49,7 +49,7 @@ def _start_of(source: object, size: int) -> bytes:
     if source == "-" or not is_local_file(source):
         return b""
     with reading(source) as stream:
-        return stream.read(size)
+        return from_utf16(stream.read(size))
 
 
 def _first_lines(start: bytes) -> list[str]:

@@ -1,5 +1,6 @@
 """Telling binary formats and JSON from the first bytes of a file."""
 
+import codecs
 import json
 import re
 
@@ -18,6 +19,18 @@ _COMPRESSED = {
 _ZIP = b"PK\x03\x04"
 _FIRST_FIELD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_BYTES_TO_TRY = 1 << 16
+
+
+def is_utf16(start: bytes) -> bool:
+    """Return whether a file starts with the mark of UTF-16, as those of PowerShell's `>` do. UTF-8 never can."""
+    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def from_utf16(start: bytes) -> bytes:
+    """Return the first bytes of a file in UTF-8 if they are marked as UTF-16, and otherwise as they are."""
+    if not is_utf16(start):
+        return start
+    return start.decode("utf-16", errors="ignore").encode()
 
 
 def columnar_format(start: bytes) -> str | None:
