@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell find w2v -name '*.pyx' -o -name '*.pxi' -o -name '*.pxd' -o -name '*.h')
-SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html')
+SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o -name '*.html' -o -name '*.css' -o -name '*.js')
 
 # The tests of the packages that hold compiled code or call it. Other processes and huge corpora take too long there.
 CHECKED_TESTS := kernels training corpus formats counts vectors graphs models/classifier models/test_phrases.py \
@@ -17,10 +17,17 @@ SANITIZED = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-fi
 OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)' 2>/dev/null),$(PYTHON))
 INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct
 
+WINDOWS := .venv/windows
+WINDOWS_PACKAGES := $(WINDOWS)/python/Lib/site-packages
+# On Windows, NumPy 1 makes integers of 32 bits unless it is told otherwise, and so finds more faults than NumPy 2.
+WINDOWS_NUMPY ?= numpy<2
+# tests/project reads the sources and the manual, which are the same everywhere.
+WINDOWS_TESTS ?= -n auto --maxprocesses 4 --dist loadfile --ignore tests/project tests
+
 # A build in a copy of the sources shares nothing with the others, which may run beside it.
 copy_sources = rm -rf $(1) && mkdir -p $(1) && cp -R pyproject.toml setup.py README.md LICENSE w2v $(1)
 
-.PHONY: demo test checked oldest lint docs site bench
+.PHONY: demo test checked oldest windows lint docs site bench
 
 demo: .venv/built
 	$(BIN)/w2v demo
@@ -35,6 +42,13 @@ checked: .venv/checked/built
 
 oldest: .venv/oldest/built
 	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -p no:cacheprovider $(CURDIR)/tests
+
+# A test that hangs costs one worker, which is replaced. PYTHONSAFEPATH keeps the clone off the search path.
+windows: $(WINDOWS)/installed $(WINDOWS)/built
+	rm -rf $(WINDOWS_PACKAGES)/w2v
+	cp -R w2v $(WINDOWS)/compiled/w2v $(WINDOWS_PACKAGES)
+	PYTHONSAFEPATH=1 scripts/wine $(WINDOWS)/python/python.exe -m pytest -q -o cache_dir=$(WINDOWS)/cache \
+		--timeout 300 --max-worker-restart 2 $(WINDOWS_TESTS)
 
 docs: .venv/with-test
 	$(BIN)/python docs/reference.py
@@ -87,4 +101,28 @@ $(BIN)/uv: | $(BIN)/python
 .venv/oldest/built: $(SOURCES) .venv/oldest/installed
 	$(call copy_sources,.venv/oldest/source)
 	$(INSTALL_OLDEST) --no-deps --no-build-isolation --reinstall .venv/oldest/source
+	touch $@
+
+# `lib`, which holds only pip and setuptools, would be mistaken for `Lib`.
+$(WINDOWS)/fetched: | $(BIN)/python
+	rm -rf $(WINDOWS)/python $(WINDOWS)/wine
+	micromamba create -q -y -p $(CURDIR)/$(WINDOWS)/python --platform win-64 -c conda-forge python=3.11
+	rm -rf $(WINDOWS)/python/lib
+	touch $@
+
+$(WINDOWS)/installed: pyproject.toml $(WINDOWS)/fetched | $(BIN)/uv
+	rm -rf $(WINDOWS_PACKAGES)
+	$(BIN)/uv pip install -q --python $(BIN)/python --python-platform windows --python-version 3.11 --only-binary :all: \
+		--target $(WINDOWS_PACKAGES) -r pyproject.toml --extra test --group windows '$(WINDOWS_NUMPY)'
+	scripts/wine winecfg -v win10
+	touch $@
+
+# setup.py compiles as it does on Windows, but with this system's build of Zig: Wine lacks a lock that Zig needs.
+$(WINDOWS)/built: pyproject.toml setup.py $(COMPILED) $(WINDOWS)/fetched | $(BIN)/uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --target $(WINDOWS)/tools --group build \
+		"$$(grep -m 1 -o 'ziglang[^;]*' pyproject.toml)"
+	rm -rf $(WINDOWS)/compiled
+	$(call copy_sources,$(WINDOWS)/source)
+	cd $(WINDOWS)/source && PYTHONPATH=../tools W2V_WINDOWS_PYTHON=../python _PYTHON_HOST_PLATFORM=win-amd64 \
+		SETUPTOOLS_EXT_SUFFIX=.pyd ../../bin/python setup.py -q build_ext --build-lib ../compiled >/dev/null
 	touch $@
