@@ -4,6 +4,7 @@ import logging
 import math
 import textwrap
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -182,8 +183,10 @@ def train(
     from w2v.models import Classifier
     from w2v.models.classifier.fasttext_file import fasttext_labels
     from w2v.progress import progress_bar
+    from w2v.training.checkpoints import telling_of_resuming
     from w2v.workflows.autotune import autotune
     from w2v.workflows.output_formats import choose_format, save_as
+    from w2v.workflows.reporting import say
 
     started = time.perf_counter()
     summary.check_stdout_is_free(as_json, output)
@@ -213,7 +216,7 @@ def train(
         more = {"chosen": list(found.settings), "trials": len(found.trials), "f1": found.score}
         note = f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {model}"
     else:
-        with progress_bar(model, quiet) as progress:
+        with telling_of_resuming(partial(say, not quiet)), progress_bar(model, quiet) as progress:
             model.fit(
                 data,
                 validation=held_out,

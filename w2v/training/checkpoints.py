@@ -4,7 +4,9 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 
 import numpy as np
@@ -19,7 +21,15 @@ from w2v.threads import thread_count
 from w2v.training.epoch import Epoch
 from w2v.training.epoch_data import Examples
 from w2v.training.mpi import Ranks
-from w2v.training.trainable import BestEpoch, CheckpointState, RunTotals, Trainable, copy_weights, restore_weights
+from w2v.training.trainable import (
+    BestEpoch,
+    CheckpointState,
+    RunTotals,
+    Trainable,
+    copy_weights,
+    place_in_run,
+    restore_weights,
+)
 
 SECONDS_WITHIN_AN_EPOCH = 300.0
 WORK_PER_WRITE = 10  # the end of an epoch is passed over until training has taken this many times the last write
@@ -29,6 +39,17 @@ DEFAULTS = "version of the defaults"
 CURRENT_DEFAULTS = 2
 
 logger = logging.getLogger(__name__)
+_tell_of_resuming: ContextVar[Callable[[str], object]] = ContextVar("tell_of_resuming", default=logger.info)
+
+
+@contextmanager
+def telling_of_resuming(tell: Callable[[str], object]) -> Iterator[None]:
+    """Within a `with` block, a run that resumes says from where to this function, and not to the log."""
+    previous = _tell_of_resuming.set(tell)
+    try:
+        yield
+    finally:
+        _tell_of_resuming.reset(previous)
 
 
 class EarlierDefaultsError(ValueError):
@@ -156,6 +177,11 @@ class Checkpoints:
         self._model.history = saved.history
         self._model.epochs_done = saved.epochs_done
         self._model.running_training_loss = saved.running_training_loss
+        tell = _tell_of_resuming.get()
+        if state["finished"]:
+            tell(f"The run in {self._path} finished {place_in_run(state)}, so there is nothing left to train.")
+        else:
+            tell(f"Resuming {self._path} {place_in_run(state)}.")
         return state
 
     def _check_same_run(self, saved: Trainable, earlier: dict[str, object]) -> None:

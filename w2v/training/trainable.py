@@ -11,7 +11,7 @@ from w2v.corpus.encoded import Corpus
 from w2v.formats.saveable import Saveable
 from w2v.progress import EpochRecord
 from w2v.settings import Settings
-from w2v.training.epoch import SavedEpoch
+from w2v.training.epoch import Epoch, SavedEpoch
 from w2v.training.epoch_data import Examples
 from w2v.training.network import Network
 from w2v.training.trainer import Trainer
@@ -44,6 +44,17 @@ class CheckpointState(TypedDict):
     finished: bool
 
 
+def place_in_run(state: CheckpointState) -> str:
+    """Return how far a checkpoint's run has come, such as "after epoch 3 of 10" or "at 40% of epoch 4 of 10"."""
+    epoch = Epoch.from_saved(state["epoch"])
+    n_epochs = state["signature"]["epochs"]
+    if epoch.position == 0:
+        return f"after epoch {epoch.index} of {n_epochs}"
+    if epoch.chunks == 0:
+        return f"within epoch {epoch.index + 1} of {n_epochs}"
+    return f"at {100 * epoch.position // epoch.chunks}% of epoch {epoch.index + 1} of {n_epochs}"
+
+
 class Trainable(Saveable):
     """A model that the kernel trains. It lends its arrays to a run, and keeps the run's records."""
 
@@ -57,6 +68,18 @@ class Trainable(Saveable):
     """The seconds that the workers have run."""
     checkpoint_state: CheckpointState | None = None
     """Set only in a model that was loaded from a checkpoint."""
+
+    def describe(self) -> dict[str, object]:
+        """Return the facts that `w2v info` and notebooks show, each under its heading."""
+        facts = super().describe()
+        state = self.checkpoint_state
+        if state is None:
+            return facts
+        if state["finished"]:
+            facts["checkpoint"] = f"of a run that finished {place_in_run(state)}"
+        else:
+            facts["checkpoint"] = f"UNFINISHED: saved {place_in_run(state)}; resume the run to finish the model"
+        return facts
 
     def training_settings(self) -> Settings:
         """Return the settings that a run would have now, once they are checked."""

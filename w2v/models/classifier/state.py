@@ -15,6 +15,7 @@ from w2v.formats.saveable import Fields
 from w2v.models.base import Model, TrainingReport
 from w2v.models.classifier.loans import editable
 from w2v.models.classifier.predictor import FixedArguments, Predictor
+from w2v.progress import EpochRecord
 from w2v.settings import CLASSIFIER, SettingError, Settings, checked
 from w2v.text.preparation import Preparation
 from w2v.training import huffman
@@ -105,6 +106,8 @@ class ClassifierState(Estimator, Model, Trainable):
     """Whether other buckets are left out of a text's mean. If not, they count as zeros."""
     fitted_ = Learnt[FixedArguments]()
     """The arguments that give the weights their meaning, as they were."""
+    history: list[EpochRecord] = []  # noqa: RUF012
+    """Empty until `fit` succeeds, which makes a list of its own."""
     unused_arguments: dict[str, float] | None = None
     """What a fastText file recorded that means nothing to a classifier, kept for writing such a file again."""
 
