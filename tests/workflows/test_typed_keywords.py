@@ -1,7 +1,8 @@
 """The table of named models and the typed keywords agree with the models and the options for text."""
 
 from w2v import models
-from w2v.text.prepared import READING_OPTIONS, STEP_OPTIONS
+from w2v.text.prepared import STEP_OPTIONS
+from w2v.text.raw_options import READING_OPTIONS
 from w2v.workflows.catalogue import MODELS
 from w2v.workflows.keywords import ModelKeywords, TextKeywords
 from w2v.workflows.named_models import WITHOUT_EFFECT

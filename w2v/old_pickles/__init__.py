@@ -26,6 +26,7 @@ OLD_NAMES = {
     "w2v.models.pairs": {"DependencyModel": "w2v", "PairModel": "w2v"},
     "w2v.models.phrases": {"_WatchedDict": _STAND_INS},
     "w2v.models.sentences": {"SentenceVectors": "w2v"},
+    "w2v.text.prepared": {"prepare": "w2v.text"},
     "w2v.text.reading": {"Reading": "w2v.records"},
     "w2v.vectors.alignment": {"Shift": "w2v.evaluation.alignment"},
     "w2v.vectors.judging": {"Score": "w2v.evaluation.scores"},

@@ -6,8 +6,9 @@ from dataclasses import replace
 from w2v.records import Batch, Reading, RecordError, read_records
 from w2v.records.batches import places_named
 from w2v.text.preparation import LABEL_PREFIX
-from w2v.text.prepared import PreparedText, prepare_files
+from w2v.text.prepared import PreparedText
 from w2v.text.raw_documents import DocumentBatch, RawDocuments
+from w2v.text.raw_options import prepare_files
 
 
 def prepare_records(

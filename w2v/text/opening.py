@@ -15,8 +15,9 @@ from w2v.records import LineEnds, column_values, format_of, is_column
 from w2v.text.baskets import refusing_baskets
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.own_tokenizer import Tokenizer
-from w2v.text.prepared import STEP_OPTIONS, PreparedText, given_options, prepare_files, prepare_texts
+from w2v.text.prepared import STEP_OPTIONS, PreparedText
 from w2v.text.raw_documents import is_raw_text, require_one_kind
+from w2v.text.raw_options import given_options, prepare_files, prepare_texts
 from w2v.threads import available_cores
 
 SIGNATURE_BYTES = 16

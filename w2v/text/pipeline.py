@@ -12,8 +12,8 @@ from w2v.corpus.protocol import Source, TextSteps, encodes_itself
 from w2v.records import Reading, column_values, is_column, is_frame, read_records
 from w2v.text.phrased import Phrased
 from w2v.text.preparation import Preparation, preparation_of
-from w2v.text.prepared import prepare_files, prepare_texts
 from w2v.text.raw_documents import is_raw_text
+from w2v.text.raw_options import prepare_files, prepare_texts
 from w2v.text.same_tokens import check_same_tokens
 
 

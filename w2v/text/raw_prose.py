@@ -12,7 +12,8 @@ from w2v.files import is_local_file, is_remote
 from w2v.records import Batch, RecordError, Remedy, format_of, read_records, split_lines, whole_lines
 from w2v.records.plain import text_batches
 from w2v.text.guessing import SAMPLE_CHARACTERS, spaced_language, twins_of_prose, unspaced_language
-from w2v.text.prepared import PreparedText, prepare_files, prepare_texts
+from w2v.text.prepared import STEP_OPTIONS, PreparedText
+from w2v.text.raw_options import prepare_files, prepare_texts
 from w2v.text.word_rules import CURRENT_RULES
 from w2v.text.words import pattern
 
@@ -116,7 +117,12 @@ def _completed(source: PreparedText, keep_lines: bool) -> Inspected:
 
     if piped is None and not clauses:
         return Inspected(source, None)
-    completed = source.with_options(options, None if piped is None else _documents(piped, documents))
+    if piped is None:
+        completed = prepare_files(source.files, None, **options)
+    else:
+        steps = {name: options[name] for name in options.keys() & STEP_OPTIONS}
+        completed = prepare_texts(_documents(piped, documents), None, **steps)
+    completed.read_on_behalf_of(source)
     return Inspected(completed, f"the text is read {', '.join(clauses)}" if clauses else None)
 
 

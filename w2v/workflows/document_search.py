@@ -21,8 +21,8 @@ from w2v.models.lsa import LSA
 from w2v.records import Reading, is_frame
 from w2v.settings import SettingError
 from w2v.text.pipeline import as_documents
-from w2v.text.prepared import given_options
 from w2v.text.raw_documents import RawDocuments
+from w2v.text.raw_options import given_options
 from w2v.training.tag_rows import are_documents
 from w2v.vectors import KeyedVectors, Neighbours, VectorsLike
 from w2v.vectors.graph_index import GraphIndex

@@ -19,7 +19,7 @@ from w2v.files import FormatError, PathLike
 from w2v.models import Classifier, load
 from w2v.settings import SettingError
 from w2v.text.guessing import SAMPLE_CHARACTERS, unspaced_language
-from w2v.text.prepared import prepare
+from w2v.text.raw_options import prepare
 from w2v.vectors import KeyedVectors, VectorsLike, as_vectors, search, vectors_in
 from w2v.vectors.keyed import require_trained_words
 from w2v.workflows.keywords import ModelKeywords
