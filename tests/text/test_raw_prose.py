@@ -7,6 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import w2v
@@ -177,3 +178,65 @@ def test_training_finds_the_language_beside_any_option(run):
     Path("de.txt").write_text(GERMAN)
     assert "read as German. To choose otherwise" in run("train", "de.txt", "-o", "de.w2v", "--stop-words")
     assert w2v.train("de.txt", prepare=True, epochs=1).wv.preparation.language == "de"
+
+
+FRENCH_LINES = lines_of(FRENCH.split(), ending=".\n").splitlines()
+
+
+def write_table(name, texts):
+    Path(name).write_text("id,text\n" + "".join(f"{n},{text}\n" for n, text in enumerate(texts)), encoding="utf-8")
+
+
+@pytest.mark.parametrize("model", ["auto", "cbow", "glove", "doc2vec"])
+@pytest.mark.parametrize("corpus", [["fr.csv"], ["fr.txt", "--prepare"]], ids=["table", "text"])
+def test_every_model_gets_the_language_that_it_would_be_given(model, corpus, run):
+    write_table("fr.csv", FRENCH_LINES)
+    Path("fr.txt").write_text("\n".join(FRENCH_LINES))
+    command = ["train", *corpus, "--model", model, "--dim", 4, "--epochs", 1, "--threads", 1, "--stop-words"]
+    printed = run(*command, "-o", "found.w2v")
+    assert "read as French. To choose otherwise, give --language or" in printed
+    assert "read as" not in run(*command, "-o", "given.w2v", "--language", "fr")
+    assert Path("found.w2v").read_bytes() == Path("given.w2v").read_bytes()
+    assert set(w2v.load("found.w2v").wv.index_to_key) >= {"amour", "maison"}
+
+
+def test_a_table_without_spaces_is_segmented(run, capsys):
+    write_table("ja.csv", JAPANESE.splitlines())
+    assert "東京" in w2v.train("ja.csv", epochs=1, sample=0).wv.key_to_index
+    assert "read as Japanese. To choose otherwise" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["frame", "list", "generator", "piped table", "piped text"])
+def test_no_text_is_lost_to_the_search_for_its_language(kind, monkeypatch):
+    monkeypatch.setattr(raw_prose, "SAMPLE_BYTES", 1000)
+    monkeypatch.setattr("w2v.text.raw_documents.BATCH_CHARACTERS", 500)
+    piped = "\n".join(["text", *FRENCH_LINES] if kind == "piped table" else FRENCH_LINES)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    corpus, options = {
+        "frame": (pd.DataFrame({"text": FRENCH_LINES}), {}),
+        "list": (FRENCH_LINES, {"prepare": True}),
+        "generator": (iter(FRENCH_LINES), {"prepare": True}),
+        "piped table": ("-", {"input_format": "csv"}),
+        "piped text": ("-", {"prepare": True}),
+    }[kind]
+    model = w2v.train(corpus, "cbow", vector_size=4, epochs=1, verbose=False, **options)
+    assert model.wv.get_vecattr("amour", "count") == piped.count("l'amour")
+
+
+def test_a_saved_model_and_a_checkpoint_keep_their_language(run):
+    write_table("fr.csv", FRENCH_LINES)
+    for model in "auto", "cbow":
+        command = ["train", "fr.csv", "--model", model, "--epochs", 1, "--threads", 1, "--checkpoint", f"{model}.w2v"]
+        run(*command, "-o", "english.w2v", "--language", "en")
+        run(*command, "-o", "resumed.w2v", "--resume")
+        assert w2v.load("resumed.w2v").wv.preparation.language == "en"
+    run("train", "fr.csv", "--init", "english.w2v", "--epochs", 1, "-o", "later.w2v")
+    assert "amour" not in w2v.load("later.w2v").wv.key_to_index
+
+
+def test_a_run_resumes_in_the_language_that_it_found(run):
+    write_table("fr.csv", FRENCH_LINES)
+    command = ["train", "fr.csv", "--validation", "fr.csv", "--checkpoint", "state.w2v", "--resume", "--epochs", 1]
+    run(*command, "-o", "first.w2v")
+    assert "nothing left to train" in run(*command, "-o", "second.w2v")
+    assert w2v.load("second.w2v").wv.preparation.language == "fr"

@@ -50,7 +50,10 @@ def _text_flags(
 
 
 _PREPARATION_FLAGS = options.combined(
-    click.option("--language", help="The text's language, such as de, fr, zh, ja or th.  [default: en]"),
+    click.option(
+        "--language",
+        help="The text's language, such as de, fr or zh.  [default: en, unless training recognises another]",
+    ),
     click.option(
         "--tokenizer",
         "--tokeniser",

@@ -101,6 +101,11 @@ def spaced_language(sample: str) -> Language | None:
     return max(occurrences, key=occurrences.__getitem__, default=None)
 
 
+def language_of(sample: str) -> Language | None:
+    """Return the language of raw text, if it is one of those that can be recognised."""
+    return unspaced_language(sample) or spaced_language(sample)
+
+
 def twins_of_prose(sample: str) -> tuple[str, str] | None:
     """Return a word that occurs both bare and with a mark attached, if the text plainly is prose that nobody split.
 

@@ -193,6 +193,22 @@ class PreparedText(Source):
         source.is_implied = self.is_implied
         return source
 
+    def in_language(self, language: str) -> "PreparedText":
+        """Return a source that reads on behalf of this one, as if its options had named a language.
+
+        Parameters
+        ----------
+        language : str
+            The language's code.
+        """
+        options = {**(self.options or {}), "language": language}
+        stop_words = cast(bool | Iterable[str], options.get("stop_words", ()))  # True now stands for another list
+        source = self._under(replace(self._preparation, language=language, stop_words=stop_words))
+        source._preparation.check_usable()
+        source.options = options
+        source.chosen = self.chosen | {"language"}
+        return source
+
     def read_on_behalf_of(self, other: "PreparedText") -> None:
         """Have another source's `report` and `names` say what this one finds.
 

@@ -119,9 +119,27 @@ class RawDocuments:
             is_list = batch.first_is_list()
             if is_list is not None:
                 break
-        if not all(map(os.path.isfile, self.files)):
-            self._started = chain(seen, batches)  # a pipe cannot be read again
+        self._put_back(seen, batches)
         return bool(is_list)
+
+    def start(self, n_characters: int) -> str:
+        """Return the text of the first documents, up to this length. They are still to come from `batches`."""
+        batches = self.batches()
+        seen = []
+        text = ""
+        for batch in batches:
+            seen.append(batch)
+            text += "\n".join(batch.texts) + "\n"
+            if len(text) >= n_characters:
+                break
+        self._put_back(seen, batches)
+        return text[:n_characters]
+
+    def _put_back(self, seen: list[DocumentBatch], rest: Iterator[DocumentBatch]) -> None:
+        """Keep what was read for the next pass, if it may have come from a pipe or a generator."""
+        texts_stay = isinstance(self.texts, Sequence) or is_frame(self.texts) or is_column(self.texts)
+        if not (texts_stay and all(map(os.path.isfile, self.files))):
+            self._started = chain(seen, rest)
 
     def batches(self) -> Iterator[DocumentBatch]:
         """Yield all the documents, in order."""

@@ -1,4 +1,4 @@
-"""Preparing text files that nobody asked to prepare, because they plainly hold raw prose."""
+"""Preparing text files that plainly hold raw prose, and finding the language of any text that is to be prepared."""
 
 import copy
 import os
@@ -11,7 +11,7 @@ from w2v.corpus.text_files import TextFiles
 from w2v.files import is_local_file, is_remote
 from w2v.records import Batch, RecordError, Remedy, format_of, read_records, split_lines, whole_lines
 from w2v.records.plain import text_batches
-from w2v.text.guessing import SAMPLE_CHARACTERS, spaced_language, twins_of_prose, unspaced_language
+from w2v.text.guessing import SAMPLE_CHARACTERS, language_of, spaced_language, twins_of_prose, unspaced_language
 from w2v.text.prepared import STEP_OPTIONS, PreparedText
 from w2v.text.raw_options import prepare_files, prepare_texts
 from w2v.text.word_rules import CURRENT_RULES
@@ -39,11 +39,13 @@ class Inspected(NamedTuple):
     """Why and how it is now prepared, as a clause. None if its tokens stay as they are."""
 
 
-def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_lines: bool = False) -> Inspected:
+def prepare_if_prose(
+    source: AnyCorpus, *, keep_documents: bool = False, keep_lines: bool = False, keep_language: bool = False
+) -> Inspected:
     """Look at the start of text files, and prepare them if they plainly are raw prose.
 
-    Text files that are to be prepared anyway get their language and their paragraphs in the same way, unless an
-    option names those.
+    Text that is to be prepared anyway gets its language in the same way, and text files their paragraphs too, unless
+    an option names those.
 
     Parameters
     ----------
@@ -53,6 +55,8 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
         Whether each line stays whole, as models of documents need.
     keep_lines : bool, default False
         Whether each line is a document even if lines are wrapped, as weights need.
+    keep_language : bool, default False
+        Whether text that is to be prepared anyway keeps the language that it has.
 
     Raises
     ------
@@ -61,7 +65,7 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
     """
     keep_lines = keep_lines or keep_documents
     if isinstance(source, PreparedText):
-        return _completed(source, keep_lines)
+        return _completed(source, keep_lines, keep_language)
     if type(source) is not TextFiles or source.input_format is not None or source.ranks > 1:
         return Inspected(source, None)
     source, sample = _sampled(source)
@@ -86,16 +90,47 @@ def prepare_if_prose(source: AnyCorpus, *, keep_documents: bool = False, keep_li
     return Inspected(_prepared(source, options), how_prepared)
 
 
-def _completed(source: PreparedText, keep_lines: bool) -> Inspected:
+def find_language(source: AnyCorpus) -> Inspected:
+    """Give text that is to be prepared the language that its start shows, unless an option names one.
+
+    Any other corpus stays as it is, and is not read.
+
+    Raises
+    ------
+    ImportError, ValueError
+        If the language lacks a step that is asked for, or its segmenter is not installed or does not exist.
+    """
+    if not isinstance(source, PreparedText) or not _can_be_completed(source) or "language" in source.chosen:
+        return Inspected(source, None)
+    if _is_text_files(source) and _can_be_read_again(source.files):
+        _, sample = _sampled(TextFiles(source.files, source.reading.encoding, "text"))
+    else:
+        sample = source.documents.start(SAMPLE_BYTES)
+    language = language_of(sample)
+    if language is None or language.code == source.preparation.language:
+        return Inspected(source, None)
+    return Inspected(source.in_language(language.code), f"the text is read as {language.name}")
+
+
+def _can_be_completed(source: PreparedText) -> bool:
+    """Return whether the source was made from options, and splits words by rules that depend on the language."""
+    if source.options is None or source.ranks > 1:
+        return False
+    return source.preparation.splits_words and source.preparation.rules == CURRENT_RULES
+
+
+def _is_text_files(source: PreparedText) -> bool:
+    return bool(source.files) and all(format_of(file, source.reading) == "text" for file in source.files)
+
+
+def _completed(source: PreparedText, keep_lines: bool, keep_language: bool) -> Inspected:
     """Return the source with the language and the documents that its text shows, where its options name none."""
-    given = source.options
-    if given is None or not source.files or source.ranks > 1:
+    if not _is_text_files(source):
+        return Inspected(source, None) if keep_language else find_language(source)
+    if not _can_be_completed(source):
         return Inspected(source, None)
-    if any(format_of(file, source.reading) != "text" for file in source.files):
-        return Inspected(source, None)
+    given = source.options or {}
     preparation = source.preparation
-    if not preparation.splits_words or preparation.rules != CURRENT_RULES:
-        return Inspected(source, None)
 
     piped = None
     if _can_be_read_again(source.files):
@@ -105,7 +140,7 @@ def _completed(source: PreparedText, keep_lines: bool) -> Inspected:
 
     options = dict(given)
     clauses = []
-    language = unspaced_language(sample) or spaced_language(sample)
+    language = None if keep_language else language_of(sample)
     if "language" not in given and language is not None and language.code != preparation.language:
         options["language"] = language.code
         clauses.append(f"as {language.name}")

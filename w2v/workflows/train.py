@@ -19,6 +19,7 @@ from w2v.text.advice import without_advice
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.text.preparation import preparation_of
 from w2v.text.prepared import PreparedText
+from w2v.text.raw_prose import PARAGRAPHS_JOINED
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.epoch import DivergenceError
 from w2v.workflows import defaults, graph_input
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
 LEAST_RATE = 1e-4
 """If even this learning rate diverges, the rate is not the cause."""
 TO_LEAVE_AS_IT_IS = "To train on it as it is, give --no-prepare or prepare=False."
-TO_CHOOSE_OTHERWISE = "To choose otherwise, give --language and --documents, or language= and documents=."
+TO_CHOOSE_THE_LANGUAGE = "To choose otherwise, give --language or language=."
+TO_CHOOSE_THE_DOCUMENTS_TOO = "To choose otherwise, give --language and --documents, or language= and documents=."
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +49,7 @@ class Outcome(NamedTuple):
     text: AnyCorpus
     """The corpus as it was opened, whose `report` says what its preparation did."""
     how_prepared: str | None
-    """Why and how "auto" prepared the text, if it did."""
+    """What was decided about the text's preparation from a sample, if anything."""
     recipe: defaults.Recipe | None
     """What "auto" chose."""
 
@@ -96,7 +98,8 @@ def train(
         The arguments of the model's class, such as `vector_size`, `window`, `min_count` and `epochs`; `workers` is all
         cores by default. `subwords=True` adds character n-grams, for a named model with fastText's defaults.
         `prepare=True` says that the text is raw, and so does any option of `w2v.text.prepare`, such as `text_column`,
-        `stem` or `item_separator`. `prepare=False` keeps "auto" from preparing text files.
+        `stem` or `item_separator`. Without `language`, that is recognised from the text. `prepare=False` keeps "auto"
+        from preparing text files.
 
     Returns
     -------
@@ -157,9 +160,10 @@ def run_training(
     )
     if walks is not None:
         text = corpus  # so that the graph is let go before the model is saved
-    was_asked = isinstance(corpus, PreparedText) or bool(text_options.keys() - {"encoding"})
+    is_table = isinstance(text, PreparedText) and text.is_implied
+    was_asked = is_table or isinstance(corpus, PreparedText) or bool(text_options.keys() - {"encoding"})
     if how_prepared is not None:
-        say(verbose, f"Preparing the corpus: {how_prepared}. {TO_CHOOSE_OTHERWISE if was_asked else TO_LEAVE_AS_IT_IS}")
+        say(verbose, f"Preparing the corpus: {how_prepared}. {_how_to_choose(how_prepared, was_asked)}")
 
     asked_text = text if was_asked or how_prepared is None else None
     advice = without_advice() if text_options.get("prepare") is False else nullcontext()
@@ -177,6 +181,13 @@ def run_training(
         assert isinstance(untrained, Word2Vec)
         model, recipe = _train_automatically(corpus, source, untrained, given, check, check_keys, verbose)
         return Outcome(model, text, how_prepared, recipe)
+
+
+def _how_to_choose(how_prepared: str, was_asked: bool) -> str:
+    """Return the sentence that says how to overrule what was decided about the preparation."""
+    if not was_asked:
+        return TO_LEAVE_AS_IT_IS
+    return TO_CHOOSE_THE_DOCUMENTS_TOO if PARAGRAPHS_JOINED in how_prepared else TO_CHOOSE_THE_LANGUAGE
 
 
 def _train_automatically(

@@ -9,7 +9,7 @@ from w2v.corpus.aliases import AnyCorpus, CorpusFiles
 from w2v.corpus.sessions import Sessions
 from w2v.corpus.text_files import TextFiles
 from w2v.corpus.weighted import Weighted
-from w2v.files import names_files
+from w2v.files import PathLike, names_files
 from w2v.models.base import Model
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import SettingError
@@ -17,8 +17,10 @@ from w2v.text.baskets import refusing_baskets
 from w2v.text.opening import as_source, open_held_out
 from w2v.text.pipeline import with_preparation
 from w2v.text.preparation import Preparation, preparation_of
-from w2v.text.raw_prose import prepare_if_prose
+from w2v.text.prepared import PreparedText
+from w2v.text.raw_prose import find_language, prepare_if_prose
 from w2v.threads import thread_count
+from w2v.training.checkpoints import read_checkpoint
 from w2v.workflows.catalogue import kind_named
 from w2v.workflows.document_input import has_a_document_in_each_file, refuse_unused_ids
 from w2v.workflows.keywords import TextKeywords
@@ -72,6 +74,17 @@ def split_text_options(keywords: GivenSettings) -> tuple[dict[str, object], Text
     return settings, cast(TextKeywords, text_options)
 
 
+def _resumes_in_its_language(source: AnyCorpus, settings: GivenSettings) -> bool:
+    """Whether the run goes on from a checkpoint that has the source's language, whatever the text looks like."""
+    checkpoint = cast(PathLike | None, settings.get("checkpoint"))
+    if not (checkpoint and settings.get("resume") and isinstance(source, PreparedText)):
+        return False
+    saved = read_checkpoint(checkpoint)
+    if not isinstance(saved, Model) or saved.wv.preparation is None:
+        return False
+    return saved.wv.preparation.language == source.preparation.language
+
+
 def open_input(
     corpus: AnyCorpus,
     name: str,
@@ -85,8 +98,8 @@ def open_input(
 ) -> TrainingInput:
     """Open a corpus for the model of this name, of which `untrained` was made from the `settings`.
 
-    If `is_automatic`, the start of text files is read now, and raw prose is prepared unless `prepare` is False. Only
-    phrases make it read all of the text now.
+    The start of text that is to be prepared is read now, to find its language. If `is_automatic`, so is that of other
+    text files, and raw prose is prepared unless `prepare` is False. Only phrases make it read all of the text now.
     """
     kind = kind_named(name)
     phrase_search = phrase_options(phrases)
@@ -110,8 +123,12 @@ def open_input(
     start = initial_vectors(settings)
     is_left_as_it_is = text_options.get("prepare") is False
     how_prepared = None
-    if is_automatic and start is None and not is_left_as_it_is:  # the words of `init` are as they are
-        source, how_prepared = prepare_if_prose(source, keep_lines=weights is not None)
+    if start is None and not is_left_as_it_is:  # the words of `init` are as they are
+        keep_language = _resumes_in_its_language(source, settings)
+        if is_automatic:
+            source, how_prepared = prepare_if_prose(source, keep_lines=weights is not None, keep_language=keep_language)
+        elif not keep_language:
+            source, how_prepared = find_language(source)
     text = source
 
     settings = dict(settings)
