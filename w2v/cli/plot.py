@@ -27,18 +27,32 @@ def _read_groups(wv: "KeyedVectors", path: str, reading: "Reading") -> dict["Key
 @options.model_argument
 @click.argument("words", nargs=-1)
 @options.output_option
-@click.option("--top", type=click.IntRange(min=2), help="Add the most frequent words.  [default: 2000; figures 150]")
+@click.option(
+    "--top",
+    type=click.IntRange(min=0),
+    help="Add this many of the most frequent words.  [default: 2000; figures 150, without function words]",
+)
 @click.option("--arrow", "arrows", nargs=2, multiple=True, metavar="FROM TO", help="Draw an arrow between two words.")
-@click.option("--groups", metavar="FILE", help="Colour the words by these lines of a word and its group, or table.")
+@click.option(
+    "--groups", metavar="FILE", help="Show groups in colour. FILE is a table, or lines of a word and its group."
+)
 @click.option(
     "--method",
     type=click.Choice(["tsne", "pca"]),
     help="How to reach two dimensions.  [default: tsne; pca for arrows or few words]",
 )
+@click.option(
+    "--off-map/--no-off-map",
+    default=None,
+    help="Whether a page also holds neighbours that are off its map.  [default: yes, unless you name every word]",
+)
+@click.option("--caption/--no-caption", default=True, help="Whether a picture says what it shows.  [default: yes]")
+@click.option("--noun", metavar="PLURAL", help="What to call the points.  [default: words, items or documents]")
 @own_documents_option
 @click.option("--loss", is_flag=True, help="Draw the loss of each epoch instead. Any WORDS are more models.")
 @click.option("--title", default="", help="The heading of the picture.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, help="The seed of t-SNE's random numbers.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 @options.reading_options(labels=True)
 def plot(
     source: str,
@@ -48,13 +62,17 @@ def plot(
     arrows: tuple[tuple[str, str], ...],
     groups: str | None,
     method: str | None,
+    off_map: bool | None,
+    caption: bool,
+    noun: str | None,
     of_documents: bool,
     loss: bool,
     title: str,
     seed: int,
+    quiet: bool,
     reading: "Reading",
 ) -> None:
-    """Map WORDS, or the most frequent. OUT is an offline .html page, or a .png, .svg or .pdf figure."""
+    """Map WORDS, or frequent words. OUT is an offline .html page, or a .png, .svg or .pdf figure."""
     from w2v import plots
     from w2v.models import load
     from w2v.vectors.spelling import typed_key
@@ -69,6 +87,8 @@ def plot(
 
     target = check_output(output, [source, groups])
     wv = open_words_or_documents(source, of_documents)
+    if of_documents and not noun:
+        noun = "documents"
     plots.plot(
         wv,
         target,
@@ -79,4 +99,8 @@ def plot(
         method=method,
         title=title,
         seed=seed,
+        off_map=off_map,
+        caption=caption,
+        noun=noun,
+        verbose=not quiet,
     )

@@ -1,54 +1,30 @@
-"""Choosing the words of a map and laying them out."""
+"""Maps of words: from what the user asks for to a figure or a page."""
 
+import logging
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import IO, TYPE_CHECKING
 
-import numpy as np
-
-from w2v.extras import require
 from w2v.files import PathLike, suffix_of, writing
 from w2v.formats.facts import visible
-from w2v.plots.drawing import NO_GROUP, Drawing, PageNeighbour, as_figure, as_page
-from w2v.plots.figures import check_format, save_figure
-from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors, search
+from w2v.plots.choosing import choose, keys_are_words
+from w2v.plots.drawing import NO_GROUP, Drawing
+from w2v.plots.figures import check_format
+from w2v.plots.layout import FEWEST_FOR_TSNE, lay_out
+from w2v.plots.map_figure import as_figure
+from w2v.plots.neighbours import among_themselves, in_whole_model
+from w2v.plots.page import as_page, contents_of
+from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
 from w2v.vectors.spelling import not_known
+from w2v.workflows.reporting import say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+logger = logging.getLogger(__name__)
+
 PAGE_SUFFIXES = (".html", ".htm")
-PAGE_WORDS = 2000
-FIGURE_WORDS = 150
-MOST_WORDS = 50_000
-NEIGHBOURS = 10
-FEWEST_FOR_TSNE = 60
-TSNE_PERPLEXITY = 30
-TSNE_ITERATIONS = 750
-TSNE_FIRST_SPREAD = 1e-4
-
-
-def layout(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
-    """Return two coordinates for each row. t-SNE keeps neighbours together; PCA keeps directions, as arrows need."""
-    if method not in ("tsne", "pca"):
-        raise ValueError(f"the method is tsne or pca, not {method!r}")
-    unit = search.unit(np.asarray(vectors, np.float32))
-    if len(unit) < 2 or not np.isfinite(unit).all():
-        raise ValueError("a map needs two vectors or more, all finite")
-    # A column of zeros gives even vectors of one dimension a second component.
-    centred = np.pad(unit - unit.mean(axis=0), ((0, 0), (0, 1)))
-    _, components = np.linalg.eigh(centred.T @ centred)  # from the least variance to the most
-    flat = centred @ components[:, ::-1][:, :2]
-    if method == "pca" or not flat.any():
-        return flat
-    tsne = require("sklearn.manifold", "plot").TSNE(
-        perplexity=min(TSNE_PERPLEXITY, len(unit) / 4),
-        init=flat * TSNE_FIRST_SPREAD / flat.std(),
-        max_iter=TSNE_ITERATIONS,
-        random_state=seed,
-        n_jobs=-1,
-    )
-    return tsne.fit_transform(centred)
+FEWEST_FOR_LONG_WAIT = 10_000
 
 
 def _as_key(wv: KeyedVectors, word: Key) -> Key:
@@ -61,11 +37,25 @@ def _as_key(wv: KeyedVectors, word: Key) -> Key:
     return word
 
 
-def _page_neighbours(wv: KeyedVectors, places: dict[Key, int]) -> list[list[PageNeighbour]]:
-    neighbours = []
-    for found in wv.most_similar_batch(list(places), NEIGHBOURS):
-        neighbours.append([(visible(key), round(cosine, 3), places.get(key, -1)) for key, cosine in found])
-    return neighbours
+def _number_groups(keys: list[Key], group_of: dict[Key, Hashable]) -> tuple[list[int], list[str]]:
+    """Return the number of each key's group, and the names of the groups that have a key on the map."""
+    present = {group_of[key] for key in keys if key in group_of}
+    groups = [group for group in dict.fromkeys(group_of.values()) if group in present]
+    number_of = {group: number for number, group in enumerate(groups)}
+    numbers = [number_of[group_of[key]] if key in group_of else NO_GROUP for key in keys]
+    return numbers, [visible(group) for group in groups]
+
+
+def _write_page(
+    target: PathLike | IO[bytes], drawing: Drawing, wv: KeyedVectors, keys: list[Key], off_map: bool, verbose: bool
+) -> None:
+    neighbours = in_whole_model(wv, keys) if off_map else among_themselves(wv, keys)
+    page = as_page(drawing, neighbours)
+    with writing(target) as stream:
+        stream.write(page.encode())
+    say(verbose, contents_of(drawing, neighbours))
+    if neighbours.off_map_keys:
+        say(verbose, "To share only those on the map, pass --no-off-map (in Python, off_map=False).")
 
 
 def plot(
@@ -79,6 +69,10 @@ def plot(
     method: str | None = None,
     title: str = "",
     seed: int = 1,
+    off_map: bool | None = None,
+    caption: bool = True,
+    noun: str | None = None,
+    verbose: bool = True,
 ) -> "Figure | None":
     """Draw a map of words in two dimensions, as a figure or as a page to explore. This needs the plot extra.
 
@@ -91,9 +85,11 @@ def plot(
     words : iterable of keys, optional
         The words to show.
     top : int, optional
-        Add this many of the most frequent words. If no word is named, that is 2,000 for a page and 150 for a figure.
+        Add this many of the most frequent words. Without `words` or `arrows`, a page has the 2,000 most frequent, and
+        a figure has up to 150 frequent ones that are not function words. With 0, only `groups` are shown.
     groups : dict, optional
-        Each word's group, which gives it a colour.
+        Each word's group, which gives it a colour and a shape. These words are shown too, unless `words` is given, or
+        there are more of them than both `top` and 150.
     arrows : iterable of pairs of keys, optional
         Draw an arrow from the first word of each pair to the second. These words are shown too.
     method : {"tsne", "pca"}, optional
@@ -102,6 +98,15 @@ def plot(
         The text above the map.
     seed : int, default 1
         The seed of t-SNE.
+    off_map : bool, optional
+        Whether a page also holds each word's ten nearest in the whole model, which anyone who has the page can read.
+        By default it does, unless you named every word on the map.
+    caption : bool, default True
+        Say under a figure, or a picture saved from the page, what it shows and how to read it.
+    noun : str, optional
+        What the caption and the page call the points, in the plural. The default is "words" or "items".
+    verbose : bool, default True
+        Say on standard error which words a page holds, and when a map will take long.
 
     Returns
     -------
@@ -125,41 +130,50 @@ def plot(
         check_format(path)
         page_target = None
         figure_path = path
+    if off_map and page_target is None:
+        raise ValueError("only an .html page can hold words that are off the map")
     if isinstance(words, str):
         raise TypeError(f"words is a list, not the string {words!r:.60}")
+    if top is not None and top < 0:
+        raise ValueError(f"top must be at least 0, not {top}")
+    if not noun:
+        noun = "words" if keys_are_words(wv) else "items"
+    noun = visible(noun)
 
-    keys = [] if words is None else [_as_key(wv, word) for word in words]
+    word_keys = [] if words is None else [_as_key(wv, word) for word in words]
     arrow_keys = [(_as_key(wv, start), _as_key(wv, end)) for start, end in arrows]
-    for arrow in arrow_keys:
-        keys += arrow
-    if not top and not keys:
-        top = FIGURE_WORDS if page_target is None else PAGE_WORDS
-    if top:
-        keys += wv.index_to_key[:top]
-    keys = list(dict.fromkeys(keys))
-    if len(keys) > MOST_WORDS:
-        raise ValueError(f"a map can have at most {MOST_WORDS:,} words, not {len(keys):,}")
-
-    group_of = {_as_key(wv, word): group for word, group in (groups or {}).items()}
-    group_names = list(dict.fromkeys(group_of.values()))
+    arrow_ends = [key for arrow in arrow_keys for key in arrow]
+    group_of = {} if groups is None else {_as_key(wv, word): group for word, group in groups.items()}
+    choice = choose(wv, word_keys, arrow_ends, list(group_of), top=top, for_page=page_target is not None, noun=noun)
+    keys = choice.keys
     places = {key: place for place, key in enumerate(keys)}
+    n_left_off = sum(key not in places for key in group_of)
+    if n_left_off:
+        logger.warning(
+            "%d of the %d grouped %s are not among those asked for, and are left off", n_left_off, len(group_of), noun
+        )
+
     if not method:
         method = "pca" if arrow_keys or len(keys) < FEWEST_FOR_TSNE else "tsne"
+    if method == "tsne" and len(keys) >= FEWEST_FOR_LONG_WAIT:
+        say(verbose, f"Placing {len(keys):,} {noun} by t-SNE, which can take minutes. The method pca takes seconds.")
+    layout = lay_out(wv[keys], method, seed, noun)
+    group_numbers, group_names = _number_groups(keys, group_of)
     drawing = Drawing(
         title=visible(title),
+        description=f"{choice.description}. {layout.explanation}",
+        has_caption=caption,
+        noun=noun,
         labels=[visible(key) for key in keys],
-        points=layout(wv[keys], method, seed),
-        groups=[group_names.index(group_of[key]) if key in group_of else NO_GROUP for key in keys],
-        group_names=[visible(name) for name in group_names],
+        n_named=choice.n_named,
+        points=layout.points,
+        groups=group_numbers,
+        group_names=group_names,
         arrows=[(places[start], places[end]) for start, end in arrow_keys],
     )
-
-    if page_target is not None:
-        page = as_page(drawing, _page_neighbours(wv, places))
-        with writing(page_target) as stream:
-            stream.write(page.encode())
-        return None
-    figure = as_figure(drawing)
-    if figure_path is not None:
-        save_figure(figure, figure_path)
-    return figure
+    if page_target is None:
+        return as_figure(drawing, figure_path)
+    if off_map is None:
+        off_map = len(keys) > choice.n_named
+    _write_page(page_target, drawing, wv, keys, off_map, verbose)
+    return None
