@@ -148,7 +148,7 @@ def test_all_text_is_inside_the_figure(zipf):
 def test_a_crowded_figure_labels_the_named_words():
     figure = w2v.plot(random_vectors(range(1200)), words=[1198, 1199], top=1100, method="pca")
     assert {"1198", "1199"} < labels_of(figure)
-    assert len(labels_of(figure)) <= 200
+    assert len(labels_of(figure)) < 500
     assert caption_of(figure).endswith(f"{len(labels_of(figure))} have room for a label.")
 
 

@@ -117,6 +117,11 @@ def fonts_for(texts: Iterable[str]) -> Fonts:
     return Fonts(families, frozenset(missing), are_truetype)
 
 
+def _is_worth_saying(record: logging.LogRecord) -> bool:
+    """Some fonts for Chinese come only in a medium weight, which is no fault."""
+    return "Failed to find font weight" not in record.getMessage()
+
+
 @contextmanager
 def using(fonts: Fonts) -> Iterator[None]:
     """Give the text that is made or saved in here these fonts, as plain text even if it has dollar signs."""
@@ -128,6 +133,11 @@ def using(fonts: Fonts) -> Iterator[None]:
         "svg.fonttype": "none",  # text stays text, which can be searched and edited
         "pdf.fonttype": 42 if fonts.are_truetype else 3,
     }
-    with require("matplotlib", "plot").rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
+    font_logger = logging.getLogger("matplotlib.font_manager")
+    font_logger.addFilter(_is_worth_saying)
+    try:
+        with require("matplotlib", "plot").rc_context(settings), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+            yield
+    finally:
+        font_logger.removeFilter(_is_worth_saying)

@@ -89,6 +89,14 @@ class LabelPlacer:
                 return Place(centre, None)
         return None
 
+    def place_over(self, point: np.ndarray, size: np.ndarray) -> Place | None:
+        """Take the place right on top of the point, if it is free."""
+        cells = self._cells(point, size / 2)
+        if cells is None or self._is_taken[cells].any():
+            return None
+        self._is_taken[cells] = True
+        return Place(point, None)
+
     def _free_places_at(self, point: np.ndarray, size: np.ndarray, gap: float) -> list[_FarPlace]:
         places = []
         for direction in FAR_DIRECTIONS:

@@ -35,7 +35,9 @@ MARGIN = 8
 
 MOST_LABELLED_IN_FULL = 1000
 """A map of more points is crowded: it has small marks, and a few labels on top of them."""
-LABELS_WHEN_CROWDED = 200
+LABELS_TRIED_WHEN_CROWDED = 2000
+LABELS_EXPECTED_WHEN_CROWDED = 200
+CROWDED_LABEL_SPACING = 10
 LONGEST_LABEL = 60
 
 TITLE_SIZE = 12
@@ -46,6 +48,7 @@ LEGEND_ENTRY_PADDING = 4 * LABEL_SIZE
 MARK_RADIUS = 2.0
 GROUP_MARK_RADIUS = 2.6
 CROWDED_MARK_SCALE = 0.55
+CROWDED_MARK_OPACITY = 0.4
 NUMERAL_RADIUS = 5
 CAPTION_COLOUR = "#555555"
 LEADER_COLOUR = "#a0a0a0"
@@ -69,7 +72,7 @@ def _labels_to_place(drawing: Drawing) -> list[str]:
     n_grouped = len(drawing.groups) - drawing.groups.count(NO_GROUP)
     if n_grouped > MOST_LABELLED_IN_FULL:  # more labels would hide the colours, which are what such a map is about
         return drawing.labels[: _count_owed_labels(drawing)]
-    return drawing.labels[: max(_count_owed_labels(drawing), LABELS_WHEN_CROWDED)]
+    return drawing.labels[: max(_count_owed_labels(drawing), LABELS_TRIED_WHEN_CROWDED)]
 
 
 def _shortened(label: str) -> str:
@@ -112,6 +115,9 @@ def _draw_marks(axes: "Axes", drawing: Drawing) -> list["Artist"]:
     line_class = require("matplotlib.lines", "plot").Line2D
     styles = drawing.styles()
     groups = np.array(drawing.groups)
+    is_in_crowd = np.zeros(len(groups), bool)
+    if _is_crowded(drawing):
+        is_in_crowd[_count_owed_labels(drawing) :] = True
     samples = []
     for group in range(NO_GROUP, len(drawing.group_names)):
         style = styles[group]
@@ -121,30 +127,35 @@ def _draw_marks(axes: "Axes", drawing: Drawing) -> list["Artist"]:
         look = {"marker": marker_of(style), "color": style.colour, "linestyle": "none", "markeredgewidth": 0}
         if group != NO_GROUP:
             samples.append(line_class([], [], markersize=diameter, **look))
-        if _is_crowded(drawing):
-            diameter *= CROWDED_MARK_SCALE
-        axes.add_line(line_class(*drawing.points[groups == group].T, markersize=diameter, **look))
+        opacity = CROWDED_MARK_OPACITY if group == NO_GROUP else 1
+        small_points = drawing.points[(groups == group) & is_in_crowd]
+        axes.add_line(line_class(*small_points.T, markersize=CROWDED_MARK_SCALE * diameter, alpha=opacity, **look))
+        axes.add_line(line_class(*drawing.points[(groups == group) & ~is_in_crowd].T, markersize=diameter, **look))
     return samples
 
 
 def _find_places(drawing: Drawing, size: np.ndarray, label_sizes: np.ndarray) -> dict[int, Place]:
     """Return the places of the labels that find one, by the numbers of their points."""
+    points = drawing.points
+    owed = range(_count_owed_labels(drawing))
+    others = range(len(owed), len(label_sizes))
     placer = LabelPlacer(*size)
-    is_crowded = _is_crowded(drawing)
-    placer.keep_clear(drawing.points[: len(label_sizes)] if is_crowded else drawing.points)
+    placer.keep_clear(points[: len(owed)] if _is_crowded(drawing) else points)
     for start, end in drawing.arrows:
-        placer.avoid_line(drawing.points[start], drawing.points[end])
+        placer.avoid_line(points[start], points[end])
 
-    n_named = _count_owed_labels(drawing)
-    places = {}
-    for numbers, are_named in ((range(n_named), True), (range(n_named, len(label_sizes)), False)):
-        beside = {number: placer.place_beside(drawing.points[number], label_sizes[number]) for number in numbers}
-        for number, place in beside.items():
-            if place is None and (are_named or not is_crowded):
-                place = placer.place_apart(drawing.points[number], label_sizes[number])
-            if place is not None:
-                places[number] = place
-    return places
+    def place_near(numbers: range) -> dict[int, Place | None]:
+        """All get their chance of a place beside their points before any takes one farther off."""
+        beside = {number: placer.place_beside(points[number], label_sizes[number]) for number in numbers}
+        return {number: beside[number] or placer.place_apart(points[number], label_sizes[number]) for number in numbers}
+
+    places = place_near(owed)
+    if _is_crowded(drawing):
+        for number in others:
+            places[number] = placer.place_over(points[number], label_sizes[number] + CROWDED_LABEL_SPACING)
+    else:
+        places |= place_near(others)
+    return {number: place for number, place in places.items() if place is not None}
 
 
 def _draw_labels(axes: "Axes", drawing: Drawing, places: dict[int, Place]) -> None:
@@ -207,7 +218,10 @@ def _arrange(figure: "Figure", axes: "Axes", drawing: Drawing, size: np.ndarray,
 def _draw(drawing: Drawing) -> "Figure":
     figure = new_figure((1, 1), "none")
     label_sizes = _text_sizes(figure, _labels_to_place(drawing))
-    size, points = _fit(drawing.points, label_sizes)
+    n_expected = len(label_sizes)
+    if _is_crowded(drawing):
+        n_expected = max(_count_owed_labels(drawing), LABELS_EXPECTED_WHEN_CROWDED)
+    size, points = _fit(drawing.points, label_sizes[:n_expected])
     drawing = replace(drawing, points=points)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(0, size[1]))
     axes.set_axis_off()

@@ -70,7 +70,7 @@ class Style(NamedTuple):
 
 
 UNGROUPED = Style("#444444", "#222222", CIRCLE)
-BESIDE_GROUPS = Style("#a0a0a0", "#6e6e6e", CIRCLE)
+BESIDE_GROUPS = Style("#949494", "#6e6e6e", CIRCLE)
 """For points without a group that are only the background of a map with groups."""
 
 

@@ -7,9 +7,9 @@ const LABEL_PADDING = 4;
 const PLAIN_LABEL_SPACING = 16;
 const AREA_PER_LABEL = 2000; // with this many square pixels for each, all the words in view can have labels
 const LONGEST_LEADER = 0.16; // of the view's shorter side, for a label that is not stressed
-const MOST_LABELS_TRIED = 1500;
+const CANDIDATE_CELL = 16; // of the words in a square of this side, only the first may get a label on a crowded map
 const RADIUS = {least: 0.7, most: 2.6, shareOfSpacing: 0.11};
-const OPACITY = {faded: 0.4, ungrouped: 0.55, labelBacking: 0.75};
+const OPACITY = {faded: 0.25, ungrouped: 0.38, labelBacking: 0.75};
 const STRESSED_RADIUS = 4.5;
 const GROUP_RADIUS_FACTOR = 1.4;
 const RING_WIDTH = 1.5;
@@ -30,6 +30,16 @@ const COLOURS = {
 function shortened(label) {
   const characters = [...label];
   return characters.length > LONGEST_LABEL ? `${characters.slice(0, LONGEST_LABEL - 1).join("")}…` : label;
+}
+
+function firstInEachCell(spots, width) {
+  const columnCount = Math.floor(width / CANDIDATE_CELL) + 1;
+  const firstByCell = new Map();
+  for (const spot of spots) {
+    const cell = Math.floor(spot.y / CANDIDATE_CELL) * columnCount + Math.floor(spot.x / CANDIDATE_CELL);
+    if (!firstByCell.has(cell)) firstByCell.set(cell, spot);
+  }
+  return firstByCell.values();
 }
 
 class Scene {
@@ -88,10 +98,13 @@ class Scene {
     const modestGaps = anyGap.filter(gap => gap <= LONGEST_LEADER * Math.min(this.view.width, this.view.height));
     for (const spot of this.stressedSpots) tryLabel(spot, STRESSED_FONT, 0, anyGap, SIDES);
     for (const spot of insistent) tryLabel(spot, LABEL_FONT, 0, modestGaps, SIDES);
+    if (hasRoomForAll) {
+      for (const spot of others) tryLabel(spot, LABEL_FONT, 0, [NEAR_GAP, FAR_GAPS[0]], SIDES);
+      return labels;
+    }
     // On a crowded map the other labels keep their distance, so that the marks stay visible.
-    for (const spot of others.slice(0, MOST_LABELS_TRIED)) {
-      if (hasRoomForAll) tryLabel(spot, LABEL_FONT, 0, [NEAR_GAP, FAR_GAPS[0]], SIDES);
-      else if (!placer.covers(spot)) tryLabel(spot, LABEL_FONT, PLAIN_LABEL_SPACING, [NEAR_GAP / 2], [SIDES[0]]);
+    for (const spot of firstInEachCell(others, this.view.width)) {
+      if (!placer.covers(spot)) tryLabel(spot, LABEL_FONT, PLAIN_LABEL_SPACING, [NEAR_GAP / 2], [SIDES[0]]);
     }
     return labels;
   }
