@@ -128,6 +128,12 @@ def test_groups_of_the_whole_vocabulary_only_colour_what_was_asked_for(zipf, cho
     assert "597 of the 600 grouped words" in caplog.text
 
 
+def test_a_group_keeps_its_look_when_others_are_left_off(zipf):
+    figure = w2v.plot(zipf, words=["aac", "aad"], groups={"aaa": "x", "aab": "y", "aac": "z"})
+    assert legend_of(figure) == ["z"]
+    assert figure.legends[0].get_lines()[0].get_color() == style_of(2).colour
+
+
 def test_no_two_groups_look_the_same(zipf):
     looks = [(style.colour, style.numeral or str(style.corners)) for style in map(style_of, range(500))]
     assert len(set(looks)) == 500
@@ -146,8 +152,8 @@ def test_all_text_is_inside_the_figure(zipf):
 
 
 def test_a_crowded_figure_labels_the_named_words():
-    figure = w2v.plot(random_vectors(range(1200)), words=[1198, 1199], top=1100, method="pca")
-    assert {"1198", "1199"} < labels_of(figure)
+    figure = w2v.plot(random_vectors(range(1200)), words=[1199], top=1100, groups={7: "a", 1198: "a"}, method="pca")
+    assert {"7", "1198", "1199"} < labels_of(figure)
     assert len(labels_of(figure)) < 500
     assert caption_of(figure).endswith(f"{len(labels_of(figure))} have room for a label.")
 

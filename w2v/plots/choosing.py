@@ -133,11 +133,9 @@ def _frequent_keys(wv: KeyedVectors, count: int, for_default_figure: bool) -> tu
 
 def _adds_grouped_keys(n_grouped: int, has_words: bool, top: int | None) -> bool:
     """A list of groups may cover the whole vocabulary. It must not swamp the words or the number that were given."""
-    if has_words:
-        return False
     if top:
         return n_grouped <= max(top, FIGURE_KEYS)
-    return n_grouped <= MOST_KEYS
+    return not has_words and n_grouped <= MOST_KEYS
 
 
 def choose(

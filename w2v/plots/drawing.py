@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.plots.styles import BESIDE_GROUPS, UNGROUPED, Style, style_of
+from w2v.plots.styles import BESIDE_GROUPS, UNGROUPED, Style
 
 NO_GROUP = -1
 
@@ -21,13 +21,14 @@ class Drawing:
     noun: str
     """What the points are, in the plural."""
     labels: list[str]
-    """Those that deserve a place most come first, beginning with the ends of arrows."""
+    """The ends of arrows come first, then the other named points, the grouped ones, and the rest by merit."""
     n_named: int
     """The user named this many of the first points."""
     points: np.ndarray
     groups: list[int]
     """For each point, its place in `group_names`, or NO_GROUP."""
     group_names: list[str]
+    group_styles: list[Style]
     arrows: list[tuple[int, int]]
     """The numbers of the points at which each starts and ends."""
 
@@ -35,4 +36,4 @@ class Drawing:
         """Return each group's style and, last, that of the other points, so that NO_GROUP is its index."""
         has_background = self.n_named < len(self.labels)
         ungrouped = BESIDE_GROUPS if self.group_names and has_background else UNGROUPED
-        return [*map(style_of, range(len(self.group_names))), ungrouped]
+        return [*self.group_styles, ungrouped]

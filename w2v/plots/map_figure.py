@@ -60,9 +60,11 @@ def _is_crowded(drawing: Drawing) -> bool:
 
 
 def _count_owed_labels(drawing: Drawing) -> int:
-    """Return how many of the first points must have labels: all that were named or, of too many, the arrows' ends."""
-    if drawing.n_named <= MOST_LABELLED_IN_FULL:
-        return drawing.n_named
+    """Return how many of the first points must have labels: the named and the grouped, unless those are too many."""
+    n_other_grouped = sum(group != NO_GROUP for group in drawing.groups[drawing.n_named :])
+    for count in (drawing.n_named + n_other_grouped, drawing.n_named):
+        if count <= MOST_LABELLED_IN_FULL:
+            return count
     return len({end for arrow in drawing.arrows for end in arrow})
 
 

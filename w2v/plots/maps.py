@@ -14,6 +14,7 @@ from w2v.plots.layout import FEWEST_FOR_TSNE, lay_out
 from w2v.plots.map_figure import as_figure
 from w2v.plots.neighbours import among_themselves, in_whole_model
 from w2v.plots.page import as_page, contents_of
+from w2v.plots.styles import Style, style_of
 from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
 from w2v.vectors.spelling import not_known
 from w2v.workflows.reporting import say
@@ -37,13 +38,11 @@ def _as_key(wv: KeyedVectors, word: Key) -> Key:
     return word
 
 
-def _number_groups(keys: list[Key], group_of: dict[Key, Hashable]) -> tuple[list[int], list[str]]:
-    """Return the number of each key's group, and the names of the groups that have a key on the map."""
+def _styles_of_groups(keys: list[Key], group_of: dict[Key, Hashable]) -> dict[Hashable, Style]:
+    """Return the style of each group that has a key on the map. All maps with the same groups give it the same."""
     present = {group_of[key] for key in keys if key in group_of}
-    groups = [group for group in dict.fromkeys(group_of.values()) if group in present]
-    number_of = {group: number for number, group in enumerate(groups)}
-    numbers = [number_of[group_of[key]] if key in group_of else NO_GROUP for key in keys]
-    return numbers, [visible(group) for group in groups]
+    all_groups = dict.fromkeys(group_of.values())
+    return {group: style_of(number) for number, group in enumerate(all_groups) if group in present}
 
 
 def _write_page(
@@ -88,8 +87,8 @@ def plot(
         Add this many of the most frequent words. Without `words` or `arrows`, a page has the 2,000 most frequent, and
         a figure has up to 150 frequent ones that are not function words. With 0, only `groups` are shown.
     groups : dict, optional
-        Each word's group, which gives it a colour and a shape. These words are shown too, unless `words` is given, or
-        there are more of them than both `top` and 150.
+        Each word's group, which gives it a colour and a shape. These words are shown too, unless you give `words`
+        without `top`, or there are more of them than both `top` and 150.
     arrows : iterable of pairs of keys, optional
         Draw an arrow from the first word of each pair to the second. These words are shown too.
     method : {"tsne", "pca"}, optional
@@ -158,7 +157,8 @@ def plot(
     if method == "tsne" and len(keys) >= FEWEST_FOR_LONG_WAIT:
         say(verbose, f"Placing {len(keys):,} {noun} by t-SNE, which can take minutes. The method pca takes seconds.")
     layout = lay_out(wv[keys], method, seed, noun)
-    group_numbers, group_names = _number_groups(keys, group_of)
+    styles = _styles_of_groups(keys, group_of)
+    group_numbers = {group: number for number, group in enumerate(styles)}
     drawing = Drawing(
         title=visible(title),
         description=f"{choice.description}. {layout.explanation}",
@@ -167,8 +167,9 @@ def plot(
         labels=[visible(key) for key in keys],
         n_named=choice.n_named,
         points=layout.points,
-        groups=group_numbers,
-        group_names=group_names,
+        groups=[group_numbers[group_of[key]] if key in group_of else NO_GROUP for key in keys],
+        group_names=[visible(group) for group in styles],
+        group_styles=list(styles.values()),
         arrows=[(places[start], places[end]) for start, end in arrow_keys],
     )
     if page_target is None:

@@ -2,6 +2,8 @@
 // after the # to a server.
 
 const SETTLING_MILLISECONDS = 150; // browsers refuse to change the address at every step of a drag
+const CENTRE_DECIMALS = 6;
+const ZOOM_DECIMALS = 3;
 
 class Address {
   /** `currentPlace` returns {word, search, group, view}: three texts, any of them null, and {x, y, zoom} or null. */
@@ -23,7 +25,11 @@ class Address {
     const {view, ...texts} = this.currentPlace();
     const fields = new URLSearchParams(Object.entries(texts).filter(([, text]) => text !== null));
     const parts = [fields.toString()];
-    if (view) parts.push(`view=${Number(view.x.toFixed(6))},${Number(view.y.toFixed(6))},${Number(view.zoom.toFixed(3))}`);
+    if (view) {
+      const centre = [view.x, view.y].map(coordinate => coordinate.toFixed(CENTRE_DECIMALS));
+      const numbers = [...centre, view.zoom.toFixed(ZOOM_DECIMALS)];
+      parts.push(`view=${numbers.map(Number).join(",")}`);
+    }
     return `#${parts.filter(Boolean).join("&")}`;
   }
 

@@ -16,7 +16,7 @@ function gripOf(pointers) {
   const mean = valueOf => places.reduce((sum, place) => sum + valueOf(place), 0) / places.length;
   const x = mean(place => place.x);
   const y = mean(place => place.y);
-  return {x, y, spread: mean(place => Math.hypot(place.x - x, place.y - y))};
+  return {x, y, spread: mean(place => distance(place, {x, y}))};
 }
 
 /** Let pointers drag, pinch and scroll the view. The listener has `moved()`, `clicked(place, reach)` and `hovered`. */
@@ -42,7 +42,7 @@ function watchPointers(canvas, view, listener) {
       listener.hovered(place, REACH[kindOf(event)]);
       return;
     }
-    if (clickStart && Math.hypot(place.x - clickStart.x, place.y - clickStart.y) <= LONGEST_CLICK[kindOf(event)]) return;
+    if (clickStart && distance(place, clickStart) <= LONGEST_CLICK[kindOf(event)]) return;
     clickStart = null;
     // What was between the fingers stays between them.
     const before = gripOf(pointers);

@@ -1,6 +1,7 @@
 // The visitor's place (the chosen word, the search, the stressed group and the view), and what changes it.
 
 const MOST_MATCHES_STRESSED = 12;
+const INPUT_METHOD_KEY_CODE = 229; // how Safari marks a key that is only choosing among Chinese characters, say
 
 class Explorer {
   constructor(atlas) {
@@ -206,7 +207,7 @@ class Explorer {
     this.update();
   }
 
-  /** Enter in the search box goes to the best result. In an empty box it returns to the chosen word or the whole map. */
+  /** Enter in the search box goes to the best result. With no query it returns to the chosen word or the map. */
   submitted() {
     const best = this.results.matches[0] ?? this.results.suggestions[0];
     if (best !== undefined) {
@@ -237,13 +238,15 @@ class Explorer {
   }
 
   pressed(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return; // Alt with an arrow is Back
+    if (event.ctrlKey || event.metaKey || event.altKey) return; // Alt with an arrow is Back
+    if (event.isComposing || event.keyCode === INPUT_METHOD_KEY_CODE) return;
     const isHandled = event.target === this.box ? this.pressedInBox(event.key) : this.pressedElsewhere(event);
     if (isHandled) event.preventDefault();
   }
 
   pressedInBox(key) {
-    if (key === "Escape") this.letGo();
+    if (key === "Enter") this.submitted(); // a page inside a notebook may not submit its form
+    else if (key === "Escape") this.letGo();
     else if (key === "ArrowDown" && this.query) this.panel.focusFirstRow();
     else if (!this.query && key in PAN_KEYS) this.pressedElsewhere({key});
     else return false;

@@ -83,11 +83,14 @@ class Picture {
     pen.inFrame(this.mapTop, this.width, this.scene.view.height, () => this.scene.draw(pen));
     const middleOf = (top, line, font) => top + PICTURE_MARGIN / 2 + (line + 0.5) * LINE_SPACING * font.size;
     this.titleLines.forEach((text, line) => {
-      pen.text(text, this.width / 2, middleOf(0, line, TITLE_FONT), TITLE_FONT, COLOURS.neighbour, "middle");
+      pen.text(text, this.width / 2, middleOf(0, line, TITLE_FONT), TITLE_FONT, COLOURS.text, "middle");
     });
-    this.legendRows.forEach((groups, line) => this.drawLegendRow(pen, groups, middleOf(this.legendTop, line, CAPTION_FONT)));
+    this.legendRows.forEach((groups, line) => {
+      this.drawLegendRow(pen, groups, middleOf(this.legendTop, line, CAPTION_FONT));
+    });
     this.captionLines.forEach((text, line) => {
-      pen.text(text, PICTURE_MARGIN, middleOf(this.captionTop, line, CAPTION_FONT), CAPTION_FONT, COLOURS.arrow, "start");
+      const y = middleOf(this.captionTop, line, CAPTION_FONT);
+      pen.text(text, PICTURE_MARGIN, y, CAPTION_FONT, COLOURS.caption, "start");
     });
   }
 
@@ -96,7 +99,7 @@ class Picture {
     for (const group of groups) {
       const name = shortened(this.atlas.groupNames[group]);
       drawMarks(pen, [{x: x + LEGEND_MARK.radius, y}], this.atlas.styles[group], LEGEND_MARK.radius);
-      pen.text(name, x + LEGEND_MARK.side, y, CAPTION_FONT, COLOURS.neighbour, "start");
+      pen.text(name, x + LEGEND_MARK.side, y, CAPTION_FONT, COLOURS.text, "start");
       x += this.legendEntryWidth(group);
     }
   }
@@ -111,7 +114,8 @@ function download(blob, name) {
 function savePng(scene) {
   const picture = new Picture(scene);
   const canvas = document.createElement("canvas");
-  const density = Math.min(PNG_PIXELS_WIDE / picture.width, Math.sqrt(MOST_PNG_PIXELS / picture.width / picture.height));
+  const mostDensity = Math.sqrt(MOST_PNG_PIXELS / (picture.width * picture.height));
+  const density = Math.min(PNG_PIXELS_WIDE / picture.width, mostDensity);
   picture.draw(new CanvasPen(canvas, picture.width, picture.height, density));
   canvas.toBlob(blob => download(blob, "map.png"));
 }

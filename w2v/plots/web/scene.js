@@ -19,7 +19,8 @@ const ARROW_HEAD = 9;
 const ARROW_HEAD_ANGLE = 0.4;
 const COLOURS = {
   chosen: "#b3261e",
-  neighbour: "#111",
+  text: "#111",
+  caption: "#444",
   background: "#707070",
   link: "#e8aaa4",
   leader: "#999",
@@ -30,6 +31,10 @@ const COLOURS = {
 function shortened(label) {
   const characters = [...label];
   return characters.length > LONGEST_LABEL ? `${characters.slice(0, LONGEST_LABEL - 1).join("")}…` : label;
+}
+
+function isInBox({x, y}, box) {
+  return Math.abs(x - box.x) <= box.width / 2 && Math.abs(y - box.y) <= box.height / 2;
 }
 
 function firstInEachCell(spots, width) {
@@ -153,7 +158,7 @@ class Scene {
 
   drawArrow(pen, start, end) {
     const backwards = Math.atan2(start.y - end.y, start.x - end.x);
-    const behind = (from, length, angle) => ({x: from.x + length * Math.cos(angle), y: from.y + length * Math.sin(angle)});
+    const behind = ({x, y}, length, angle) => ({x: x + length * Math.cos(angle), y: y + length * Math.sin(angle)});
     const tip = behind(end, STRESSED_RADIUS, backwards);
     const barbs = [-ARROW_HEAD_ANGLE, ARROW_HEAD_ANGLE].map(turn => behind(tip, ARROW_HEAD, backwards + turn));
     pen.line([start, tip], COLOURS.arrow, LINE_WIDTH);
@@ -164,7 +169,7 @@ class Scene {
     if (word === this.chosen) return COLOURS.chosen;
     const isGrouped = this.atlas.groupOf(word) !== NONE;
     if (isGrouped || !this.isStressed.size) return this.atlas.styleOf(word).textColour;
-    return this.isStressed.has(word) ? COLOURS.neighbour : COLOURS.background;
+    return this.isStressed.has(word) ? COLOURS.text : COLOURS.background;
   }
 
   drawLabels(pen, labels) {
@@ -172,29 +177,27 @@ class Scene {
       if (box.isFar) pen.line([spot, box.edge], COLOURS.leader, LEADER_WIDTH);
     }
     for (const {spot, text, font, box} of labels) {
-      const left = box.x - (box.width - LABEL_PADDING) / 2;
-      pen.rectangle(left, box.y - font.size / 2, box.width - LABEL_PADDING, font.size, COLOURS.paper, OPACITY.labelBacking);
+      const width = box.width - LABEL_PADDING;
+      pen.rectangle(box.x - width / 2, box.y - font.size / 2, width, font.size, COLOURS.paper, OPACITY.labelBacking);
       pen.text(text, box.x, box.y, font, this.textColourOf(spot.word), "middle");
     }
   }
 
   /** The word whose label is at a place, or else whose mark is nearest to it and within reach, or NONE. */
   wordAt(place, reach) {
-    const isUnder = ({box}) => Math.abs(place.x - box.x) <= box.width / 2 && Math.abs(place.y - box.y) <= box.height / 2;
     const stressedMark = this.nearestWord(this.stressedSpots, place, STRESSED_RADIUS);
     if (stressedMark !== NONE) return stressedMark;
-    const label = this.labels.find(isUnder);
+    const label = this.labels.find(({box}) => isInBox(place, box));
     return label ? label.spot.word : this.nearestWord([...this.stressedSpots, ...this.spots], place, reach);
   }
 
   nearestWord(spots, place, reach) {
     let nearest = NONE;
     let leastDistance = reach;
-    for (const {word, x, y} of spots) {
-      const distance = Math.hypot(x - place.x, y - place.y);
-      if (distance < leastDistance) {
-        nearest = word;
-        leastDistance = distance;
+    for (const spot of spots) {
+      if (distance(spot, place) < leastDistance) {
+        nearest = spot.word;
+        leastDistance = distance(spot, place);
       }
     }
     return nearest;

@@ -11,6 +11,10 @@ function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
 
+function distance(a, b) {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
 class View {
   constructor(atlas) {
     this.atlas = atlas;
