@@ -13,7 +13,7 @@ from w2v.files import PathLike
 from w2v.plots.drawing import NO_GROUP, Drawing
 from w2v.plots.figures import lettering, marker_of, new_figure, save_figure
 from w2v.plots.fonts import using
-from w2v.plots.labels import LabelPlacer, Place
+from w2v.plots.label_places import LabelPlacer, Place
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -12,8 +12,8 @@ from w2v.plots.drawing import NO_GROUP, Drawing
 from w2v.plots.figures import check_format
 from w2v.plots.layout import FEWEST_FOR_TSNE, lay_out
 from w2v.plots.map_figure import as_figure
-from w2v.plots.neighbours import among_themselves, in_whole_model
 from w2v.plots.page import as_page, contents_of
+from w2v.plots.page_neighbours import among_themselves, in_whole_model
 from w2v.plots.styles import Style, style_of
 from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
 from w2v.vectors.spelling import not_known

@@ -11,7 +11,7 @@ import numpy as np
 
 from w2v.formats.facts import visible
 from w2v.plots.drawing import Drawing
-from w2v.plots.neighbours import Neighbours
+from w2v.plots.page_neighbours import Neighbours
 
 SCRIPTS = ["atlas", "search", "view", "labels", "pens", "scene", "address", "gestures", "panel", "saving", "main"]
 """They are joined into one script in this order. Each uses only those before it."""
