@@ -1,5 +1,6 @@
 """w2v classify"""
 
+import copy
 import logging
 import math
 import textwrap
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli import given, options, paths, printing, summary
+from w2v.cli import given, options, paths, preparing, printing, summary
 from w2v.cli.predict import predict
 from w2v.settings import CLASSIFIER
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from w2v.models.classifier.metrics import Scores
     from w2v.models.classifier.weighting import ClassWeight
     from w2v.records import Reading
+    from w2v.text import Preparation
     from w2v.vectors import KeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -44,7 +46,7 @@ def classify() -> None:
 
     \b
     Examples:
-      w2v classify train reviews.csv -o reviews.w2v
+      w2v classify train reviews.csv --prepare -o reviews.w2v
       w2v classify test reviews.w2v held-out.csv
       w2v classify predict reviews.w2v new.csv -o labelled.csv
     """
@@ -74,6 +76,22 @@ def _open_pretrained(path: str | None, file_format: str) -> "KeyedVectors | None
             "name an output that ends in .w2v"
         )
     return vectors
+
+
+def _choose_preparation(
+    model: "Classifier", text: preparing.TextFlags, data: "Labelled", vectors: "KeyedVectors | None", quiet: bool
+) -> "Preparation | None":
+    """Give the model the steps that the flags ask for, and return all that it will apply."""
+    from w2v.models.classifier.text_steps import choose_preparation, preparation_from
+
+    inherited = None if vectors is None else vectors.preparation
+    if not text.asks_for_preparation:
+        return inherited
+    model.prepare = preparation_from(text.arguments, data, inherited)
+    preparation = choose_preparation(model.prepare, data, inherited)
+    if not quiet:
+        click.echo(f"Preparing every text by the rules for --language {model.prepare.language}.", err=True)
+    return preparation
 
 
 def _parse_class_weight(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> "ClassWeight":
@@ -155,6 +173,7 @@ def _choose_settings(
     "--autotune", "seconds", type=float, metavar="SECONDS", help="Search the settings not given, against --validation."
 )
 @click.option("--size", help="With --autotune, quantise the model to at most this, such as 2M.")
+@preparing.classifier_options
 @options.run_options
 @labelled_options
 @summary.summary_option
@@ -169,6 +188,7 @@ def train(
     weight_column: str | None,
     seconds: float | None,
     size: str | None,
+    text: preparing.TextFlags,
     run: options.RunFlags,
     label_places: options.Arguments,
     reading: "Reading",
@@ -179,6 +199,9 @@ def train(
 
     OUT is a .w2v file, or has fastText's format if it ends in .bin or .ftz. Unless you give --lr, --epochs and --dim,
     w2v chooses them to suit the texts.
+
+    Texts are split only at white space, unless you give --prepare. The classifier then remembers those steps, and
+    applies them to every text that it is given. Only a .w2v file can hold them.
     """
     from w2v.models import Classifier
     from w2v.models.classifier.fasttext_file import fasttext_labels
@@ -190,11 +213,19 @@ def train(
 
     started = time.perf_counter()
     summary.check_stdout_is_free(as_json, output)
-    target = paths.check_output(output, [file, pretrained, run.get("validation"), run.get("checkpoint")])
+    target = paths.check_output(
+        output, [file, pretrained, text.stop_list, run.get("validation"), run.get("checkpoint")]
+    )
     _check_tuning_flags(seconds, size, run)
     model = Classifier(**settings, label_prefix=label_prefix, class_weight=class_weight)
     file_format = choose_format(model, output, default="w2v")
-    model.pretrained = _open_pretrained(pretrained, file_format)
+    if file_format == "fasttext" and text.asks_for_preparation:
+        raise click.UsageError(
+            "fastText's files cannot hold the preparation that the classifier would apply to its texts; "
+            "name an output that ends in .w2v, or leave out --prepare and the flags that imply it"
+        )
+    vectors = _open_pretrained(pretrained, file_format)
+    model.pretrained = vectors
 
     records = _read_labelled(file, label_prefix, label_places | {"weight_column": weight_column}, reading)
     _check_weighted_labels(class_weight, records, label_prefix)
@@ -207,14 +238,16 @@ def train(
         held_out = _read_labelled(run["validation"], label_prefix, label_places, reading)
 
     is_tuned = bool(seconds)
-    chosen = _choose_settings(model, data, list(settings), run, quiet or is_tuned)
+    preparation = _choose_preparation(model, text, data, vectors, quiet)
+    chosen = _choose_settings(model, data.for_model(label_prefix, preparation), list(settings), run, quiet or is_tuned)
     more: dict[str, object] = {"chosen": chosen}
     note = ""
     if seconds and held_out is not None:
         found = autotune(model, data, held_out, seconds, size, fixed=list(settings))
         model = found.model
         more = {"chosen": list(found.settings), "trials": len(found.trials), "f1": found.score}
-        note = f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {model}"
+        in_short = copy.copy(model).set_params(prepare=text.asks_for_preparation)
+        note = f" The best of {len(found.trials)} trials has F1 {found.score:.3f}: {in_short}"
     else:
         with telling_of_resuming(partial(say, not quiet)), progress_bar(model, quiet) as progress:
             model.fit(
@@ -230,7 +263,7 @@ def train(
     if as_json:
         summary.print_summary(
             "classifier",
-            settings=model.settings() | {"pretrained": pretrained},
+            settings=model.settings() | {"pretrained": pretrained, "prepare": text.asks_for_preparation},
             sizes={
                 "texts": len(data),
                 "tokens": model.n_tokens_,

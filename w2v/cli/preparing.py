@@ -1,4 +1,4 @@
-"""`w2v prepare` and `w2v encode`, and the flags for text that they share with `w2v train`."""
+"""`w2v prepare` and `w2v encode`, and the flags for text that they share with the commands that train."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +26,11 @@ class TextFlags(NamedTuple):
     stop_list: str | None
     """The file that the stop words among the arguments came from."""
 
+    @property
+    def asks_for_preparation(self) -> bool:
+        """Whether --prepare, or any other of the flags but --encoding, was given."""
+        return self.is_raw or bool(self.arguments)
+
 
 def _text_flags(
     encoding: str = "utf-8",
@@ -49,7 +54,7 @@ def _text_flags(
     return TextFlags(encoding, prepare, given, stop_list)
 
 
-_PREPARATION_FLAGS = options.combined(
+_WORD_FLAGS = options.combined(
     click.option(
         "--language",
         help="The text's language, such as de, fr or zh.  [default: en, unless training recognises another]",
@@ -60,14 +65,18 @@ _PREPARATION_FLAGS = options.combined(
         metavar="MODULE:FUNCTION",
         help="Split sentences into words with this Python function.",
     ),
-    options.documents_option,
-    options.off_switch("--keep-documents", "sentences", help="Do not split documents into sentences."),
     options.off_switch("--keep-case", "fold_case", help="Do not change the text to lower case."),
     click.option("--keep-punctuation", "punctuation", is_flag=True, help="Keep punctuation, as tokens of its own."),
     click.option("--stop-words", is_flag=True, help="Remove the language's stop words, such as 'the' and 'of'."),
     click.option("--stop-list", metavar="FILE", help="Remove the words listed here."),
     click.option("--stem", is_flag=True, help="Replace each word by its stem."),
     click.option("--lemmatize", "--lemmatise", is_flag=True, help="Replace each word by its dictionary form."),
+)
+_WORD_PARAMETERS = ("language", "tokenizer", "fold_case", "punctuation", "stop_words", "stop_list", "stem", "lemmatize")
+_PREPARATION_FLAGS = options.combined(
+    _WORD_FLAGS,
+    options.documents_option,
+    options.off_switch("--keep-documents", "sentences", help="Do not split documents into sentences."),
     click.option("--min-words", type=options.POSITIVE, help="Drop documents with fewer words."),
     click.option("--max-words", type=options.POSITIVE, help="Drop documents with more words."),
     click.option("--unique", is_flag=True, help="Drop each document that has the same tokens as an earlier one."),
@@ -89,16 +98,9 @@ _PREPARATION_FLAGS = options.combined(
     options.encoding_option,
 )
 _PREPARATION_PARAMETERS = (
-    "language",
-    "tokenizer",
+    *_WORD_PARAMETERS,
     "documents",
     "sentences",
-    "fold_case",
-    "punctuation",
-    "stop_words",
-    "stop_list",
-    "stem",
-    "lemmatize",
     "min_words",
     "max_words",
     "unique",
@@ -134,6 +136,24 @@ named_corpus_options = options.combined(
     options.gathered("text", ("prepare", *_PREPARATION_PARAMETERS, "id_column"), _text_flags),
 )
 """The same with --id-column, for a command that can keep the names of documents."""
+
+
+def _word_flags(**given: object) -> TextFlags:
+    arguments: options.Arguments = {"encoding": click.get_current_context().params["encoding"], **given}
+    return _text_flags(**arguments)
+
+
+classifier_options = options.combined(
+    click.option(
+        "--prepare",
+        is_flag=True,
+        help="Split each text into lower-case words, now and whenever the classifier is used. "
+        "Each flag from here to --lemmatize implies it.",
+    ),
+    _WORD_FLAGS,
+    options.gathered("text", ("prepare", *_WORD_PARAMETERS), _word_flags),
+)
+"""Only the flags that spell words, for a command that has --encoding and drops no text. It gets `text`."""
 
 
 def open_text(
@@ -179,8 +199,8 @@ def prepare(
 ) -> None:
     """Turn raw text or tables into lines of tokens.
 
-    `w2v train` can do this itself; use this command to see the tokens, or to give them to another program. It reports
-    what each step removed.
+    `w2v train` and `w2v classify train` do this themselves with --prepare, and their models remember the steps. Use
+    this command to see the tokens, or to give them to another program. It reports what each step removed.
 
     Each sentence becomes a line, but a labelled text stays on one line. With --keep-documents, every record stays on
     one line, and a table's labels come along.

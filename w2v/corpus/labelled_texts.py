@@ -95,6 +95,8 @@ class Labelled:
     """How much each text counts in training, or None if all count alike."""
     _token_counts: TokenCounts | None = field(default=None, repr=False)
     _last_warning: str = field(default="", repr=False)
+    _last_prepared: "tuple[str, Tokenizer | None, Labelled] | None" = field(default=None, init=False, repr=False)
+    """The arguments and the result of `for_model`, since a search fits many models to the same texts."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -140,6 +142,9 @@ class Labelled:
 
     def for_model(self, prefix: str, preparation: Tokenizer | None) -> "Labelled":
         """Return the texts as a model with this label `prefix` and this `preparation` must see them."""
+        last = self._last_prepared
+        if last is not None and last[:2] == (prefix, preparation):
+            return last[2]
         blocks: Iterable[bytes] = self.blocks
         if self.prefix not in ("", prefix):  # the model would take these labels for words, and learn them
             blocks = (without_labels(block, self.prefix) for block in blocks)
@@ -147,7 +152,9 @@ class Labelled:
             blocks = (prepare_lines(block, preparation, prefix) for block in blocks)
         if blocks is self.blocks:
             return self
-        return replace(self, blocks=StoredBlocks(blocks), prefix="", _token_counts=None)
+        prepared = replace(self, blocks=StoredBlocks(blocks), prefix="", _token_counts=None)
+        self._last_prepared = prefix, preparation, prepared
+        return prepared
 
     def with_weights(self, sample_weight: ArrayLike | None) -> "Labelled":
         """Return the texts with `sample_weight`, a number of 0 or more for each, in place of their weights."""

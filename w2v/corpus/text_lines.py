@@ -14,7 +14,7 @@ from w2v.corpus.fasttext_lines import as_bytes, as_text
 from w2v.corpus.memory import ArrayBuilder
 from w2v.corpus.scanning import scan
 from w2v.corpus.subwords import END_OF_LINE
-from w2v.records import column_texts, is_column, is_frame, read_texts
+from w2v.records import column_texts, is_column, is_frame, lines_of, read_texts
 
 BLOCK_TEXTS = 1024
 TEXT_SHARE = 0.25  # of the memory budget; the rest is for the tokens, and later for the rows that they stand for
@@ -140,14 +140,15 @@ def without_labels(lines: bytes, prefix: str) -> bytes:
     return re.sub(rb"(?<!\S)" + re.escape(start) + rb"\S*", b"", lines)
 
 
+def prepare_line(line: bytes, preparation: Tokenizer, prefix: str) -> bytes:
+    """Return a text's prepared tokens as a line. The labels go first, or they would be prepared into words."""
+    tokens = preparation(as_text(without_labels(line, prefix)))
+    return as_bytes(" ".join(tokens)) + b"\n"
+
+
 def prepare_lines(lines: bytes, preparation: Tokenizer, prefix: str) -> bytes:
-    """Replace each line with its prepared tokens. The labels go first, or they would be prepared into words."""
-    if not lines:
-        return b""
-    texts = as_text(without_labels(lines, prefix)).split("\n")
-    if lines.endswith(b"\n"):
-        texts.pop()
-    return b"".join(text_blocks(preparation(text) for text in texts))
+    """Do what `prepare_line` does for each line of a block."""
+    return b"".join(prepare_line(line, preparation, prefix) for line in lines_of(lines))
 
 
 def scan_lines(blocks: Iterable[bytes], threads: int) -> Corpus:

@@ -65,16 +65,21 @@ def check_keys(keys: list[bytes]) -> None:
             raise ValueError(f"the key {key!r} cannot be written to a fastText file, where a zero byte ends a key")
 
 
+def cannot_hold_preparation() -> ValueError:
+    """Return the error for a classifier that prepares its texts."""
+    return ValueError(
+        "fastText's files cannot hold the preparation that this classifier applies to its texts; "
+        "save it as .w2v, or set its preparation to None and prepare the texts yourself"
+    )
+
+
 def _check_representable(file: File, keys: list[bytes]) -> None:
     check_keys(keys)
     inputs_quantised = isinstance(file.inputs, Saved)
     if file.buckets is not None and not inputs_quantised:
         raise ValueError("fastText opens a pruned model only if it is quantised; quantise it, or save it as .w2v")
     if file.prepared:
-        raise ValueError(
-            "fastText's files cannot hold the preparation that this classifier applies to its texts; "
-            "save it as .w2v, or set its preparation to None and prepare the texts yourself"
-        )
+        raise cannot_hold_preparation()
     if isinstance(file.outputs, Saved) and not inputs_quantised:
         raise ValueError("fastText's files have quantised output rows only with quantised input rows; save as .w2v")
 

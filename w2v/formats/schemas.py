@@ -170,6 +170,7 @@ _CLASSIFIER = (
     Field("bucket", NUMBER, 2_000_000),
     Field("min_count", NUMBER, 1),
     Field("min_count_label", NUMBER, 0),
+    Field("prepare", FLAG | PREPARATION, False),
     Field("label_prefix", TEXT, "__label__"),
     Field("class_weight", TEXT | DICT | NONE, None),
     Field("threads", NUMBER, -1),

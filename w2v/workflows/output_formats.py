@@ -170,6 +170,8 @@ def _implied_format(model: Saveable, path: PathLike | IO[bytes], default: Defaul
 def _check_format_holds(model: Saveable, file_format: OutputFormat) -> None:
     if file_format == "paths" and not isinstance(model, models.Brown):
         raise ValueError("only Brown clusters can be written as paths")
+    if file_format == "fasttext" and _is_classifier(model) and cast("models.Classifier", model).preparation is not None:
+        raise facebook_writer.cannot_hold_preparation()
     if file_format == "w2v" or _is_classifier(model):
         return
     if model.schema.kind == "Doc2Vec" and not cast("models.Doc2Vec", model).trains_words:

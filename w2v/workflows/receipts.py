@@ -12,10 +12,11 @@ import pickle
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from w2v.files import is_remote
+from w2v.formats.saveable import function_name
 from w2v.workflows.labelling import Labeller
 from w2v.workflows.shard_paths import RECEIPTS, Shard
 
@@ -52,10 +53,13 @@ class _Digest:
 def model_fingerprint(labeller: Labeller) -> str:
     """Return a hash of all that decides the answers of a classifier, whichever file it came from."""
     predictor = labeller.predictor
+    preparation = predictor.preparation
+    if preparation is not None and preparation.tokenizer is not None:  # which need not be picklable
+        preparation = replace(preparation, tokenizer=function_name(preparation.tokenizer))
     digest = _Digest()
     pickler = pickle.Pickler(digest, pickle.HIGHEST_PROTOCOL)
     pickler.fast = True  # or the bytes would depend on which equal strings are the same object
-    pickler.dump([predictor.words, predictor.labels, predictor.label_counts, predictor.fitted, predictor.preparation])
+    pickler.dump([predictor.words, predictor.labels, predictor.label_counts, predictor.fitted, preparation])
     pickler.dump([predictor.inputs, predictor.outputs, predictor.buckets, predictor.pruned, labeller.like_fasttext])
     return digest.hash.hexdigest()
 

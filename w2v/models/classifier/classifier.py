@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label, LabelledInput, Labels
 from w2v.corpus.text_lines import Texts, text_lists
 from w2v.files import PathLike, is_path, suffix_of
-from w2v.formats import facebook
+from w2v.formats import facebook, facebook_writer
 from w2v.models.classifier.fasttext_file import classifier_file
 from w2v.models.classifier.learning import LearningClassifier
 from w2v.models.classifier.metrics import Scores, score_predictions
 from w2v.models.classifier.weighting import ClassWeight
+from w2v.text.preparation import Preparation
 from w2v.vectors import VectorsLike
 from w2v.vectors.quantized import Quantized
 
@@ -48,6 +49,10 @@ class Classifier(LearningClassifier, kind="Classifier"):
         The number of rows into which n-grams are hashed. Only those in use take memory.
     min_count, min_count_label : int, default 1 and 0
         Rarer words, and rarer labels, are dropped.
+    prepare : bool or Preparation, default False
+        Whether to split every text into lower-case words without punctuation, in training and ever after. True takes
+        the rules for the language that the texts are in, and a `w2v.text.Preparation` gives the steps. With False,
+        texts are split only at white space.
     pretrained : vectors, a model or a path, optional
         Word vectors to start from. If they have a preparation, the classifier applies it to every text.
     label_prefix : str, default "__label__"
@@ -70,6 +75,8 @@ class Classifier(LearningClassifier, kind="Classifier"):
         A row for each word, and then for each n-gram bucket in `buckets_`.
     outputs_ : ndarray or Quantized
         A row for each label.
+    preparation : Preparation or None
+        The steps that every text goes through.
     history : list of dict
         For each epoch: its number, its mean loss, its last rate, and any held-out loss.
 
@@ -94,6 +101,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
         bucket: int = 2_000_000,
         min_count: int = 1,
         min_count_label: int = 0,
+        prepare: bool | Preparation = False,
         pretrained: VectorsLike | PathLike | None = None,
         label_prefix: str = LABEL_PREFIX,
         class_weight: ClassWeight = None,
@@ -112,6 +120,7 @@ class Classifier(LearningClassifier, kind="Classifier"):
         self.bucket = bucket
         self.min_count = min_count
         self.min_count_label = min_count_label
+        self.prepare = prepare
         self.pretrained = pretrained
         self.label_prefix = label_prefix
         self.class_weight = class_weight
@@ -289,6 +298,8 @@ class Classifier(LearningClassifier, kind="Classifier"):
         if not is_path(fname_or_handle) or suffix_of(fname_or_handle) != ".ftz":
             super().save(fname_or_handle, ignore=ignore)
             return
+        if self.preparation is not None:
+            raise facebook_writer.cannot_hold_preparation()
         small = copy.copy(self)
         if not isinstance(small.predictor().inputs, Quantized):
             logger.warning(

@@ -15,12 +15,15 @@ from w2v.models.classifier.examples import held_out_examples, training_examples
 from w2v.models.classifier.loans import editable
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.models.classifier.state import ClassifierState
+from w2v.models.classifier.text_steps import choose_preparation
 from w2v.models.classifier.untrained import choose_labels, untrained_model
 from w2v.models.classifier.weighting import ClassWeight, visits_of_labels, visits_per_epoch
 from w2v.progress import Progress
 from w2v.records import format_of, is_frame
 from w2v.rollback import Backup
 from w2v.settings import CLASSIFIER, SettingError, checked
+from w2v.text.preparation import Preparation
+from w2v.text.same_tokens import check_same_tokens
 from w2v.training.checkpoints import read_checkpoint
 from w2v.training.passes import FixedPasses
 from w2v.training.run import Run, RunOptions
@@ -54,6 +57,7 @@ class LearningClassifier(ClassifierState):
     bucket: int
     min_count: int
     min_count_label: int
+    prepare: bool | Preparation
     pretrained: VectorsLike | PathLike | None
     label_prefix: str
     class_weight: ClassWeight
@@ -201,7 +205,7 @@ class LearningClassifier(ClassifierState):
         ------
         ValueError
             If the texts have a label that the model lacks, unless `min_count_label` may have dropped it; or if `dim`,
-            `loss`, `label_prefix` or the n-grams have changed since `fit`.
+            `loss`, `label_prefix`, `prepare` or the n-grams have changed since `fit`.
         """
         predictor = self.predictor()
         options = RunOptions(progress, validation, patience, checkpoint, resume)
@@ -210,6 +214,10 @@ class LearningClassifier(ClassifierState):
             is_unused = name == "bucket" and fitted == 0
             if arguments[name] != fitted and not is_unused:
                 raise SettingError(name, f"was {fitted!r} when the model was fitted; to change it, call fit")
+        if self.prepare and predictor.preparation is None:
+            raise SettingError("prepare", "was False when the model was fitted; to change it, call fit")
+        if isinstance(self.prepare, Preparation) and predictor.preparation is not None:
+            check_same_tokens(self.prepare, predictor.preparation)
         prepared = self._prepared_to_train_on(X, y, sample_weight)
         resumed = None if self.checkpoint_state is None else resumed_classifier(checkpoint, resume)
         if resumed is not None and resumed.predictor().basis is not None:
@@ -353,8 +361,11 @@ class LearningClassifier(ClassifierState):
         data = data.without_weightless()
         label_ids = choose_labels(data, self.min_count_label, needs_two_labels)
         pretrained = self._pretrained_vectors()
-        prepared = data.for_model(self.label_prefix, None if pretrained is None else pretrained.preparation)
-        untrained = untrained_model(prepared, label_ids, fixed, settings, self.min_count, pretrained, allows_subspace)
+        preparation = choose_preparation(self.prepare, data, None if pretrained is None else pretrained.preparation)
+        prepared = data.for_model(self.label_prefix, preparation)
+        untrained = untrained_model(
+            prepared, label_ids, fixed, settings, self.min_count, pretrained, preparation, allows_subspace
+        )
         return untrained, prepared
 
     def _run(

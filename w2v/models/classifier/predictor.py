@@ -13,7 +13,7 @@ from w2v.corpus._features import Features
 from w2v.corpus.fasttext_lines import break_at_end_tokens
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label
 from w2v.corpus.subwords import END_OF_LINE
-from w2v.corpus.text_lines import prepare_lines
+from w2v.corpus.text_lines import prepare_line
 from w2v.models.classifier.loans import Loans, read_only
 from w2v.models.classifier.scoring import LabelTree, Lexicon, Packed, Prepare, new_averager, new_scorer
 from w2v.models.classifier.subspace import whole_rows
@@ -58,7 +58,7 @@ def _prepared(preparation: Preparation, prefix: str, text: bytes, like_fasttext:
     line = text.translate(_BREAKS_TO_SPACES)
     if like_fasttext:
         line, _, _ = break_at_end_tokens(line).partition(b"\n")
-    return prepare_lines(line + b"\n", preparation, prefix)
+    return prepare_line(line, preparation, prefix)
 
 
 def _in_batches(lists: Iterable[list[Text]]) -> Iterator[list[Text]]:

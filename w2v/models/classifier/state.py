@@ -150,7 +150,7 @@ class ClassifierState(Estimator, Model, Trainable):
 
     @property
     def preparation(self) -> Preparation | None:
-        """That of the pretrained vectors, if any. It turns each text into the tokens that the model knows."""
+        """What turns each text into the model's tokens, if `prepare` or the pretrained vectors asked for that."""
         return None if self._learnt is None else self._learnt.preparation
 
     @preparation.setter

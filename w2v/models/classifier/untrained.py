@@ -9,6 +9,7 @@ from w2v.kernels.matrices import new_matrix, with_random_rows
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.models.classifier.subspace import new_basis, training_width
 from w2v.settings import SettingError, Settings, checked
+from w2v.text.preparation import Preparation
 from w2v.vectors import KeyedVectors
 
 PRETRAINED_WORD_COUNT = 1  # what fastText records for a word that only the pretrained vectors have
@@ -34,6 +35,7 @@ def untrained_model(
     settings: Settings,
     min_count: float,
     pretrained: KeyedVectors | None,
+    preparation: Preparation | None,
     allows_subspace: bool,
 ) -> Predictor:
     """Choose the words of the prepared texts, and give them and the chosen labels their first rows.
@@ -64,7 +66,7 @@ def untrained_model(
         buckets=np.zeros(0, np.int32),
         pruned=False,
         fitted=fixed,
-        preparation=None if pretrained is None else pretrained.preparation,
+        preparation=preparation,
         basis=new_basis(width, settings.vector_size) if width < settings.vector_size else None,
     )
 
