@@ -192,8 +192,11 @@ def _from_matrix_market(
     import scipy.io
     import scipy.sparse
 
+    content = io.BytesIO(b"".join([b"%%", start.lstrip(b"%"), *blocks]))
+    # Later versions of SciPy warn unless they are told which type to return, and earlier ones cannot be told.
+    options = {"spmatrix": False} if np.lib.NumpyVersion(scipy.__version__) >= "1.15.0" else {}
     try:
-        matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(b"".join([b"%%", start.lstrip(b"%"), *blocks]))))
+        matrix = scipy.sparse.coo_array(scipy.io.mmread(content, **options))
     except (ValueError, IndexError) as error:
         raise RecordError(f"{name} cannot be read as Matrix Market ({error}); check that it is whole") from None
     if listed is None:

@@ -100,7 +100,7 @@ def test_scores_agree_with_scikit_learn_and_count_unseen_labels(model, labelled)
     true = np.random.default_rng(0).permutation(labelled[1][:200]).tolist()[:100] + labelled[1][100:200]
     true[0] = "z"
     scores = model.evaluate(labelled[0][:200], true)
-    theirs = precision_recall_fscore_support(true, model.predict(labelled[0][:200]), zero_division=np.nan)
+    theirs = precision_recall_fscore_support(true, model.predict(labelled[0][:200]), average=None, zero_division=np.nan)
     np.testing.assert_allclose(
         [list(scores.per_label[label].values()) for label in sorted(set(true))], np.transpose(theirs)
     )
