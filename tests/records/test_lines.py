@@ -1,6 +1,7 @@
 """Files as blocks and as lines."""
 
 import io
+import sys
 from itertools import combinations_with_replacement, product
 from unittest import mock
 
@@ -13,6 +14,7 @@ from w2v.records import (
     LineTooLongError,
     lines,
     lines_of,
+    list_files,
     read_lines,
     whole_lines,
 )
@@ -63,3 +65,19 @@ def test_a_line_may_be_limited():
 def test_a_last_line_feed_does_not_join_lines_that_end_with_returns(write):
     path = write("a.txt", "__label__a foo\r__label__b bar\r" * 50 + "\n")
     assert len(w2v.read_labelled(path)) == 100
+
+
+def test_what_a_laptop_leaves_in_a_folder_is_no_text(tmp_path):
+    names = ["a.txt", ".DS_Store", "._a.txt", "__MACOSX/._a.txt", "Thumbs.db", "desktop.ini", "~$notes.docx"]
+    if sys.platform != "win32":  # where no name holds a CR
+        names.append("Icon\r")
+    (tmp_path / "__MACOSX").mkdir()
+    for name in names:
+        (tmp_path / name).touch()
+    assert list_files([tmp_path]) == [str(tmp_path / "a.txt")]
+
+
+@pytest.mark.parametrize("flags", [[], ["--model", "cbow"], ["--model", "lsa"], ["--prepare"]])
+def test_rich_text_is_refused(flags, run, tmp_path):
+    (tmp_path / "a.rtf").write_bytes(rb"{\rtf1\ansi\ansicpg1252 \f0\fs24 " + b"the cat sat\\\n" * 50 + b"}")
+    assert "a.rtf: this is rich text" in run("train", "a.rtf", "-o", "a.w2v", *flags, fails=True)

@@ -5,6 +5,7 @@ from w2v.records.columnar import column_texts, column_values, is_column, is_fram
 from w2v.records.errors import RecordError, Remedy
 from w2v.records.lines import (
     LineTooLongError,
+    is_hidden,
     lines_of,
     list_files,
     read_blocks,
@@ -31,6 +32,7 @@ __all__ = [
     "format_of",
     "is_column",
     "is_frame",
+    "is_hidden",
     "is_structured",
     "lines_of",
     "list_files",

@@ -15,7 +15,7 @@ import numpy as np
 from w2v.files import FormatError, PathLike, is_path, is_remote, name_of, reading
 from w2v.records.errors import ANOTHER_ENCODING, RecordError, Remedy
 from w2v.records.reading_options import LineEnds
-from w2v.records.signatures import columnar_format, describe_packing, is_utf16
+from w2v.records.signatures import RICH_TEXT, columnar_format, describe_packing, is_utf16
 
 File = PathLike | IO[bytes]
 """A path or an open file. One that is open for text works too."""
@@ -27,6 +27,7 @@ MIN_RETURNS_IN_ONLY_LINE = 2
 """So is a file whose only LF comes at its end, after text that is divided by at least so many CRs."""
 _SPACES = b" \t\n\r\v\f"
 _SIGNATURE_BYTES = 16
+_FILES_OF_THE_SYSTEM = ("desktop.ini", "thumbs.db", "icon\r")  # a folder's looks, on Windows and on macOS
 _SPACE = re.compile(rb"\s")
 # What str.split() splits on, beyond ASCII white space.
 _SPACES_OF_TYPOGRAPHY = "".join(map(chr, range(0x2000, 0x200B)))
@@ -44,9 +45,14 @@ class FileInFolder(str):
     """Its path within the folder, with forward slashes. If other paths were given too, the folder's comes first."""
 
 
+def is_hidden(name: str) -> bool:
+    """Return whether a file of this name is one that its user does not see, such as Office's note that one is open."""
+    return name.startswith((".", "~$")) or name.lower() in _FILES_OF_THE_SYSTEM
+
+
 def _files_in(folder: Path, prefix: str) -> Iterator[FileInFolder]:
     for child in sorted(folder.iterdir()):
-        if child.name.startswith("."):
+        if is_hidden(child.name):
             continue
         if child.is_dir():
             yield from _files_in(child, f"{prefix}{child.name}/")
@@ -140,6 +146,11 @@ class _Decoder:
             self.file_start = data[:_SIGNATURE_BYTES]
             if self.is_utf8 and is_utf16(data):
                 self._use_codec("utf-16")
+            if not self.raw and data.startswith(RICH_TEXT):
+                raise RecordError(
+                    f"{self.name}: this is rich text (RTF), whose markup would be read as words; save it as plain "
+                    "text, which in TextEdit is Format > Make Plain Text"
+                )
         try:
             return self.decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:

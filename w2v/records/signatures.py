@@ -5,6 +5,7 @@ import json
 import re
 
 ARROW_FILE = b"ARROW1\0\0"
+RICH_TEXT = b"{\\rtf1"
 _COLUMNAR = {
     "parquet": (b"PAR1\x15",),
     "arrow": (ARROW_FILE, b"\xff\xff\xff\xff"),
