@@ -15,6 +15,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -372,6 +373,22 @@ def test_a_mistake_changes_nothing(arguments, message, predict):
     before = {name: read(name) for name in listed(".")}
     assert message in predict(*arguments.split(), fails=True)
     assert {name: read(name) for name in listed(".")} == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a link stands for the other spelling of a folder on macOS")
+@pytest.mark.parametrize("output", ["IN/deep", "IN/all.jsonl"])
+def test_an_output_within_the_input_is_noticed_in_any_case(output, predict, monkeypatch):
+    write("in/deep/a.jsonl", json_lines())
+    os.symlink("in", "IN")
+    monkeypatch.setattr(os.path, "realpath", lambda path, strict=False: os.path.abspath(path))
+    assert "part of the input" in predict("in", "-o", output, fails=True)
+
+
+def test_copies_that_differ_only_in_case_are_refused_on_macos(predict, monkeypatch):
+    write("a.txt", b"oak\n")
+    write("A.jsonl", json_lines())
+    monkeypatch.setattr("w2v.workflows.shard_paths.sys", SimpleNamespace(platform="darwin"))
+    assert "would both be written as" in predict("a.txt", "A.jsonl", "-o", "out", fails=True)
 
 
 def test_a_second_run_does_only_what_is_missing_or_stale(predict, caplog):

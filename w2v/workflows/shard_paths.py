@@ -2,18 +2,19 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from w2v.files import check_writable, is_compressed, is_remote, is_special, name_of, suffix_of
-from w2v.records import SUFFIXES, Reading, format_of
+from w2v.records import SUFFIXES, Reading, format_of, is_hidden
 
 STANDARD_STREAM = "-"
 RECEIPTS = ".w2v"
 """The folder, within that of the copies, which says how each was made."""
-_NOT_DATA = (".", "_")  # how the names of hidden files start, and those of Spark's and Hadoop's own
+_NOT_DATA = "_"  # how the names of Spark's and Hadoop's own files start
 _FORMAT_NAMES = {"jsonl": "JSON Lines", "csv": "CSV", "tsv": "TSV", "parquet": "Parquet", "arrow": "Arrow"}
 
 
@@ -39,8 +40,13 @@ class Listing:
     left_out: list[str] = field(default_factory=list)
 
 
+def _is_same_folder(path: str | Path, folder: str) -> bool:
+    """Their names cannot tell: on macOS, `Data` and `data` are one folder, and `realpath` keeps each spelling."""
+    return os.path.isdir(path) and os.path.samefile(path, folder)
+
+
 def _is_within(path: str, folder: str) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return any(_is_same_folder(parent, folder) for parent in Path(os.path.realpath(path)).parents)
 
 
 def _walk(folder: str, output: str, parents: tuple[str, ...] = ()) -> Iterator[str]:
@@ -48,14 +54,14 @@ def _walk(folder: str, output: str, parents: tuple[str, ...] = ()) -> Iterator[s
     real_folder = os.path.realpath(folder)
     if real_folder in parents:
         return
-    if real_folder == os.path.realpath(output):
-        has_other_files = any(not name.startswith(".") for name in os.listdir(folder))
+    if _is_same_folder(output, folder):
+        has_other_files = any(not is_hidden(name) for name in os.listdir(folder))
         if has_other_files and not os.path.isdir(os.path.join(folder, RECEIPTS)):
             raise ValueError(f"{output} is part of the input; choose another folder for the output")
         return
     for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
-        if name.startswith(_NOT_DATA):
+        if is_hidden(name) or name.startswith(_NOT_DATA):
             continue
         if os.path.isdir(path):
             yield from _walk(path, output, (*parents, real_folder))
@@ -110,9 +116,10 @@ def _told_apart(shards: list[Shard]) -> list[Shard]:
     for shard, path in zip(shards, paths, strict=True):
         name = os.path.join(os.path.relpath(os.path.dirname(path), common), os.path.basename(shard.name))
         name = os.path.normpath(name)
-        if name in renamed:
-            raise ValueError(f"{renamed[name].source} and {shard.source} would both be written as {name}; rename one")
-        renamed[name] = Shard(shard.source, shard.file_format, name)
+        key = name if sys.platform == "linux" else name.casefold()  # as the system compares names
+        if key in renamed:
+            raise ValueError(f"{renamed[key].source} and {shard.source} would both be written as {name}; rename one")
+        renamed[key] = Shard(shard.source, shard.file_format, name)
     return list(renamed.values())
 
 
@@ -126,7 +133,7 @@ def list_shards(inputs: Sequence[str], output: str, reading: Reading) -> Listing
 
     for source in inputs:
         if os.path.isdir(source):
-            if os.path.isdir(output) and os.path.samefile(source, output):
+            if _is_same_folder(output, source):
                 raise ValueError(f"{output} is also an input; choose another folder for the output")
             for path in _walk(source, output):
                 file_format = _format_in_folder(path, reading)
