@@ -111,6 +111,14 @@ def test_long_names_make_the_default_figure_smaller():
     )
 
 
+def test_very_long_labels_keep_both_ends():
+    figure = w2v.plot(random_vectors(f"letters/{'folder/' * 20}{name}.txt" for name in "ab"))
+    assert {(label[:8], label[-6:], len(label)) for label in labels_of(figure)} == {
+        ("letters/", "/a.txt", 59),
+        ("letters/", "/b.txt", 59),
+    }
+
+
 def test_grouped_words_are_shown_and_labelled_beside_arrows(zipf):
     groups = {word: f"family {number // 10}" for number, word in enumerate(zipf.index_to_key[300:320])}
     figure = w2v.plot(zipf, groups=groups, arrows=[("aaa", "aab")])
@@ -155,7 +163,7 @@ def test_a_crowded_figure_labels_the_named_words():
     figure = w2v.plot(random_vectors(range(1200)), words=[1199], top=1100, groups={7: "a", 1198: "a"}, method="pca")
     assert {"7", "1198", "1199"} < labels_of(figure)
     assert len(labels_of(figure)) < 500
-    assert caption_of(figure).endswith(f"{len(labels_of(figure))} have room for a label.")
+    assert caption_of(figure).endswith(f"room to label {len(labels_of(figure))}.")
 
 
 def test_the_caption_measures_what_the_map_keeps():

@@ -43,7 +43,7 @@ LONGEST_LABEL = 60
 TITLE_SIZE = 12
 LABEL_SIZE = 8
 CAPTION_SIZE = 7.5
-LABEL_PADDING = np.array([2.0, 0.5])
+LABEL_PADDING = np.array([2.0, 1.0])
 LEGEND_ENTRY_PADDING = 4 * LABEL_SIZE
 MARK_RADIUS = 2.0
 GROUP_MARK_RADIUS = 2.6
@@ -78,7 +78,11 @@ def _labels_to_place(drawing: Drawing) -> list[str]:
 
 
 def _shortened(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
+    """Cut out the middle of a long label, since paths and addresses often differ only at the end."""
+    if len(label) <= LONGEST_LABEL:
+        return label
+    half = (LONGEST_LABEL - 1) // 2
+    return f"{label[:half]}…{label[-half:]}"
 
 
 def _size_of(figure: "Figure", artist: "Artist") -> np.ndarray:
@@ -243,7 +247,7 @@ def _draw(drawing: Drawing) -> "Figure":
             drawing.labels[unlabelled[0]],
         )
     if 0 < len(places) < len(points):
-        drawing = replace(drawing, description=f"{drawing.description} {len(places):,} have room for a label.")
+        drawing = replace(drawing, description=f"{drawing.description} There is room to label {len(places):,}.")
     _arrange(figure, axes, drawing, size, samples)
     return figure
 

@@ -28,9 +28,12 @@ const COLOURS = {
   paper: "#fff",
 };
 
+/** Cut out the middle of a long label, since paths and addresses often differ only at the end. */
 function shortened(label) {
   const characters = [...label];
-  return characters.length > LONGEST_LABEL ? `${characters.slice(0, LONGEST_LABEL - 1).join("")}…` : label;
+  if (characters.length <= LONGEST_LABEL) return label;
+  const half = Math.floor((LONGEST_LABEL - 1) / 2);
+  return [...characters.slice(0, half), "…", ...characters.slice(-half)].join("");
 }
 
 function isInBox({x, y}, box) {
