@@ -53,6 +53,18 @@ def test_a_rerun_tells_shift_from_noise(run, runs):
     assert first["overlap"] < 0.3 < first["noise_overlap"]
 
 
+def test_align_shows_real_counts_and_makes_no_claim(run, runs):
+    old, new = runs
+    old.allocate_vecattrs(["count"], [np.int64])
+    old.set_vecattr("w7", "count", 4321)
+    old.save("old")
+    new.save_word2vec_format("new.vec")  # which has no counts
+    header, row, note = run("align", "old", "new.vec", "--top", 1).splitlines()
+    assert header.split() == ["word", "distance", "overlap", "old", "count"]
+    assert row.endswith("4,321")
+    assert "w2v change" in note
+
+
 def test_too_few_anchors_are_refused(runs):
     with pytest.raises(ValueError, match="more are needed"):
         w2v.align(*runs, anchors=KEYS[:5])

@@ -319,7 +319,13 @@ def _print_trials(search: "Search[Model]", output: str, as_json: bool) -> None:
 @click.argument("old", metavar="OLD")
 @click.argument("new", metavar="NEW")
 @click.option("-o", "--output", metavar="OUT", help="Write OLD's vectors, rotated onto NEW's.")
-@click.option("--rerun", "reruns", metavar="FILE", multiple=True, help="OLD trained again with another seed.")
+@click.option(
+    "--rerun",
+    "reruns",
+    metavar="FILE",
+    multiple=True,
+    help="OLD trained again with another seed, to subtract what training alone moves a word.",
+)
 @click.option("--top", type=options.POSITIVE, default=20, help="How many words to list.")
 @click.option("-k", type=options.POSITIVE, default=10, help="How many neighbours of each word are compared.")
 @click.option(
@@ -329,7 +335,11 @@ def _print_trials(search: "Search[Model]", output: str, as_json: bool) -> None:
 def align(
     old: str, new: str, output: str | None, reruns: tuple[str, ...], top: int, k: int, first: int, as_json: bool
 ) -> None:
-    """Rotate OLD onto NEW, and list the words that moved most; with --rerun, most beyond their noise."""
+    """Rotate OLD onto NEW, and list the words whose vectors moved most, with their counts.
+
+    OLD and NEW are models or files of vectors. Rare words move far even if nothing has changed, so to test for a change
+    of meaning, give the corpora to `w2v change`.
+    """
     from w2v.evaluation import alignment
     from w2v.workflows.output_formats import choose_format, save_as
 
@@ -350,3 +360,4 @@ def align(
         return
     header = [name.replace("_", " ") for name in records[0]]
     print_table(header, [list(record.values()) for record in records], err=output == STANDARD_STREAM)
+    click.echo("Words move this far by chance too, above all rare ones. `w2v change` tests two corpora.", err=True)

@@ -1,11 +1,12 @@
 """Comparing two spaces: orthogonal Procrustes (as in Hamilton et al. 2016), and the overlap of neighbours."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors, search
+from w2v.vectors.real_counts import real_counts
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,10 @@ class Shift:
     overlap : float
         The fraction of its neighbours that both sets have.
     noise_distance, noise_overlap : float or None
-        The same between runs that differ only in their seed, if such runs were given.
+        The same between runs that differ only in their seed, if such runs were given. Another sample of text would
+        move the word much further than that.
+    old_count, new_count : int or None
+        How often it occurred in each corpus, if the vectors say. Rare words move most, even if nothing has changed.
     """
 
     word: Key
@@ -29,6 +33,8 @@ class Shift:
     overlap: float
     noise_distance: float | None = None
     noise_overlap: float | None = None
+    old_count: int | None = None
+    new_count: int | None = None
 
 
 def shared_keys(models: Iterable[VectorsLike], first: int | None = None) -> list[Key]:
@@ -143,18 +149,28 @@ def _movement(old: KeyedVectors, new: KeyedVectors, keys: list[Key], k: int) -> 
     return np.array([1 - cosines, _overlaps(old_rows, new_rows, k)])
 
 
+def _counts(vectors: KeyedVectors, keys: list[Key]) -> list[int | None]:
+    counts = real_counts(vectors)
+    if counts is None or not counts.any():
+        return [None for _ in keys]
+    return [round(float(counts[vectors.key_to_index[key]])) for key in keys]
+
+
 def shifts(
     old: VectorsLike, new: VectorsLike, reruns: Iterable[VectorsLike] = (), k: int = 10, first: int | None = 10_000
 ) -> list[Shift]:
     """List words by how far they moved between two sets of vectors, such as those of two periods.
+
+    This describes the vectors, and is no evidence that a meaning has changed: words move as far between two random
+    halves of one corpus. `w2v.change` takes the corpora themselves, and tests that.
 
     Parameters
     ----------
     old, new : model or KeyedVectors
         The two sets.
     reruns : iterable of models or KeyedVectors, optional
-        Models of `old`'s corpus with other seeds. What a word moves between those is noise, and is subtracted from
-        its distance when the words are ordered.
+        Models of `old`'s corpus with other seeds. What a word moves between those is subtracted from its distance when
+        the words are ordered. That allows for the randomness of training, but not for that of the text.
     k : int, default 10
         How many neighbours are compared.
     first : int or None, default 10,000
@@ -172,7 +188,7 @@ def shifts(
 
     Examples
     --------
-    >>> [shift.word for shift in w2v.shifts(old, new, reruns=[old_again])[:20]]
+    >>> [shift.word for shift in w2v.shifts(old, new)[:20]]
     """
     old_vectors = as_vectors(old).settled()
     new_vectors = as_vectors(new).settled()
@@ -185,5 +201,10 @@ def shifts(
         noise = np.mean([_movement(old_vectors, rerun, keys, k) for rerun in rerun_vectors], axis=0)
         moved = moved - noise[0]
         measures = np.concatenate([measures, noise])
-    order = np.argsort(-moved, kind="stable")
-    return [Shift(keys[place], *measures[:, place].tolist()) for place in order]
+    old_counts = _counts(old_vectors, keys)
+    new_counts = _counts(new_vectors, keys)
+    listed = []
+    for place in np.argsort(-moved, kind="stable"):
+        shift = Shift(keys[place], *measures[:, place].tolist())
+        listed.append(replace(shift, old_count=old_counts[place], new_count=new_counts[place]))
+    return listed

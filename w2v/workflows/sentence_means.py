@@ -6,6 +6,7 @@ import numpy as np
 
 from w2v.kernels.pooling import pool
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors
+from w2v.vectors.real_counts import real_counts
 from w2v.workflows._sentence_rows import unit_mean_factors
 from w2v.workflows.sentence_words import SentenceWords
 
@@ -13,16 +14,6 @@ HALF_WEIGHT_SHARE = 3e-4
 """By default, a word that makes up this much of the corpus has half the weight of a rare one."""
 HALF_WEIGHT_IN_AVERAGE_KEYS = 10
 """But only one that is also this many times as frequent as the average, which spares the items of a small catalogue."""
-FEWEST_SURE_RANKS = 20
-"""No real counts fall by just 1 for so many keys, and then reach 1."""
-
-
-def _are_falling_ranks(counts: np.ndarray) -> bool:
-    """Whether the counts fall by 1 down to 1, but for keys that were added after them."""
-    n_ranked = int(counts[0]) if len(counts) else 0
-    if not 0 < n_ranked <= len(counts) or not np.array_equal(counts[:n_ranked], np.arange(n_ranked, 0, -1)):
-        return False
-    return n_ranked >= FEWEST_SURE_RANKS or not counts[n_ranked:].any()
 
 
 class Frequencies(NamedTuple):
@@ -36,10 +27,9 @@ class Frequencies(NamedTuple):
     @classmethod
     def of(cls, vectors: KeyedVectors) -> "Frequencies":
         """Return those of some vectors."""
-        counts = vectors.expandos.get("count")
+        counts = real_counts(vectors)
         ranks = np.arange(1, len(vectors) + 1)
-        # A .vec file has only the order, which is loaded as falling counts. Zipf's law is a better guess.
-        if counts is None or _are_falling_ranks(counts):
+        if counts is None:  # Zipf's law is the best guess
             return cls(float((1 / ranks).sum()), by_rank=True)
         return cls(float(counts.sum()), by_rank=False)
 
