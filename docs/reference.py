@@ -31,7 +31,7 @@ PYTHON_PAGES = {
         "Text, graphs and sessions",
         "text models.phrases corpus graphs records utils",
     ),
-    "python-evaluation.md": ("Evaluation and plots", "evaluation plots"),
+    "python-evaluation.md": ("Evaluation and plots", "evaluation workflows.change workflows.resampling plots"),
     "python-documents.md": (
         "Documents and counts",
         "workflows.document_search models.doc2vec counts",

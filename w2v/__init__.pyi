@@ -5,9 +5,12 @@ from w2v.corpus.labelled_texts import read_labelled
 from w2v.corpus.sessions import Sessions
 from w2v.corpus.weighted import Weighted
 from w2v.evaluation.alignment import align, neighbour_overlap, shifts
+from w2v.evaluation.associations import axis_score, weat
+from w2v.evaluation.changes import Changes, WordChange
 from w2v.evaluation.links import evaluate_links
 from w2v.evaluation.node_labels import evaluate_nodes
 from w2v.evaluation.recommendations import evaluate_recommendations
+from w2v.evaluation.resamples import ResampledPair, Resamples
 from w2v.evaluation.scores import evaluate, mean_score
 from w2v.graphs.graph_reader import read_graph
 from w2v.graphs.held_out_edges import split_edges
@@ -39,13 +42,16 @@ from w2v.models import (
 )
 from w2v.patching import patch, unpatch
 from w2v.plots import plot, plot_loss
+from w2v.plots.estimates import plot_change, plot_intervals
 from w2v.records.logs import read_features
 from w2v.text.opening import encode
 from w2v.vectors.embedding import Embedding, EmbeddingBag, Tokenizer
 from w2v.vectors.filters import KeyFilter
 from w2v.workflows.autotune import autotune
+from w2v.workflows.change import change
 from w2v.workflows.document_search import Documents
 from w2v.workflows.labelling import classify_table
+from w2v.workflows.resampling import resample, resample_pair
 from w2v.workflows.sentence_vectors import SentenceVectors
 from w2v.workflows.shard_scoring import classify_shards
 from w2v.workflows.train import train
@@ -57,6 +63,7 @@ __all__ = [
     "LSA",
     "ApproximateIndex",
     "Brown",
+    "Changes",
     "Classifier",
     "Contextual",
     "ContextualAverage",
@@ -77,6 +84,8 @@ __all__ = [
     "Phrases",
     "PpmiSvd",
     "RandomVectors",
+    "ResampledPair",
+    "Resamples",
     "SentenceVectors",
     "Sessions",
     "TaggedDocument",
@@ -85,8 +94,11 @@ __all__ = [
     "Walks",
     "Weighted",
     "Word2Vec",
+    "WordChange",
     "align",
     "autotune",
+    "axis_score",
+    "change",
     "classify_shards",
     "classify_table",
     "contexts",
@@ -105,11 +117,15 @@ __all__ = [
     "neighbour_overlap",
     "patch",
     "plot",
+    "plot_change",
+    "plot_intervals",
     "plot_loss",
     "read_conllu",
     "read_features",
     "read_graph",
     "read_labelled",
+    "resample",
+    "resample_pair",
     "shifts",
     "split_edges",
     "text",
@@ -118,4 +134,5 @@ __all__ = [
     "tune_recommendations",
     "unpatch",
     "utils",
+    "weat",
 ]

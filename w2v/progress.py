@@ -2,9 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn, Protocol, TypedDict
+from typing import TYPE_CHECKING, NoReturn, Protocol, TypedDict, TypeVar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -13,6 +13,7 @@ BAR_FORMAT = "{percentage:3.0f}%|{bar}| {rate_fmt}, {remaining} left{postfix}"
 SECONDS_BETWEEN_REDRAWS = 0.1
 SECONDS_BETWEEN_LOG_LINES = 10
 
+Item = TypeVar("Item")
 Progress = Callable[[float, int], None]
 """A function that is told now and then how many epochs are done, and how many tokens an epoch has."""
 
@@ -103,6 +104,15 @@ def progress_bar(model: InTraining, quiet: bool) -> Iterator[Progress | None]:
         yield bar.show
     finally:
         bar.close()
+
+
+def count_bar(items: Iterable[Item], total: int, unit: str, show: bool) -> Iterable[Item]:
+    """Return the items. If `show`, standard error says how many of `total` have come, as they are taken."""
+    if not show:
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=f" {unit}", bar_format=BAR_FORMAT, mininterval=_seconds_between_bars())
 
 
 @contextmanager

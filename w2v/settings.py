@@ -418,6 +418,24 @@ QUANTISING = table(
     Setting("cutoff", 0, _whole(0), "--cutoff", "First keep only this many words and n-grams; 0 keeps all."),
 )
 
+CHANGE = table(
+    Setting(
+        "fdr",
+        0.05,
+        Number(0.001, 0.5),
+        "--fdr",
+        "The false discovery rate: the share of the words called changed that may be expected not to have changed.",
+    ),
+    Setting("min_uses", 10, _whole(1), "--min-uses", "Test only the words that occur this often in each corpus."),
+    Setting("neighbours", 5, _whole(0, 1000), "--neighbours", "How many neighbours to list for a word in each corpus."),
+    Setting("blocks", 48, _whole(16, 500), "--blocks", "The most blocks to cut the two corpora into, together."),
+)
+RESAMPLING = table(
+    Setting("confidence", 0.95, Number(0.5, 0.999), "--confidence", "How often an interval should hold the truth."),
+    Setting("resplits", 10, _whole(2, 10_000), "--resplits", "How many times to split the blocks into two halves."),
+    Setting("blocks", 24, _whole(4, 500), "--blocks", "The most blocks to cut a corpus into."),
+)
+RESAMPLED_MODELS = ("auto", "skipgram", "cbow", "structured", "glove", "ppmi-svd")
 WORD_MODELS: Mapping[str, Setting] = {**TRAINING, **VOCABULARY, **SUBWORDS, **FINISHING, **DOCUMENTS, **OTHER_MODELS}
 """The settings of the models that `w2v train` makes."""
 

@@ -15,6 +15,7 @@ import click
 from w2v import __version__, windows
 from w2v.cli import signals
 from w2v.cli.classify import classify
+from w2v.cli.comparing import change, interval
 from w2v.cli.completion import COMPLETION_VARIABLE, complete_paths, completion
 from w2v.cli.convert import convert, export, info
 from w2v.cli.demo import demo
@@ -62,10 +63,11 @@ class _Commands(Group):
         return status
 
 
-COMMANDS = {
+COMMANDS: dict[str, list[click.Command]] = {
     "Train vectors": [demo, train, update, tune],
     "Prepare the data": [prepare, phrases, encode, split_edges],
     "Use vectors": [similar, analogy, embed, recommend, plot, evaluate, align, index],
+    "Test what the vectors say": [change, interval],
     "Classify texts": [classify],
     "Work with files of vectors and models": [info, download, convert, export, quantize],
     "Take the place of another program": [run, fasttext, word2vec],

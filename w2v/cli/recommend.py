@@ -1,9 +1,6 @@
 """w2v recommend and update, and what evaluate and tune do with a log"""
 
-import csv
-import io
 import logging
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
@@ -16,6 +13,7 @@ from w2v.cli.given import refuse_flags
 from w2v.cli.help_sections import LongCommand
 from w2v.cli.paths import STANDARD_STREAM, check_output, expand_wildcards, mapping, text_batches
 from w2v.cli.printing import print_json, print_table
+from w2v.formats.spreadsheets import csv_bytes
 
 if TYPE_CHECKING:
     from w2v.corpus.sessions import Sessions
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 HISTORIES_IN_A_BATCH = 4096
-_FORMULA = re.compile(r"\s*[=+@]|\s*-(?!\d+$)|[\t\r]")
 
 
 class _Question(NamedTuple):
@@ -106,19 +103,6 @@ def _rows(questions: list[_Question], answers: list["Neighbours"]) -> Iterator[t
     for question, answer in zip(questions, answers, strict=True):
         for rank, (item, score) in enumerate(answer, 1):
             yield question.name, rank, str(item), round(score, 6)
-
-
-def _as_text_cell(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
-    if isinstance(cell, str) and _FORMULA.match(cell):
-        return f"'{cell}"
-    return cell
-
-
-def _csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text_cell, row) for row in rows)
-    return text.getvalue().encode(errors="backslashreplace")
 
 
 def _print_as_json(questions: list[_Question], answers: list["Neighbours"]) -> None:
@@ -210,9 +194,9 @@ def recommend(
     header = [log.by or "history", "rank", "item", "score"]
     if target is not None:
         with writing(target) as file:
-            file.write(_csv_bytes([header]))
+            file.write(csv_bytes([header]))
             for questions in batches:
-                file.write(_csv_bytes(_rows(questions, answers_to(questions))))
+                file.write(csv_bytes(_rows(questions, answers_to(questions))))
         return
     for questions in batches:
         if as_json:
