@@ -17,7 +17,11 @@ _COMPRESSED = {
     b"\x28\xb5\x2f\xfd": ("zstd", ".zst"),
     b"\x04\x22\x4d\x18": ("lz4", ".lz4"),
 }
-_ZIP = b"PK\x03\x04"
+_CONTAINERS = {
+    b"PK\x03\x04": "a zip archive, a Word document or a spreadsheet, and not text; unzip it, or save it as text or CSV",
+    b"\xd0\xcf\x11\xe0": "a Word document or a spreadsheet, and not text; save it as plain text or CSV",
+    b"%PDF-": "a PDF file, and not text; save its text as a .txt file first",
+}
 _FIRST_FIELD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_BYTES_TO_TRY = 1 << 16
 
@@ -44,8 +48,9 @@ def columnar_format(start: bytes) -> str | None:
 
 def describe_packing(start: bytes) -> str | None:
     """Say how a file that cannot be decoded is packed, and what to do about it; or return None if it is not."""
-    if start.startswith(_ZIP):
-        return "this is a zip archive or a spreadsheet, and not text; unzip it, or export it as CSV"
+    for signature, description in _CONTAINERS.items():
+        if start.startswith(signature):
+            return f"this is {description}"
     for signature, (program, suffix) in _COMPRESSED.items():
         if start.startswith(signature):
             return (
