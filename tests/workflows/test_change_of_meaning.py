@@ -158,6 +158,17 @@ def test_raw_prose_in_one_corpus_prepares_both(tmp_path, old, new, changes):
     assert of_files["Aaing"].word == "aaing"
 
 
+def test_wrapped_lines_in_one_corpus_join_the_lines_of_both(tmp_path, old, new, changes):
+    def paragraphs(sentences, wrap_every):
+        texts = as_prose(sentences).splitlines()
+        texts[::wrap_every] = [text.replace(" ", "\n", 1) for text in texts[::wrap_every]]
+        return "\n\n".join(texts)
+
+    (tmp_path / "old.txt").write_text(paragraphs(old, 1), "utf-8")
+    (tmp_path / "new.txt").write_text(paragraphs(new, 5), "utf-8")
+    assert w2v.change(tmp_path / "old.txt", tmp_path / "new.txt", **QUICK).records() == changes.records()
+
+
 def test_tables_and_encoded_corpora(tmp_path, old, new, changes):
     with open(tmp_path / "old.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["id", "text"], *enumerate(as_prose(old).splitlines())])

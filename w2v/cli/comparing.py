@@ -32,7 +32,6 @@ _result_options = options.combined(
 )
 _training_options = options.combined(
     click.option("--keep-repeats", is_flag=True, help="Keep sentences that repeat an earlier one of their corpus."),
-    options.memory_option,
     click.option(
         "--model",
         type=click.Choice(RESAMPLED_MODELS),

@@ -216,15 +216,27 @@ def _text_of(start: bytes, n_bytes: int) -> str:
     return start[:n_bytes].decode(errors="ignore")
 
 
-def _is_wrapped(sample: str) -> bool:
-    """Return whether sentences run on over short lines, and blank lines stand between paragraphs."""
+def _marks_paragraphs(sample: str) -> bool:
+    """Return whether the lines are short, and blank lines stand between runs of them."""
     lines = sample.splitlines()
     lengths = [len(line) for line in lines if line.strip()]
     n_blank = len(lines) - len(lengths)
-    if sum(lengths) > WIDEST_WRAPPED_LINE * len(lengths) or len(lengths) > LONGEST_PARAGRAPH * n_blank:
+    return sum(lengths) <= WIDEST_WRAPPED_LINE * len(lengths) and len(lengths) <= LONGEST_PARAGRAPH * n_blank
+
+
+def marks_paragraphs(files: list[str], encoding: str) -> bool:
+    """Return whether text files could be read by paragraphs, even if their sentences seldom run on over lines."""
+    _, sample = _sampled(TextFiles(files, encoding, "text"))
+    return _marks_paragraphs(sample)
+
+
+def _is_wrapped(sample: str) -> bool:
+    """Return whether sentences run on over short lines, and blank lines stand between paragraphs."""
+    if not _marks_paragraphs(sample):
         return False
+    n_lines = sum(1 for line in sample.splitlines() if line.strip())
     least_share = UNFINISHED_SHARE if unspaced_language(sample) is None else UNFINISHED_SHARE_WITHOUT_SPACES
-    return len(pattern(_UNFINISHED_LINE).findall(sample)) > least_share * len(lengths)
+    return len(pattern(_UNFINISHED_LINE).findall(sample)) > least_share * n_lines
 
 
 def _prepared(source: TextFiles, options: dict[str, object]) -> PreparedText:

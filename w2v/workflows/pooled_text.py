@@ -22,14 +22,14 @@ from w2v.corpus.sessions import refuse_sessions
 from w2v.corpus.text_files import TextFiles
 from w2v.corpus.vocabulary import NothingToLearnError
 from w2v.files import is_local_file, is_remote, reading
-from w2v.records import Reading
+from w2v.records import Reading, format_of
 from w2v.text.advice import advise
 from w2v.text.baskets import refusing_baskets
 from w2v.text.opening import as_source
 from w2v.text.pipeline import prepared_keys
 from w2v.text.preparation import Preparation, preparation_of
 from w2v.text.prepared import PreparedText
-from w2v.text.raw_prose import prepare_if_prose
+from w2v.text.raw_prose import PARAGRAPHS_JOINED, marks_paragraphs, prepare_if_prose
 from w2v.text.same_tokens import TOKEN_OPTIONS
 from w2v.workflows.document_input import refuse_unused_ids
 from w2v.workflows.keywords import TextKeywords
@@ -132,6 +132,22 @@ def _following(source: AnyCorpus, name: str, preparation: Preparation) -> AnyCor
     return source
 
 
+def _with_lines_joined_alike(sources: dict[str, AnyCorpus], verbose: bool) -> dict[str, AnyCorpus]:
+    """If one corpus was found to have wrapped lines, join those of the other too, lest its contexts be shorter."""
+    of_files = {name: source for name, source in sources.items() if isinstance(source, PreparedText) and source.files}
+    if all(source.reading.documents != "paragraph" for source in of_files.values()):
+        return sources
+    alike = dict(sources)
+    for name, source in of_files.items():
+        is_undecided = source.reading.documents == "line" and "documents" not in (source.options or {})
+        is_text = all(format_of(file, source.reading) == "text" for file in source.files)
+        if is_undecided and is_text and marks_paragraphs(source.files, source.reading.encoding):
+            say(verbose, f"Reading {name} with {PARAGRAPHS_JOINED} too.")
+            by_paragraph = replace(source.reading, documents="paragraph")
+            alike[name] = PreparedText(source.preparation, source.files, by_paragraph, source.chosen)
+    return alike
+
+
 def _readings(source: AnyCorpus) -> list[AnyCorpus]:
     """A source for each file, so that the ends of the files are known."""
     if not _reads_files(source):
@@ -194,6 +210,7 @@ def _open_all(
             if how_prepared is not None:
                 say(verbose, f"Preparing {name}: {how_prepared}.")
         sources[name] = source
+    sources = _with_lines_joined_alike(sources, verbose)
     preparation = _common_preparation(sources)
     if preparation is None:
         return sources, None
