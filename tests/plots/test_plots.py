@@ -1,5 +1,6 @@
 import json
 import logging
+import pickle
 import re
 from itertools import combinations
 from xml.etree import ElementTree
@@ -44,6 +45,7 @@ def test_the_command(run, model, tmp_path):
     assert "a.w2v held out" in (tmp_path / "loss.svg").read_text("utf-8")
     assert "did you mean '$x$'" in run("plot", "a.w2v", "$X$", "-o", "b.png", fails=True)
     assert "must end in" in run("plot", "a.w2v", "-o", "b.doc", fails=True)
+    assert "--top applies to a map" in run("plot", "a.w2v", "-o", "b.png", "--loss", "--top", 9, fails=True)
     assert list(w2v.plot_loss(model).axes[0].lines[0].get_ydata()) == [row["loss"] for row in model.history]
 
 
@@ -134,6 +136,52 @@ def test_groups_of_the_whole_vocabulary_only_colour_what_was_asked_for(zipf, cho
     assert labels_of(figure) == {"aaa", "aab", "aac"}
     assert legend_of(figure) == ["a"]
     assert "597 of the 600 grouped words" in caplog.text
+
+
+def test_grouped_words_without_a_vector_are_left_off(zipf, caplog):
+    figure = w2v.plot(zipf, groups={"aaa": "x", "aab": "x", "zebra": "y"}, top=0)
+    assert labels_of(figure) == {"aaa", "aab"}
+    assert legend_of(figure) == ["x"]
+    assert "1 of the 3 grouped words have no vector, and are left off; 'zebra'" in caplog.text
+
+
+def test_unseen_words_are_placed_only_by_subwords_that_the_model_knows(sentences, tmp_path, caplog):
+    wv = w2v.FastText(sentences, vector_size=8, min_n=4, max_n=4, bucket=100, epochs=1, workers=1).wv
+    assert "misspelt" in labels_of(w2v.plot(wv, words=["misspelt"], top=3))
+    assert "placed by their spelling alone; 'misspelt' is not in the vocabulary" in caplog.text
+    for name in "a.html", "a.png":
+        with pytest.raises(ValueError, match="'é' is not in the vocabulary"):
+            w2v.plot(wv, tmp_path / name, words=["é"], top=3)
+
+
+def test_names_with_underscores_and_titles_with_other_spaces_stay_as_they_are(zipf, model):
+    title = "Mots\N{NO-BREAK SPACE}: un\N{IDEOGRAPHIC SPACE}deux"
+    figure = w2v.plot(zipf, groups={"aaa": "__label__x", "aab": "y"}, top=0, title=title)
+    assert legend_of(figure) == ["__label__x", "y"]
+    losses = w2v.plot_loss({"_a": model}, title=title)
+    assert legend_of(losses) == ["_a training", "_a held out"]
+    assert figure.axes[0].get_title() == losses.axes[0].get_title() == "Mots : un deux"
+
+
+def test_a_notebook_can_show_a_figure_before_pyplot_is_used(zipf, model):
+    for figure in w2v.plot(zipf, top=5), w2v.plot_loss(model):
+        assert figure._repr_png_().startswith(b"\x89PNG")
+        assert pickle.loads(pickle.dumps(figure))._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"words": ["aaa"]}, ValueError, "two words or more, not 1"),
+        ({"arrows": ("aaa", "aab")}, ValueError, "list of pairs.* holds 'aaa'"),
+        ({"groups": {"first": ["aaa", "aab"]}}, TypeError, "gives each word its group"),
+        ({"groups": {"zebra": "x"}}, ValueError, "none of the grouped words"),
+        ({"path": "missing/a.png", "method": "only checked later"}, OSError, "cannot write there"),
+    ],
+)
+def test_mistakes_are_explained(zipf, arguments, error, message):
+    with pytest.raises(error, match=message):
+        w2v.plot(zipf, **arguments)
 
 
 def test_a_group_keeps_its_look_when_others_are_left_off(zipf):

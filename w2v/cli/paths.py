@@ -26,11 +26,16 @@ def _matching_files(pattern: str) -> list[str]:
     return sorted(matches) or [pattern]
 
 
-def expand_wildcards(_context: click.Context, _parameter: click.Parameter, paths: Iterable[str]) -> tuple[str, ...]:
-    """Do for a list of files what the shells of Windows leave to each program. This is a callback for click."""
+def with_wildcards_expanded(paths: Iterable[str]) -> tuple[str, ...]:
+    """Do for a list of files what the shells of Windows leave to each program."""
     if sys.platform != "win32":
         return tuple(paths)
     return tuple(path for pattern in paths for path in _matching_files(pattern))
+
+
+def expand_wildcards(_context: click.Context, _parameter: click.Parameter, paths: Iterable[str]) -> tuple[str, ...]:
+    """Return `with_wildcards_expanded(paths)`. This is a callback for click."""
+    return with_wildcards_expanded(paths)
 
 
 def note_terminal_input() -> None:

@@ -8,11 +8,13 @@ import click
 from w2v.cli import options
 from w2v.cli.document_flags import open_words_or_documents, own_documents_option
 from w2v.cli.given import refuse_flags
-from w2v.cli.paths import check_output, has_key, mapping
+from w2v.cli.paths import check_output, has_key, mapping, with_wildcards_expanded
 
 if TYPE_CHECKING:
     from w2v.records import Reading
     from w2v.vectors import Key, KeyedVectors
+
+FOR_MAPS_ONLY = ("top", "arrows", "groups", "method", "off_map", "caption", "noun", "of_documents", "seed")
 
 
 def _read_groups(wv: "KeyedVectors", path: str, reading: "Reading") -> dict["Key", str]:
@@ -80,8 +82,9 @@ def plot(
     if not groups:
         refuse_flags([*options.TABLE, "label_column"], "describes the file of --groups")
     if loss:
-        paths = [source, *words]
-        check_output(output, [*paths, groups])
+        refuse_flags(FOR_MAPS_ONLY, "applies to a map")
+        paths = with_wildcards_expanded([source, *words])
+        check_output(output, paths)
         plots.plot_loss({path: load(path, mapping(path)) for path in paths}, output, title)
         return
 

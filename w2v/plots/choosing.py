@@ -110,11 +110,11 @@ def _count_that_fits(keys: list[Key]) -> int:
     return max(int(np.searchsorted(n_characters, FIGURE_CHARACTERS, "right")), FEWEST_FOR_TSNE)
 
 
-def _frequent_keys(wv: KeyedVectors, count: int, for_default_figure: bool) -> tuple[list[Key], str]:
-    """Return `count` frequent keys, and how they were chosen, with a place for the noun."""
+def _frequent_keys(wv: KeyedVectors, count: int, noun: str, for_default_figure: bool) -> tuple[list[Key], str]:
+    """Return `count` frequent keys, and how they were chosen."""
     rows = _rows_by_frequency(wv)
     n_function_words = _count_function_words(wv, rows)
-    of_all = f"the model's {len(wv):,} {{noun}}"
+    of_all = f"the model's {len(wv):,} {noun}"
     if for_default_figure and len(wv) > count:
         count = _count_that_fits([wv.index_to_key[row] for row in rows[n_function_words:][:count]])
     if for_default_figure and n_function_words and len(wv) > count:
@@ -151,9 +151,8 @@ def choose(
     """Return the keys of a map: those that the user named in any way, and then frequent ones."""
     named = arrow_ends + words
     is_grouped_added = _adds_grouped_keys(len(grouped), bool(words), top)
-    takes_default = not named and not top
-    if top == 0 and grouped and is_grouped_added:
-        takes_default = False
+    wants_only_groups = top == 0 and bool(grouped) and is_grouped_added
+    takes_default = not (named or top or wants_only_groups)
     if is_grouped_added:
         named += grouped
     named = list(dict.fromkeys(named))
@@ -163,13 +162,15 @@ def choose(
     frequent: list[Key] = []
     how = ""
     if top:
-        frequent, how = _frequent_keys(wv, top, for_default_figure=takes_default and not for_page)
-    is_grouped = set(grouped).__contains__
-    keys = list(dict.fromkeys([*named, *filter(is_grouped, frequent), *frequent]))
+        frequent, how = _frequent_keys(wv, top, noun, for_default_figure=takes_default and not for_page)
+    grouped_keys = set(grouped)
+    frequent_grouped = [key for key in frequent if key in grouped_keys]
+    keys = list(dict.fromkeys(named + frequent_grouped + frequent))
+    if len(keys) < 2:
+        raise ValueError(f"a map needs two {noun} or more, not {len(keys)}; name more, or add frequent ones with --top")
     if len(keys) > MOST_KEYS:
         raise ValueError(f"a map can have at most {MOST_KEYS:,} words, not {len(keys):,}")
 
-    how = how.format(noun=noun)
     if len(keys) == len(frequent):
         description = how
     elif len(keys) == len(named):

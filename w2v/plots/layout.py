@@ -73,8 +73,8 @@ def lay_out(vectors: np.ndarray, method: str, seed: int, noun: str) -> Layout:
     """Place each row on a map. t-SNE keeps neighbours together; PCA keeps directions, as arrows need."""
     if method not in METHODS:
         raise ValueError(f"the method is tsne or pca, not {method!r}")
-    if len(vectors) < 2 or not np.isfinite(vectors).all():
-        raise ValueError("a map needs two vectors or more, all finite")
+    if not np.isfinite(vectors).all():
+        raise ValueError(f"the vectors of some of these {noun} are not finite; leave those out, or train again")
     unit = search.unit(np.asarray(vectors, np.float32))
     # A column of zeros gives even vectors of one dimension a second component.
     centred = np.pad(unit - unit.mean(axis=0), ((0, 0), (0, 1)))

@@ -11,7 +11,7 @@ import numpy as np
 from w2v.extras import require
 from w2v.files import PathLike
 from w2v.plots.drawing import NO_GROUP, Drawing
-from w2v.plots.figures import lettering, marker_of, new_figure, save_figure
+from w2v.plots.figures import add_legend, lettering, marker_of, new_figure, save_figure
 from w2v.plots.fonts import using
 from w2v.plots.label_places import LabelPlacer, Place
 
@@ -186,14 +186,12 @@ def _wrap(figure: "Figure", text: "Text", width: float) -> None:
         text.set_text(textwrap.fill(one_line, n_characters, break_on_hyphens=False))
 
 
-def _add_legend(figure: "Figure", samples: list["Artist"], names: list[str], width: float) -> "Legend":
+def _add_fitting_legend(figure: "Figure", samples: list["Artist"], names: list[str], width: float) -> "Legend":
     entry_width = _text_sizes(figure, names)[:, 0].max() + LEGEND_ENTRY_PADDING
     n_rows = math.ceil(len(names) / max(width // entry_width, 1))
     spacing = {"handlelength": 1, "handletextpad": 0.5, "columnspacing": 2, "borderaxespad": 0, "borderpad": 0}
     n_columns = math.ceil(len(names) / n_rows)
-    return figure.legend(
-        samples, names, loc="lower center", ncols=n_columns, fontsize=LABEL_SIZE, frameon=False, **spacing
-    )
+    return add_legend(figure, samples, names, loc="lower center", ncols=n_columns, fontsize=LABEL_SIZE, **spacing)
 
 
 def _arrange(figure: "Figure", axes: "Axes", drawing: Drawing, size: np.ndarray, samples: list["Artist"]) -> None:
@@ -208,7 +206,7 @@ def _arrange(figure: "Figure", axes: "Axes", drawing: Drawing, size: np.ndarray,
         _wrap(figure, caption, width - 2 * MARGIN)
         height += _size_of(figure, caption)[1] + MARGIN
     if samples:
-        legend = _add_legend(figure, samples, drawing.group_names, width - 2 * MARGIN)
+        legend = _add_fitting_legend(figure, samples, drawing.group_names, width - 2 * MARGIN)
         legend.set_bbox_to_anchor((width / 2, height), in_points)
         height += _size_of(figure, legend)[1] + MARGIN
     map_bottom = height

@@ -1,22 +1,21 @@
 """Maps of words: from what the user asks for to a figure or a page."""
 
 import logging
-import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import IO, TYPE_CHECKING
 
-from w2v.files import PathLike, suffix_of, writing
+from w2v.files import PathLike, check_writable, is_path, suffix_of, writing
 from w2v.formats.facts import visible
 from w2v.plots.choosing import choose, keys_are_words
 from w2v.plots.drawing import NO_GROUP, Drawing
-from w2v.plots.figures import check_format
+from w2v.plots.figures import check_format, title_text
+from w2v.plots.given_keys import arrows_by_key, as_key, groups_by_key, warn_of_unseen
 from w2v.plots.layout import FEWEST_FOR_TSNE, lay_out
 from w2v.plots.map_figure import as_figure
 from w2v.plots.page import as_page, contents_of
 from w2v.plots.page_neighbours import among_themselves, in_whole_model
 from w2v.plots.styles import Style, style_of
 from w2v.vectors import Key, KeyedVectors, VectorsLike, as_vectors
-from w2v.vectors.spelling import not_known
 from w2v.workflows.reporting import say
 
 if TYPE_CHECKING:
@@ -26,16 +25,6 @@ logger = logging.getLogger(__name__)
 
 PAGE_SUFFIXES = (".html", ".htm")
 FEWEST_FOR_LONG_WAIT = 10_000
-
-
-def _as_key(wv: KeyedVectors, word: Key) -> Key:
-    """So that "King" and "king" are one point, if the vectors' preparation folds the case."""
-    key = wv.prepared_key(word)
-    if key in wv.key_to_index:
-        return key
-    if word not in wv:
-        raise ValueError(not_known(wv, word))
-    return word
 
 
 def _styles_of_groups(keys: list[Key], group_of: dict[Key, Hashable]) -> dict[Hashable, Style]:
@@ -87,8 +76,9 @@ def plot(
         Add this many of the most frequent words. Without `words` or `arrows`, a page has the 2,000 most frequent, and
         a figure has up to 150 frequent ones that are not function words. With 0, only `groups` are shown.
     groups : dict, optional
-        Each word's group, which gives it a colour and a shape. These words are shown too, unless you give `words`
-        without `top`, or there are more of them than both `top` and 150.
+        Each word's group, which gives it a colour and a shape. These words are added to the map, except that they
+        only colour it if you give `words` without `top`, or give `top` and group more words than that and than 150.
+        Those that have no vector are left off, with a warning.
     arrows : iterable of pairs of keys, optional
         Draw an arrow from the first word of each pair to the second. These words are shown too.
     method : {"tsne", "pca"}, optional
@@ -115,7 +105,7 @@ def plot(
     Raises
     ------
     ValueError
-        If a word has no vector, there are under 2 or over 50,000 words, or the path has another suffix.
+        If a word to show has no vector, there are under 2 or over 50,000 words, or the path has another suffix.
 
     Examples
     --------
@@ -125,10 +115,12 @@ def plot(
     wv = as_vectors(vectors).settled()
     page_target = path
     figure_path = None
-    if isinstance(path, str | os.PathLike) and suffix_of(path) not in PAGE_SUFFIXES:
+    if is_path(path) and suffix_of(path) not in PAGE_SUFFIXES:
         check_format(path)
         page_target = None
         figure_path = path
+    if is_path(path):
+        check_writable(path)
     if off_map and page_target is None:
         raise ValueError("only an .html page can hold words that are off the map")
     if isinstance(words, str):
@@ -139,12 +131,13 @@ def plot(
         noun = "words" if keys_are_words(wv) else "items"
     noun = visible(noun)
 
-    word_keys = [] if words is None else [_as_key(wv, word) for word in words]
-    arrow_keys = [(_as_key(wv, start), _as_key(wv, end)) for start, end in arrows]
+    word_keys = [] if words is None else [as_key(wv, word) for word in words]
+    arrow_keys = arrows_by_key(wv, arrows)
     arrow_ends = [key for arrow in arrow_keys for key in arrow]
-    group_of = {} if groups is None else {_as_key(wv, word): group for word, group in groups.items()}
+    group_of = {} if groups is None else groups_by_key(wv, groups)
     choice = choose(wv, word_keys, arrow_ends, list(group_of), top=top, for_page=page_target is not None, noun=noun)
     keys = choice.keys
+    warn_of_unseen(wv, keys)
     places = {key: place for place, key in enumerate(keys)}
     n_left_off = sum(key not in places for key in group_of)
     if n_left_off:
@@ -160,7 +153,7 @@ def plot(
     styles = _styles_of_groups(keys, group_of)
     group_numbers = {group: number for number, group in enumerate(styles)}
     drawing = Drawing(
-        title=visible(title),
+        title=title_text(title),
         description=f"{choice.description}. {layout.explanation}",
         has_caption=caption,
         noun=noun,

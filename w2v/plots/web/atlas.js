@@ -54,6 +54,11 @@ class Atlas {
       .filter(neighbour => neighbour.word !== NONE);
   }
 
+  /** Whether a word's neighbours are its nearest in the whole model, and not only among the words of the page. */
+  hasNeighboursOfModel(word) {
+    return this.listsAreOfModel && this.isOnMap(word);
+  }
+
   /** A word with all that is shown around it when it is chosen. */
   surroundingsOf(word) {
     const words = [word, ...this.neighboursOf(word).map(neighbour => neighbour.word)];

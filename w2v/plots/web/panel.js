@@ -80,7 +80,7 @@ class Panel {
     if (!atlas.isOnMap(word)) {
       sentences.push(`Off the map, so it is drawn as a ring beside ${quoted(atlas.labels[atlas.anchorOf(word)])}.`);
     }
-    if (atlas.isOnMap(word) && atlas.listsAreOfModel) sentences.push(`Its nearest ${atlas.noun} in the model:`);
+    if (atlas.hasNeighboursOfModel(word)) sentences.push(`Its nearest ${atlas.noun} in the model:`);
     else sentences.push(`Its nearest among the ${withCommas(atlas.labels.length)} ${atlas.noun} in this page:`);
     this.fill(atlas.labels[word], sentences.join(" "), atlas.neighboursOf(word));
   }

@@ -68,7 +68,7 @@ class Picture {
     if (shownCount < atlas.mappedCount) sentences.push(`This part of the map has ${withCommas(shownCount)} of them.`);
     if (scene.chosen !== NONE) {
       const count = atlas.neighboursOf(scene.chosen).length;
-      const isOfModel = atlas.isOnMap(scene.chosen) && atlas.listsAreOfModel;
+      const isOfModel = atlas.hasNeighboursOfModel(scene.chosen);
       const among = isOfModel ? "in the model" : `among ${withCommas(atlas.labels.length)} ${atlas.noun}`;
       sentences.push(`Lines join “${shortened(atlas.labels[scene.chosen])}” to its ${count} nearest ${among}.`);
     }
