@@ -163,6 +163,19 @@ def test_names_with_underscores_and_titles_with_other_spaces_stay_as_they_are(zi
     assert figure.axes[0].get_title() == losses.axes[0].get_title() == "Mots : un deux"
 
 
+def test_a_dark_style_does_not_hide_the_labels(zipf, tmp_path):
+    from matplotlib import image, style
+
+    w2v.plot(zipf, tmp_path / "usual.png", top=3, groups={"aaa": "x"}, title="A title")
+    with style.context("dark_background"):
+        w2v.plot(zipf, tmp_path / "dark.png", top=3, groups={"aaa": "x"}, title="A title")
+    assert np.array_equal(image.imread(tmp_path / "dark.png"), image.imread(tmp_path / "usual.png"))
+
+
+def test_a_row_number_is_labelled_with_its_key(zipf):
+    assert labels_of(w2v.plot(zipf, words=[0, "aaa", 1])) == {"aaa", "aab"}
+
+
 def test_a_notebook_can_show_a_figure_before_pyplot_is_used(zipf, model):
     for figure in w2v.plot(zipf, top=5), w2v.plot_loss(model):
         assert figure._repr_png_().startswith(b"\x89PNG")

@@ -18,8 +18,9 @@ def as_key(wv: KeyedVectors, word: Key) -> Key:
     """Return a word's key, so that "King" and "king" are one point if the vectors' preparation folds the case."""
     if not _has_vector(wv, word):
         raise ValueError(not_known(wv, word))
-    key = wv.prepared_key(word)
-    return key if key in wv.key_to_index else word
+    if wv.has_index_for(word):
+        return wv.index_to_key[wv.get_index(word)]
+    return word
 
 
 def arrows_by_key(wv: KeyedVectors, arrows: Iterable[tuple[Key, Key]]) -> list[tuple[Key, Key]]:

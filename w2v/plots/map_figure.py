@@ -53,6 +53,14 @@ NUMERAL_RADIUS = 5
 CAPTION_COLOUR = "#555555"
 LEADER_COLOUR = "#a0a0a0"
 ARROW_COLOUR = "#555555"
+WHITE_PAPER = {
+    "figure.facecolor": "white",
+    "savefig.facecolor": "auto",
+    "text.color": "black",
+    "axes.titlecolor": "auto",
+    "legend.labelcolor": "black",
+}
+"""These settings replace those of a dark style, in which the marks and the labels would vanish."""
 
 
 def _is_crowded(drawing: Drawing) -> bool:
@@ -261,7 +269,7 @@ def as_figure(drawing: Drawing, path: PathLike | None) -> "Figure":
         labels=[drawable(_shortened(label)) for label in drawing.labels],
         group_names=[drawable(_shortened(name)) for name in drawing.group_names],
     )
-    with using(fonts):
+    with using(fonts), require("matplotlib", "plot").rc_context(WHITE_PAPER):
         figure = _draw(drawing)
         if path is not None:
             save_figure(figure, path)
