@@ -20,7 +20,6 @@ from w2v.text.word_rules import CURRENT_RULES, FIRST_RULES, WordRules, whole_pie
 from w2v.text.word_steps import ChunkCache, lemmatizer, stemmer
 from w2v.text.words import pattern
 
-CACHED_CHUNKS = 500_000
 LABEL_PREFIX = "__label__"
 TOO_SHORT = "short documents dropped"
 TOO_LONG = "long documents dropped"
@@ -465,7 +464,7 @@ def _latest_chunk_cache(preparation: Preparation, keeps_labels: bool) -> ChunkCa
 
 def _chunk_cache(preparation: Preparation, keeps_labels: bool) -> ChunkCache:
     cache = _latest_chunk_cache(preparation, keeps_labels)
-    if len(cache) <= CACHED_CHUNKS:
+    if not cache.is_full:
         return cache
     _latest_chunk_cache.cache_clear()
     return _latest_chunk_cache(preparation, keeps_labels)

@@ -10,6 +10,9 @@ MARK_REMOVED = "punctuation marks removed"
 CASE_FOLDED = "words case-folded"
 STOP_WORD_REMOVED = "stop words removed"
 REDUCED = "words stemmed or lemmatised"
+MOST_CACHED_CHUNKS = 500_000
+MOST_CACHED_CHARACTERS = 10_000_000
+"""A crawl has chunks, such as encoded pictures, so long that a few of them would fill the memory."""
 
 
 def usual_stop_words(language: str) -> list[str]:
@@ -24,7 +27,7 @@ def usual_stop_words(language: str) -> list[str]:
 def stemmer(language: str) -> Callable[[str], str]:
     """Return the language's Snowball stemmer."""
     try:
-        return require("Stemmer", "text").Stemmer(language).stemWord
+        return require("Stemmer", "text").Stemmer(language, 0).stemWord  # its own cache only costs time
     except (KeyError, ValueError):
         raise ValueError(f"there is no stemmer for the language {language!r}") from None
 
@@ -82,6 +85,9 @@ class ChunkCache(dict[str, str]):
         self.keeps_labels = keeps_labels
         self.changes: dict[str, list[str]] = {}
         """For each chunk that changed, the steps that acted on it."""
+        self.is_full = False
+        """Whether it is time to take a new cache in place of this one."""
+        self._n_characters = 0
 
     def join(self, chunks: list[str]) -> str:
         """Return the tokens of all these chunks, each followed by a space."""
@@ -100,6 +106,9 @@ class ChunkCache(dict[str, str]):
         tokens = [chunk] if is_label else self._tokens(chunk)
         result = "".join(token + " " for token in tokens if token)
         self[chunk] = result
+        self._n_characters += len(chunk)
+        if len(self) > MOST_CACHED_CHUNKS or self._n_characters > MOST_CACHED_CHARACTERS:
+            self.is_full = True
         return result
 
     def _tokens(self, chunk: str) -> list[str]:
