@@ -205,6 +205,7 @@ def train(
     """
     from w2v.models import Classifier
     from w2v.models.classifier.fasttext_file import fasttext_labels
+    from w2v.models.classifier.text_steps import prepared_texts
     from w2v.progress import progress_bar
     from w2v.training.checkpoints import telling_of_resuming
     from w2v.workflows.autotune import autotune
@@ -239,7 +240,8 @@ def train(
 
     is_tuned = bool(seconds)
     preparation = _choose_preparation(model, text, data, vectors, quiet)
-    chosen = _choose_settings(model, data.for_model(label_prefix, preparation), list(settings), run, quiet or is_tuned)
+    prepared = prepared_texts(data, label_prefix, preparation)
+    chosen = _choose_settings(model, prepared, list(settings), run, quiet or is_tuned)
     more: dict[str, object] = {"chosen": chosen}
     note = ""
     if seconds and held_out is not None:

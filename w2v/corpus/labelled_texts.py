@@ -16,12 +16,11 @@ from w2v.corpus.fasttext_lines import break_at_end_tokens, locate_text, read_fil
 from w2v.corpus.subwords import END_OF_LINE
 from w2v.corpus.text_lines import (
     BLOCK_TEXTS,
+    BlockSteps,
     StoredBlocks,
     Texts,
-    Tokenizer,
     is_flat,
     is_missing,
-    prepare_lines,
     scan_lines,
     text_blocks,
     without_labels,
@@ -95,7 +94,7 @@ class Labelled:
     """How much each text counts in training, or None if all count alike."""
     _token_counts: TokenCounts | None = field(default=None, repr=False)
     _last_warning: str = field(default="", repr=False)
-    _last_prepared: "tuple[str, Tokenizer | None, Labelled] | None" = field(default=None, init=False, repr=False)
+    _last_prepared: "tuple[str, BlockSteps | None, Labelled] | None" = field(default=None, init=False, repr=False)
     """The arguments and the result of `for_model`, since a search fits many models to the same texts."""
 
     def __len__(self) -> int:
@@ -140,20 +139,20 @@ class Labelled:
             self._last_warning = message
             logger.warning("%s", message)
 
-    def for_model(self, prefix: str, preparation: Tokenizer | None) -> "Labelled":
-        """Return the texts as a model with this label `prefix` and this `preparation` must see them."""
+    def for_model(self, prefix: str, steps: BlockSteps | None) -> "Labelled":
+        """Return the texts as a model with this label `prefix` and these `steps` must see them."""
         last = self._last_prepared
-        if last is not None and last[:2] == (prefix, preparation):
+        if last is not None and last[:2] == (prefix, steps):
             return last[2]
         blocks: Iterable[bytes] = self.blocks
         if self.prefix not in ("", prefix):  # the model would take these labels for words, and learn them
             blocks = (without_labels(block, self.prefix) for block in blocks)
-        if preparation is not None:
-            blocks = (prepare_lines(block, preparation, prefix) for block in blocks)
+        if steps is not None:
+            blocks = steps(blocks)
         if blocks is self.blocks:
             return self
         prepared = replace(self, blocks=StoredBlocks(blocks), prefix="", _token_counts=None)
-        self._last_prepared = prefix, preparation, prepared
+        self._last_prepared = prefix, steps, prepared
         return prepared
 
     def with_weights(self, sample_weight: ArrayLike | None) -> "Labelled":

@@ -10,11 +10,11 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from w2v.corpus.encoded import Corpus
-from w2v.corpus.fasttext_lines import as_bytes, as_text
+from w2v.corpus.fasttext_lines import as_bytes
 from w2v.corpus.memory import ArrayBuilder
 from w2v.corpus.scanning import scan
 from w2v.corpus.subwords import END_OF_LINE
-from w2v.records import column_texts, is_column, is_frame, lines_of, read_texts
+from w2v.records import column_texts, is_column, is_frame, read_texts
 
 BLOCK_TEXTS = 1024
 TEXT_SHARE = 0.25  # of the memory budget; the rest is for the tokens, and later for the rows that they stand for
@@ -23,7 +23,8 @@ _TEXT_AND_LINE_END = f" {END_OF_LINE}\n".encode()
 
 Texts: TypeAlias = Iterable[object]
 """Strings or lists of tokens, a pandas or Arrow column of them, or a frame with the column `text`."""
-Tokenizer: TypeAlias = Callable[[str], list[str]]
+BlockSteps: TypeAlias = Callable[[Iterable[bytes]], Iterable[bytes]]
+"""What prepares blocks of lines. Steps that are equal give the same lines."""
 
 
 class StoredBlocks:
@@ -138,17 +139,6 @@ def without_labels(lines: bytes, prefix: str) -> bytes:
     if start not in lines:
         return lines
     return re.sub(rb"(?<!\S)" + re.escape(start) + rb"\S*", b"", lines)
-
-
-def prepare_line(line: bytes, preparation: Tokenizer, prefix: str) -> bytes:
-    """Return a text's prepared tokens as a line. The labels go first, or they would be prepared into words."""
-    tokens = preparation(as_text(without_labels(line, prefix)))
-    return as_bytes(" ".join(tokens)) + b"\n"
-
-
-def prepare_lines(lines: bytes, preparation: Tokenizer, prefix: str) -> bytes:
-    """Do what `prepare_line` does for each line of a block."""
-    return b"".join(prepare_line(line, preparation, prefix) for line in lines_of(lines))
 
 
 def scan_lines(blocks: Iterable[bytes], threads: int) -> Corpus:

@@ -28,6 +28,9 @@ class Splitter:
     def lines(
         self, documents: Sequence[str | bytes], keep_empty: bool = False
     ) -> tuple[bytes, np.ndarray, np.ndarray, int, int]: ...
+    def line_for_each(
+        self, texts: list[str], label_prefix: str, chunks: Mapping[str, str], fallback: Callable[[str], bytes]
+    ) -> bytes: ...
 
 def expand(
     ids: np.ndarray, bounds: np.ndarray, parts: np.ndarray, part_bounds: np.ndarray

@@ -13,6 +13,7 @@ from libc.string cimport memcpy
 cdef extern from "Python.h":
     Py_ssize_t PyUnicode_GetLength(object text) except -1
     Py_ssize_t PyUnicode_FindChar(object text, uint32_t code, Py_ssize_t start, Py_ssize_t stop, int step) except -2
+    uint32_t PyUnicode_ReadChar(object text, Py_ssize_t index) except? 0xFFFFFFFF
     int PyUnicode_KIND(object text)
     void* PyUnicode_DATA(object text)
     uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index) nogil
@@ -204,6 +205,12 @@ cdef Py_ssize_t describe_piece(text, Piece* piece) except -1:
     return room_of(piece.length)
 
 
+cdef inline bint holds(text, part) except -1:
+    """Whether one string is in another. Its first character is quicker to find, and is seldom there."""
+    cdef Py_ssize_t length = PyUnicode_GetLength(text)
+    return PyUnicode_FindChar(text, PyUnicode_ReadChar(part, 0), 0, length, 1) >= 0 and part in text
+
+
 cdef inline bint ends_chunk(const Character* table, uint32_t code) noexcept nogil:
     return code == SPACE or code == 0 or table[code].flags & OTHER_SPACE
 
@@ -247,14 +254,15 @@ cdef class Output:
         return self.start + self.size
 
 
-cdef int write_settled(const Character* table, text, chunks, list seen, Output output, Tally* tally) except -1:
-    """Write a text's lines of tokens. Those of an irregular chunk come from `chunks`, and it is added to `seen`."""
+cdef bytes settled_lines(const Character* table, text, chunks, list seen, Output output, Tally* tally):
+    """A text's lines of tokens. Those of an irregular chunk come from `chunks`, and it is added to any list `seen`."""
     cdef Piece piece, regular
     cdef Py_ssize_t at = 0
-    cdef Py_ssize_t line = output.size
+    cdef Py_ssize_t line = 0
     cdef Py_ssize_t stop, n_bytes
     cdef const char* tokens
     describe_piece(text, &piece)
+    output.size = 0
     while at <= piece.length:
         stop = find_irregular(table, &piece, at)
         # The length leaves out one character, since `write_tokens` also reads the one after the end.
@@ -265,7 +273,8 @@ cdef int write_settled(const Character* table, text, chunks, list seen, Output o
             at += 1
         if at > stop:
             chunk = PyUnicode_Substring(text, stop, at)
-            seen.append(chunk)
+            if seen is not None:
+                seen.append(chunk)
             prepared = chunks[chunk]
             tokens = PyUnicode_AsUTF8AndSize(prepared, &n_bytes)
             memcpy(output.room_for(n_bytes), tokens, n_bytes)
@@ -275,7 +284,7 @@ cdef int write_settled(const Character* table, text, chunks, list seen, Output o
             output.start[output.size - 1] = LF
             line = output.size
         at += 1
-    return 0
+    return PyBytes_FromStringAndSize(output.start, output.size)
 
 
 @cython.final
@@ -319,24 +328,25 @@ cdef class Splitter:
             return need_of(self.table, <const uint16_t*>piece.data, piece.length)
         return need_of(self.table, <const uint32_t*>piece.data, piece.length)
 
-    def needs(self, list texts not None, label_prefix=None):
-        """What each text needs before `lines` can take it. One that holds the label prefix needs the fallback."""
-        cdef uint8_t[::1] needs = np.empty(len(texts), np.uint8)
+    cdef int need_of_text(self, text, label_prefix) except -1:
+        """What a text needs, once its characters are learned. One that holds the label prefix needs the fallback."""
         cdef Piece piece
-        cdef Py_ssize_t index
-        cdef int need
-        cdef int first = ord(label_prefix[0]) if label_prefix else -1  # one character is quicker to find
-        for index in range(needs.shape[0]):
-            text = texts[index]
-            PyUnicode_GetLength(text)  # raises unless it is a string
-            describe_piece(text, &piece)
+        PyUnicode_GetLength(text)  # raises unless it is a string
+        describe_piece(text, &piece)
+        cdef int need = self.need(&piece)
+        if need < 0:
+            self.learn(&piece)
             need = self.need(&piece)
-            if need < 0:
-                self.learn(&piece)
-                need = self.need(&piece)
-            if first >= 0 and PyUnicode_FindChar(text, first, 0, piece.length, 1) >= 0 and label_prefix in text:
-                need = FALLBACK
-            needs[index] = need
+        if label_prefix and holds(text, label_prefix):
+            return FALLBACK
+        return need
+
+    def needs(self, list texts not None, label_prefix=None):
+        """What each text needs before `lines` can take it."""
+        cdef uint8_t[::1] needs = np.empty(len(texts), np.uint8)
+        cdef Py_ssize_t index
+        for index in range(needs.shape[0]):
+            needs[index] = self.need_of_text(texts[index], label_prefix)
         return np.asarray(needs)
 
     def settle(self, list texts not None, chunks):
@@ -350,9 +360,7 @@ cdef class Splitter:
         cdef list settled = []
         cdef list seen = []
         for text in texts:
-            output.size = 0
-            write_settled(self.table, text, chunks, seen, output, &tally)
-            settled.append(PyBytes_FromStringAndSize(output.start, output.size))
+            settled.append(settled_lines(self.table, text, chunks, seen, output, &tally))
         return settled, seen, tally.folded, tally.removed
 
     def lines(self, list documents not None, bint keep_empty=False):
@@ -366,36 +374,63 @@ cdef class Splitter:
         cdef tuple held = tuple(documents)
         cdef int64_t[::1] line_counts = np.empty(len(held), np.int64)
         cdef int64_t[::1] token_counts = np.empty(len(held), np.int64)
+        cdef Tally tally = Tally(0, 0, 0, 0)
+        block = self.write(held, keep_empty, line_counts, token_counts, &tally)
+        return block, np.asarray(line_counts), np.asarray(token_counts), tally.folded, tally.removed
+
+    def line_for_each(self, list texts not None, label_prefix, chunks, fallback):
+        """Do all the steps above for texts of one sentence, and return just a block with a line for each.
+
+        `fallback` gives the line of a text that needs it. A call costs little, so it may be for one short text.
+        """
+        cdef Tally tally = Tally(0, 0, 0, 0)
+        cdef Output output = Output()
+        cdef list documents = []
+        cdef int need
+        for text in texts:
+            need = self.need_of_text(text, label_prefix)
+            if need == FALLBACK:
+                documents.append(<bytes?>fallback(text))
+            elif need >= SETTLING:
+                documents.append(settled_lines(self.table, text, chunks, None, output, &tally))
+            else:
+                documents.append(text)
+        return self.write(tuple(documents), True, None, None, &tally)
+
+    cdef bytes write(
+        self, tuple documents, bint keep_empty, int64_t[::1] line_counts, int64_t[::1] token_counts, Tally* tally
+    ):
+        """The lines of the documents. Their counts are noted, unless both arrays are None."""
+        cdef Py_ssize_t n_documents = len(documents)
         cdef Py_ssize_t room = 1
         cdef Py_ssize_t index
-        cdef Tally tally = Tally(0, 0, 0, 0)
         cdef char* start = NULL
         cdef char* out
-        cdef Piece* pieces = <Piece*>malloc((len(held) + 1) * sizeof(Piece))
+        cdef Piece* pieces = <Piece*>malloc((n_documents + 1) * sizeof(Piece))
         if not pieces:
             raise MemoryError()
         try:
-            for index in range(len(held)):
-                room += describe_piece(held[index], &pieces[index])
+            for index in range(n_documents):
+                room += describe_piece(documents[index], &pieces[index])
             start = <char*>malloc(room)
             if not start:
                 raise MemoryError()
             out = start
             with nogil:
-                for index in range(line_counts.shape[0]):
+                for index in range(n_documents):
                     tally.lines = 0
                     tally.tokens = 0
-                    out = write_document(self.table, &pieces[index], out, &tally)
-                    line_counts[index] = tally.lines
-                    token_counts[index] = tally.tokens
+                    out = write_document(self.table, &pieces[index], out, tally)
+                    if line_counts is not None:
+                        line_counts[index] = tally.lines
+                        token_counts[index] = tally.tokens
                     if keep_empty and not tally.lines:
                         out[0] = LF
                         out += 1
-            block = PyBytes_FromStringAndSize(start, out - start)
+            return PyBytes_FromStringAndSize(start, out - start)
         finally:
             free(pieces)
             free(start)
-        return block, np.asarray(line_counts), np.asarray(token_counts), tally.folded, tally.removed
 
 
 def expand(const int32_t[::1] ids, const int64_t[::1] bounds, const int32_t[::1] parts, const int64_t[::1] part_bounds):

@@ -25,6 +25,19 @@ def chunk_splitter() -> Splitter:
     return Splitter(_describe_for_chunks)
 
 
+@cache
+def asking_splitter() -> Splitter:
+    """Return the splitter that asks Python for the tokens of every chunk, as steps such as stemming need."""
+    return Splitter(_describe_as_irregular)
+
+
+def _describe_as_irregular(character: str) -> tuple[int, bytes]:
+    flags, _ = _describe_for_chunks(character)
+    if flags == _splitter.LETTER:
+        return _splitter.IRREGULAR, b""
+    return flags or _splitter.OTHER_SPACE, b""
+
+
 def _describe_for_chunks(character: str) -> tuple[int, bytes]:
     if character.isspace():
         return 0, b""

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from w2v.text._splitter import FALLBACK, SEGMENTING, SETTLING, SPACING_AND_SEGMENTING
+from w2v.text._splitter import FALLBACK, SEGMENTING, SETTLING, SPACING_AND_SEGMENTING, Splitter
 from w2v.text.characters import word_splitter
 from w2v.text.preparation import LABEL_PREFIX, TOO_SHORT, Preparation
 from w2v.text.raw_documents import DocumentBatch
@@ -26,6 +26,12 @@ def only_splits_and_folds(preparation: Preparation) -> bool:
     if not (preparation.splits_words and preparation.splits_at_spaces):
         return False
     return not (preparation.stop_words or preparation.stem or preparation.lemmatize)
+
+
+def splitter_of_texts(preparation: Preparation) -> Splitter:
+    """Return the splitter for texts that are each one sentence, if the preparation only splits and folds."""
+    rules = preparation.word_rules
+    return word_splitter(rules, sentences=False, fold_case=preparation.fold_case, punctuation=preparation.punctuation)
 
 
 @dataclass

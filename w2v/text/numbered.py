@@ -12,7 +12,7 @@ from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import END, Corpus
 from w2v.text._splitter import FALLBACK, NOTHING, SETTLING, Splitter, expand
 from w2v.text.characters import chunk_splitter, word_splitter
-from w2v.text.compiled import MOST_SPLITTERS, only_splits_and_folds
+from w2v.text.compiled import MOST_SPLITTERS, only_splits_and_folds, splitter_of_texts
 from w2v.text.preparation import Preparation
 from w2v.text.word_rules import FIRST_RULES, WordRules
 from w2v.text.words import split_words
@@ -78,13 +78,7 @@ def number_prepared(texts: list[str], preparation: Preparation) -> Numbered:
     if not (preparation.splits_words and preparation.splits_at_spaces):
         return number_tokens(map(preparation, texts))
     if only_splits_and_folds(preparation):
-        splitter = word_splitter(
-            preparation.word_rules,
-            sentences=False,
-            fold_case=preparation.fold_case,
-            punctuation=preparation.punctuation,
-        )
-        encoder, tokens, bounds = _encode(texts, splitter, preparation.words, preparation)
+        encoder, tokens, bounds = _encode(texts, splitter_of_texts(preparation), preparation.words, preparation)
     else:
         encoder, tokens, bounds = _encode_by_chunks(texts, preparation)
     if not preparation.phrases:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ import pytest
 from sklearn.base import clone
 
 import w2v
-from w2v.corpus import labelled_texts
+from w2v.fasttext import FastTextModel
+from w2v.models.classifier.predictor import Packed
 from w2v.settings import SettingError
 from w2v.text import Preparation
+from w2v.text.prepared_lines import LineSteps
 
 TEXTS = ["The Oaks, and elms!", "Cods; the Eels?"] * 20
 STEMMED = ["the oak and elm", "cod the eel"] * 20
@@ -96,7 +99,7 @@ def test_texts_that_are_fitted_again_are_prepared_again_only_if_the_steps_change
     assert "oaks" in w2v.Classifier(prepare=True).fit(data).words_
     assert "oak" in model.fit(data).words_
     assert "cod" not in clone(model).set_params(loss="ova").fit(data, sample_weight=[1, 0] * 20).words_
-    monkeypatch.setattr(labelled_texts, "prepare_lines", None)
+    monkeypatch.setattr(LineSteps, "new_function", None)
     assert "cod" in model.fit(data).words_
 
 
@@ -141,3 +144,35 @@ def test_fasttexts_format_is_refused_before_any_work(output, run, model):
     model.save("model.w2v")
     Path("empty.txt").touch()
     assert "cannot hold" in run("quantize", "model.w2v", "-o", output, "--retrain", "empty.txt", fails=True)
+
+
+@pytest.mark.parametrize("like_fasttext", [False, True])
+def test_every_form_of_batch_is_read_as_its_prepared_tokens(model, like_fasttext):
+    texts = ["Oaks,\nEELS", "", "?", "__label__Cods Elms", "Cods </s> Oaks", "Öl\0Elms\r", "Eels</s>", "\udcff Oaks"]
+    tokens = ["oak eel", "", "", "elm", "cod" if like_fasttext else "cod s oak", "öl elm", "eel s", "oak"]
+    predictor = model.predictor()
+    expected = replace(predictor, preparation=None).probabilities(tokens, like_fasttext)
+    encoded = [text.encode(errors="surrogateescape") for text in texts]
+    packed = Packed(b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.int64))
+    for batch in texts, encoded, packed:
+        np.testing.assert_array_equal(predictor.probabilities(batch, like_fasttext), expected)
+    for text, row in zip(texts, expected, strict=True):
+        np.testing.assert_array_equal(predictor.probabilities([text], like_fasttext)[0], row)
+    assert pickle.loads(pickle.dumps(model)).predict(NEW).tolist() == ANSWERS
+
+
+@pytest.mark.parametrize("preparation", [Preparation(), Preparation(stem=True)], ids=["split", "stemmed"])
+def test_training_and_fasttexts_methods_see_the_tokens_of_the_preparation(preparation):
+    texts = [f"{text} ({number}) Öl, https://T.co/{number} e\u0301" for number, text in enumerate(TEXTS * 60)]
+    tokens = [" ".join(preparation(text)) for text in texts]
+    model = w2v.Classifier(prepare=preparation, word_ngrams=2, bucket=1000, **SETTINGS).fit(texts, LABELS * 60)
+    plain = clone(model).set_params(prepare=False).fit(tokens, LABELS * 60)
+    assert model.words_ == plain.words_
+    np.testing.assert_array_equal(model.set_params(threads=3).predict_proba(texts), plain.predict_proba(tokens))
+
+    ours = FastTextModel(model=model)
+    theirs = FastTextModel(model=plain)
+    np.testing.assert_equal(ours.predict(texts, k=2), theirs.predict(tokens, k=2))
+    np.testing.assert_equal(ours.predict(texts[0]), theirs.predict(tokens[0]))
+    assert ours.f.predict(texts[0] + "\nEels", 2, 0, "strict") == theirs.f.predict(tokens[0] + "\n", 2, 0, "strict")
+    np.testing.assert_array_equal(ours.get_sentence_vector(texts[0]), theirs.get_sentence_vector(tokens[0]))

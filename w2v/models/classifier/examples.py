@@ -9,6 +9,7 @@ from w2v.corpus.labelled_texts import Labelled, bounds_of, count_in_groups
 from w2v.corpus.memory import ArrayBuilder
 from w2v.kernels.matrices import new_matrix
 from w2v.models.classifier.predictor import Predictor
+from w2v.models.classifier.text_steps import prepared_texts
 from w2v.threads import in_parts, map_in_order, thread_count
 from w2v.training.epoch_data import Examples
 from w2v.vectors.buckets import grow_buckets
@@ -21,7 +22,7 @@ ROWS_AT_ONCE = 1 << 18  # the examples' rows may be mapped from a file that is l
 def held_out_examples(predictor: Predictor, data: Labelled, threads: int) -> Examples:
     """Return the examples on which to measure a loss. `data` is as it was read, and the model does not change."""
     data.warn_of_unknown_labels(predictor.labels, "are left out of the held-out loss")
-    prepared = data.for_model(predictor.label_prefix, predictor.preparation)
+    prepared = prepared_texts(data, predictor.label_prefix, predictor.preparation)
     examples = _examples(predictor, predictor.features, prepared, threads)
     return replace(examples, weights=None)
 

@@ -15,7 +15,7 @@ from w2v.models.classifier.examples import held_out_examples, training_examples
 from w2v.models.classifier.loans import editable
 from w2v.models.classifier.predictor import FixedArguments, Predictor
 from w2v.models.classifier.state import ClassifierState
-from w2v.models.classifier.text_steps import choose_preparation
+from w2v.models.classifier.text_steps import choose_preparation, prepared_texts
 from w2v.models.classifier.untrained import choose_labels, untrained_model
 from w2v.models.classifier.weighting import ClassWeight, visits_of_labels, visits_per_epoch
 from w2v.progress import Progress
@@ -319,7 +319,7 @@ class LearningClassifier(ClassifierState):
         if is_unknown.any() and not self.min_count_label:
             raise ValueError(f"the model has no label {data.names[is_unknown.argmax()]!r}; to add labels, call fit")
         data.warn_of_unknown_labels(predictor.labels, "are not trained on")
-        return data.for_model(predictor.label_prefix, predictor.preparation)
+        return prepared_texts(data, predictor.label_prefix, predictor.preparation)
 
     def _fixed_arguments(self) -> FixedArguments:
         fixed = FixedArguments(
@@ -362,7 +362,7 @@ class LearningClassifier(ClassifierState):
         label_ids = choose_labels(data, self.min_count_label, needs_two_labels)
         pretrained = self._pretrained_vectors()
         preparation = choose_preparation(self.prepare, data, None if pretrained is None else pretrained.preparation)
-        prepared = data.for_model(self.label_prefix, preparation)
+        prepared = prepared_texts(data, self.label_prefix, preparation)
         untrained = untrained_model(
             prepared, label_ids, fixed, settings, self.min_count, pretrained, preparation, allows_subspace
         )

@@ -13,12 +13,13 @@ from w2v.corpus._features import Features
 from w2v.corpus.fasttext_lines import break_at_end_tokens
 from w2v.corpus.labelled_texts import LABEL_PREFIX, Label
 from w2v.corpus.subwords import END_OF_LINE
-from w2v.corpus.text_lines import prepare_line
 from w2v.models.classifier.loans import Loans, read_only
 from w2v.models.classifier.scoring import LabelTree, Lexicon, Packed, Prepare, new_averager, new_scorer
 from w2v.models.classifier.subspace import whole_rows
+from w2v.records import lines_of
 from w2v.settings import checked
 from w2v.text.preparation import Preparation
+from w2v.text.prepared_lines import LinesFunction, LineSteps
 from w2v.threads import map_in_order, thread_count
 from w2v.vectors.quantized import Matrix, Quantized
 from w2v.vectors.subword import FastTextKeyedVectors
@@ -35,7 +36,7 @@ Batch = Packed | Sequence[str | bytes]
 
 BATCH_SIZE = 1 << 18  # in characters: about a millisecond's work, which is worth handing to a thread
 MOST_TEXTS_IN_A_BATCH = 1024
-_BREAKS_TO_SPACES = bytes.maketrans(b"\n\r\0", b"   ")
+_END_TOKEN = END_OF_LINE.encode()
 
 
 class _AlwaysFixed(TypedDict):
@@ -54,11 +55,15 @@ class FixedArguments(_AlwaysFixed, total=False):
     dim: int
 
 
-def _prepared(preparation: Preparation, prefix: str, text: bytes, like_fasttext: bool) -> bytes:
-    line = text.translate(_BREAKS_TO_SPACES)
-    if like_fasttext:
-        line, _, _ = break_at_end_tokens(line).partition(b"\n")
-    return prepare_line(line, preparation, prefix)
+def _up_to_end_token(line: bytes) -> bytes:
+    text, _, _ = break_at_end_tokens(line).partition(b"\n")
+    return text + b"\n"
+
+
+def _prepared(prepare: LinesFunction, lines: bytes, like_fasttext: bool) -> bytes:
+    if like_fasttext and _END_TOKEN[0] in lines and _END_TOKEN in lines:  # one byte is far quicker to find
+        lines = b"".join(map(_up_to_end_token, lines_of(lines)))
+    return prepare(lines)
 
 
 def _in_batches(lists: Iterable[list[Text]]) -> Iterator[list[Text]]:
@@ -260,11 +265,13 @@ class Predictor:
             return None
         return LabelTree(self.label_counts)
 
-    @property
+    @cached_property
+    def _steps(self) -> LineSteps | None:
+        return None if self.preparation is None else LineSteps(self.preparation, self.label_prefix)
+
+    @cached_property
     def _prepare(self) -> Prepare | None:
-        if self.preparation is None:
-            return None
-        return partial(_prepared, self.preparation, self.label_prefix)
+        return None if self._steps is None else partial(_prepared, self._steps.new_function())
 
     @cached_property
     def _scorers(self) -> dict[bool, tuple["Scorer", object]]:
@@ -331,6 +338,7 @@ class Predictor:
 
     def map(self, function: Callable[[list[Text]], Result], lists: Iterable[list[Text]], threads: int) -> list[Result]:
         """Call the function on batches of the texts, on threads. There is at least one batch, which may be empty."""
-        n_threads = threads_to_predict(threads) if self.preparation is None else 1  # preparing holds the GIL
+        is_compiled = self._steps is None or self._steps.is_compiled
+        n_threads = threads_to_predict(threads) if is_compiled else 1  # preparing in Python holds the GIL
         results = list(map_in_order(function, _in_batches(lists), n_threads))
         return results or [function([])]

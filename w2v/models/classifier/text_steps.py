@@ -1,4 +1,4 @@
-"""Choosing the preparation that a classifier applies to every text."""
+"""Choosing the preparation that a classifier applies to every text, and applying it to labelled texts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +9,7 @@ from w2v.corpus.text_lines import without_labels
 from w2v.settings import SettingError
 from w2v.text.guessing import SAMPLE_CHARACTERS, language_of
 from w2v.text.preparation import Preparation
+from w2v.text.prepared_lines import LineSteps
 from w2v.text.same_tokens import check_same_tokens
 
 OPTIONS_FOR_CORPORA = "min_words", "max_words", "unique", "scripts", "item_separator"
@@ -48,6 +49,11 @@ def preparation_from(options: Mapping[str, object], data: Labelled, inherited: P
         language = language_of(_start_of(data))
         usual = Preparation() if language is None else Preparation(language=language.code)
     return replace(usual, **options)  # type: ignore[arg-type]
+
+
+def prepared_texts(data: Labelled, prefix: str, preparation: Preparation | None) -> Labelled:
+    """Return the texts as a classifier with this label prefix and this preparation must see them."""
+    return data.for_model(prefix, None if preparation is None else LineSteps(preparation, prefix))
 
 
 def _start_of(data: Labelled) -> str:

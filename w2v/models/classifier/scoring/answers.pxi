@@ -58,7 +58,8 @@ cdef class Answerer:
         cdef Text text
         cdef Py_ssize_t n_found
         owner = view_text(&text, given)
-        owner = self.scorer.complete(&text, owner, ending, True)
+        self.scorer.find_end(&text, ending, True)
+        owner = self.scorer.prepared(&text, 1, owner, True)
         with nogil:
             n_found = self.scorer.rank_text(session, text, question)
         return n_found

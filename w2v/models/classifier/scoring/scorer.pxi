@@ -42,6 +42,7 @@ cdef extern from * nogil:
 cdef enum:
     QUAD = 4
     LINE_FEED = 10
+    SPACE = 32
     WINDOW_BYTES = 1024
     WINDOW_TOKENS = WINDOW_BYTES // 2 + 2
     FIRST_CAPACITY = 8192       # of a cache, in tokens
@@ -124,22 +125,56 @@ cdef class Batch:
 
     cdef Text* texts
     cdef Py_ssize_t size
-    cdef list owners
+    cdef object owner  # of their bytes
 
     def __cinit__(self, Py_ssize_t size):
         self.texts = <Text*>zeros(size, sizeof(Text))
         self.size = size
-        self.owners = []
 
     def __dealloc__(self):
         free(self.texts)
+
+
+cdef bytes as_lines(const Text* texts, Py_ssize_t n_texts):
+    """The texts as one block of lines. A line feed inside a text becomes a space."""
+    cdef Py_ssize_t size = n_texts
+    cdef Py_ssize_t i, at
+    cdef Text text
+    for i in range(n_texts):
+        size += texts[i].size
+    cdef bytes lines = PyBytes_FromStringAndSize(NULL, size)
+    cdef uint8_t* out = <uint8_t*>PyBytes_AS_STRING(lines)
+    for i in range(n_texts):
+        text = texts[i]
+        for at in range(text.size):
+            out[at] = SPACE if text.data[at] == LINE_FEED else text.data[at]
+        out[text.size] = LINE_FEED
+        out += text.size + 1
+    return lines
+
+
+cdef int view_lines(Text* texts, Py_ssize_t n_texts, bytes lines) except -1:
+    """Point each text at its line of the block."""
+    cdef const uint8_t* start = lines
+    cdef const uint8_t* end = start + len(lines)
+    cdef const uint8_t* line_feed
+    cdef Py_ssize_t i
+    for i in range(n_texts):
+        line_feed = <const uint8_t*>memchr(start, LINE_FEED, end - start)
+        if not line_feed:
+            raise ValueError(f"preparing {n_texts:,} texts gave only {i:,} lines")
+        texts[i].data = start
+        texts[i].size = line_feed - start
+        texts[i].is_closed = True
+        start = line_feed + 1
+    return 0
 
 
 @cython.final
 cdef class Scorer:
     """Answers for texts. Any number of threads may share it, and it works without the GIL.
 
-    `prepare` is None, or a function from a text's bytes and `like_fasttext` to the bytes that are read in their place.
+    `prepare` is None, or a function from a block of lines and `like_fasttext` to the lines that are read instead.
     In the methods, `texts` is a list of strings or bytes, or a `Packed`. `like_fasttext` brings the original's stepped
     sigmoid, its bonus and its order for ties; then the token </s> ends a text, and one without rows gets no label.
     """
@@ -169,8 +204,7 @@ cdef class Scorer:
         if session.work.ids.capacity + session.work.wrapped.capacity <= MOST_KEPT_BYTES:
             self.idle_sessions.append(session)
 
-    cdef inline object complete(self, Text* text, owner, int ending, bint like_fasttext):
-        """Find where a text ends, and prepare it. Return the object that now holds its bytes."""
+    cdef inline int find_end(self, Text* text, int ending, bint like_fasttext) except -1:
         cdef const uint8_t* line_feed = NULL
         if ending != AT_ITS_END:
             line_feed = <const uint8_t*>memchr(text.data, LINE_FEED, text.size)
@@ -180,11 +214,15 @@ cdef class Scorer:
             text.size = line_feed - text.data
         text.is_closed = ending != AT_LINE_FEED or line_feed != NULL
         text.ends_at_token = like_fasttext
+        return 0
+
+    cdef inline object prepared(self, Text* texts, Py_ssize_t n_texts, owner, bint like_fasttext):
+        """Prepare the texts, whose bytes `owner` holds. Return the object that holds them now."""
         if self.prepare is None:
             return owner
-        text.is_closed = True
-        line = PyBytes_FromStringAndSize(<const char*>text.data, text.size)
-        return view_text(text, self.prepare(line, like_fasttext))
+        lines = self.prepare(as_lines(texts, n_texts), like_fasttext)
+        view_lines(texts, n_texts, lines)
+        return lines
 
     cdef Batch batch_of(self, texts, int ending, bint like_fasttext):
         if not isinstance(texts, list):
@@ -192,9 +230,11 @@ cdef class Scorer:
         cdef tuple fixed = tuple(texts)
         cdef Batch batch = Batch(len(fixed))
         cdef Py_ssize_t i
+        cdef list owners = []
         for i in range(batch.size):
-            owner = view_text(batch.texts + i, fixed[i])
-            batch.owners.append(self.complete(batch.texts + i, owner, ending, like_fasttext))
+            owners.append(view_text(batch.texts + i, fixed[i]))
+            self.find_end(batch.texts + i, ending, like_fasttext)
+        batch.owner = self.prepared(batch.texts, batch.size, owners, like_fasttext)
         return batch
 
     cdef Batch batch_of_packed(self, data, const int64_t[::1] offsets, bint like_fasttext):
@@ -203,15 +243,13 @@ cdef class Scorer:
         cdef Py_ssize_t n_bytes = view.nbytes
         cdef Batch batch = Batch(max(len(offsets) - 1, 0))
         cdef Py_ssize_t i
-        batch.owners.append(view)
         for i in range(batch.size):
             if not 0 <= offsets[i] <= offsets[i + 1] <= n_bytes:
                 raise ValueError(f"the offsets of text {i:,} fall, or lie outside the {n_bytes:,} bytes")
             batch.texts[i].data = start + offsets[i]
             batch.texts[i].size = offsets[i + 1] - offsets[i]
-            owner = self.complete(batch.texts + i, None, AT_ITS_END, like_fasttext)
-            if owner is not None:
-                batch.owners.append(owner)
+            self.find_end(batch.texts + i, AT_ITS_END, like_fasttext)
+        batch.owner = self.prepared(batch.texts, batch.size, view, like_fasttext)
         return batch
 
     cdef inline Question question_of(self, Py_ssize_t k, float threshold, bint like_fasttext) except *:
