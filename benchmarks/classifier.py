@@ -1,6 +1,7 @@
 """Time the classifier against fastText, and embedding bags against PyTorch."""
 
 import argparse
+import pickle
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +23,9 @@ RATE_FACTOR_OF_LOSS = {"softmax": 1, "hs": 1, "ns": 1, "ova": 0.5}
 EQUAL_PRECISION = 0.01
 QUANTISED_ROWS = 50_000
 COPIES_IN_A_BATCH = 10
+DOCUMENT_CHARACTERS = 5000
+MOST_DOCUMENTS = 2000
+PUNCTUATION = re.compile(r"[^\w\s'-]+")
 
 BAG_BATCHES = 100
 # The rows and the dimension of the table, the bags in a batch, and their mean length.
@@ -42,7 +46,7 @@ class ClassifierDuels:
         self.rounds = rounds
         self.lr = lr
         self.epochs = epochs
-        self.texts = [re.sub(r"__label__\S+ ", "", line) for line in held_out.read_text("utf-8").splitlines()]
+        _, self.texts = labels_and_texts(held_out)
 
     def duels(self) -> Iterator[Duel]:
         """Time training with each loss, and then loading, predicting and quantising."""
@@ -105,6 +109,66 @@ class ClassifierDuels:
         yield self._duel(f"Predict {len(self.texts):,} one by one with {name}", 2, one_by_one, unchanged)
 
 
+def cleaned(text: str) -> str:
+    """Do what users of fastText do to raw text: put it in lower case, and remove its punctuation."""
+    return PUNCTUATION.sub(" ", text.lower())
+
+
+def labels_and_texts(path: Path) -> tuple[list[list[str]], list[str]]:
+    """Read "__label__x text" lines."""
+    lines = path.read_text("utf-8").splitlines()
+    return [re.findall(r"__label__\S+", line) for line in lines], [re.sub(r"__label__\S+ ", "", line) for line in lines]
+
+
+def documents_in(path: Path) -> list[str]:
+    """Cut the start of a file into documents of equal length."""
+    with path.open(encoding="utf-8") as file:
+        text = file.read(MOST_DOCUMENTS * DOCUMENT_CHARACTERS).replace("\n", " ")
+    return [text[start : start + DOCUMENT_CHARACTERS] for start in range(0, len(text), DOCUMENT_CHARACTERS)]
+
+
+def with_new_copies(model: w2v.Classifier, texts: list[str], rounds: int) -> Callable[[], list[list[str]]]:
+    """Return a function that predicts with another copy of the model at each call, whose scorer has empty tables."""
+    copies = iter([w2v.fasttext.FastTextModel(model=pickle.loads(pickle.dumps(model))) for _ in range(rounds)])
+    return lambda: next(copies).predict(texts)[0]
+
+
+def raw_text_duels(options: argparse.Namespace, folder: Path) -> Iterator[Duel]:
+    """Time predicting from raw text on one thread, against fastText after `cleaned`, and against no preparation."""
+    labels, texts = labels_and_texts(options.train)
+    true_labels, held_out = labels_and_texts(options.held_out)
+    clean_file = folder / "cleaned.txt"
+    lines = (f"{' '.join(names)} {cleaned(text)}\n" for names, text in zip(labels, texts, strict=True))
+    clean_file.write_text("".join(lines), "utf-8")
+    # With `hs` the scores take little time, so the cost of preparing shows.
+    theirs = fasttext.train_supervised(
+        str(clean_file), loss="hs", lr=options.lr, epoch=options.epochs, thread=THREADS, verbose=0
+    )
+    settings = {"loss": "hs", "lr": options.lr, "epochs": options.epochs, "threads": 1}
+    prepared = w2v.Classifier(prepare=True, **settings).fit(options.train)
+    unprepared = w2v.Classifier(**settings).fit(options.train)
+
+    def with_fasttext(batch: list[str]) -> list[list[str]]:
+        predicted, _ = theirs.predict([cleaned(text) for text in batch])
+        return predicted
+
+    def precision(predicted: list[list[str]]) -> float:
+        """Only the held-out texts count, which come first."""
+        return float(np.mean([best in names for (best,), names in zip(predicted, true_labels, strict=False)]))
+
+    batches = [("short texts", held_out + texts, precision)]
+    if options.prose:
+        batches.append(("documents of 5 KB", documents_in(options.prose), None))
+    for name, batch, judge in batches:
+        peers = [
+            ("lower case, a regex and fastText", 3, partial(with_fasttext, batch)),
+            ("w2v without a preparation", 0.5, with_new_copies(unprepared, batch, options.rounds)),
+        ]
+        for peer, target, function in peers:
+            duel = Duel(f"Prepare and predict {len(batch):,} {name}", peer, target, EQUAL_PRECISION)
+            yield duel.run(with_new_copies(prepared, batch, options.rounds), function, options.rounds, judge)
+
+
 def random_bags(random: np.random.Generator, n_rows: int, n_bags: int, length: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the row ids of a batch of bags, with Zipf's frequencies, and the offset at which each bag starts."""
     lengths = random.integers(0, 2 * length, n_bags)
@@ -146,18 +210,27 @@ def all_duels(options: argparse.Namespace, folder: Path) -> Iterator[Duel]:
         yield from classifier.duels()
         if options.model:
             yield from classifier.published_model_duels(options.model)
+    if "raw" in options.only:
+        yield from raw_text_duels(options, folder)
     if "bags" in options.only:
         yield from bag_duels(options.rounds)
 
 
 def main() -> None:
     """Print the table."""
-    parts = ["classifier", "bags"]
+    parts = ["classifier", "raw", "bags"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path, help="__label__x text lines to train on")
     parser.add_argument("held_out", type=Path, help="more of them, to test on")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run; bags needs torch")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=parts,
+        default=["classifier", "bags"],
+        help="the parts to run (default: %(default)s); raw needs texts that are not preprocessed, and bags needs torch",
+    )
     parser.add_argument("--model", type=Path, help="a published classifier, such as lid.176.ftz")
+    parser.add_argument("--prose", type=Path, help="raw prose, which the part raw cuts into long documents")
     parser.add_argument("--lr", type=float, default=USUAL_RATE, help="the learning rate (default: %(default)s)")
     parser.add_argument("--epochs", type=positive_integer, default=USUAL_EPOCHS, help="(default: %(default)s)")
     add_rounds_option(parser)
