@@ -147,8 +147,12 @@ def test_grouped_words_without_a_vector_are_left_off(zipf, caplog):
 
 def test_unseen_words_are_placed_only_by_subwords_that_the_model_knows(sentences, tmp_path, caplog):
     wv = w2v.FastText(sentences, vector_size=8, min_n=4, max_n=4, bucket=100, epochs=1, workers=1).wv
-    assert "misspelt" in labels_of(w2v.plot(wv, words=["misspelt"], top=3))
-    assert "placed by their spelling alone; 'misspelt' is not in the vocabulary" in caplog.text
+    figure = w2v.plot(wv, words=["misspelt"], top=3)
+    assert "misspelt" in labels_of(figure)
+    assert caption_of(figure).endswith("placed by spelling alone: misspelt.")
+    w2v.plot(wv, tmp_path / "a.html", groups={f"typo{number}": "x" for number in range(12)}, top=3)
+    assert data_of(tmp_path / "a.html")["description"].endswith("typo9 and 2 more.")
+    assert "1 of its words by spelling alone; 'misspelt' is not in the vocabulary" in caplog.text
     for name in "a.html", "a.png":
         with pytest.raises(ValueError, match="'é' is not in the vocabulary"):
             w2v.plot(wv, tmp_path / name, words=["é"], top=3)

@@ -3,10 +3,13 @@
 import logging
 from collections.abc import Hashable, Iterable, Mapping
 
+from w2v.formats.facts import visible
 from w2v.vectors import Key, KeyedVectors
 from w2v.vectors.spelling import not_known
 
 logger = logging.getLogger(__name__)
+
+MOST_UNSEEN_NAMED = 10
 
 
 def _has_vector(wv: KeyedVectors, word: Key) -> bool:
@@ -62,10 +65,16 @@ def groups_by_key(wv: KeyedVectors, groups: Mapping[Key, Hashable]) -> dict[Key,
     return group_of
 
 
-def warn_of_unseen(wv: KeyedVectors, keys: list[Key]) -> None:
-    """Say which points have only a vector that was made from subwords, since a typo would look like any other word."""
+def report_unseen(wv: KeyedVectors, keys: list[Key]) -> str:
+    """Warn of keys whose vectors are only made from subwords, and return a caption's sentence about them, if any.
+
+    A typo, or a word that the corpus lacks, would otherwise look like any other point.
+    """
     unseen = [key for key in keys if not wv.has_index_for(key)]
-    if unseen:
-        logger.warning(
-            "%d of the words on the map are placed by their spelling alone; %s", len(unseen), not_known(wv, unseen[0])
-        )
+    if not unseen:
+        return ""
+    logger.warning("the map places %d of its words by spelling alone; %s", len(unseen), not_known(wv, unseen[0]))
+    named = ", ".join(map(visible, unseen[:MOST_UNSEEN_NAMED]))
+    if len(unseen) > MOST_UNSEEN_NAMED:
+        named += f" and {len(unseen) - MOST_UNSEEN_NAMED:,} more"
+    return f"Not in the vocabulary, and so placed by spelling alone: {named}."

@@ -9,7 +9,7 @@ from w2v.formats.facts import visible
 from w2v.plots.choosing import choose, keys_are_words
 from w2v.plots.drawing import NO_GROUP, Drawing
 from w2v.plots.figures import check_format, title_text
-from w2v.plots.given_keys import arrows_by_key, as_key, groups_by_key, warn_of_unseen
+from w2v.plots.given_keys import arrows_by_key, as_key, groups_by_key, report_unseen
 from w2v.plots.layout import FEWEST_FOR_TSNE, lay_out
 from w2v.plots.map_figure import as_figure
 from w2v.plots.page import as_page, contents_of
@@ -137,7 +137,7 @@ def plot(
     group_of = {} if groups is None else groups_by_key(wv, groups)
     choice = choose(wv, word_keys, arrow_ends, list(group_of), top=top, for_page=page_target is not None, noun=noun)
     keys = choice.keys
-    warn_of_unseen(wv, keys)
+    about_unseen = report_unseen(wv, keys)
     places = {key: place for place, key in enumerate(keys)}
     n_left_off = sum(key not in places for key in group_of)
     if n_left_off:
@@ -154,7 +154,7 @@ def plot(
     group_numbers = {group: number for number, group in enumerate(styles)}
     drawing = Drawing(
         title=title_text(title),
-        description=f"{choice.description}. {layout.explanation}",
+        description=f"{choice.description}. {layout.explanation} {about_unseen}".rstrip(),
         has_caption=caption,
         noun=noun,
         labels=[visible(key) for key in keys],
