@@ -64,3 +64,11 @@ def test_spacy_takes_the_vectors(run):
     for folder in ("pipeline", "direct"):
         tokens = spacy.load(folder)("queen pear")
         assert [token.vector.tolist() for token in tokens] == [[1, 1, 1], [0, 0, 0]]
+
+
+def test_pandas_reads_the_table_for_spreadsheets(run, odd):
+    run("export", "odd.w2v", "--to", "csv", "-o", "a.csv")
+    frame = pd.read_csv("a.csv", index_col="key", keep_default_na=False)
+    assert frame.index.tolist() == [key.replace("=1+1", "'=1+1") for key in ODD_KEYS]
+    assert frame.columns.tolist() == ["0", "1", "2", "3"]
+    assert np.array_equal(frame.to_numpy(np.float32), odd.vectors)

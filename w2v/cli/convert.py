@@ -88,21 +88,21 @@ def _export_target(output: str, source: str, consumer: str) -> str | BinaryIO:
 @click.option(
     "--to",
     "consumer",
-    type=click.Choice(["projector", "spacy", "numpy", "pandas"]),
+    type=click.Choice(["csv", "projector", "spacy", "numpy", "pandas"]),
     required=True,
     help="The program that will read the vectors.",
 )
 @click.option("--first", type=options.POSITIVE, metavar="N", help="Export only the most frequent words.")
 @own_documents_option
 def export(source: str, output: str, consumer: str, first: int | None, of_documents: bool) -> None:
-    """Write vectors for TensorBoard, spaCy, NumPy or pandas.
+    """Write vectors for a spreadsheet, R, TensorBoard, spaCy, NumPy or pandas.
 
-    OUT is a folder for `tensorboard --logdir`, a text file for `spacy init vectors`, an .npz file for numpy.load, or a
-    Parquet file for pandas.read_parquet.
+    OUT is a CSV table, a folder for `tensorboard --logdir`, a text file for `spacy init vectors`, an .npz file for
+    numpy.load, or a Parquet file for pandas.read_parquet.
 
     \b
     Example:
-      w2v export model.w2v --to pandas -o vectors.parquet
+      w2v export model.w2v --to csv -o vectors.csv
     """
     from w2v.vectors import KeyedVectors
 

@@ -104,6 +104,13 @@ def _print(embedder: Embedder, batches: Iterable[list[str]], as_json: bool) -> N
             print_json({"text": text, "vector": [float(number) for number in line.split()]})
 
 
+def _check_array_name(output: str) -> None:
+    from w2v.formats.names import refuse_misleading_name
+
+    remedy = "end the name with .npy, or leave out -o to print the vectors as text or, with --json, as JSON"
+    refuse_misleading_name(output, "a NumPy array", remedy, [".npy"])
+
+
 def _check_output_holds_ids(output: str | None) -> None:
     from w2v.files import suffix_of
 
@@ -197,6 +204,8 @@ def embed(
             raise click.UsageError("--id-column describes files, and a sentence has no id")
         _check_output_holds_ids(output)
         ids, batches = _named_batches(files, replace(reading, id_column=id_column))
+    elif output:
+        _check_array_name(output)
     model = load(source, mapping(source))
 
     learns_from_texts = weighting in ("tfidf", "sif")

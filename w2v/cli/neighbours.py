@@ -9,7 +9,7 @@ import click
 from w2v.cli import document_flags, options
 from w2v.cli.given import refuse_flags
 from w2v.cli.options import Search
-from w2v.cli.paths import STANDARD_STREAM, check_output, has_key, mapping, note_terminal_input
+from w2v.cli.paths import STANDARD_STREAM, check_native_output, has_key, mapping, note_terminal_input
 from w2v.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
@@ -289,7 +289,7 @@ def index(source: str, output: str, recall: float, of_documents: bool, of_output
 
     if of_documents and of_outputs:
         raise click.UsageError("an index is of --documents or of --outputs; give one")
-    target = check_output(output, [source])
+    target = check_native_output(output, [source])
     vectors = _output_vectors(source) if of_outputs else document_flags.open_words_or_documents(source, of_documents)
     built = ApproximateIndex(vectors, recall)
     built.save(target)

@@ -102,6 +102,22 @@ def _is_same_file(source: str, target: str) -> bool:
     return os.path.exists(source) and os.path.samefile(source, target)
 
 
+def check_token_output(output: str, inputs: Iterable[str | None]) -> str | BinaryIO:
+    """Do what `check_output` does, for lines of tokens. Those are also a table of one column."""
+    from w2v.formats.names import DELIMITED_SUFFIXES, refuse_misleading_name
+
+    refuse_misleading_name(output, "lines of tokens", "end the name with .txt", DELIMITED_SUFFIXES)
+    return check_output(output, inputs)
+
+
+def check_native_output(output: str, inputs: Iterable[str | None]) -> str | BinaryIO:
+    """Do what `check_output` does, for something that only w2v's own format can hold."""
+    from w2v.formats.names import refuse_misleading_name
+
+    refuse_misleading_name(output, "w2v's own format", "end the name with .w2v")
+    return check_output(output, inputs)
+
+
 def check_output(output: str, inputs: Iterable[str | None]) -> str | BinaryIO:
     """Fail now if the output cannot be written or is one of the inputs. Returns what to write to."""
     from w2v.files import check_writable

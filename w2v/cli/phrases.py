@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from w2v.cli import options
-from w2v.cli.paths import check_output, expand_wildcards
+from w2v.cli.paths import check_token_output, expand_wildcards
 
 if TYPE_CHECKING:
     from w2v.records import Reading
@@ -102,7 +102,7 @@ def phrases(corpus: tuple[str, ...], output: str, given: options.Arguments, read
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     files = list_files(corpus)
-    target = check_output(output, files)
+    target = check_token_output(output, files)
 
     text, found = join_phrases(files, reading, chosen)
     if not quiet:

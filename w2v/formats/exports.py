@@ -1,5 +1,6 @@
 """Files for other programs."""
 
+import codecs
 import json
 import logging
 import re
@@ -12,6 +13,7 @@ import numpy as np
 from w2v.extras import require
 from w2v.files import PathLike, writing
 from w2v.formats.facts import visible
+from w2v.formats.spreadsheets import csv_bytes
 from w2v.formats.word2vec import Rows, check_finite, number_lines, write_vectors
 
 PROJECTOR_FILES = "vectors.tsv", "metadata.tsv", "projector_config.pbtxt"
@@ -73,6 +75,22 @@ def _are_integers(keys: Sequence[Hashable]) -> bool:
 def write_spacy(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
     """Write word2vec text that is valid UTF-8, for `spacy init vectors`."""
     write_vectors(target, text_keys(keys), vectors)
+
+
+def write_csv(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:
+    """Write a table with a column of keys, and one for each dimension. Its byte-order mark tells Excel of UTF-8."""
+    names = text_keys(keys)
+    n_dimensions = np.asarray(vectors[:1]).shape[1]
+    with writing(target) as stream:
+        stream.write(codecs.BOM_UTF8 + csv_bytes([["key", *range(n_dimensions)]]))
+        for start in range(0, len(names), BLOCK_ROWS):
+            block_names = names[start : start + BLOCK_ROWS]
+            rows = np.asarray(vectors[start : start + BLOCK_ROWS], np.float32)
+            check_finite(block_names, rows)
+            number_cells = number_lines(rows).replace(b" ", b",").splitlines()
+            for name, numbers in zip(block_names, number_cells, strict=True):
+                key_cell = csv_bytes([[name]]).removesuffix(b"\r\n")
+                stream.write(b"%b,%b\r\n" % (key_cell, numbers))
 
 
 def write_parquet(target: PathLike | IO[bytes], keys: Sequence[Hashable], vectors: Rows) -> None:

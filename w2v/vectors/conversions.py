@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from w2v.extras import require
 from w2v.files import PathLike, writing
 from w2v.formats import exports, word2vec
+from w2v.formats.names import refuse_misleading_name
 from w2v.vectors.comparisons import Comparisons
 from w2v.vectors.keys import Key
 from w2v.vectors.torch_layers import TorchLayer, check_mode, torch_embedding, torch_embedding_bag
@@ -16,11 +17,23 @@ from w2v.vectors.torch_layers import TorchLayer, check_mode, torch_embedding, to
 if TYPE_CHECKING:
     import pandas
 
-WRITERS: dict[str, Callable[..., None]] = {
-    "projector": exports.write_projector,
-    "spacy": exports.write_spacy,
-    "numpy": exports.write_numpy,
-    "pandas": exports.write_parquet,
+
+class _Export(NamedTuple):
+    """How vectors are written for one kind of program."""
+
+    write: Callable[..., None]
+    content: str
+    """What is written, for messages."""
+    suffix: str | None
+    """How the file's name should end. A folder has no suffix."""
+
+
+EXPORTS = {
+    "csv": _Export(exports.write_csv, "a CSV table", ".csv"),
+    "projector": _Export(exports.write_projector, "the projector's files", None),
+    "spacy": _Export(exports.write_spacy, "word2vec's text format", ".vec"),
+    "numpy": _Export(exports.write_numpy, "a NumPy archive", ".npz"),
+    "pandas": _Export(exports.write_parquet, "a Parquet table", ".parquet"),
 }
 
 
@@ -109,18 +122,22 @@ class Conversions(Comparisons):
         ----------
         target : path or binary stream
             The file to write or, for the projector, the folder.
-        consumer : {"projector", "spacy", "numpy", "pandas"}
-            TensorBoard's projector, `spacy init vectors`, `numpy.load` or `pandas.read_parquet`.
+        consumer : {"csv", "projector", "spacy", "numpy", "pandas"}
+            A spreadsheet or R, TensorBoard's projector, `spacy init vectors`, `numpy.load` or `pandas.read_parquet`.
 
         Raises
         ------
         ValueError
-            If the consumer is unknown, or it could not tell two keys apart.
+            If the consumer is unknown or could not tell two keys apart, or if the name has another format's suffix.
         """
-        if consumer not in WRITERS:
-            raise ValueError(f"vectors are exported for one of {', '.join(WRITERS)}, not {consumer!r}")
+        if consumer not in EXPORTS:
+            raise ValueError(f"vectors are exported for one of {', '.join(EXPORTS)}, not {consumer!r}")
+        write, content, suffix = EXPORTS[consumer]
+        if suffix is not None:
+            remedy = f"end the name with {suffix}, or export for another of {', '.join(EXPORTS)}"
+            refuse_misleading_name(target, content, remedy, [suffix])
         wv = self.snapshot()
-        WRITERS[consumer](target, wv.index_to_key, wv.vectors)
+        write(target, wv.index_to_key, wv.vectors)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Return a DataFrame of a copy of the vectors, with the keys as its index."""

@@ -8,6 +8,7 @@ from typing import IO, Literal, TypeAlias, cast, get_args
 from w2v import models
 from w2v.files import PathLike, is_path, suffix_of
 from w2v.formats import facebook_writer, word2vec
+from w2v.formats.names import refuse_misleading_name
 from w2v.formats.saveable import Saveable
 from w2v.vectors import FastTextKeyedVectors, KeyedVectors, vectors_in
 from w2v.vectors.quantized import Quantized
@@ -54,9 +55,11 @@ def choose_format(
     Raises
     ------
     ValueError
-        If the format is unknown, or cannot hold this model.
+        If the format is unknown or cannot hold this model, or if none is requested and the name has the suffix of
+        another program's format, such as `.csv`.
     """
     if not requested:
+        _check_name(path, default)
         chosen = _implied_format(model, path, default)
     elif requested in FORMATS:
         chosen = cast(OutputFormat, requested)
@@ -154,6 +157,15 @@ def _quantised(model: Saveable) -> Saveable:
 def _is_classifier(model: Saveable) -> bool:
     """`isinstance` would import the classifier for every other model."""
     return model.schema.kind == "Classifier"
+
+
+def _check_name(path: PathLike | IO[bytes], default: DefaultFormat) -> None:
+    """Programs that were written for fastText keep whatever names they use."""
+    if default == "text":
+        remedy = "end the name with .w2v or .vec. `w2v export` writes CSV, NumPy and Parquet files of a saved model"
+        refuse_misleading_name(path, "word2vec's text format", remedy)
+    elif default == "w2v":
+        refuse_misleading_name(path, "a model", "end the name with .w2v")
 
 
 def _implied_format(model: Saveable, path: PathLike | IO[bytes], default: DefaultFormat) -> OutputFormat:
