@@ -52,3 +52,40 @@ def test_an_index_heeds_the_limits_on_answers(run, limit):
         return [neighbour["word"] for neighbour in answer["neighbours"]]
 
     assert neighbours("--index", "index.w2v") == neighbours()
+
+
+@pytest.fixture
+def without_stop_words(run):
+    """A model with subwords, saved as a.w2v, whose stop word shares n-grams with words that it knows."""
+    texts = ["Thou hast a thousand sheep, though the holy river is dry."] * 20
+    model = w2v.train(texts, "cbow", subwords=True, stop_words=["thou"], sample=0, workers=1, verbose=False)
+    model.save("a.w2v")
+    return model.wv
+
+
+def test_a_stop_word_is_not_answered_from_its_spelling(without_stop_words, run):
+    wv = without_stop_words
+    for command in ["similar", "a.w2v", "Thou"], ["analogy", "a.w2v", "sheep", "river", "thou"]:
+        printed = run(*command, fails=True)
+        assert "removed from the text as a stop word" in printed
+        assert "cosine" not in printed
+    with pytest.raises(KeyError, match="stop word"):
+        wv.most_similar("thou")
+    assert not wv["thou"].any()
+    assert wv.vectors_of(["thou", "thous"]).any(axis=1).tolist() == [False, True]
+
+
+def test_a_phrase_of_known_words_points_to_the_flag_that_joins_it(without_stop_words, run):
+    assert "--phrases" in run("similar", "a.w2v", "holy river")
+    assert "--phrases" not in run("similar", "a.w2v", "holy mountain")
+
+
+def test_too_few_known_pairs_are_explained(run, caplog):
+    Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
+    Path("pairs.txt").write_text("saw sea 1\nsaw axe 2\nsea lake 3\nsea axe 4\n")
+    assert "nan" not in run("evaluate", "a.vec", "--similarity", "pairs.txt")
+    assert "both words of only 1 of its 4" in caplog.text
+
+
+def test_fasttexts_commands_are_listed_with_whole_summaries(run):
+    assert "for each three words on standard input." in " ".join(run("fasttext", "--help").split())

@@ -133,6 +133,8 @@ def test_places_and_other_columns(write):
         ("a.txt", b"\x28\xb5\x2f\xfd\x20\x05", {}, "compressed with zstd"),
         ("a.csv.zip", b"PK\x03\x04\x14\0\0\0\xff", {}, "zip archive"),
         ("a.doc", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0", {}, "Word document"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0", {}, "a picture"),
+        ("a.jpg", b"\xff\xd8\xff\xe0\0\x10JFIF", {"encoding": "cp1252"}, "a picture"),
         ("a.pdf", b"%PDF-1.4\n%\xac\xdc\n", {}, "a PDF file"),
         ("a.pdf", b"%PDF-1.4\n%\xac\xdc\n\0", {"encoding": "latin-1"}, "a PDF file"),
         ("a.jsonl", '{"text": "a"}\n{"text": {}}\n', {}, "line 2: expected a string"),

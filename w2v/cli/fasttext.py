@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from w2v.cli import options, paths
+from w2v.cli.help_sections import WholeSummaries
 from w2v.settings import DECLARED
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ ranking_arguments = options.combined(
 )
 
 
-@click.group(context_settings={"help_option_names": ["--help"]})
+@click.group(cls=WholeSummaries, context_settings={"help_option_names": ["--help"]})
 def fasttext() -> None:
     """Run fastText's own commands, with its flags and output."""
 

@@ -45,6 +45,13 @@ class LongCommand(click.Command):
                 formatter.write_dl([row for row in rows if row is not None])
 
 
+class WholeSummaries(click.Group):
+    """A group that lists each of its commands with all of its first sentence."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_commands({"Commands": [self.commands[name] for name in self.list_commands(ctx)]}, formatter)
+
+
 def write_commands(sections: Mapping[str, Sequence[click.Command]], formatter: click.HelpFormatter) -> None:
     """List commands under their titles, each with its first sentence."""
     for title, commands in sections.items():

@@ -112,7 +112,8 @@ def _print_side_by_side(sources: Sequence[str], results: list[list["Score"]]) ->
         header += [source, "covered"]
         for row, score in zip(rows, scores, strict=True):
             row += _score_cells(score)
-        means += [f"{100 * mean_score(scores):5.1f}", ""]
+        mean = mean_score(scores)
+        means += ["    -" if math.isnan(mean) else f"{100 * mean:5.1f}", ""]
     print_table(header, [*rows, means])
 
 

@@ -1,5 +1,6 @@
 """Scores of word vectors, with their uncertainty and their coverage."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,7 +27,7 @@ Sessions = PathLike | Iterable[Sequence[Key]]
 
 
 class NothingCoveredWarning(UserWarning):
-    """The vectors know none of a task's items, so its score says nothing about them."""
+    """The vectors know too few of a task's items for it to have a score."""
 
 
 @dataclass(frozen=True)
@@ -260,11 +261,25 @@ def evaluate(
     if not scores:
         raise ValueError("there is nothing to score on: give analogies, similarity or next-item data")
     for score in scores:
-        if not score.section and not score.known:
-            problem = f"{score.task} is 0% covered: each of its {score.total:,} cases has a word that the vectors lack"
+        problem = _lack_of_coverage(score)
+        if problem is not None:
             advice = "check that they are spelt and separated as in the corpus"
             warnings.warn(f"{problem}; {advice}", NothingCoveredWarning, stacklevel=2)
     return scores
+
+
+def _lack_of_coverage(score: Score) -> str | None:
+    """Say why too little of a whole task is known to score it, or return None if enough is."""
+    if score.section:
+        return None
+    if not score.known:
+        return f"{score.task} is 0% covered: each of its {score.total:,} cases has a word that the vectors lack"
+    if math.isnan(score.value) and score.known < intervals.FEWEST_PAIRS:
+        return (
+            f"{score.task} has no score, which takes {intervals.FEWEST_PAIRS} pairs: "
+            f"the vectors have both words of only {score.known} of its {score.total:,}"
+        )
+    return None
 
 
 def mean_score(scores: Iterable[Score]) -> float:

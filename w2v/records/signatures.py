@@ -17,10 +17,15 @@ _COMPRESSED = {
     b"\x28\xb5\x2f\xfd": ("zstd", ".zst"),
     b"\x04\x22\x4d\x18": ("lz4", ".lz4"),
 }
+_PICTURE = "a picture, and not text; move it away from the files of text"
 _CONTAINERS = {
     b"PK\x03\x04": "a zip archive, a Word document or a spreadsheet, and not text; unzip it, or save it as text or CSV",
     b"\xd0\xcf\x11\xe0": "a Word document or a spreadsheet, and not text; save it as plain text or CSV",
     b"%PDF-": "a PDF file, and not text; save its text as a .txt file first",
+    b"\x89PNG": _PICTURE,
+    b"\xff\xd8\xff": _PICTURE,  # JPEG
+    b"II*\0": _PICTURE,  # TIFF, in each byte order
+    b"MM\0*": _PICTURE,
 }
 _FIRST_FIELD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_BYTES_TO_TRY = 1 << 16

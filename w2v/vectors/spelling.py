@@ -61,7 +61,20 @@ def near_spellings(wv: VectorStore, word: str, count: int = 3) -> list[str]:
 def not_known(wv: VectorStore, word: Key) -> str:
     """Return the message for a word that is out of the vocabulary, with any near spellings."""
     message = f"{word!r:.80} is not in the vocabulary"
+    if wv.is_stop_word(word):
+        return f"{message}, because it was removed from the text as a stop word"
     suggestions = near_spellings(wv, word) if isinstance(word, str) else []
-    if not suggestions:
-        return message
-    return f"{message}; did you mean {' or '.join(map(repr, suggestions))}?"
+    if suggestions:
+        return f"{message}; did you mean {' or '.join(map(repr, suggestions))}?"
+    if _is_unjoined_phrase(wv, word):
+        return f"{message}, which has only single words; training with --phrases joins frequent pairs"
+    return message
+
+
+def _is_unjoined_phrase(wv: VectorStore, text: Key) -> bool:
+    """Whether the text is several known words, of a model whose preparation joins none."""
+    preparation = wv.preparation
+    if preparation is None or not preparation.splits_words or preparation.phrases or not isinstance(text, str):
+        return False
+    words = text.split()
+    return len(words) > 1 and all(map(wv.has_index_for, words))

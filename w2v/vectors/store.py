@@ -1,7 +1,7 @@
 """Looking keys up."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,6 +92,19 @@ class VectorStore(KeyedRows):
         if self.preparation is None or not isinstance(key, str) or key in self.key_to_index:
             return key
         return " ".join(self.preparation(key)) or key
+
+    def is_stop_word(self, key: Key) -> bool:
+        """Return whether `preparation` removes this word from every text, so that nothing was learnt about it.
+
+        Parameters
+        ----------
+        key : hashable
+            A word as it is written.
+        """
+        if self.preparation is None or not isinstance(key, str) or key in self.key_to_index:
+            return False
+        stop_words = cast(tuple[str, ...], self.preparation.stop_words)
+        return bool(stop_words) and self.preparation.fold(key) in stop_words
 
     def _search_without_dict(self, key: Key) -> int | None:
         """Return a string's row from the list of keys, or None if the dict must answer."""

@@ -183,7 +183,7 @@ class FastTextKeyedVectors(SubwordStore, KeyedVectors, kind="FastTextKeyedVector
         return (self.bucket > 0 and isinstance(key, str)) or self.has_index_for(key)
 
     def get_vector(self, word: Key, norm: bool = False) -> np.ndarray:
-        """Return a word's vector, as `wv[word]` does. It is zero if the word is unknown and too short for any n-gram.
+        """Return a word's vector, as `wv[word]` does. It is zero for a stop word, and for one without any n-gram.
 
         Parameters
         ----------

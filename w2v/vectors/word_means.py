@@ -166,6 +166,8 @@ class SubwordStore(Ngrams, WritableStore):
         row = self.key_to_index.get(key)
         if row is None:
             row = self.get_index(key, -1 if key in self else None)
+        if row < 0 and self.is_stop_word(key):
+            return np.zeros(self.vector_size, np.float32)
         if row < 0:
             return self._means([self.prepared_key(key)])[0]
         means = self._word_means
@@ -181,7 +183,11 @@ class SubwordStore(Ngrams, WritableStore):
 
     def _vectors_of_tokens(self, tokens: Sequence[Key]) -> np.ndarray:
         vectors = super()._vectors_of_tokens(tokens)
-        unknown = [place for place, token in enumerate(tokens) if token not in self.key_to_index]
+        unknown = [
+            place
+            for place, token in enumerate(tokens)
+            if token not in self.key_to_index and not self.is_stop_word(token)
+        ]
         if unknown:
             vectors[unknown] = self._means([tokens[place] for place in unknown])
         return vectors

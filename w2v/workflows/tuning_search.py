@@ -98,9 +98,8 @@ def search(
             break
 
     if best is None:
-        raise ValueError(
-            f"none of the {len(trials)} trials that ended within {seconds:g} s gave a model; allow more time or size"
-        )
+        problem = f"none of the {len(trials)} trials that ended within {round(seconds, 1):g} s gave a model"
+        raise ValueError(f"{problem}; allow more time or size")
     return replace(best, trials=trials)
 
 
