@@ -89,3 +89,32 @@ def test_the_original_command_line(run, text_file):
 def test_demo(run):
     last_line = run("demo", "file").split("file: ")[1].splitlines()[0]
     assert len(last_line.split(", ")) == 6
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(["convert", "a.vec", f"b{suffix}"] for suffix in (".csv", ".TSV", ".xlsx", ".json.gz", ".npy", ".parquet")),
+        ["train", "a.txt", "-o", "b.csv"],
+        ["classify", "train", "a.txt", "-o", "b.json"],
+        ["export", "a.vec", "--to", "pandas", "-o", "b.csv"],
+        ["export", "a.vec", "--to", "numpy", "-o", "b.npy"],
+        ["embed", "a.vec", "saw", "-o", "b.csv"],
+        ["prepare", "a.txt", "-o", "b.jsonl"],
+        ["phrases", "a.txt", "-o", "b.parquet"],
+        ["encode", "a.txt", "-o", "b.npy"],
+        ["index", "a.vec", "-o", "b.npz"],
+    ],
+    ids=" ".join,
+)
+def test_nothing_is_written_under_the_name_of_another_format(run, command):
+    Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
+    Path("a.txt").write_text("__label__a saw sea\n" * 10)
+    assert f"{command[-1]} is named like" in run(*command, fails=True)
+    assert not Path(command[-1]).exists()
+
+
+def test_a_named_format_is_written_under_any_name(run):
+    Path("a.vec").write_text("saw 1 2\nsea 3 4\n")
+    run("convert", "a.vec", "b.csv", "--format", "text")
+    assert w2v.load("b.csv").index_to_key == ["saw", "sea"]

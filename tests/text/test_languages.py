@@ -73,7 +73,7 @@ def test_unspaced_text_is_refused_unless_its_language_is_given(run):
     with pytest.raises(RecordError, match="language='zh'"):
         list(prepare([CHINESE]))
     Path("a.txt").write_text(CHINESE, encoding="utf-8")
-    assert "--language zh" in run("prepare", "a.txt", "-o", "b.txt", fails=True)
+    assert "--language zh" in run("prepare", "a.txt", "-o", "b.txt", "--keep-documents", fails=True)
     assert "--language zh" in run("train", "a.txt", "-o", "b.w2v", "--model", "cbow", fails=True)
     run("encode", "a.txt", "-o", "b.w2v", "--input-format", "text")
     assert list(prepare(["我们 在 北京 。 他 的 朋友"])) == [["我们", "在", "北京"], ["他", "的", "朋友"]]

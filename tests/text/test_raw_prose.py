@@ -15,6 +15,7 @@ from w2v import TextFiles
 from w2v.records import RecordError
 from w2v.text import raw_prose, sentences
 from w2v.text.baskets import refusing_baskets
+from w2v.text.guessing import language_of
 from w2v.text.raw_prose import prepare_if_prose
 
 ENGLISH = "the and of to that with is was cat dog house tree river bird stone"
@@ -240,3 +241,115 @@ def test_a_run_resumes_in_the_language_that_it_found(run):
     run(*command, "-o", "first.w2v")
     assert "nothing left to train" in run(*command, "-o", "second.w2v")
     assert w2v.load("second.w2v").wv.preparation.language == "fr"
+
+
+SPANISH = "Las mujeres del pueblo y los niños van por el río con una barca, pero su perro lo mira más que nadie.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (SPANISH, "es"),
+        ("Os meninos da aldeia não vão ao rio com uma barca, mas o cão do vizinho é mais feliz em casa.", "pt"),
+        ("Els nens dels pobles van amb el gos per la riba del riu, però això és més lent perquè plou.", "ca"),
+        ("Он не знал, что это за река, и как в лодке с детьми плыть на остров, если только ветер стихнет.", "ru"),
+        ("Він не знав, що це за річка, і як у човні з дітьми пливти на острів або до міста.", "uk"),
+        ("Той не знае, че това е река, и децата са в лодката, за да се върнат от острова.", "bg"),
+        ("Hän ei tiedä, että joki on syvä ja kylmä, mutta se oli myös kaunis, kun aurinko nousi.", "fi"),
+        ("Ŝi ne sciis, ke la rivero estas profunda kaj malvarma, sed la infanoj volis naĝi en ĝi.", None),
+    ],
+    ids=lambda value: "" if value and len(value) > 2 else None,
+)
+def test_related_languages_are_told_apart(text, code):
+    language = language_of(text)
+    assert (language and language.code) == code
+
+
+def test_spanish_gets_its_own_lemmas(run):
+    Path("es.txt").write_text(SPANISH * 20, encoding="utf-8")
+    model = w2v.train("es.txt", lemmatize=True, epochs=1, workers=1, verbose=False)
+    assert model.wv.prepared_key("mujeres") == "mujer"
+
+
+UNKNOWN_PROSE = lines_of(["rivero", "infanoj", "kaj", "estas", "domo", "arbo", "birdo", "monto"], ending=".\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "warns"),
+    [
+        ({"stem": True}, True),
+        ({"stop_words": True}, True),
+        ({"stem": True, "language": "en"}, False),
+        ({"stop_words": ["kaj"]}, False),
+        ({}, False),
+    ],
+)
+@pytest.mark.parametrize("model", ["auto", "cbow"])
+def test_english_steps_on_an_unknown_language_are_a_warning(model, options, warns, run, caplog):
+    Path("a.txt").write_text(UNKNOWN_PROSE)
+    w2v.train("a.txt", model, epochs=1, workers=1, verbose=False, **options)
+    assert caplog.text.count("language was not recognised") == warns
+
+
+@pytest.mark.parametrize("text", [WRAPPED_GERMAN, JAPANESE], ids=["German", "Japanese"])
+@pytest.mark.parametrize("path", ["a.txt", "-"])
+def test_prepare_shows_the_tokens_that_training_makes(text, path, run, monkeypatch):
+    Path("a.txt").write_text(text, encoding="utf-8")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert "the text is read as" in run("prepare", path, "-o", "a.tok", "--stop-words")
+    trained_on = prepare_if_prose(w2v.text.prepare("a.txt", stop_words=True)).source
+    assert Path("a.tok").read_text("utf-8").splitlines() == [" ".join(sentence) for sentence in trained_on]
+
+
+def test_prepare_does_not_join_labelled_lines(run):
+    Path("a.txt").write_text("__label__a the cat\n__label__b the dog\n__label__a a bird\n\n" * 30)
+    run("prepare", "a.txt", "-o", "a.tok")
+    assert len(Path("a.tok").read_text().splitlines()) == 90
+
+
+def test_whole_records_are_prepared_alike_however_few_they_are(run, caplog):
+    Path("many.txt").write_text(SPANISH * 20 + "mujeres\n", encoding="utf-8")
+    Path("one.txt").write_text("mujeres\n")
+    for name in "many", "one":
+        run("prepare", f"{name}.txt", "-o", f"{name}.tok", "--keep-documents", "--lemmatize")
+    assert Path("many.tok").read_text("utf-8").splitlines()[-1:] == Path("one.tok").read_text().splitlines()
+    assert caplog.text.count("give --language es") == 1
+
+
+@pytest.mark.parametrize("corpus", ["fr.txt", "fr.csv"])
+def test_an_encoded_corpus_trains_as_its_text_does(corpus, run):
+    write_table("fr.csv", FRENCH_LINES)
+    Path("fr.txt").write_text("\n".join(FRENCH_LINES))
+    assert "French" in run("encode", corpus, "-o", "encoded.w2v")
+    models = [
+        w2v.train(source, epochs=1, workers=1, verbose=False) for source in (corpus, "encoded.w2v", w2v.encode(corpus))
+    ]
+    for model in models:
+        assert "amour" in model.wv.key_to_index
+        assert model.wv.vectors.tolist() == models[0].wv.vectors.tolist()
+
+
+def test_encode_can_keep_prose_as_it_is(run):
+    Path("a.txt").write_text(PROSE)
+    run("encode", "a.txt", "-o", "a.w2v", "--input-format", "text")
+    for encoded in w2v.load("a.w2v"), w2v.encode("a.txt", prepare=False):
+        assert list(encoded) == [line.split() for line in PROSE.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "flags", "tokens"),
+    [
+        ("english.txt", [], "words"),
+        ("english.txt", ["--stop-words"], "words"),
+        ("english.csv", [], "words"),
+        ("unknown.txt", [], "words"),
+        ("unknown.txt", ["--language", "eo"], "words"),
+        ("ids.csv", [], "items"),
+    ],
+)
+def test_a_short_text_is_words_but_a_table_of_ids_is_not(corpus, flags, tokens, run):
+    Path("english.txt").write_text(PROSE)
+    Path("unknown.txt").write_text(UNKNOWN_PROSE)
+    write_table("english.csv", PROSE.splitlines())
+    write_table("ids.csv", NOT_PROSE["ids"].splitlines())
+    assert f"for a corpus of {tokens}" in run("train", corpus, "-o", "a.w2v", "--epochs", 1, "--threads", 1, *flags)

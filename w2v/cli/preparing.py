@@ -1,18 +1,19 @@
 """`w2v prepare` and `w2v encode`, and the flags for text that they share with the commands that train."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import click
 
 from w2v.cli import options
 from w2v.cli.document_flags import id_column_option
 from w2v.cli.help_sections import LongCommand
-from w2v.cli.paths import check_output, expand_wildcards, require_text
+from w2v.cli.paths import check_native_output, check_token_output, expand_wildcards, require_text
 from w2v.cli.printing import print_table
 
 if TYPE_CHECKING:
     from w2v.corpus.protocol import Source
+    from w2v.text.prepared import PreparedText
 
 
 class TextFlags(NamedTuple):
@@ -57,7 +58,7 @@ def _text_flags(
 _WORD_FLAGS = options.combined(
     click.option(
         "--language",
-        help="The text's language, such as de, fr or zh.  [default: en, unless training recognises another]",
+        help="The text's language, such as de, fr or zh.  [default: en, unless another is recognised]",
     ),
     click.option(
         "--tokenizer",
@@ -172,6 +173,16 @@ def open_text(
     return source, [*files, text.stop_list]
 
 
+def _inspected(source: "Source", quiet: bool) -> "Source":
+    """Return the corpus as the default model would read it, and say what was decided from its start."""
+    from w2v.text.raw_prose import prepare_if_prose
+
+    inspected, how_prepared = prepare_if_prose(source)
+    if how_prepared is not None and not quiet:
+        click.echo(f"Preparing the corpus: {how_prepared}.", err=True)
+    return cast("Source", inspected)
+
+
 def print_report(source: "Source") -> None:
     """Print what each step of the preparation did, if there was one."""
     if source.report:
@@ -203,7 +214,7 @@ def prepare(
     this command to see the tokens, or to give them to another program. It reports what each step removed.
 
     Each sentence becomes a line, but a labelled text stays on one line. With --keep-documents, every record stays on
-    one line, and a table's labels come along.
+    one line, a table's labels come along, and the language is English unless you give --language.
 
     \b
     Example:
@@ -212,6 +223,7 @@ def prepare(
     from w2v.files import writing
     from w2v.records import list_files
     from w2v.text.labels import prepare_records
+    from w2v.text.raw_prose import warn_of_other_language
 
     if label_separator and label_column:
         raise click.UsageError("--label-separator is for lines and --label-column for tables; give one")
@@ -228,7 +240,12 @@ def prepare(
         encoding=text.encoding,
         **text.arguments,
     )
-    with writing(check_output(output, [*files, text.stop_list])) as stream:
+    target = check_token_output(output, [*files, text.stop_list])
+    if source.preparation.sentences:
+        source = cast("PreparedText", _inspected(source, quiet))
+    else:
+        warn_of_other_language(source)
+    with writing(target) as stream:
         for block in source.blocks(keep_empty=not source.preparation.sentences):
             stream.write(block)
         if not quiet:
@@ -247,17 +264,19 @@ def prepare(
 def encode(corpus: tuple[str, ...], output: str, min_count: int, text: TextFlags, quiet: bool) -> None:
     """Read a corpus once, to train on it many times.
 
-    `w2v train` takes OUT in place of the text, and then starts sooner.
+    `w2v train` takes OUT in place of the text, and then starts sooner. Raw prose is recognised and prepared as for the
+    default model; --input-format text keeps its tokens as they are.
 
     \b
     Example:
-      w2v encode novels --prepare -o novels.w2v
+      w2v encode novels -o novels.w2v
     """
     from w2v.text import opening
 
     source, files = open_text(corpus, text)
-    target = check_output(output, files)
-    encoded = opening.encode(source, min_count)
+    target = check_native_output(output, files)
+    source = _inspected(source, quiet)
+    encoded = opening.encode(source, min_count, prepare=False)
     require_text(encoded.corpus, corpus)
     encoded.save(target)
     if not quiet:

@@ -1,6 +1,7 @@
 """Telling from a sample whether text is raw prose, and in which language, where that changes its tokens."""
 
 from collections import Counter
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 from w2v.text.segmenters import TRADITIONAL_CHINESE
@@ -45,13 +46,35 @@ UNSPACED_SHARE = 0.3
 TRADITIONAL_SHARE = 0.1
 """Of Chinese characters that the simplified character set GB 2312 lacks."""
 
+ENGLISH = Language("en", "English")
 _FUNCTION_WORDS = {
-    Language("en", "English"): "the and of to that with is was",
+    ENGLISH: "the and of to that with is was",
     Language("fr", "French"): "et les des est une dans qui pas pour je",
     Language("it", "Italian"): "di che è per della non gli sono più anche",
     Language("ca", "Catalan"): "els amb és per dels però més això aquest perquè",
     Language("de", "German"): "und der die das nicht ist ein sich mit ich",
     Language("tr", "Turkish"): "ve bir bu için ile çok olarak daha gibi değil",
+    Language("es", "Spanish"): "y el los las del por con una pero su lo más",
+    Language("pt", "Portuguese"): "não uma com os do da em é ao mais um",
+    Language("gl", "Galician"): "unha un non os do da en é ao máis coa",
+    Language("ro", "Romanian"): "și şi în să cu pentru este din nu sau care",
+    Language("nl", "Dutch"): "het een van niet dat op voor zijn met ook te",
+    Language("sv", "Swedish"): "och att är för inte som på till av ett med",
+    Language("da", "Danish"): "og at er ikke som på til af med hvad efter nogle",
+    Language("no", "Norwegian"): "og å er ikke som på til av med hva etter noen",
+    Language("fi", "Finnish"): "ja on ei että tai jos kun ovat myös mutta se oli",
+    Language("hu", "Hungarian"): "az és hogy nem egy vagy meg ha csak már volt",
+    Language("pl", "Polish"): "się nie że jest w z na do jak od tylko",
+    Language("cs", "Czech"): "se je že v na jako pro jsou jsem nebo když který",
+    Language("sk", "Slovak"): "sa je že v na ako pre sú som alebo keď ktorý",
+    Language("sl", "Slovene"): "je v na za da ki ali lahko če tudi kot",
+    Language("ru", "Russian"): "и в не что на это как с он если только",
+    Language("uk", "Ukrainian"): "і у не що на це як з та якщо або до",
+    Language("bg", "Bulgarian"): "и в не че на да се е от ще са това",
+    Language("el", "Greek"): "και το να του την της με για που είναι",
+    Language("id", "Indonesian"): "yang dan untuk dengan ini dari tidak dalam akan pada",
+    Language("ar", "Arabic"): "في من على أن إلى التي عن هذا هذه الذي",
+    Language("fa", "Persian"): "در به از که این را است برای با آن",
 }
 FUNCTION_WORD_SHARE = 0.04
 FEWEST_FUNCTION_WORDS = 6
@@ -91,7 +114,7 @@ def _is_traditional(letters: str) -> bool:
 
 
 def spaced_language(sample: str) -> Language | None:
-    """Return the language of prose if it is one of the few whose words or sentences have rules of their own."""
+    """Return the language of prose if its commonest words are those of one that is listed here."""
     counts = Counter(sample.lower().split())
     occurrences = {}
     for language, words in _FUNCTION_WORDS.items():
@@ -99,6 +122,11 @@ def spaced_language(sample: str) -> Language | None:
         if len(found) >= FEWEST_FUNCTION_WORDS and sum(found) >= FUNCTION_WORD_SHARE * counts.total():
             occurrences[language] = sum(found)
     return max(occurrences, key=occurrences.__getitem__, default=None)
+
+
+def has_english_function_words(words: Collection[Hashable]) -> bool:
+    """Return whether most of the commonest words of English are among these."""
+    return sum(word in words for word in _FUNCTION_WORDS[ENGLISH].split()) >= FEWEST_FUNCTION_WORDS
 
 
 def language_of(sample: str) -> Language | None:

@@ -18,6 +18,7 @@ from w2v.text.own_tokenizer import Tokenizer
 from w2v.text.prepared import STEP_OPTIONS, PreparedText
 from w2v.text.raw_documents import is_raw_text, require_one_kind
 from w2v.text.raw_options import given_options, prepare_files, prepare_texts
+from w2v.text.raw_prose import prepare_if_prose
 from w2v.threads import available_cores
 
 SIGNATURE_BYTES = 16
@@ -159,7 +160,7 @@ def encode(
     corpus: AnyCorpus,
     min_count: int = 0,
     *,
-    prepare: bool = False,
+    prepare: bool | None = None,
     item_separator: str | None = None,
     language: str | None = None,
     tokenizer: Tokenizer | None = None,
@@ -193,14 +194,15 @@ def encode(
         Anything that `w2v.train` takes, except `Sessions`, which have been read already.
     min_count : int, default 0
         Rarer tokens may be dropped, if the distinct ones outgrow the memory budget.
-    prepare : bool, default False
+    prepare : bool, optional
         Whether text files are raw, and need splitting into sentences and words. Any option below implies it, except
-        `encoding` and `input_format="text"`.
+        `encoding` and `input_format="text"`. By default plain prose is recognised, as by `w2v.train`; False takes the
+        corpus as it is, without looking for prose, its language or its paragraphs.
     item_separator : str, optional
         Split each line or cell at this string, such as "," or a tab, in place of finding sentences and words. The items
         are stripped, may hold spaces, and are otherwise not changed.
-    language : str, default "en"
-        The language's code, for words, sentences, stop words, stems and lemmas.
+    language : str, optional
+        The language's code, for words, sentences, stop words, stems and lemmas. By default it is recognised.
     tokenizer : callable, optional
         Your own function from a sentence to a list of its words, to which the other steps then apply.
     sentences : bool, default True
@@ -288,5 +290,7 @@ def encode(
         encoding=encoding,
         line_ends=line_ends,
     )
-    source = as_source(corpus, None, prepare=prepare, keep_documents=False, **options)
+    source = as_source(corpus, None, prepare=bool(prepare), keep_documents=False, **options)
+    if prepare is not False:
+        source = prepare_if_prose(source).source
     return EncodedCorpus.of(refusing_baskets(source), available_cores(), Pruning(min_count))

@@ -1,6 +1,7 @@
 """Preparing text files that plainly hold raw prose, and finding the language of any text that is to be prepared."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,7 +12,14 @@ from w2v.corpus.text_files import TextFiles
 from w2v.files import is_local_file, is_remote
 from w2v.records import Batch, RecordError, Remedy, format_of, read_records, split_lines, whole_lines
 from w2v.records.plain import text_batches
-from w2v.text.guessing import SAMPLE_CHARACTERS, language_of, spaced_language, twins_of_prose, unspaced_language
+from w2v.text.guessing import (
+    SAMPLE_CHARACTERS,
+    Language,
+    language_of,
+    spaced_language,
+    twins_of_prose,
+    unspaced_language,
+)
 from w2v.text.prepared import STEP_OPTIONS, PreparedText
 from w2v.text.raw_options import prepare_files, prepare_texts
 from w2v.text.word_rules import CURRENT_RULES
@@ -28,6 +36,10 @@ UNFINISHED_SHARE_WITHOUT_SPACES = 0.2
 """Less is enough where a wrap may cut a word in two."""
 _UNFINISHED_LINE = r"[\p{L}\p{M},;、，；][ \t]*+\r?\n[^\S\n]*+\S"
 PARAGRAPHS_JOINED = "the lines of each paragraph joined"
+FEWEST_WORDS_TO_RECOGNISE = 200
+"""A shorter text may be English without showing it."""
+
+logger = logging.getLogger(__name__)
 
 
 class Inspected(NamedTuple):
@@ -102,14 +114,53 @@ def find_language(source: AnyCorpus) -> Inspected:
     """
     if not isinstance(source, PreparedText) or not _can_be_completed(source) or "language" in source.chosen:
         return Inspected(source, None)
-    if _is_text_files(source) and _can_be_read_again(source.files):
-        _, sample = _sampled(TextFiles(source.files, source.reading.encoding, "text"))
-    else:
-        sample = source.documents.start(SAMPLE_BYTES)
-    language = language_of(sample)
+    language = _language_for(source, _sample_of(source))
     if language is None or language.code == source.preparation.language:
         return Inspected(source, None)
     return Inspected(source.in_language(language.code), f"the text is read as {language.name}")
+
+
+def warn_of_other_language(source: PreparedText) -> None:
+    """Warn if files in another language are about to get the stop words, stems or lemmas of English by default.
+
+    This is for text whose language must not be guessed, since other files have to be prepared in just the same way.
+    """
+    if not _can_be_completed(source) or "language" in source.chosen or not _can_be_read_again(source.files):
+        return
+    if not _needs_its_language(source):
+        return
+    language = _language_for(source, _sample_of(source))
+    if language is not None and language.code != source.preparation.language:
+        logger.warning(
+            "the text seems to be %s, but it gets the stop words, stems or lemmas of English; "
+            "give --language %s for this and every other text of the same classifier",
+            language.name,
+            language.code,
+        )
+
+
+def _sample_of(source: PreparedText) -> str:
+    if _is_text_files(source) and _can_be_read_again(source.files):
+        _, sample = _sampled(TextFiles(source.files, source.reading.encoding, "text"))
+        return sample
+    return source.documents.start(SAMPLE_BYTES)
+
+
+def _needs_its_language(source: PreparedText) -> bool:
+    """Return whether a step takes its words or its rules from the language, as a stop list of the user's does not."""
+    has_usual_stop_words = (source.options or {}).get("stop_words") is True
+    return has_usual_stop_words or source.preparation.stem or source.preparation.lemmatize
+
+
+def _language_for(source: PreparedText, sample: str) -> Language | None:
+    """Return the language of the source's sample, and warn if none is recognised though a step depends on it."""
+    language = language_of(sample)
+    if language is None and _needs_its_language(source) and len(sample.split()) >= FEWEST_WORDS_TO_RECOGNISE:
+        logger.warning(
+            "the text's language was not recognised, so it gets the stop words, stems or lemmas of English; "
+            "name it with --language or language="
+        )
+    return language
 
 
 def _can_be_completed(source: PreparedText) -> bool:
@@ -140,12 +191,13 @@ def _completed(source: PreparedText, keep_lines: bool, keep_language: bool) -> I
 
     options = dict(given)
     clauses = []
-    language = None if keep_language else language_of(sample)
-    if "language" not in given and language is not None and language.code != preparation.language:
+    language = None if keep_language or "language" in given else _language_for(source, sample)
+    if language is not None and language.code != preparation.language:
         options["language"] = language.code
         clauses.append(f"as {language.name}")
     documents = "line"
-    if "documents" not in given and preparation.sentences and not keep_lines and _is_wrapped(sample):
+    keep_lines = keep_lines or not preparation.sentences or preparation.label_prefix in sample
+    if "documents" not in given and not keep_lines and _is_wrapped(sample):
         documents = "paragraph"
         options["documents"] = documents
         clauses.append(f"with {PARAGRAPHS_JOINED}")

@@ -11,7 +11,8 @@ from w2v.corpus.sessions import Sessions
 from w2v.corpus.vocabulary import Vocabulary, choose_vocabulary
 from w2v.files import PathLike
 from w2v.models.word2vec import Word2Vec
-from w2v.text.preparation import preparation_of
+from w2v.text.guessing import ENGLISH, has_english_function_words
+from w2v.text.preparation import Preparation, preparation_of
 from w2v.training.checkpoints import read_checkpoint
 from w2v.training.counted_corpus import CountedCorpus
 from w2v.training.sample import Sample, take_sample
@@ -90,7 +91,7 @@ class Recipe:
         )
 
 
-def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings) -> Recipe:
+def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings, is_prose: bool = False) -> Recipe:
     """Choose a model and its settings for a corpus.
 
     The choice is made as if nothing were given, and then each given setting takes the place of its own.
@@ -103,6 +104,8 @@ def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings) ->
         An untrained model with the given settings, which decides the vocabulary.
     given : mapping
         The user's settings.
+    is_prose : bool, default False
+        Whether the raw text was recognised as prose, in whatever language.
     """
     if isinstance(counted.source, Sessions):
         return _recipe_for_sessions(choose_vocabulary(counted.tokens, 1), given)
@@ -110,7 +113,7 @@ def choose(counted: CountedCorpus, untrained: Word2Vec, given: GivenSettings) ->
     ranks = untrained.mpi_ranks
     logger.info("training small models on a sample of the corpus, to choose the settings")
     sample = take_sample(counted.corpus, words.keys, SAMPLE_TOKENS, ranks)
-    verdict = _verdict_of_init(given) or _judge_tokens(counted, words.keys, sample)
+    verdict = _verdict_of_init(given) or _judge_tokens(counted, words.keys, sample, is_prose)
     name, settings = _plain_model(words, verdict.are_words)
     if "epochs" in given:
         epochs = cast(int, given["epochs"])
@@ -150,15 +153,30 @@ def _verdict_of_init(given: GivenSettings) -> Verdict | None:
     return None
 
 
-def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Sample) -> Verdict:
-    """Words have two marks. Product codes may have the first, and the pages of a visit the second."""
+def _judge_tokens(counted: CountedCorpus, keys: Sequence[Hashable], sample: Sample, is_prose: bool) -> Verdict:
+    """Text in a language is words even if it fails the tests, as a short one or one without stop words may."""
     preparation = preparation_of(counted.source)
     if preparation is not None and preparation.item_separator is not None:
         return Verdict(False, "they are split at a separator")
     if not all(isinstance(key, str) for key in keys):
         return Verdict(False, "the tokens are not all strings")
-    spellings = cast(Sequence[str], keys)
+    measured = _test_tokens(cast(Sequence[str], keys), sample)
+    if not measured.are_words and (is_prose or _has_a_language(preparation, keys)):
+        return Verdict(True, "the text was split into the words of a language")
+    return measured
 
+
+def _has_a_language(preparation: Preparation | None, keys: Sequence[Hashable]) -> bool:
+    """Whether the text is known to be in a language. English is also the default, under which ids are prepared."""
+    if preparation is None or not preparation.splits_words:
+        return False
+    if preparation.language != ENGLISH.code or preparation.stem or preparation.lemmatize:
+        return True
+    return has_english_function_words({*keys[:KEYS_LOOKED_AT], *cast(Sequence[str], preparation.stop_words)})
+
+
+def _test_tokens(spellings: Sequence[str], sample: Sample) -> Verdict:
+    """Words have two marks. Product codes may have the first, and the pages of a visit the second."""
     spelling = trials.measure_spelling(sample, spellings)
     if spelling is None:
         return Verdict(False, "too few tokens recur to show that their spelling predicts their use")

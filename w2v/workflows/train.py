@@ -148,7 +148,7 @@ def run_training(
         say(verbose, graph_input.describe(walks))
     if not is_automatic:
         check(untrained)
-    source, given, text, how_prepared = open_input(
+    source, given, text, how_prepared, is_prose = open_input(
         corpus if walks is None else walks,
         name,
         untrained,
@@ -179,7 +179,7 @@ def run_training(
             return Outcome(model, text, how_prepared, None)
 
         assert isinstance(untrained, Word2Vec)
-        model, recipe = _train_automatically(corpus, source, untrained, given, check, check_keys, verbose)
+        model, recipe = _train_automatically(corpus, source, untrained, given, is_prose, check, check_keys, verbose)
         return Outcome(model, text, how_prepared, recipe)
 
 
@@ -195,6 +195,7 @@ def _train_automatically(
     source: AnyCorpus,
     untrained: Word2Vec,
     given: dict[str, object],
+    is_prose: bool,
     check: Callable[[Model], object],
     check_keys: KeyCheck | None,
     verbose: bool,
@@ -208,7 +209,7 @@ def _train_automatically(
         given = {**given, "validation": list(validation)}
     counted = _reusable(untrained.count(source), has_callbacks=bool(given.get("callbacks")))
     graph_input.warn_of_edges(corpus, counted, untrained)
-    recipe = defaults.choose(counted, untrained, given)
+    recipe = defaults.choose(counted, untrained, given, is_prose)
     while True:
         model = new_model(recipe.model, **recipe.settings)
         assert isinstance(model, Word2Vec)

@@ -65,6 +65,8 @@ class TrainingInput(NamedTuple):
     """The corpus before its weights and phrases, whose `report` says what its preparation did."""
     how_prepared: str | None
     """What was decided about its preparation from a sample, if anything."""
+    is_prose: bool
+    """Whether it is prepared only because it was found to be raw prose."""
 
 
 def split_text_options(keywords: GivenSettings) -> tuple[dict[str, object], TextKeywords]:
@@ -122,6 +124,7 @@ def open_input(
 
     start = initial_vectors(settings)
     is_left_as_it_is = text_options.get("prepare") is False
+    was_unprepared = isinstance(source, TextFiles)
     how_prepared = None
     if start is None and not is_left_as_it_is:  # the words of `init` are as they are
         keep_language = _resumes_in_its_language(source, settings)
@@ -152,4 +155,4 @@ def open_input(
     freeze = settings.get("freeze")
     if isinstance(freeze, WordList):
         settings["freeze"] = freeze.keys(preparation_of(source) or inherited)
-    return TrainingInput(source, settings, text, how_prepared)
+    return TrainingInput(source, settings, text, how_prepared, is_prose=was_unprepared and how_prepared is not None)

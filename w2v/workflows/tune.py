@@ -113,11 +113,11 @@ def tune(
     first = _first_trial(untrained, space, settings)
     untrained_model(model, settings | first)  # a setting that the model lacks is refused before any text is read
 
-    source, settings, _, _ = open_input(
+    source, settings, _, _, is_prose = open_input(
         corpus, name, untrained, settings, text_options, weights=weights, phrases=phrases, is_automatic=is_automatic
     )
     if not kind_named(name).reads_parses and not isinstance(source, Sessions):
-        source = encode(source, _least_count_needed(name, untrained, space, settings))
+        source = encode(source, _least_count_needed(name, untrained, space, settings), prepare=False)
     validation = settings.get("validation")
     if isinstance(validation, Iterator):
         settings["validation"] = list(validation)
@@ -125,7 +125,7 @@ def tune(
         assert isinstance(untrained, Word2Vec)
         counted = untrained.count(source)
         graph_input.warn_of_edges(corpus, counted, untrained)
-        recipe = defaults.choose(counted, untrained, settings)
+        recipe = defaults.choose(counted, untrained, settings, is_prose)
         name = recipe.model
         first = _first_trial(new_model(name, **recipe.settings), space, settings)
         settings = {setting: value for setting, value in recipe.settings.items() if setting not in space}
