@@ -216,3 +216,9 @@ def test_lists_are_kept_beside_their_texts(write, kind):
 def test_the_reason_why_a_line_is_no_json_is_a_whole_phrase():
     with pytest.raises(RecordError, match=r"line 3: not JSON \(Unterminated string\);"):
         parse_line('{"text": "cut o', "a.jsonl", 3)
+
+
+def test_a_record_that_holds_a_columns_name_is_not_shown_as_the_header(write):
+    path = write("a.csv", "Package,Section,Description\nvim,editors,An editor\nless,text,A pager\n")
+    with pytest.raises(FormatError, match=r"line 1: .*'Package', 'Section', 'Description'"):
+        list(read_records(path, Reading(), labelled=True))

@@ -26,7 +26,9 @@ class Remedy(NamedTuple):
 
 AS_PLAIN_TEXT = Remedy("to read each line as one text", "input_format", "text")
 ANOTHER_FORMAT = Remedy("if the file has another format", "input_format")
-ANOTHER_ENCODING = Remedy("if the whole file has another encoding", "encoding")
+ANOTHER_ENCODING = Remedy(
+    "if the whole file has another encoding, such as cp1252 from Windows in Western Europe", "encoding"
+)
 
 
 def as_argument(remedy: Remedy) -> str:

@@ -101,7 +101,7 @@ class LayoutFinder:
                 if self._has_only_a_title_above(row):
                     return row
                 doubtful = doubtful or row
-            elif found and len(row.cells) > 1:
+            elif found and len(row.cells) > 1 and self._has_only_a_title_above(row):
                 likeliest = likeliest or row
         if doubtful:
             problem = f"{self._where(doubtful.position)}: this could name the columns, or be a record like those above"
