@@ -85,6 +85,30 @@ def test_weights_are_reported(run):
     assert "2 undirected, weighted edges" in run("train", "a.edgelist", "-o", "x.vec", *SMALL)
 
 
+def test_walks_that_soon_meet_a_dead_end_get_more_epochs(run):
+    """Papers cite only the classics of their own field, so no walk has more than two nodes."""
+    random = np.random.default_rng(0)
+    fields = {f"paper{number}": number % 6 for number in range(1500)}
+    lines = [
+        f"{paper} classic{field}-{classic}\n"
+        for paper, field in fields.items()
+        for classic in random.choice(50, size=3, replace=False)
+    ]
+    Path("cites.edges").write_text("".join(lines), encoding="utf-8")
+    printed = run("train", "cites.edges", "--directed", "--dim", 16, "--threads", 1, "-o", "papers.w2v")
+    assert "the mean walk has only 1.8 nodes" in printed
+    model = w2v.load("papers.w2v")
+    assert model.epochs == 44
+    macro, _ = w2v.evaluate_nodes(model, fields)
+    assert macro.value > 0.9
+
+
+def test_a_rare_dead_end_adds_no_epoch():
+    ring = [(node, (node + 1) % 2000) for node in range(2000)]
+    walks = w2v.Walks([*ring, (0, 2000)], directed=True)
+    assert w2v.train(walks, vector_size=4, verbose=False).epochs == 1
+
+
 def test_saved_walks_keep_every_node(edges, tmp_path):
     walks = w2v.Walks(edges, walks=1, walk_length=3)
     w2v.encode(walks).save(tmp_path / "walks.w2v")

@@ -20,6 +20,7 @@ from w2v.threads import available_cores, map_in_order
 PART_TOKENS = 1 << 23
 """The most tokens that are held at a time. A checkpoint's position depends on it."""
 TASK_TOKENS = 1 << 18
+SAMPLE_WALKS = 10_000
 
 
 class Walks(DrawnSource):
@@ -152,6 +153,15 @@ class Walks(DrawnSource):
         shard._rank = rank
         shard._ranks = ranks
         return shard
+
+
+def mean_length(walks: Walks) -> float:
+    """Return about how many nodes a walk has. In a directed graph, dead ends can make that far under `walk_length`."""
+    if not walks.graph.directed:
+        return walks.walk_length
+    n_walks = min(walks.walks * walks.graph.n_nodes, SAMPLE_WALKS)
+    draw = _Draw(walks, 0, range(n_walks), 1)
+    return sum(len(draw.part(part)) for part in range(draw.n_parts)) / n_walks
 
 
 class _Draw:

@@ -12,7 +12,7 @@ from w2v.corpus.text_files import TextFiles, files_of
 from w2v.files import names_files
 from w2v.graphs.graph_reader import is_graph_object
 from w2v.graphs.looks import FEWEST_EDGES, Look, look_of
-from w2v.graphs.walks import Walks
+from w2v.graphs.walks import Walks, mean_length
 from w2v.models.word2vec import Word2Vec
 from w2v.records.errors import AS_PLAIN_TEXT, RecordError
 from w2v.settings import SettingError
@@ -134,8 +134,10 @@ def graph_job(
 
 def _settings_by_size(walks: Walks) -> dict[str, object]:
     n_nodes = walks.graph.n_nodes
-    epochs = math.ceil(LEAST_TOKENS / (n_nodes * walks.walks * walks.walk_length))
-    return {"epochs": min(epochs, MOST_EPOCHS), "polish": n_nodes <= MOST_POLISHED_NODES}
+    length = mean_length(walks)
+    for_few_nodes = min(math.ceil(LEAST_TOKENS / (n_nodes * walks.walks * length)), MOST_EPOCHS)
+    for_short_walks = round(walks.walk_length / length)  # as many steps as one epoch of whole walks has
+    return {"epochs": max(for_few_nodes, for_short_walks), "polish": n_nodes <= MOST_POLISHED_NODES}
 
 
 def _as_walks(corpus: AnyCorpus, options: dict[str, object], seed: object) -> Walks:
@@ -162,10 +164,15 @@ def describe(walks: Walks) -> str:
     n_isolated = graph.count_isolated()
     if n_isolated:
         clauses.append(f"{n_isolated:,} nodes have no edges, so their vectors say nothing")
-    return (
-        f"{'; '.join(clauses)}.\n"
-        f"Each epoch has {walks.walks} walks of {walks.walk_length} nodes from each, with p={walks.p:g}, q={walks.q:g}."
-    )
+    lines = [
+        f"{'; '.join(clauses)}.",
+        f"Each epoch has {walks.walks} walks of {walks.walk_length} nodes from each, "
+        f"with p={walks.p:g}, q={walks.q:g}.",
+    ]
+    length = mean_length(walks)
+    if length < walks.walk_length / 2:
+        lines.append(f"A walk ends at a node with no edge out, so the mean walk has only {length:.1f} nodes.")
+    return "\n".join(lines)
 
 
 def warn_of_edges(given: object, counted: CountedCorpus, counter: Word2Vec) -> None:
