@@ -105,6 +105,21 @@ def test_unknown_exclusions_stop_nothing_but_lost_zeros_do(run, shop):
     assert "model has '012'" in run("recommend", "shop.w2v", "010", "--exclude", "bare.txt", fails=True)
 
 
+def test_a_catalogue_may_have_another_name_for_the_items_than_the_log(run):
+    Path("log.csv").write_text("order,sku,time\n1,a,1\n1,b,1\n", encoding="utf-8")
+    Path("items.csv").write_text("product,title\na,tea\nb,tea\n", encoding="utf-8")
+    train = ("train", "log.csv", *COLUMNS, *SMALL, "--features", "items.csv", "--feature-words", "title", "-o", "m.w2v")
+    assert run(*train, fails=True).strip().endswith("to name its column of items, pass --feature-item")
+    run(*train, "--feature-item", "product")
+    assert w2v.load("m.w2v").to_fields()["item_features"]["names"] == ["tea"]
+
+
+def test_the_report_counts_the_rows_that_are_kept_for_a_test(run):
+    Path("log.csv").write_text("order,sku,time\n1,a,1\n1,b,1\n2,a,2\n2,b,2\n2,c,2\n", encoding="utf-8")
+    printed = run("train", "log.csv", *COLUMNS, *SMALL, "--before", 2, "-o", "m.w2v")
+    assert "rows read 5 rows from other times 3 sessions 1" in " ".join(printed.split())
+
+
 def test_a_catalogue_may_have_another_encoding_than_the_log(run):
     Path("log.csv").write_text("order,sku,time\n1,é,1\n1,b,1\n", encoding="utf-8-sig")
     Path("items.csv").write_text("sku,title\né,café\nb,café\n", encoding="cp1252")

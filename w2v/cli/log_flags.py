@@ -88,9 +88,13 @@ class LogFlags(NamedTuple):
         try:
             features = read_features(self.features, item=item, tags=self.tags, words=self.words, encoding=encoding)
         except RecordError as error:
-            if any(remedy.option == "encoding" for remedy in error.remedies):
-                remedy = Remedy("to name its encoding, such as cp1252", "feature_encoding")
-                raise RecordError(error.problem, remedy) from None
+            own_remedies = {  # the flags that the error would name describe the log
+                "encoding": Remedy("to name its encoding, such as cp1252", "feature_encoding"),
+                "item": Remedy("to name its column of items", "feature_item"),
+            }
+            remedies = [own_remedies[remedy.option] for remedy in error.remedies if remedy.option in own_remedies]
+            if remedies:
+                raise RecordError(error.problem, *remedies) from None
             raise
         return {"features": features}
 

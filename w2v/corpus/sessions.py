@@ -19,6 +19,7 @@ from w2v.records.times import Duration, Moment, moment_text, parse_gap, parse_mo
 Features: TypeAlias = Mapping[Key, Iterable[str]]
 """The features of each item."""
 
+OTHER_TIMES = "rows from other times"
 HELD_OUT_SHARE = 0.1
 
 
@@ -149,6 +150,14 @@ class Sessions(Source):
         part._row_features = self._row_features[is_kept]
         return part
 
+    def _period_part(self, is_kept: np.ndarray) -> "Sessions":
+        """Return the rows of one period, with a report that counts the others."""
+        part = self._part(is_kept)
+        n_others = self._report.get(OTHER_TIMES, 0) + int(np.count_nonzero(~is_kept))
+        if n_others:
+            part._report = self._report | {OTHER_TIMES: n_others}
+        return part
+
     def _first_rows(self) -> np.ndarray:
         return np.flatnonzero(np.diff(self._sessions, prepend=-1))
 
@@ -220,7 +229,7 @@ class Sessions(Source):
                 f"a split at {moment_text(cut)} leaves one side empty, since the log runs from {moment_text(first)} to "
                 f"{moment_text(last)}; the order must be a time, and not a place within the session"
             )
-        return self._part(self._times < cut), self._part(self._times >= cut)
+        return self._period_part(self._times < cut), self._period_part(self._times >= cut)
 
     def after(self, value: float) -> "Sessions":
         """Return the rows that are later than a point in the order.
@@ -230,7 +239,7 @@ class Sessions(Source):
         value : float
             As in `period`, or in a model's `trained_until`.
         """
-        return self._part(self._times > value)
+        return self._period_part(self._times > value)
 
     def until(self, value: float) -> "Sessions":
         """Return the rows up to and including a point in the order.
@@ -240,7 +249,7 @@ class Sessions(Source):
         value : float
             As in `period`, or in a model's `trained_until`.
         """
-        return self._part(self._times <= value)
+        return self._period_part(self._times <= value)
 
     def encode(self, threads: int, pruning: Pruning | None = None) -> Corpus:
         is_step = (np.diff(self._sessions, prepend=-1) != 0) | (np.diff(self._items, prepend=-1) != 0)
