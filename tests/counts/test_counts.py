@@ -153,3 +153,11 @@ def test_truncated_svd(shape, rank):
 
     np.testing.assert_allclose(values, exact_values[:k], atol=1e-4 * exact_values[0])
     np.testing.assert_allclose(left * values @ right.T, best_approximation, atol=1e-3)
+
+
+def test_a_missing_label_is_reported_with_some_that_there_are():
+    table = counts.term_document([["a", "b", "a"], ["b"]], names=["hamlet", "lear"])
+    with pytest.raises(KeyError, match=r"no column has the label 'lear.txt'; .* \['hamlet', 'lear'\]"):
+        table[["a"], ["lear.txt"]]
+    with pytest.raises(KeyError, match="no row has the label 'A'"):
+        table["A", "lear"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -14,6 +15,8 @@ from w2v.extras import require
 
 if TYPE_CHECKING:
     import pandas
+
+LABELS_TO_SHOW = 3
 
 _Label = TypeVar("_Label", bound=Hashable)
 _OtherLabel = TypeVar("_OtherLabel", bound=Hashable)
@@ -104,11 +107,13 @@ class LabelledArray:
             raise TypeError("give a row and a column: each a label, a list of labels, or :")
         row, column = labels
         if not isinstance(row, list | slice) and not isinstance(column, list | slice):
-            return self.array[self._row_numbers[row], self._column_numbers[column]].item()
+            row_number = _number_of(row, self._row_numbers, "row")
+            column_number = _number_of(column, self._column_numbers, "column")
+            return self.array[row_number, column_number].item()
         rows = _chosen_labels(row, self._row_numbers)
         columns = _chosen_labels(column, self._column_numbers)
-        row_numbers = [self._row_numbers[label] for label in rows]
-        column_numbers = [self._column_numbers[label] for label in columns]
+        row_numbers = [_number_of(label, self._row_numbers, "row") for label in rows]
+        column_numbers = [_number_of(label, self._column_numbers, "column") for label in columns]
         return LabelledArray(self.array[row_numbers][:, column_numbers], rows, columns)
 
     def toarray(self) -> np.ndarray:
@@ -120,6 +125,13 @@ class LabelledArray:
     def to_pandas(self) -> pandas.DataFrame:
         """Return a dense DataFrame with the labels as its index and columns. This needs the `export` extra."""
         return require("pandas", "export").DataFrame(self.toarray(), list(self.rows), list(self.columns))
+
+
+def _number_of(label: Hashable, numbers: dict[Hashable, int], kind: str) -> int:
+    if label not in numbers:
+        first_labels = list(islice(numbers, LABELS_TO_SHOW))
+        raise KeyError(f"no {kind} has the label {label!r}; those of the first {kind}s are {first_labels}")
+    return numbers[label]
 
 
 def _chosen_labels(choice: object, numbers: dict[Hashable, int]) -> list[Hashable]:
