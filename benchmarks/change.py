@@ -85,6 +85,11 @@ def with_reprints(articles: Sequence[Sentences], random: np.random.Generator) ->
     return [list(chain.from_iterable(old)), concatenated(reprinted, len(reprinted), 0, random)[0]]
 
 
+def in_shuffled_lines(documents: Sequence[Sentences], random: np.random.Generator) -> list[Sentences]:
+    """Return halves, each with its lines in a random order."""
+    return [[half[line] for line in random.permutation(len(half))] for half in halves(documents, random)]
+
+
 def compare(old: object, new: object, seed: int) -> w2v.Changes:
     return w2v.change(old, new, fdr=FDR, seed=seed, workers=THREADS, verbose=False)
 
@@ -132,9 +137,10 @@ def null_cases(arguments: argparse.Namespace, articles: list[Sentences]) -> Iter
     yield "Plays, run together", partial(all_words, partial(concatenated, plays, n_old, len(files)))
 
     novels = novel_excerpts(arguments.novels)
-    for n_novels in (10, 3):
+    for n_novels in (10, 3, 1):
         make = partial(concatenated, novels, n_novels, n_novels)
         yield f"{n_novels} and {n_novels} German novels, run together", partial(all_words, make)
+    yield "10 and 10 German novels, sentences shuffled", partial(all_words, partial(in_shuffled_lines, novels))
 
 
 def report_false_verdicts(arguments: argparse.Namespace, articles: list[Sentences], seeds: range) -> None:
@@ -142,9 +148,12 @@ def report_false_verdicts(arguments: argparse.Namespace, articles: list[Sentence
     for name, results_for in null_cases(arguments, articles):
         runs = [results_for(seed) for seed in seeds]
         p = np.array([change.p for run in runs for change in run])
-        flagged = [sum(change.verdict == "changed" for change in run) for run in runs]
+        verdicts = [Counter(change.verdict for change in run) for run in runs]
+        flagged = ", ".join(str(counts["changed"]) for counts in verdicts)
+        if any(counts["unconfirmed"] for counts in verdicts):
+            flagged += "; unconfirmed: " + ", ".join(str(counts["unconfirmed"]) for counts in verdicts)
         rates = [f"{np.mean(p <= 0.05):.1%}", f"{np.mean(p <= 0.001):.2%}"]
-        print(table_row([name, f"{len(p) // len(runs):,}", *rates, ", ".join(map(str, flagged))]), flush=True)
+        print(table_row([name, f"{len(p) // len(runs):,}", *rates, flagged]), flush=True)
 
 
 def swapped(articles: Sequence[Sentences], seed: int) -> tuple[Sentences, Sentences, dict[str, Cell]]:

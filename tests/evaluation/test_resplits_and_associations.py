@@ -8,6 +8,7 @@ import pytest
 
 import w2v
 from w2v.corpus.blocks import OutlinedText, cut_into_blocks
+from w2v.corpus.cohesion import find_stretches
 from w2v.corpus.repeats import find_repeats
 from w2v.evaluation import resplits
 from w2v.evaluation.block_contexts import ContextTable, context_sums
@@ -138,3 +139,15 @@ def test_intervals_of_a_mean_hold_the_truth_as_often_as_they_say():
     pairs = [w2v.ResampledPair(resamples(1, 1), resamples(3, 2)) for _ in range(1000)]
     assert 0.93 < np.mean([low < 1 < high for _, low, high in (pair.old.interval(float) for pair in pairs)]) < 0.98
     assert 0.77 < np.mean([low < 2 < high for _, low, high in (pair.difference(float, 0.8) for pair in pairs)]) < 0.85
+
+
+def test_books_that_run_together_are_found_by_their_words():
+    rng = np.random.default_rng(0)
+    book_of_block = np.repeat([0, 1, 2], [11, 5, 8])
+    own_words = 1000 * (1 + book_of_block[:, None]) + rng.integers(1000, size=(24, 200))
+    tokens = np.hstack([own_words, rng.integers(1000, size=(24, 200))]).astype(np.uint32).ravel()
+    whole = np.array([0, len(tokens)], np.int64)
+
+    assert find_stretches(np.split(tokens, 24)).tolist() == [0, 11, 16, 24]
+    assert cut_into_blocks(OutlinedText(tokens, whole, whole), 24).n_long_texts == 3
+    assert cut_into_blocks(OutlinedText(rng.permutation(tokens), whole, whole), 24).n_long_texts == 0

@@ -26,6 +26,15 @@ def made_up(seed, n_sentences=2000, topic_shares=None):
     return sentences
 
 
+def with_names(sentences, book):
+    """Each two neighbouring sentences share a name that occurs nowhere else, as the lines of real prose do."""
+    return [[*sentence, f"name{book}x{number // 2}"] for number, sentence in enumerate(sentences)]
+
+
+def shuffled(sentences):
+    return [sentences[place] for place in np.random.default_rng(0).permutation(len(sentences))]
+
+
 def renamed(sentences, names):
     return [[names.get(word, word) for word in sentence] for sentence in sentences]
 

@@ -8,7 +8,7 @@ import pickle
 
 import numpy as np
 import pytest
-from made_up_text import N_TOPICS, QUICK, WORDS, as_lines, as_prose, made_up, renamed, with_swap
+from made_up_text import N_TOPICS, QUICK, WORDS, as_lines, as_prose, made_up, renamed, shuffled, with_names, with_swap
 
 import w2v
 from w2v.settings import CHANGE, SettingError
@@ -30,7 +30,7 @@ def assert_only_the_swap(changes):
 
 
 def assert_calibrated(changes):
-    assert len(changes.changed) <= FEW
+    assert sum(each.verdict != "no evidence" for each in changes) <= FEW
     assert np.mean([each.p <= 0.05 for each in changes]) < 0.13
 
 
@@ -87,16 +87,51 @@ def books(seed, n_books):
     sentences = []
     for book in range(n_books):
         names = {WORDS[rng.integers(N_TOPICS), number % 25]: f"name{number}" for number in range(30)}
-        sentences.append(renamed(made_up([seed, book], 500), names))
+        sentences.append(with_names(renamed(made_up([seed, book], 500), names), f"{seed}x{book}"))
     return sentences
 
 
 def test_the_lines_of_one_book_are_not_independent_evidence():
     old, new = ([line for book in books(seed, 8) for line in book] for seed in (1, 2))
-    assert len(w2v.change(old, new, **STRICT).changed) <= FEW
+    assert sum(each.verdict != "no evidence" for each in w2v.change(old, new, **STRICT)) <= FEW
 
-    shuffled = [[lines[place] for place in np.random.default_rng(0).permutation(len(lines))] for lines in (old, new)]
-    assert len(w2v.change(*shuffled, **STRICT).changed) > 15
+
+def test_no_word_is_called_changed_if_the_lines_of_books_are_shuffled(caplog):
+    old, new = (shuffled([line for book in books(seed, 8) for line in book]) for seed in (1, 2))
+    changes = w2v.change(old, new, **STRICT)
+    assert not changes.changed
+    assert "in no natural order" in changes.method
+    assert "--independent" in caplog.text
+
+    vouched_for = w2v.change(old, new, independent=True, **STRICT)
+    assert "in no natural order" not in vouched_for.method
+    assert vouched_for.changed
+    assert changed(vouched_for) == {each.word for each in changes if each.verdict == "unconfirmed"}
+
+
+def test_a_change_between_three_books_and_three_others_is_unconfirmed():
+    def three_books(seed):
+        rng = np.random.default_rng(seed)
+        lines = made_up(seed, 2400)
+        return [[*line, f"name{seed}x{number // 800}x{rng.integers(300)}"] for number, line in enumerate(lines)]
+
+    changes = w2v.change(three_books(1), with_swap(three_books(2)), **STRICT)
+    assert not changes.changed
+    assert {(each.word, each.verdict) for each in changes.words[:2]} == {(word, "unconfirmed") for word in SWAPPED}
+    assert "a few long texts, or stretches on one subject (3)" in changes.method
+
+
+def test_lines_that_were_dealt_to_the_corpora_at_random_may_have_any_order():
+    lines = shuffled(with_names(made_up(1, 4000), "a"))
+    assert_only_the_swap(w2v.change(lines[:2000], with_swap(lines[2000:]), **STRICT))
+
+
+def test_a_file_is_a_whole_text_however_short(tmp_path):
+    for seed, name in enumerate(["old", "new"]):
+        (tmp_path / name).mkdir()
+        for number, line in enumerate(shuffled(with_names(made_up(seed, 300), name))):
+            (tmp_path / name / f"{number}.txt").write_text(as_lines([line]), "utf-8")
+    assert "in no natural order" not in w2v.change(tmp_path / "old", tmp_path / "new", **QUICK).method
 
 
 @pytest.mark.parametrize(("n_books", "is_divided"), [(3, True), (10, False)])
@@ -106,9 +141,10 @@ def test_files_stay_whole_if_there_are_enough(tmp_path, caplog, n_books, is_divi
         for number, book in enumerate(books(seed, n_books)):
             (tmp_path / name / f"{number}.txt").write_text(as_lines(book), "utf-8")
     changes = w2v.change(tmp_path / "old", tmp_path / "new", **STRICT)
-    assert ("divided into blocks" in caplog.text) == is_divided
+    assert ("a few long texts" in caplog.text) == is_divided
+    assert ("these texts only" in changes.method) == is_divided
     assert ("10 blocks of whole, consecutive files" in changes.method) != is_divided
-    assert len(changes.changed) <= FEW
+    assert sum(each.verdict != "no evidence" for each in changes) <= FEW
 
 
 def test_reprints_are_not_evidence(old):

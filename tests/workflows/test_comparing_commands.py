@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from made_up_text import QUICK, as_lines, as_prose, made_up, with_swap
+from made_up_text import QUICK, as_lines, as_prose, made_up, shuffled, with_names, with_swap
 
 import w2v
 
@@ -43,6 +43,14 @@ def test_change_gives_what_python_does_for_a_pipe_and_a_file_of_words(run, files
     assert printed["tested"] == 2
 
 
+def test_shuffled_lines_are_unconfirmed_unless_they_are_independent(run, corpora):
+    for name, sentences in zip(["old", "new"], corpora, strict=True):
+        Path(f"{name}.txt").write_text(as_lines(shuffled(with_names(sentences, name))), "utf-8")
+    command = ["change", "old.txt", "new.txt", "aaing", *FLAGS, "--json", "-q"]
+    assert json.loads(run(*command))["words"][0]["verdict"] == "unconfirmed"
+    assert json.loads(run(*command, "--independent"))["words"][0]["verdict"] == "changed"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -56,6 +64,7 @@ def test_change_gives_what_python_does_for_a_pipe_and_a_file_of_words(run, files
         (["interval", "old.txt", "--similarity", "aaing", "nowhere"], "'nowhere' has 0"),
         (["interval", "old.txt", "--similarity", "aaing", "baing", "--confidence", 95], "--confidence must be"),
         (["interval", "old.txt", "--axis", "aaing", ",", "baing"], "empty"),
+        (["interval", "old.txt", "--axis", "aaing", "baing", "baing"], "different words"),
     ],
 )
 def test_mistakes_are_refused(run, files, arguments, message):

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from made_up_text import QUICK, WORDS, made_up, with_swap
+from made_up_text import QUICK, WORDS, made_up, shuffled, with_names, with_swap
 
 import w2v
 from w2v.settings import RESAMPLING
@@ -34,6 +34,7 @@ def test_a_difference_shows_a_swap_between_corpora_cut_to_one_size():
     pair = w2v.resample_pair(made_up(1, 6000), with_swap(made_up(2)), **FEW_RESPLITS)
     old_tokens, new_tokens = (side.whole.expandos["count"].sum() for side in pair)
     assert old_tokens == pytest.approx(new_tokens, rel=0.01)
+    assert "the first 33% of each block of the old corpus" in pair.new.method
     axis = partial(w2v.axis_score, word="aaing", positive=WORDS[1, 1:].tolist(), negative=WORDS[0, 1:].tolist())
     difference = pair.difference(axis)
     assert difference.value == pytest.approx(axis(pair.new.whole) - axis(pair.old.whole))
@@ -61,8 +62,17 @@ def test_results_depend_on_the_seed_and_not_on_the_threads():
     assert pickle.loads(pickle.dumps(resamples)).interval(measure) == interval
 
 
+def test_the_method_says_if_the_lines_may_be_shuffled():
+    lines = with_names(made_up(1, 500), "a")
+    settings = {**QUICK, "resplits": 2}
+    assert "in no natural order" in w2v.resample(shuffled(lines), **settings).method
+    assert "in no natural order" in w2v.resample(sorted(lines), **settings).method
+    assert "in no natural order" not in w2v.resample(shuffled(lines), independent=True, **settings).method
+    assert "in no natural order" not in w2v.resample(lines, **settings).method
+
+
 def test_words_that_are_too_rare_are_all_named_before_training():
-    with pytest.raises(ValueError, match=r"5 uses in the new corpus .* 'rare' has 1, 'gone' has 0"):
+    with pytest.raises(ValueError, match=r"5 uses in the first 90% .* new corpus .* 'rare' has 1, 'gone' has 0"):
         w2v.resample_pair([["rare", "gone"]] * 50, [["rare"], *made_up(1, 10)], ["rare", "gone"], **QUICK)
     with pytest.raises(ValueError, match="too small"):
         w2v.resample([["a", "b"]], **QUICK)

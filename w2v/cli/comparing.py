@@ -33,6 +33,11 @@ _result_options = options.combined(
 _training_options = options.combined(
     click.option("--keep-repeats", is_flag=True, help="Keep sentences that repeat an earlier one of their corpus."),
     click.option(
+        "--independent",
+        is_flag=True,
+        help="Vouch that the files, lines or rows are separate texts, such as reviews, and no parts of long ones.",
+    ),
+    click.option(
         "--model",
         type=click.Choice(RESAMPLED_MODELS),
         default="auto",
@@ -133,6 +138,7 @@ def change(
     as_json: bool,
     choices: options.Arguments,
     keep_repeats: bool,
+    independent: bool,
     settings: options.Arguments,
     phrases: bool | options.Arguments,
     text: preparing.TextFlags,
@@ -155,6 +161,7 @@ def change(
         new_source,
         named,
         keep_repeats=keep_repeats,
+        independent=independent,
         phrases=phrases,
         verbose=not quiet,
         **choices,
@@ -207,6 +214,8 @@ def _questions(
         yield _Question(f"{first} ~ {second}", [first, second], partial(_similarity, first, second))
     for axis in axes:
         words, positive, negative = map(_word_list, axis)
+        if set(positive) == set(negative):
+            raise click.UsageError("the two ends of an axis must have different words")
         for word in words:
             measure = partial(associations.axis_score, word=word, positive=positive, negative=negative)
             yield _Question(f"{word}: {positive[0]} - {negative[0]}", [word, *positive, *negative], measure)
@@ -219,7 +228,7 @@ def _questions(
 def _estimate(
     sources: list["Source"], questions: list[_Question], confidence: float, arguments: options.Arguments
 ) -> tuple[dict[str, dict[str, "Estimate"]], str]:
-    """Return the estimates of each measure, by the corpus that they are of, and a sentence on the method."""
+    """Return the estimates of each measure, by the corpus that they are of, and the sentences on the method."""
     from w2v.workflows.resampling import resample, resample_pair
 
     words = [word for question in questions for word in question.words]
@@ -230,7 +239,7 @@ def _estimate(
     else:
         pair = resample_pair(sources[0], sources[1], words, **arguments)
         intervals = {"old": pair.old.interval, "new": pair.new.interval, "difference": pair.difference}
-        method = f"{pair.old.method} {pair.new.method}"
+        method = pair.old.method
 
     estimates: dict[str, dict[str, Estimate]] = {}
     for number, question in enumerate(questions, 1):
@@ -275,6 +284,7 @@ def interval(
     resplits: int,
     blocks: int,
     keep_repeats: bool,
+    independent: bool,
     settings: options.Arguments,
     phrases: bool | options.Arguments,
     text: preparing.TextFlags,
@@ -296,8 +306,16 @@ def interval(
         raise click.UsageError("give --similarity, --axis or --weat")
     sources, inputs = _open_corpora([corpus] if new is None else [corpus, new], text, no_prepare, settings)
     target = _check_outputs(output, figure, as_json, inputs)
-    arguments = {"resplits": resplits, "blocks": blocks, "keep_repeats": keep_repeats, "phrases": phrases}
-    estimates, method = _estimate(sources, questions, confidence, {**arguments, "verbose": not quiet, **settings})
+    arguments = {
+        "resplits": resplits,
+        "blocks": blocks,
+        "keep_repeats": keep_repeats,
+        "independent": independent,
+        "phrases": phrases,
+        "verbose": not quiet,
+        **settings,
+    }
+    estimates, method = _estimate(sources, questions, confidence, arguments)
 
     header = ["measure", "of", "value", "low", "high"]
     rows = []

@@ -361,4 +361,4 @@ def align(
         return
     header = [name.replace("_", " ") for name in records[0]]
     print_table(header, [list(record.values()) for record in records], err=output == STANDARD_STREAM)
-    click.echo("Words move this far by chance too, above all rare ones. `w2v change` tests two corpora.", err=True)
+    click.echo("Words also move by chance, above all rare ones. `w2v change` tests two corpora.", err=True)

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from w2v.corpus.cohesion import find_stretches
 from w2v.corpus.encoded import END
 
 FEWEST_WHOLE_PIECES = 9
@@ -19,6 +20,10 @@ FEWEST_SEPARATE_PIECES = 1.5
 """Under this, one file or document is nearly all of the corpus."""
 NEAR_SHARE = 1 / 6
 """Two blocks may be parts of one long document if they are no further apart than this share of their corpus."""
+FEWEST_STRETCHES = 4
+"""Fewer are so long that many parts of one are not near each other, and so would pass for separate evidence."""
+LONG_STRETCH = 4
+"""In blocks. Shorter stretches arise by chance."""
 
 Unit = Literal["files", "documents", "tokens"]
 
@@ -42,8 +47,8 @@ class Blocks:
     """What a block has a whole number of."""
     are_near: np.ndarray
     """For each two blocks, whether they may be parts of one document. A block is near itself."""
-    n_divided: int
-    """If the corpus has several files or documents, but too few to keep them whole, their number. Otherwise 0."""
+    n_long_texts: int
+    """If the corpus is mostly a few files, documents or stretches on one subject, their number. Otherwise 0."""
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -96,6 +101,14 @@ def _share_a_piece(cuts: np.ndarray, piece_bounds: np.ndarray) -> np.ndarray:
     return are_same
 
 
+def _count_long_stretches(blocks: list[np.ndarray]) -> int:
+    """The number of runs of blocks that have a vocabulary of their own, if they are few and long. Otherwise 0."""
+    bounds = find_stretches(blocks)
+    if _effective_count(bounds) < min(FEWEST_STRETCHES, len(blocks) / LONG_STRETCH):
+        return len(bounds) - 1
+    return 0
+
+
 def cut_into_blocks(text: OutlinedText, n_blocks: int) -> Blocks:
     """Cut a corpus that is not empty into at most `n_blocks` blocks.
 
@@ -117,13 +130,10 @@ def cut_into_blocks(text: OutlinedText, n_blocks: int) -> Blocks:
         cuts = np.unique(np.linspace(0, len(text.tokens), n_blocks + 1).astype(np.int64))
         divided_levels = [file_bounds, document_bounds]
 
-    numbers = np.arange(len(cuts) - 1)
+    tokens = [text.tokens[start:stop] for start, stop in pairwise(cuts)]
+    numbers = np.arange(len(tokens))
     are_near = np.abs(numbers[:, None] - numbers) <= round(NEAR_SHARE * len(numbers))
-    n_divided = 0
     for bounds in divided_levels:
         if _effective_count(bounds) >= FEWEST_SEPARATE_PIECES:
-            are_near |= _share_a_piece(cuts, bounds)
-            n_divided = len(bounds) - 1
-            break
-    tokens = [text.tokens[start:stop] for start, stop in pairwise(cuts)]
-    return Blocks(tokens, unit, are_near, n_divided)
+            return Blocks(tokens, unit, are_near | _share_a_piece(cuts, bounds), len(bounds) - 1)
+    return Blocks(tokens, unit, are_near, _count_long_stretches(tokens))

@@ -9,7 +9,7 @@ from w2v.files import PathLike, writing
 from w2v.formats.spreadsheets import csv_bytes
 from w2v.vectors import Key, KeyedVectors
 
-Verdict = Literal["changed", "no evidence", "too clustered", "too rare", "absent"]
+Verdict = Literal["changed", "unconfirmed", "no evidence", "too clustered", "too rare", "absent"]
 SIGNIFICANT_DIGITS = 4
 
 
@@ -24,8 +24,9 @@ class WordChange:
     old_count, new_count : int
         How often it occurs in each corpus, less any repeated sentences.
     verdict : str
-        "changed" if `adjusted_p` is at most the false discovery rate, and otherwise "no evidence". A word is not tested
-        if it is "absent" from a corpus, "too rare" in one, or "too clustered" in a few blocks of one.
+        "changed" if `adjusted_p` is at most the false discovery rate, and otherwise "no evidence". It is "unconfirmed"
+        instead of "changed" if a corpus seems to be a few long texts, or shuffled. A word is not tested if it is
+        "absent" from a corpus, "too rare" in one, or "too clustered" in a few blocks of one.
     effect : float
         `shift` less `noise`: about 0 for the same use, and at most about 1 for unrelated uses.
     shift : float
@@ -68,14 +69,14 @@ class Changes:
     Attributes
     ----------
     words : sequence of WordChange
-        Named words are in the order given. Otherwise the changed words come first, from the largest effect, and then
-        the other tested words, from the smallest p-value.
+        Named words are in the order given. Otherwise the changed or unconfirmed words come first, from the largest
+        effect, and then the other tested words, from the smallest p-value.
     old, new : KeyedVectors
         The mean context of each word in each corpus. The two share one space, so they need no aligning.
     fdr : float
         The false discovery rate: the share of "changed" verdicts that may be expected to be wrong, at most.
     method : str
-        Sentences that say what was done, for a paper's section on methods.
+        Sentences that say what was done and what limits the results, for a paper's section on methods.
     """
 
     words: Sequence[WordChange] = field(repr=False)
@@ -85,7 +86,9 @@ class Changes:
     method: str = field(repr=False)
 
     def __repr__(self) -> str:
-        return f"Changes<{len(self.changed):,} of {self.n_tested:,} tested words changed>"
+        n_unconfirmed = sum(change.verdict == "unconfirmed" for change in self.words)
+        unconfirmed = f", {n_unconfirmed:,} unconfirmed" if n_unconfirmed else ""
+        return f"Changes<{len(self.changed):,} of {self.n_tested:,} tested words changed{unconfirmed}>"
 
     def __len__(self) -> int:
         return len(self.words)

@@ -77,8 +77,11 @@ class Comparison:
         drift = mean_contexts(new_sums.sum(axis=0)) - mean_contexts(old_sums.sum(axis=0))
         self._design = resplits.Design(is_old, are_near, drift)
 
-    def test(self, fdr: float, random: np.random.Generator) -> dict[Key, WordChange]:
-        """Test the candidates that can be tested, and return their results, still without neighbours."""
+    def test(self, fdr: float, random: np.random.Generator, if_found: Verdict) -> dict[Key, WordChange]:
+        """Test the candidates that can be tested, and return their results, still without neighbours.
+
+        A word gets the verdict `if_found` if its adjusted p-value is at most `fdr`.
+        """
         evidence = {}
         for row, sums in zip(self._rows.tolist(), self._block_sums, strict=True):
             found = resplits.weigh_evidence(sums, self._design)
@@ -91,7 +94,7 @@ class Comparison:
         for (row, own), p, adjusted_p in zip(evidence.items(), p_values.tolist(), adjusted.tolist(), strict=True):
             word = self._keys[row]
             old_count, new_count = self._counts[:, row].tolist()
-            verdict: Verdict = "changed" if adjusted_p <= fdr else "no evidence"
+            verdict: Verdict = if_found if adjusted_p <= fdr else "no evidence"
             effect = own.shift - own.noise
             results[word] = WordChange(word, old_count, new_count, verdict, effect, own.shift, own.noise, p, adjusted_p)
         return results

@@ -47,7 +47,8 @@ class Resamples:
     n_blocks : int
         The number of blocks that were split.
     method : str
-        A sentence that says what was done, for a paper's section on methods.
+        Sentences that say what was done and what limits the results, for a paper's section on methods. Those of a pair
+        cover both corpora.
     """
 
     whole: KeyedVectors

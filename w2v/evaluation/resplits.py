@@ -83,7 +83,11 @@ def _without_drift(means: np.ndarray, weights: np.ndarray, is_old: np.ndarray, d
 
 
 def _mean_and_reliability(means: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-    """One corpus's mean context, and the share of its squared length that is not due to sampling."""
+    """One corpus's mean context, and the share of its squared length that is not due to sampling.
+
+    A block's product with itself includes its own error, but the product of two different blocks does not. So the
+    mean of the latter estimates the squared length without any error.
+    """
     shares = weights / weights.sum()
     mean = shares @ means
     own_products = shares**2 @ np.einsum("ij,ij->i", means, means)
@@ -97,7 +101,9 @@ def _mean_and_reliability(means: np.ndarray, weights: np.ndarray) -> tuple[np.nd
 def _dependence(agreement: np.ndarray, n_old: int, are_near: np.ndarray) -> _Dependence | None:
     """Measure how much more near blocks agree than distant ones of the same corpus. None if none are distant.
 
-    Parts of one long document agree whatever the word means. Re-splits part them, but the real split does not.
+    Parts of one long document agree whatever the word means. Re-splits part them, but the real split does not. The
+    statistic is a sum over pairs of blocks: each block with itself gives what independent blocks would, and the pairs
+    of near blocks give the excess.
     """
     n_blocks = len(agreement)
     if_independent = 0.0
@@ -108,7 +114,7 @@ def _dependence(agreement: np.ndarray, n_old: int, are_near: np.ndarray) -> _Dep
         if is_near.all():
             return None
         beyond_distant = own - own[~is_near].mean()
-        weight = (n_others / n_blocks) ** 2
+        weight = (n_others / n_blocks) ** 2  # what centring leaves of this side's sum in the statistic
         if_independent += weight * np.trace(beyond_distant)
         excess += weight * (beyond_distant[is_near].sum() - np.trace(beyond_distant))
 

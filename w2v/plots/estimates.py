@@ -9,7 +9,7 @@ from w2v.evaluation.intervals import Estimate
 from w2v.extras import require
 from w2v.files import PathLike
 from w2v.formats.facts import visible
-from w2v.plots.figures import check_format, lettering, marker_of, new_figure, save_figure
+from w2v.plots.figures import add_legend, check_format, lettering, marker_of, new_figure, save_figure, title_text
 from w2v.plots.fonts import using
 from w2v.plots.styles import style_of
 
@@ -75,15 +75,19 @@ def plot_change(changes: Changes, path: PathLike | None = None, title: str = "",
         raise ValueError("no word was tested, so there is nothing to draw")
     labels = [f"{visible(str(change.word))} ({change.old_count:,} → {change.new_count:,} uses)" for change in shown]
     colour = style_of(0).colour
-    fonts, drawable = lettering([visible(title), *labels], path)
+    fonts, drawable = lettering([title_text(title), *labels], path)
     with using(fonts):
         quantity = "Cosine distance between the word's mean contexts"
-        figure, axes = _rows_figure(list(map(drawable, labels)), len(shown), drawable(visible(title)), quantity)
+        figure, axes = _rows_figure(list(map(drawable, labels)), len(shown), drawable(title_text(title)), quantity)
         rows = range(len(shown))
         noises = [change.noise for change in shown]
         axes.hlines(rows, noises, [change.shift for change in shown], color=GREY, linewidth=1)
         axes.plot(noises, rows, "|", color="black", label="noise")
-        marks = [("changed", colour, f"changed (FDR {100 * changes.fdr:g}%)"), ("no evidence", "white", "no evidence")]
+        marks = [
+            ("changed", colour, f"changed (FDR {100 * changes.fdr:g}%)"),
+            ("unconfirmed", GREY, "unconfirmed"),
+            ("no evidence", "white", "no evidence"),
+        ]
         for verdict, fill, label in marks:
             own_rows = [row for row in rows if shown[row].verdict == verdict]
             if own_rows:
@@ -130,11 +134,11 @@ def plot_intervals(
     if not corpora:
         raise ValueError("there are no estimates to draw")
     labels = list(map(visible, estimates))
-    fonts, drawable = lettering([visible(title), *labels, *map(visible, corpora)], path)
+    fonts, drawable = lettering([title_text(title), *labels, *map(visible, corpora)], path)
     with using(fonts):
         n_lines = len(rows) * len(corpora)
         quantity = "Value and confidence interval"
-        figure, axes = _rows_figure(list(map(drawable, labels)), n_lines, drawable(visible(title)), quantity)
+        figure, axes = _rows_figure(list(map(drawable, labels)), n_lines, drawable(title_text(title)), quantity)
         axes.axvline(0, color=GREY, linewidth=0.8)
         marks = []
         for number, corpus in enumerate(corpora):
@@ -146,7 +150,7 @@ def plot_intervals(
             marks += axes.plot(values, places, linestyle="none", marker=marker_of(style), color=style.colour)
         if len(corpora) > 1:
             names = [drawable(visible(corpus)) for corpus in corpora]
-            figure.legend(marks, names, frameon=False, loc="outside lower center", ncols=len(corpora))
+            add_legend(figure, marks, names, loc="outside lower center", ncols=len(corpora))
         if path is not None:
             save_figure(figure, path)
     return figure

@@ -84,12 +84,31 @@ def shuffled_corpus(blocks: list[np.ndarray], text: PooledText, random: np.rando
 
 
 def report_blocks(name: str, blocks: Blocks, verbose: bool) -> None:
-    """Say how a corpus was cut, and warn if its documents had to be divided."""
+    """Say how a corpus was cut."""
     say(verbose, f"{name.capitalize()} has {blocks}.")
-    if blocks.n_divided:
-        logger.warning(
-            "%s is mostly a few files or documents (it has %d), so they were divided into blocks; the results may "
-            "hold for these texts only, and not for others of their kind",
-            name,
-            blocks.n_divided,
-        )
+
+
+def warn_of_dependence(corpora: Mapping[str, Blocks], text: PooledText) -> list[str]:
+    """Warn of each sign that a corpus's blocks are not separate pieces of evidence.
+
+    Returns
+    -------
+    list of str
+        The same in sentences that can follow the account of the method. It is empty if there is no sign.
+    """
+    signs = []
+    for name, blocks in corpora.items():
+        if blocks.n_long_texts:
+            signs.append(f"{name} is mostly a few long texts, or stretches on one subject ({blocks.n_long_texts})")
+        if name in text.shuffled:
+            signs.append(f"the lines of {name} are in no natural order, and may be the shuffled parts of long texts")
+    if not signs:
+        return []
+    consequence = "the results may hold for these texts only, and not for others of their kind"
+    logger.warning(
+        "%s, so %s. Use many texts, each in its natural order. If each file, line or row is in fact a separate text, "
+        "such as a review, give --independent (in Python, independent=True)",
+        ", and ".join(signs),
+        consequence,
+    )
+    return [*(f"{sign.capitalize()}." for sign in signs), f"So {consequence}."]

@@ -22,7 +22,7 @@ from w2v.settings import CHANGE, WHOLE_SENTENCE
 from w2v.text.advice import without_advice
 from w2v.vectors import Key, KeyedVectors, search
 from w2v.vectors.spelling import near_spellings
-from w2v.workflows.block_training import Training, report_blocks, shuffled_corpus
+from w2v.workflows.block_training import Training, report_blocks, shuffled_corpus, warn_of_dependence
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.phrase_finding import PhraseChoice
 from w2v.workflows.pooled_text import NEW, OLD, PooledText, read_pooled
@@ -49,6 +49,7 @@ def change(
     neighbours: int = 5,
     blocks: int = 48,
     keep_repeats: bool = False,
+    independent: bool = False,
     model: str = "auto",
     phrases: PhraseChoice = False,
     verbose: bool = True,
@@ -76,6 +77,10 @@ def change(
         The most blocks to cut the two corpora into, together. More find more changes, but are less independent.
     keep_repeats : bool, default False
         Keep the sentences that repeat an earlier one of the same corpus, though a copy is no new evidence.
+    independent : bool, default False
+        Vouch that the files, lines or rows that make up the blocks are separate texts, such as reviews. Otherwise, if a
+        corpus seems to be a few long texts, or the shuffled lines of long texts, the verdict is "unconfirmed" instead
+        of "changed".
     model : str, default "auto"
         "skipgram", "cbow", "structured", "glove" or "ppmi-svd". "auto" chooses as `w2v.train` does, without subwords.
     phrases : bool or dict, default False
@@ -123,6 +128,7 @@ def change(
     old_blocks, new_blocks = _cut(text, blocks)
     report_blocks(OLD, old_blocks, verbose)
     report_blocks(NEW, new_blocks, verbose)
+    caveats = [] if independent else warn_of_dependence({OLD: old_blocks, NEW: new_blocks}, text)
 
     pooled = shuffled_corpus([*old_blocks.tokens, *new_blocks.tokens], text, random)
     training = training.suited_to(pooled)
@@ -137,7 +143,7 @@ def change(
     candidates = keys if named is None else named
     comparison = Comparison(old_blocks, new_blocks, text.encoder, table, candidates, min_uses, threads)
     say(verbose, "Comparing each word's shift with those between random re-splits of the blocks.")
-    tested = comparison.test(fdr, random)
+    tested = comparison.test(fdr, random, "unconfirmed" if caveats else "changed")
     if named is None:
         listed = _most_changed_first(tested.values(), min_uses)
     else:
@@ -154,10 +160,10 @@ def change(
         f"and the new one {new_blocks}. We compared the shifts of {len(tested):,} words with those between random "
         f"re-splits of the blocks, and held the false discovery rate to {100 * fdr:g}% (Benjamini-Hochberg)."
     )
-    changes = Changes(listed, old_contexts, new_contexts, fdr, method)
-    n_changed = len(changes.changed)
-    say(verbose, f"{n_changed:,} of {len(tested):,} tested words changed, at a false discovery rate of {100 * fdr:g}%.")
-    return changes
+    n_found = sum(each.adjusted_p <= fdr for each in listed)
+    outcome = "differ, but are unconfirmed" if caveats and n_found else "changed"
+    say(verbose, f"{n_found:,} of {len(tested):,} tested words {outcome}, at a false discovery rate of {100 * fdr:g}%.")
+    return Changes(listed, old_contexts, new_contexts, fdr, " ".join([method, *caveats]))
 
 
 def _window_of(model: Model) -> int:
@@ -179,9 +185,9 @@ def _most_changed_first(tested: Collection[WordChange], min_uses: int) -> list[W
             f"no word can be tested, since none occurs {min_uses} times in each corpus and in {FEWEST_BLOCKS} blocks "
             "of each; the corpora are too small, share too few words, or are mostly repeated sentences"
         )
-    changed = [each for each in tested if each.verdict == "changed"]
-    others = [each for each in tested if each.verdict != "changed"]
-    return sorted(changed, key=lambda each: -each.effect) + sorted(others, key=lambda each: each.p)
+    found = [each for each in tested if each.verdict != "no evidence"]
+    others = [each for each in tested if each.verdict == "no evidence"]
+    return sorted(found, key=lambda each: -each.effect) + sorted(others, key=lambda each: each.p)
 
 
 def _explained(untested: WordChange, wv: KeyedVectors, min_uses: int) -> WordChange:
@@ -190,7 +196,9 @@ def _explained(untested: WordChange, wv: KeyedVectors, min_uses: int) -> WordCha
     if untested.old_count == 0 and untested.new_count == 0:
         reason = "it is in neither corpus"
         suggestions = near_spellings(wv, str(word))
-        if suggestions:
+        if " " in str(word).strip():
+            reason += "; a phrase is one word only if --phrases (in Python, phrases=True) joins it"
+        elif suggestions:
             reason += f"; did you mean {' or '.join(map(repr, suggestions))}?"
     elif untested.verdict == "absent":
         reason = f"it is not in {OLD if untested.old_count == 0 else NEW}"

@@ -14,6 +14,7 @@ import numpy as np
 from w2v.corpus._encoder import Encoder
 from w2v.corpus.aliases import AnyCorpus, Key
 from w2v.corpus.blocks import OutlinedText
+from w2v.corpus.cohesion import keep_to_their_sides, seems_shuffled
 from w2v.corpus.documents import encode_records
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.memory import ArrayBuilder
@@ -50,6 +51,8 @@ class PooledText(NamedTuple):
     """Each corpus under the words by which messages know it, such as "the old corpus"."""
     encoder: Encoder
     preparation: Preparation | None
+    shuffled: list[str]
+    """The corpora that may be the shuffled lines of long texts, which no blocks can keep whole."""
 
     def keys_of(self, words: Iterable[Key]) -> list[Key]:
         """Return the distinct keys of the words that a user names, such as `king` for "King"."""
@@ -198,6 +201,22 @@ def _without_repeats(read: _Read, name: str, verbose: bool) -> _Read:
     return _Read(read.corpus.derive(tokens), kept_before[read.file_bounds], kept_before[read.document_bounds])
 
 
+def _has_a_file_for_each_document(source: AnyCorpus, read: _Read) -> bool:
+    """Whether the files have fewer than two documents on average, so that the user has marked what is a whole text."""
+    n_files = len(source.files) if isinstance(source, TextFiles | PreparedText) else 0
+    return len(read.document_bounds) - 1 < 2 * n_files
+
+
+def _shuffled(names: list[str], texts: Mapping[str, OutlinedText], all_tokens: np.ndarray) -> list[str]:
+    """Those of the named corpora that seem shuffled. That does no harm if the lines were dealt to two at random."""
+    shuffled = [name for name in names if seems_shuffled(texts[name].tokens, texts[name].document_bounds)]
+    if not shuffled or len(texts) == 1:
+        return shuffled
+    old, new = texts.values()
+    document_bounds = np.append(old.document_bounds, len(old.tokens) + new.document_bounds)
+    return shuffled if keep_to_their_sides(all_tokens, document_bounds, len(old.tokens)) else []
+
+
 def _open_all(
     corpora: Mapping[str, AnyCorpus], options: TextKeywords, cleanup: ExitStack, verbose: bool
 ) -> tuple[dict[str, AnyCorpus], Preparation | None]:
@@ -247,11 +266,14 @@ def read_pooled(
     phrase_search = phrase_options(phrases)
     encoder = Encoder()
     reads = []
+    may_be_shuffled = []
     with ExitStack() as cleanup:
         sources, preparation = _open_all(corpora, options, cleanup, verbose)
         for name, source in sources.items():
             read = _read(source, name, encoder, threads, allow_unspaced=options.get("prepare") is False)
             reads.append(read if keep_repeats else _without_repeats(read, name, verbose))
+            if not _has_a_file_for_each_document(source, read):
+                may_be_shuffled.append(name)
 
     pooled = Corpus.of(np.concatenate([read.corpus.tokens for read in reads]), encoder)
     if phrase_search is not None:
@@ -269,4 +291,4 @@ def read_pooled(
         document_bounds = sentence_bounds[read.document_bounds] - start
         texts[name] = OutlinedText(pooled.tokens[start : start + file_bounds[-1]], file_bounds, document_bounds)
         sentence_bounds = sentence_bounds[read.file_bounds[-1] :]
-    return PooledText(texts, pooled.encoder, preparation)
+    return PooledText(texts, pooled.encoder, preparation, _shuffled(may_be_shuffled, texts, pooled.tokens))

@@ -21,7 +21,7 @@ from w2v.text.advice import without_advice
 from w2v.text.encoded_corpus import EncodedCorpus
 from w2v.threads import map_in_order
 from w2v.vectors import Key, KeyedVectors
-from w2v.workflows.block_training import Training, report_blocks, shuffled_corpus
+from w2v.workflows.block_training import Training, report_blocks, shuffled_corpus, warn_of_dependence
 from w2v.workflows.keywords import TrainingKeywords
 from w2v.workflows.named_models import GivenSettings
 from w2v.workflows.phrase_finding import PhraseChoice
@@ -46,6 +46,7 @@ class _Choices(NamedTuple):
     resplits: int
     blocks: int
     keep_repeats: bool
+    independent: bool
     model: str
     phrases: PhraseChoice
     verbose: bool
@@ -59,6 +60,7 @@ def resample(
     resplits: int = 10,
     blocks: int = 24,
     keep_repeats: bool = False,
+    independent: bool = False,
     model: str = "auto",
     phrases: PhraseChoice = False,
     verbose: bool = True,
@@ -79,6 +81,9 @@ def resample(
         The most blocks to cut the corpus into.
     keep_repeats : bool, default False
         Keep the sentences that repeat an earlier one, though a copy is no new evidence.
+    independent : bool, default False
+        Vouch that the files, lines or rows that make up the blocks are separate texts, such as reviews. Otherwise, if a
+        corpus seems to be a few long texts, or the shuffled lines of long texts, a warning and the `method` say so.
     model : str, default "auto"
         "skipgram", "cbow", "structured", "glove" or "ppmi-svd". "auto" chooses as `w2v.train` does, without subwords.
     phrases : bool or dict, default False
@@ -105,7 +110,7 @@ def resample(
     >>> resamples = w2v.resample("novels/")  # doctest: +SKIP
     >>> resamples.interval(lambda wv: wv.similarity("king", "queen"))  # doctest: +SKIP
     """
-    choices = _Choices(words, resplits, blocks, keep_repeats, model, phrases, verbose, settings)
+    choices = _Choices(words, resplits, blocks, keep_repeats, independent, model, phrases, verbose, settings)
     return _resample_each({ONLY: corpus}, choices)[0]
 
 
@@ -117,6 +122,7 @@ def resample_pair(
     resplits: int = 10,
     blocks: int = 24,
     keep_repeats: bool = False,
+    independent: bool = False,
     model: str = "auto",
     phrases: PhraseChoice = False,
     verbose: bool = True,
@@ -131,7 +137,7 @@ def resample_pair(
     ----------
     old, new : path or corpus
         Anything that `w2v.train` takes as text.
-    words, resplits, blocks, keep_repeats, model, phrases, verbose, **settings
+    words, resplits, blocks, keep_repeats, independent, model, phrases, verbose, **settings
         As for `w2v.resample`, for each corpus.
 
     Returns
@@ -151,7 +157,7 @@ def resample_pair(
     >>> pair = w2v.resample_pair("1950s/", "2000s/")  # doctest: +SKIP
     >>> pair.difference(lambda wv: w2v.axis_score(wv, "nurse", ["she"], ["he"]))  # doctest: +SKIP
     """
-    choices = _Choices(words, resplits, blocks, keep_repeats, model, phrases, verbose, settings)
+    choices = _Choices(words, resplits, blocks, keep_repeats, independent, model, phrases, verbose, settings)
     return ResampledPair(*_resample_each({OLD: old, NEW: new}, choices))
 
 
@@ -173,39 +179,44 @@ def _resample_each(corpora: Mapping[str, AnyCorpus], choices: _Choices) -> list[
     named = None if choices.words is None else text.keys_of(choices.words)
 
     samplers = []
-    for name, blocks in _equal_blocks(text, n_blocks, verbose).items():
+    blocks_of = {}
+    for name in text.texts:
+        blocks, share = _cut_to_size(text, name, n_blocks)
+        part = name
+        if share < 1:
+            say(verbose, f"Using {share:.0%} of each block of {name}, since cosines depend on the amount of text.")
+            part = f"the first {share:.0%} of each block of {name}"
         report_blocks(name, blocks, verbose)
-        samplers.append(_Sampler(name, blocks, text, training, named))
+        blocks_of[name] = blocks
+        samplers.append(_Sampler(part, blocks, text, training, named))
+    caveats = [] if choices.independent else warn_of_dependence(blocks_of, text)
     training = training.suited_to(shuffled_corpus(samplers[0].blocks.tokens, text, random))
 
+    parts = " and on ".join(f"{sampler.name} ({sampler.blocks})" for sampler in samplers)
+    repeats = "" if choices.keep_repeats else ", less repeated sentences"
+    method = (
+        f"Using w2v {__version__}, we trained {training} on {parts}{repeats}. We took standard errors from models of "
+        f"both halves of {n_resplits} random splits of the blocks."
+    )
     results = []
     for sampler in samplers:
         say(verbose, f"Training {training} on {sampler.name} and on {2 * n_resplits} random halves of it.")
         whole, *halves = sampler.train_all(training, n_resplits, random, verbose)
-        repeats = "" if choices.keep_repeats else ", less repeated sentences"
-        method = (
-            f"Using w2v {__version__}, we trained {training} on {sampler.name} ({sampler.blocks}{repeats}), and took "
-            f"the standard error from models of both halves of {n_resplits} random splits of the blocks."
-        )
-        results.append(Resamples(whole, halves, len(sampler.blocks), method))
+        results.append(Resamples(whole, halves, len(sampler.blocks), " ".join([method, *caveats])))
     return results
 
 
-def _equal_blocks(text: PooledText, n_blocks: int, verbose: bool) -> dict[str, Blocks]:
-    """The blocks of each corpus, shortened so that no corpus is much larger than another."""
+def _cut_to_size(text: PooledText, name: str, n_blocks: int) -> tuple[Blocks, float]:
+    """A corpus's blocks, shortened if it is much larger than another corpus, and the share of each that remains."""
+    blocks = cut_into_blocks(text.texts[name], n_blocks)
+    if len(blocks) < FEWEST_BLOCKS:
+        raise NothingToLearnError(f"{name} is too small to be split: it has {blocks.n_tokens} tokens")
     least_tokens = min(len(each.tokens) for each in text.texts.values())
-    equal = {}
-    for name, outlined in text.texts.items():
-        blocks = cut_into_blocks(outlined, n_blocks)
-        if len(blocks) < FEWEST_BLOCKS:
-            raise NothingToLearnError(f"{name} is too small to be split: it has {blocks.n_tokens} tokens")
-        if blocks.n_tokens > SIZE_TOLERANCE * least_tokens:
-            share = least_tokens / blocks.n_tokens
-            say(verbose, f"Using {share:.0%} of each block of {name}, since cosines depend on the amount of text.")
-            starts = [tokens[: math.ceil(share * len(tokens))] for tokens in blocks.tokens]
-            blocks = replace(blocks, tokens=starts, unit="tokens")
-        equal[name] = blocks
-    return equal
+    if blocks.n_tokens <= SIZE_TOLERANCE * least_tokens:
+        return blocks, 1
+    share = least_tokens / blocks.n_tokens
+    starts = [tokens[: math.ceil(share * len(tokens))] for tokens in blocks.tokens]
+    return replace(blocks, tokens=starts, unit="tokens"), share
 
 
 class _Sampler:
