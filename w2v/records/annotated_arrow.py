@@ -30,6 +30,13 @@ _OFFSET_TYPES = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string()
 _NANOSECOND_RANGE = (datetime(1678, 1, 1), datetime(2262, 1, 1))
 
 
+def _n_bytes(rows: pa.RecordBatch | pa.Table) -> int:
+    try:
+        return rows.nbytes
+    except pa.ArrowTypeError:  # pyarrow 21 and earlier cannot measure a column of views
+        return rows.get_total_buffer_size()
+
+
 class Rows(NamedTuple):
     """Consecutive rows of a table, and the number of the first, from 1."""
 
@@ -41,7 +48,7 @@ def in_pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[Rows]:
     """Cut batches into pieces of a size for one thread."""
     first_row = 1
     for batch in batches:
-        n_pieces = max(batch.nbytes // PIECE_BYTES, len(batch) // BATCH_RECORDS, 1)
+        n_pieces = max(_n_bytes(batch) // PIECE_BYTES, len(batch) // BATCH_RECORDS, 1)
         piece_rows = len(batch) // n_pieces + 1
         for start in range(0, len(batch), piece_rows):
             yield Rows(batch.slice(start, piece_rows), first_row + start)
@@ -241,7 +248,7 @@ def annotate_parquet(copying: Copying) -> Tallies:
         for table, tally in copying.map(annotator.annotate, pieces):
             if len(table):
                 group.append(table)
-                group_bytes += table.nbytes
+                group_bytes += _n_bytes(table)
             if group_bytes >= ROW_GROUP_BYTES:
                 writer.write_table(pa.concat_tables(group))
                 group = []
