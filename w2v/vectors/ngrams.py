@@ -77,7 +77,7 @@ class Ngrams:
         if not self.pruned:
             return buckets, offsets
         is_kept = bucket_places(buckets, self.stored_buckets, self.bucket) >= 0
-        n_kept_before = np.append(0, np.cumsum(is_kept))
+        n_kept_before = np.append(0, np.cumsum(is_kept, dtype=np.int64))
         return buckets[is_kept], n_kept_before[offsets]
 
     def bucket_rows(self, buckets: np.ndarray) -> np.ndarray:

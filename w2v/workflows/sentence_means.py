@@ -85,4 +85,4 @@ def _table(found: SentenceWords, vectors: KeyedVectors) -> tuple[np.ndarray, np.
         table = np.ascontiguousarray(vectors.vectors_at(np.maximum(found.rows, 0).tolist()), np.float32)
         if len(unknown):
             table[unknown] = vectors.vectors_of(found.words(unknown), prepare=False)
-    return table, np.arange(len(table))
+    return table, np.arange(len(table), dtype=np.int64)

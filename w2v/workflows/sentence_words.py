@@ -99,7 +99,8 @@ class _KeptChunks:
             self._rows = np.concatenate([self._rows, rows])
             self._words += words
             self._places = np.arange(len(self._words), dtype=np.int32)
-        places, distinct_bounds = expand(distinct, np.arange(len(distinct) + 1), self._places, self._bounds)
+        one_each = np.arange(len(distinct) + 1, dtype=np.int64)
+        places, distinct_bounds = expand(distinct, one_each, self._places, self._bounds)
         ids, bounds = expand(ids, bounds, self._places[: len(places)], distinct_bounds)
         return SentenceWords(self._words, places, self._rows.take(places), ids, bounds)
 
