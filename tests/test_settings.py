@@ -53,7 +53,7 @@ def test_a_constructor_takes_declared_settings_with_their_defaults(model):
 
 def test_the_classifier_takes_its_table():
     defaults = defaults_of(Classifier)
-    for name in ("pretrained", "label_prefix", "class_weight"):  # these describe the data, not the training
+    for name in ("pretrained", "label_prefix", "class_weight", "prepare"):  # these describe the data, not the training
         del defaults[name]
     assert defaults == {name: setting.default for name, setting in CLASSIFIER.items()}
 

@@ -59,7 +59,8 @@ def test_odd_files_and_texts(seed, tmp_path):
     draw = random.Random(seed)
     path = str(tmp_path / "odd.txt")
     saved = str(tmp_path / "odd.bin")
-    (tmp_path / "odd.txt").write_bytes(b"".join(odd_line(draw, True) + b"\n" for _ in range(150)))
+    lines = b"".join(odd_line(draw, True) + b"\n" for _ in range(150))
+    (tmp_path / "odd.txt").write_bytes(b" " + lines)  # at the very start, one of the words would mark UTF-16
     args = TINY | {"minn": draw.choice([0, 1, 3, 6]), "maxn": draw.choice([0, 2, 4]), "minCount": draw.choice([-1, 38])}
     args |= {"wordNgrams": draw.choice([0, 1, 3]), "loss": draw.choice(["softmax", "hs"])}
 
