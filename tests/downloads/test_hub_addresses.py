@@ -1,5 +1,7 @@
 """`hf://` addresses, through the Hub's own client."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -17,8 +19,11 @@ def publish(server, monkeypatch, tmp_path):
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    if sys.platform == "win32":  # Wine 8 claims to make links, and makes none
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_SYMLINKS", True)
 
     def publish_files(*paths):
         for path in paths:

@@ -3,6 +3,7 @@
 import copy
 import io
 import json
+import pathlib
 import pickle
 import pickletools
 import subprocess
@@ -37,6 +38,13 @@ WORD_MODELS = [
 NOT_FOR_FILES = {"before_vocabulary", "phrases_scorer", "splitter", "subclass", "vectors_subclass"}
 
 pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+
+
+@pytest.fixture(autouse=True)
+def paths_of_this_system(monkeypatch):
+    """Some of the pickles hold a path of Linux, which Python cannot make on Windows."""
+    if sys.platform == "win32":
+        monkeypatch.setattr(pathlib, "PosixPath", pathlib.WindowsPath)
 
 
 @pytest.fixture(autouse=True)

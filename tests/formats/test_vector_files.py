@@ -171,6 +171,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "a.vec"
     path.write_bytes(CLEAN)
     path.chmod(0o640)
+    mode = path.stat().st_mode
     vectors = w2v.load(path)
     vectors["of"] = [1, np.nan, 2]
     with pytest.raises(ValueError, match="'of' is not finite"):
@@ -179,7 +180,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
     vectors["of"] = [1, 1, 2]
     vectors.save(path)
     assert os.listdir(tmp_path) == ["a.vec"]
-    assert path.stat().st_mode & 0o777 == 0o640
+    assert path.stat().st_mode == mode
 
 
 def test_counts_order_prefix_and_append(tmp_path):

@@ -187,8 +187,8 @@ def test_words_that_keep_their_pooled_row_lose_no_update(build, sg, monkeypatch)
 
 @pytest.mark.parametrize(("context", "window"), [("both", 2), ("both", 5), ("left", 3)])
 def test_structured_skipgram(build, context, window):
-    sentences = random_sentences([2, 9, 3, 1, 24, 5, 7]) * 2
-    check(sentences, False, 0.08, 1e-5, repeats=2000, sg=1, structured=True, context=context, window=window)
+    sentences = random_sentences([2, 9, 3, 1, 24, 5, 7]) * 20
+    check(sentences, False, 0.08, 1e-5, repeats=200, sg=1, structured=True, context=context, window=window)
 
 
 @pytest.mark.parametrize("workers", [1, 2, 3])

@@ -57,7 +57,7 @@ def test_libraries_that_check_for_fasttext_accept_it(patched, write):
         import importlib.metadata, importlib.util
         assert importlib.util.find_spec("fasttext") is not None
         assert "fasttext-numpy2-wheel" in [found.metadata["Name"] for found in importlib.metadata.distributions()]
-        assert importlib.metadata.version("fasttext_wheel") == "0.9.3"
+        assert importlib.metadata.version("fasttext_numpy2_wheel") == "0.9.3"
         assert not list(importlib.metadata.distributions(path=["packages"])), "pip must not see them"
 
         from fasttext.FastText import _FastText

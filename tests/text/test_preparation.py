@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import subprocess
 import sys
 
@@ -147,7 +146,6 @@ def test_a_long_line_is_segmented_in_windows(monkeypatch):
     assert max(sizes) < 320
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_workers_end_when_their_parent_is_killed():
     code = """if True:
         import itertools, os
@@ -159,7 +157,8 @@ def test_workers_end_when_their_parent_is_killed():
         os.kill(os.getpid(), 9)
     """
     # The workers inherit the pipes, so this returns only once all of them have ended.
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120).returncode == -9
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert ended.returncode == (9 if sys.platform == "win32" else -9)
 
 
 @pytest.mark.parametrize(

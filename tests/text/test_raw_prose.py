@@ -60,7 +60,7 @@ def test_tokens_are_left_alone(kind, tmp_path):
 
 
 def test_only_text_files_of_no_named_format_are_looked_at(tmp_path):
-    (tmp_path / "a.txt").write_text(PROSE)
+    (tmp_path / "a.txt").write_text(PROSE, "utf-8")
     for source in TextFiles(tmp_path / "a.txt", input_format="text"), [line.split() for line in PROSE.splitlines()]:
         assert prepare_if_prose(source) == (source, None)
 
@@ -99,7 +99,7 @@ def test_wrapped_lines_are_joined_unless_each_must_be_a_document(tmp_path):
 
 
 def test_a_readme_does_not_speak_for_a_folder_of_ids(tmp_path):
-    (tmp_path / "README").write_text(PROSE)
+    (tmp_path / "README").write_text(PROSE, "utf-8")
     (tmp_path / "sessions.txt").write_text(NOT_PROSE["k-mers"] * 100)
     assert prepare_if_prose(TextFiles(tmp_path)).how_prepared is None
 
@@ -128,7 +128,7 @@ JAPANESE = "私はこのパッケージを使って東京の図書館で本を�
 
 @pytest.mark.parametrize("path", ["de.txt", "-"])
 def test_an_option_leaves_the_language_and_the_paragraphs_to_be_found(path, run, monkeypatch):
-    Path("de.txt").write_text(WRAPPED_GERMAN)
+    Path("de.txt").write_text(WRAPPED_GERMAN, "utf-8")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(WRAPPED_GERMAN.encode())))
     source, explanation = prepare_if_prose(w2v.text.prepare(path, stop_words=True))
     assert explanation == "the text is read as German, with the lines of each paragraph joined"
@@ -137,7 +137,7 @@ def test_an_option_leaves_the_language_and_the_paragraphs_to_be_found(path, run,
 
 
 def test_a_named_language_and_named_documents_stand(run):
-    Path("de.txt").write_text(WRAPPED_GERMAN)
+    Path("de.txt").write_text(WRAPPED_GERMAN, "utf-8")
     source = w2v.text.prepare("de.txt", language="nl", documents="line")
     assert prepare_if_prose(source) == (source, None)
 
@@ -148,8 +148,8 @@ def test_a_wrap_does_not_cut_a_word_without_spaces(tmp_path):
 
 
 def test_clauses_are_refused_under_a_mistaken_or_an_inherited_language(run):
-    Path("ja.txt").write_text(JAPANESE)
-    Path("en.txt").write_text(PROSE)
+    Path("ja.txt").write_text(JAPANESE, "utf-8")
+    Path("en.txt").write_text(PROSE, "utf-8")
     run("train", "en.txt", "-o", "en.w2v", "--epochs", 1)
     assert "raw Japanese" in run("prepare", "ja.txt", "-o", "ja.tok", "--language", "jp", fails=True)
     for flags in ["--language", "jp"], ["--init", "en.w2v"], ["--model", "glove", "--language", "en"]:
@@ -169,14 +169,14 @@ def test_without_sentencex_the_message_says_what_to_do(monkeypatch):
 
 
 def test_no_prepare_takes_even_clauses_as_they_are(run):
-    Path("ja.txt").write_text(JAPANESE.replace("。\n", " 本 "))
+    Path("ja.txt").write_text(JAPANESE.replace("。\n", " 本 "), "utf-8")
     printed = run("train", "ja.txt", "-o", "ja.w2v", "--no-prepare", "--sample", 0)
     assert "Japanese" not in printed
     assert len(w2v.load("ja.w2v").wv) == 2
 
 
 def test_training_finds_the_language_beside_any_option(run):
-    Path("de.txt").write_text(GERMAN)
+    Path("de.txt").write_text(GERMAN, "utf-8")
     assert "read as German. To choose otherwise" in run("train", "de.txt", "-o", "de.w2v", "--stop-words")
     assert w2v.train("de.txt", prepare=True, epochs=1).wv.preparation.language == "de"
 
@@ -192,7 +192,7 @@ def write_table(name, texts):
 @pytest.mark.parametrize("corpus", [["fr.csv"], ["fr.txt", "--prepare"]], ids=["table", "text"])
 def test_every_model_gets_the_language_that_it_would_be_given(model, corpus, run):
     write_table("fr.csv", FRENCH_LINES)
-    Path("fr.txt").write_text("\n".join(FRENCH_LINES))
+    Path("fr.txt").write_text("\n".join(FRENCH_LINES), "utf-8")
     command = ["train", *corpus, "--model", model, "--dim", 4, "--epochs", 1, "--threads", 1, "--stop-words"]
     printed = run(*command, "-o", "found.w2v")
     assert "read as French. To choose otherwise, give --language or" in printed

@@ -32,6 +32,7 @@ from w2v.workflows.shard_threads import ShardThreads
 
 TEXTS = ["oak elm", "cod eel", "red\nblue", "oak oak cod", "eel"]
 LABELS = ["tree", "fish", "hue, shade", "tree", "fish"]
+HAS_LINKS = sys.platform != "win32"  # there they need a privilege, and Wine 8 only claims to make them
 
 
 def trained(labels=LABELS[:3], **settings):
@@ -337,11 +338,12 @@ def test_folders_are_mirrored_less_their_stray_files(predict, caplog):
         write(name, json_lines())
     write("a/README.md", b"About")
     write("a/info.json", b'{\n "size": 1\n}')
-    os.symlink("..", "a/deep/circle")
+    if HAS_LINKS:
+        os.symlink("..", "a/deep/circle")
     for _ in range(2):
         predict("a", "a/x.jsonl", "-o", "a/scored")
         assert listed("a/scored") == ["deep/x.jsonl", "part-0", "x.jsonl"]
-    assert "left out: a/README.md, a/info.json" in caplog.text
+    assert f"left out: {Path('a/README.md')}, {Path('a/info.json')}" in caplog.text
     predict("a/x.jsonl", "b/x.jsonl", "-o", "both")
     assert listed("both") == ["a/x.jsonl", "b/x.jsonl"]
 
@@ -418,7 +420,7 @@ def test_a_second_run_does_only_what_is_missing_or_stale(predict, caplog):
 
     os.remove("in/c.jsonl")
     assert written("--keep", "fish") == []
-    assert "also holds the results of another model, options or inputs: out/c.jsonl" in caplog.text
+    assert f"also holds the results of another model, options or inputs: {Path('out/c.jsonl')}" in caplog.text
     write("other/a.jsonl", json_lines(["cod"]))
     assert "not made from these inputs" in predict("other", "-o", "out", fails=True)
 
@@ -437,11 +439,14 @@ def test_bad_shards_do_not_stop_the_others(predict, caplog):
     write("in/a.jsonl", json_lines() + b"{")
     Path("in/b.jsonl.gz").write_bytes(gzip.compress(json_lines())[:-9])
     write("in/c.parquet", b"PAR1 and no more")
-    os.symlink("nowhere", "in/d.jsonl")
+    if HAS_LINKS:
+        os.symlink("nowhere", "in/d.jsonl")
+    else:
+        write("in/d.jsonl", b"[]")
     write("in/e.jsonl", json_lines())
     printed = predict("in", "-o", "out", fails=True)
     assert "4 of 5 shards were not written" in printed
-    assert "in/a.jsonl, line 6" in printed
+    assert f"{Path('in/a.jsonl')}, line 6" in printed
     assert "b.jsonl.gz cannot be unpacked, because it is cut off" in caplog.text
     assert "c.parquet cannot be read as Parquet" in caplog.text
     assert listed("out") == ["e.jsonl"]
@@ -691,3 +696,14 @@ def test_zstd_with_a_long_window(tmp_path):
     last_raw_block_of_3_bytes = b"\x19\x00\x00"
     (tmp_path / "a.zst").write_bytes(window_of_2_gb + last_raw_block_of_3_bytes + b"oak")
     assert read(tmp_path / "a.zst") == b"oak"
+
+
+@pytest.mark.skipif("WINEPREFIX" not in os.environ, reason="needs the two drives that Wine has")
+def test_inputs_and_output_may_lie_on_different_drives(predict):
+    write("a.jsonl", json_lines())
+    on_c = os.path.abspath("a.jsonl")
+    on_z = f"Z:{os.environ['WINEPREFIX']}/drive_c{os.path.splitdrive(os.getcwd())[1]}/other/a.jsonl"
+    write("other/a.jsonl", json_lines(["cod"]))
+    predict(on_c, on_z, "-o", "out")
+    assert [name[:2] for name in listed("out")] == ["C/", "Z/"]
+    assert json.loads(predict(on_c, on_z, "-o", "out", "--json", "-q"))["records"] == 0
