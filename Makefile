@@ -5,7 +5,8 @@ SOURCES := pyproject.toml setup.py $(COMPILED) $(shell find w2v -name '*.py' -o 
 
 # The tests of the packages that hold compiled code or call it. Other processes and huge corpora take too long there.
 CHECKED_TESTS := kernels training corpus formats counts vectors graphs models/classifier models/test_phrases.py \
-	models/test_document_model.py text/test_compiled_splitter.py workflows/test_sentence_lookup.py records
+	models/test_document_model.py text/test_compiled_splitter.py text/test_prepared_lines.py \
+	workflows/test_sentence_lookup.py records
 CHECKED_SELECTION := -m 'not unchecked' -k 'not (structured or test_mpi or test_scale or test_high_rates)'
 
 # Python was not built with AddressSanitizer, so its library is loaded first, with C++'s for the exceptions of
@@ -19,13 +20,19 @@ INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lo
 
 WINDOWS := .venv/windows
 WINDOWS_PACKAGES := $(WINDOWS)/python/Lib/site-packages
+ZIG := $(WINDOWS)/tools/ziglang/zig
 # On Windows, NumPy 1 makes integers of 32 bits unless it is told otherwise, and so finds more faults than NumPy 2.
-WINDOWS_NUMPY ?= numpy<2
+# Later releases of pyarrow need NumPy 2 without declaring it, and the one wheel of fastText needs NumPy 1.
+WINDOWS_VERSIONS ?= 'numpy<2' 'pyarrow<22' fasttext-wheel
 # tests/project reads the sources and the manual, which are the same everywhere.
-WINDOWS_TESTS ?= -n auto --maxprocesses 4 --dist loadfile --ignore tests/project tests
+WINDOWS_TESTS ?= --ignore tests/project tests
+WINDOWS_WORKERS ?= auto
 
 # A build in a copy of the sources shares nothing with the others, which may run beside it.
 copy_sources = rm -rf $(1) && mkdir -p $(1) && cp -R pyproject.toml setup.py README.md LICENSE w2v $(1)
+
+# Tests start many Python processes, and each would compile every module that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test checked oldest windows lint docs site bench
 
@@ -44,11 +51,11 @@ oldest: .venv/oldest/built
 	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -p no:cacheprovider $(CURDIR)/tests
 
 # A test that hangs costs one worker, which is replaced. PYTHONSAFEPATH keeps the clone off the search path.
-windows: $(WINDOWS)/installed $(WINDOWS)/built
+windows: $(WINDOWS)/installed $(WINDOWS)/built $(WINDOWS)/python/bcryptprimitives.dll
 	rm -rf $(WINDOWS_PACKAGES)/w2v
 	cp -R w2v $(WINDOWS)/compiled/w2v $(WINDOWS_PACKAGES)
 	PYTHONSAFEPATH=1 scripts/wine $(WINDOWS)/python/python.exe -m pytest -q -o cache_dir=$(WINDOWS)/cache \
-		--timeout 300 --max-worker-restart 2 $(WINDOWS_TESTS)
+		-n $(WINDOWS_WORKERS) --maxprocesses 4 --dist loadfile --timeout 300 --max-worker-restart 2 $(WINDOWS_TESTS)
 
 docs: .venv/with-test
 	$(BIN)/python docs/reference.py
@@ -113,14 +120,23 @@ $(WINDOWS)/fetched: | $(BIN)/python
 $(WINDOWS)/installed: pyproject.toml $(WINDOWS)/fetched | $(BIN)/uv
 	rm -rf $(WINDOWS_PACKAGES)
 	$(BIN)/uv pip install -q --python $(BIN)/python --python-platform windows --python-version 3.11 --only-binary :all: \
-		--target $(WINDOWS_PACKAGES) -r pyproject.toml --extra test --group windows '$(WINDOWS_NUMPY)'
+		--target $(WINDOWS_PACKAGES) -r pyproject.toml --extra test --group windows $(WINDOWS_VERSIONS)
 	scripts/wine winecfg -v win10
 	touch $@
 
-# setup.py compiles as it does on Windows, but with this system's build of Zig: Wine lacks a lock that Zig needs.
-$(WINDOWS)/built: pyproject.toml setup.py $(COMPILED) $(WINDOWS)/fetched | $(BIN)/uv
-	$(BIN)/uv pip install -q --python $(BIN)/python --target $(WINDOWS)/tools --group build \
+# This system's build of Zig, since Wine 8 lacks a kind of file lock that the build for Windows needs.
+$(WINDOWS)/tools/installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --target $(@D) --group build \
 		"$$(grep -m 1 -o 'ziglang[^;]*' pyproject.toml)"
+	touch $@
+
+# Packages that are written in Rust take random bytes from this library. Wine 8 has the function only by its old name.
+$(WINDOWS)/python/bcryptprimitives.dll: $(WINDOWS)/fetched $(WINDOWS)/tools/installed
+	echo 'EXPORTS ProcessPrng=advapi32.SystemFunction036' > $(WINDOWS)/random.def
+	$(ZIG) clang -target x86_64-windows-gnu -c -x c /dev/null -o $(WINDOWS)/empty.obj
+	$(ZIG) lld-link -dll -noentry -def:$(WINDOWS)/random.def -out:$@ $(WINDOWS)/empty.obj
+
+$(WINDOWS)/built: setup.py $(COMPILED) $(WINDOWS)/fetched $(WINDOWS)/tools/installed
 	rm -rf $(WINDOWS)/compiled
 	$(call copy_sources,$(WINDOWS)/source)
 	cd $(WINDOWS)/source && PYTHONPATH=../tools W2V_WINDOWS_PYTHON=../python _PYTHON_HOST_PLATFORM=win-amd64 \
