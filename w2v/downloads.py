@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
-from w2v.files import BUFFER_BYTES, SECONDS_TO_WAIT_FOR_A_SERVER, TransferError
+from w2v.files import BUFFER_BYTES, SECONDS_TO_WAIT_FOR_A_SERVER, TransferError, innermost
 from w2v.progress import SECONDS_BETWEEN_LOG_LINES, SECONDS_BETWEEN_REDRAWS
 
 CACHE_VARIABLE = "W2V_CACHE"
@@ -106,8 +106,8 @@ def _complete(file: Published, partial: Path, quiet: bool) -> None:
         except requests.RequestException as error:
             if _size_of(partial) <= furthest:
                 raise TransferError(
-                    f"{_address(file)} could not be downloaded ({error}); try again, which goes on where this "
-                    f"stopped, or put a copy of the file in {partial.parent}"
+                    f"{_address(file)} could not be downloaded ({innermost(error)}); try again, which goes on where "
+                    f"this stopped, or put a copy of the file in {partial.parent}"
                 ) from error
         furthest = _size_of(partial)
 

@@ -181,14 +181,14 @@ def compress_block(data: bytes | memoryview, name: PathLike) -> bytes | memoryvi
     return packed.getvalue()
 
 
-def _innermost(error: BaseException) -> BaseException:
+def innermost(error: BaseException) -> BaseException:
+    """Network libraries wrap one error in another, and the innermost says what happened."""
     inner = error.__cause__ or error.__context__
-    return _innermost(inner) if inner else error
+    return innermost(inner) if inner else error
 
 
 def _transfer_error(name: str, error: Exception) -> Exception:
-    """Network libraries wrap one error in another, and the innermost says what happened."""
-    cause = _innermost(error)
+    cause = innermost(error)
     return TransferError(f"{name} could not be transferred ({cause}); check the address and the connection")
 
 
