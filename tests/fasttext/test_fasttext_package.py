@@ -16,6 +16,7 @@ import w2v
 import w2v.fasttext as ours
 from w2v.fasttext.arguments import SETTINGS, Args, values_of
 
+pytest.importorskip("fasttext_pybind")  # without the original, the name `fasttext` would import this folder
 theirs = pytest.importorskip("fasttext")
 
 SMALL = {"dim": 11, "bucket": 700, "minn": 2, "maxn": 4, "thread": 1, "verbose": 0}

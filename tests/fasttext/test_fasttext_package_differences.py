@@ -9,6 +9,7 @@ import pytest
 
 import w2v.fasttext as ours
 
+pytest.importorskip("fasttext_pybind")  # without the original, the name `fasttext` would import this folder
 theirs = pytest.importorskip("fasttext")
 
 # The original sets a tenth of its input matrix for each thread, and leaves the rest as it finds it.

@@ -10,6 +10,7 @@ import w2v.fasttext as ours
 from w2v.corpus.fasttext_lines import as_bytes
 from w2v.models.classifier import scoring
 
+pytest.importorskip("fasttext_pybind")  # without the original, the name `fasttext` would import this folder
 theirs = pytest.importorskip("fasttext")
 
 SPACES = [" ", " ", " ", "  ", "\t", "\v", "\f", "\r", "\0"]
