@@ -43,9 +43,11 @@ class Throughput:
         return [f"{self.name}: {rate:.1f} MB/s, under {TARGET_MEGABYTES_A_SECOND}"]
 
 
-def time_preparation(text: Path, out: Path, rounds: int) -> Throughput:
-    """Prepare a file several times, writing the tokens to `out`."""
+def time_preparation(text: Path, out: Path, rounds: int, documents: str | None) -> Throughput:
+    """Prepare a file several times, writing the tokens to `out`. Without `documents`, the command chooses them."""
     command = [*W2V, "prepare", str(text), "-o", str(out), "-q"]
+    if documents:
+        command += ["--documents", documents]
     runs = []
     for _ in range(rounds):
         out.unlink(missing_ok=True)
@@ -58,11 +60,12 @@ def main() -> None:
     """Print a row for each file."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", nargs="+", type=Path, help="files of raw text, not compressed")
+    parser.add_argument("--documents", choices=["line", "paragraph"], help="as for `w2v prepare`")
     add_rounds_option(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "tokens.txt"
-        report((time_preparation(text, out, options.rounds) for text in options.texts), COLUMNS)
+        report((time_preparation(text, out, options.rounds, options.documents) for text in options.texts), COLUMNS)
 
 
 if __name__ == "__main__":
