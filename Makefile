@@ -48,7 +48,8 @@ checked: .venv/checked/built
 		$(CHECKED_SELECTION) $(addprefix $(CURDIR)/tests/,$(CHECKED_TESTS))
 
 oldest: .venv/oldest/built
-	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -p no:cacheprovider $(CURDIR)/tests
+	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -n auto --maxprocesses 4 --dist loadfile -p no:cacheprovider \
+		$(CURDIR)/tests
 
 # A test that hangs costs one worker, which is replaced. PYTHONSAFEPATH keeps the clone off the search path.
 windows: $(WINDOWS)/installed $(WINDOWS)/built $(WINDOWS)/python/bcryptprimitives.dll
