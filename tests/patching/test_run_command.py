@@ -54,10 +54,12 @@ def test_libraries_that_check_for_fasttext_accept_it(patched, write):
     write("packages/fast_langdetect.py", "import fasttext; CAN_TRAIN = hasattr(fasttext, 'train_supervised')")
     ended = patched(
         """
-        import importlib.metadata, importlib.util
+        import importlib.metadata, importlib.util, sys
         assert importlib.util.find_spec("fasttext") is not None
         assert "fasttext-numpy2-wheel" in [found.metadata["Name"] for found in importlib.metadata.distributions()]
         assert importlib.metadata.version("fasttext_numpy2_wheel") == "0.9.3"
+        if sys.platform != "win32":  # there the tests have the real distribution of this name
+            assert importlib.metadata.version("fasttext_wheel") == "0.9.3"
         assert not list(importlib.metadata.distributions(path=["packages"])), "pip must not see them"
 
         from fasttext.FastText import _FastText
