@@ -75,10 +75,11 @@ def plot_change(changes: Changes, path: PathLike | None = None, title: str = "",
         raise ValueError("no word was tested, so there is nothing to draw")
     labels = [f"{visible(str(change.word))} ({change.old_count:,} → {change.new_count:,} uses)" for change in shown]
     colour = style_of(0).colour
-    fonts, drawable = lettering([title_text(title), *labels], path)
+    title = title_text(title)
+    fonts, drawable = lettering([title, *labels], path)
     with using(fonts):
         quantity = "Cosine distance between the word's mean contexts"
-        figure, axes = _rows_figure(list(map(drawable, labels)), len(shown), drawable(title_text(title)), quantity)
+        figure, axes = _rows_figure(list(map(drawable, labels)), len(shown), drawable(title), quantity)
         rows = range(len(shown))
         noises = [change.noise for change in shown]
         axes.hlines(rows, noises, [change.shift for change in shown], color=GREY, linewidth=1)
@@ -134,11 +135,12 @@ def plot_intervals(
     if not corpora:
         raise ValueError("there are no estimates to draw")
     labels = list(map(visible, estimates))
-    fonts, drawable = lettering([title_text(title), *labels, *map(visible, corpora)], path)
+    title = title_text(title)
+    fonts, drawable = lettering([title, *labels, *map(visible, corpora)], path)
     with using(fonts):
         n_lines = len(rows) * len(corpora)
         quantity = "Value and confidence interval"
-        figure, axes = _rows_figure(list(map(drawable, labels)), n_lines, drawable(title_text(title)), quantity)
+        figure, axes = _rows_figure(list(map(drawable, labels)), n_lines, drawable(title), quantity)
         axes.axvline(0, color=GREY, linewidth=0.8)
         marks = []
         for number, corpus in enumerate(corpora):

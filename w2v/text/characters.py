@@ -32,10 +32,12 @@ def asking_splitter() -> Splitter:
 
 
 def _describe_as_irregular(character: str) -> tuple[int, bytes]:
+    if character.isspace():
+        return _splitter.OTHER_SPACE, b""
     flags, _ = _describe_for_chunks(character)
     if flags == _splitter.LETTER:
         return _splitter.IRREGULAR, b""
-    return flags or _splitter.OTHER_SPACE, b""
+    return flags, b""
 
 
 def _describe_for_chunks(character: str) -> tuple[int, bytes]:

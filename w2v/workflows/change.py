@@ -14,7 +14,7 @@ from w2v.corpus.aliases import AnyCorpus
 from w2v.corpus.blocks import Blocks, cut_into_blocks
 from w2v.corpus.vocabulary import NothingToLearnError
 from w2v.evaluation.block_contexts import context_table
-from w2v.evaluation.changes import Changes, WordChange
+from w2v.evaluation.changes import Changes, Verdict, WordChange
 from w2v.evaluation.comparison import Comparison
 from w2v.evaluation.resplits import FEWEST_BLOCKS
 from w2v.models.base import Model
@@ -143,7 +143,8 @@ def change(
     candidates = keys if named is None else named
     comparison = Comparison(old_blocks, new_blocks, text.encoder, table, candidates, min_uses, threads)
     say(verbose, "Comparing each word's shift with those between random re-splits of the blocks.")
-    tested = comparison.test(fdr, random, "unconfirmed" if caveats else "changed")
+    verdict_if_found: Verdict = "unconfirmed" if caveats else "changed"
+    tested = comparison.test(fdr, random, verdict_if_found)
     if named is None:
         listed = _most_changed_first(tested.values(), min_uses)
     else:
@@ -160,7 +161,7 @@ def change(
         f"and the new one {new_blocks}. We compared the shifts of {len(tested):,} words with those between random "
         f"re-splits of the blocks, and held the false discovery rate to {100 * fdr:g}% (Benjamini-Hochberg)."
     )
-    n_found = sum(each.adjusted_p <= fdr for each in listed)
+    n_found = len([each for each in listed if each.verdict == verdict_if_found])
     outcome = "differ, but are unconfirmed" if caveats and n_found else "changed"
     say(verbose, f"{n_found:,} of {len(tested):,} tested words {outcome}, at a false discovery rate of {100 * fdr:g}%.")
     return Changes(listed, old_contexts, new_contexts, fdr, " ".join([method, *caveats]))
