@@ -24,6 +24,8 @@ CHECKED = os.environ.get("W2V_CHECKED") == "1"
 BUILD = "build/checked" if CHECKED else "build"
 # These come last, and so win over FLAGS. -g1 gives a report its line numbers.
 SANITIZER_FLAGS = ["-fsanitize=address", "-fno-omit-frame-pointer", "-O1", "-g1"] if CHECKED else []
+# Cython writes this module. It holds the code for memoryviews and functions, which every other would compile again.
+SHARED_SOURCE = Path("w2v/_cython_shared.c")
 ZIG_TARGETS = {"win-amd64": "x86_64-windows-gnu", "win-arm64": "aarch64-windows-gnu"}
 
 
@@ -58,23 +60,28 @@ def is_wanted(path):
     return is_x86 or path.stem not in X86_BUILDS
 
 
-# python.org's Python is for both kinds of Mac. Building for both would take twice as long, and leave out AVX2.
-if sysconfig.get_platform().endswith("universal2"):
-    os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
-target = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
-is_x86 = ("x86_64" in target or "amd64" in target) and "arm64" not in target
-extensions = [
-    Extension(
-        ".".join(path.with_suffix("").parts),
+def module_name(path):
+    return ".".join(path.with_suffix("").parts)
+
+
+def extension_of(path):
+    return Extension(
+        module_name(path),
         [path.as_posix()],
         include_dirs=["w2v/kernels"],
         depends=["w2v/kernels/simd.h"],
         extra_compile_args=FLAGS + X86_BUILDS.get(path.stem, []) + SANITIZER_FLAGS,
         extra_link_args=SANITIZER_FLAGS,
     )
-    for path in sorted(Path("w2v").rglob("*.pyx"), key=lambda path: ("kernels" not in path.parts, path))
-    if is_wanted(path)
-]
+
+
+# python.org's Python is for both kinds of Mac. Building for both would take twice as long, and leave out AVX2.
+if sysconfig.get_platform().endswith("universal2"):
+    os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+target = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
+is_x86 = ("x86_64" in target or "amd64" in target) and "arm64" not in target
+sources = sorted(Path("w2v").rglob("*.pyx"), key=lambda path: ("kernels" not in path.parts, path))
+extensions = [extension_of(path) for path in [*sources, SHARED_SOURCE] if is_wanted(path)]
 directives = {
     "language_level": 3,
     "boundscheck": CHECKED,
@@ -84,7 +91,12 @@ directives = {
     "auto_pickle": False,
 }
 setup(
-    ext_modules=cythonize(extensions, build_dir=f"{BUILD}/cython", compiler_directives=directives),
+    ext_modules=cythonize(
+        extensions,
+        build_dir=f"{BUILD}/cython",
+        compiler_directives=directives,
+        shared_utility_qualified_name=module_name(SHARED_SOURCE),
+    ),
     cmdclass={"build_ext": BuildWithZig if target.startswith("win") else build_ext},
     options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )
