@@ -19,7 +19,6 @@ def demo(words: tuple[str, ...], save: str | None) -> None:
     It trains on the documentation of Python's library, and prints the nearest neighbours of some WORDS.
     """
     from w2v.workflows import demo_text
-    from w2v.workflows.train import train
 
     if save:
         try:
@@ -28,6 +27,8 @@ def demo(words: tuple[str, ...], save: str | None) -> None:
             raise click.UsageError(f"{error.filename} exists; choose another folder") from None
         click.echo(f"Wrote {', '.join(names)}.", err=True)
         return
+
+    from w2v.workflows.train import train
 
     sentences = (paragraph.tokens for paragraph in demo_text.paragraphs())
     wv = train(sentences, "skipgram", vector_size=64, epochs=30).wv

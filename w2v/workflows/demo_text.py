@@ -12,7 +12,7 @@ from w2v.corpus.labelled_texts import LABEL_PREFIX
 from w2v.files import PathLike
 from w2v.utils import simple_preprocess
 
-_DOCSTRING = re.compile(r'^\s*r?"""(.*?)"""', re.DOTALL | re.MULTILINE)
+_DOCSTRING = re.compile(r'^[ \t]*r?"""(.*?)"""', re.DOTALL | re.MULTILINE)
 _NOT_DOCUMENTATION = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 _LABELLED_PACKAGES = {"asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml"}
 _HELD_OUT_EVERY = 5
@@ -26,18 +26,24 @@ class Paragraph(NamedTuple):
     tokens: list[str]
 
 
+def _documented_modules(library: Path) -> list[Path]:
+    modules = []
+    for folder, subfolders, names in os.walk(library):
+        subfolders[:] = [name for name in subfolders if name not in _NOT_DOCUMENTATION]
+        modules += [Path(folder, name) for name in names if name.endswith(".py")]
+    return sorted(modules)
+
+
 def paragraphs() -> Iterator[Paragraph]:
     """Yield the library's paragraphs, except examples of code, in the order of their files' names."""
     library = Path(sysconfig.get_path("stdlib"))
-    for path in sorted(library.rglob("*.py")):
-        parts = path.relative_to(library).parts
-        if _NOT_DOCUMENTATION.intersection(parts):
-            continue
+    for path in _documented_modules(library):
+        package = path.relative_to(library).parts[0]
         for docstring in _DOCSTRING.findall(path.read_text("utf-8", "replace")):
             for lines in docstring.split("\n\n"):
                 if ">>>" not in lines:
                     text = " ".join(lines.split())
-                    yield Paragraph(parts[0], text, simple_preprocess(text))
+                    yield Paragraph(package, text, simple_preprocess(text))
 
 
 def write_files(folder: PathLike) -> list[str]:
