@@ -10,9 +10,9 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Real
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar, cast, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast, runtime_checkable
 
 SettingValue: TypeAlias = int | float | str | None
 Value = TypeVar("Value")
@@ -20,6 +20,7 @@ Value = TypeVar("Value")
 MAX_INT32 = 2**31 - 1
 MAX_OFFSET = 1000  # the widest window of the models that have rows for each offset
 WHOLE_SENTENCE = MAX_INT32  # the window that "all" stands for
+_PLAIN_TYPES = {int, float, bool, str}
 NEAR_ZERO = 1e-9  # the least value of a setting that must be positive
 
 
@@ -262,7 +263,16 @@ class Settings:
         """
         model_class: type = type(model)
         names = TRAINING.keys() & taken_by(model_class).keys()
-        return cls(**{name: getattr(model, name) for name in names})
+        values = {name: getattr(model, name) for name in names}
+        if set(map(type, values.values())) <= _PLAIN_TYPES:
+            return cls._of_plain_values(**values)
+        return cls(**values)
+
+    @classmethod
+    @lru_cache(maxsize=16, typed=True)
+    def _of_plain_values(cls, **values: Any) -> "Settings":
+        """A run asks for its settings several times, and checking them takes as long as training a few sentences."""
+        return cls(**values)
 
     @property
     def spread(self) -> int:
