@@ -22,7 +22,8 @@ def test_train_quantize_test_and_predict(run, labelled, tmp_path):
     (tmp_path / "a.txt").write_text("".join(f"{label} ~ {text}\n" for text, label in zip(texts, labels, strict=True)))
     (tmp_path / "new.txt").write_text(f"{texts[0]}\n\n{texts[1]}\n")
     assert "8 labels" in run("classify", "train", *SEPARATED, "-o", "m.w2v", "--lr", 0.5)
-    run("quantize", "m.w2v", "-o", "m.ftz")
+    said = run("quantize", "m.w2v", "-o", "m.ftz")
+    assert f"Wrote m.ftz, which takes {Path('m.ftz').stat().st_size / 1e6:.2f} MB." in said
 
     report = json.loads(run("classify", "test", "m.ftz", *SEPARATED, "--json"))
     assert report["texts"] == 3000

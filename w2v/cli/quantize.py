@@ -1,12 +1,13 @@
 """w2v quantize"""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
 
 from w2v.cli import options
 from w2v.cli.given import flag_of, given_flags, refuse_flags
-from w2v.cli.paths import check_output
+from w2v.cli.paths import STANDARD_STREAM, check_output
 from w2v.settings import QUANTISING
 
 if TYPE_CHECKING:
@@ -20,6 +21,14 @@ def _open_text(path: str, reading: "Reading") -> "Source":
     table = options.table_arguments(reading)
     given: options.Arguments = {name: value for name, value in table.items() if value is not None}
     return open_corpus(path, reading.encoding, **given)
+
+
+def _say_size(output: str) -> None:
+    if output == STANDARD_STREAM:
+        return
+    path = os.path.expanduser(output)
+    size = f", which takes {os.path.getsize(path) / 1e6:,.2f} MB" if os.path.isfile(path) else ""
+    click.echo(f"Wrote {output}{size}.", err=True)
 
 
 @click.command()
@@ -85,6 +94,7 @@ def quantize(
                 **options.table_arguments(reading),
             )
         save_as(model.quantize(dsub, cutoff, norms, labelled, outputs), target, file_format)
+        _say_size(output)
         return
 
     for_classifiers = given_flags(["outputs", "weight_column", *options.LABEL_PLACES])
@@ -98,3 +108,4 @@ def quantize(
     else:
         raise click.UsageError(f"{source} has no vectors, or is not a whole model that --retrain could train")
     save_as(small, target, file_format)
+    _say_size(output)
