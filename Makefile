@@ -16,10 +16,13 @@ SANITIZED = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-fi
 
 # PYENV_VERSION lets pyenv offer a version that is installed but not selected.
 OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)' 2>/dev/null),$(PYTHON))
+# The folders of tests that `make oldest` need not run.
+OLDEST_LEFT_OUT ?=
 INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct
 
 WINDOWS := .venv/windows
 WINDOWS_PACKAGES := $(WINDOWS)/python/Lib/site-packages
+WINDOWS_SETUP := $(WINDOWS)/installed $(WINDOWS)/built $(WINDOWS)/python/bcryptprimitives.dll
 ZIG := $(WINDOWS)/tools/ziglang/zig
 # On Windows, NumPy 1 makes integers of 32 bits unless it is told otherwise, and so finds more faults than NumPy 2.
 # Later releases of pyarrow need NumPy 2 without declaring it, and the one wheel of fastText needs NumPy 1.
@@ -34,7 +37,7 @@ copy_sources = rm -rf $(1) && mkdir -p $(1) && cp -R pyproject.toml setup.py REA
 # Tests start many Python processes, and each would compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test checked oldest windows lint docs site bench
+.PHONY: demo test checked oldest windows other-builds lint docs site bench
 
 demo: .venv/built
 	$(BIN)/w2v demo
@@ -49,14 +52,16 @@ checked: .venv/checked/built
 
 oldest: .venv/oldest/built
 	cd .venv/oldest && W2V_OLDEST=1 bin/pytest -q -n auto --maxprocesses 4 --dist loadfile -p no:cacheprovider \
-		$(CURDIR)/tests
+		$(addprefix --ignore $(CURDIR)/tests/,$(OLDEST_LEFT_OUT)) $(CURDIR)/tests
 
 # A test that hangs costs one worker, which is replaced. PYTHONSAFEPATH keeps the clone off the search path.
-windows: $(WINDOWS)/installed $(WINDOWS)/built $(WINDOWS)/python/bcryptprimitives.dll
+windows: $(WINDOWS_SETUP)
 	rm -rf $(WINDOWS_PACKAGES)/w2v
 	cp -R w2v $(WINDOWS)/compiled/w2v $(WINDOWS_PACKAGES)
 	PYTHONSAFEPATH=1 scripts/wine $(WINDOWS)/python/python.exe -m pytest -q -o cache_dir=$(WINDOWS)/cache \
 		-n $(WINDOWS_WORKERS) --maxprocesses 4 --dist loadfile --timeout 300 --max-worker-restart 2 $(WINDOWS_TESTS)
+
+other-builds: $(WINDOWS_SETUP) .venv/oldest/built
 
 docs: .venv/with-test
 	$(BIN)/python docs/reference.py

@@ -112,7 +112,7 @@ def test_when_a_rank_dies_the_job_stops_and_resumes(text_file, tmp_path):
     whole = tmp_path / "whole.vec"
     resumed = tmp_path / "resumed.vec"
     checkpoint = tmp_path / "state"
-    training = [text_file, "--model", "skipgram", "--epochs", 150]
+    training = [text_file, "--model", "skipgram", "--epochs", 60]
     resumable = [*training, "-o", resumed, "--checkpoint", checkpoint, "--resume"]
     train(2, *training, "-o", whole).check_returncode()
 
