@@ -2,9 +2,9 @@
 
 Both take the mean of the same word vectors. The libraries split a few words differently, so the result is each side's
 mean cosine with a plain reference. Both are quicker on words that they have seen, so each round opens the vectors
-anew, and its first call on the strings has a row of its own. Neither side is timed while it builds its table of the
-vocabulary. The default weighting does more work than the peer's mean, and has a row too; its vectors are
-not meant to equal the reference.
+anew, and its first call on the strings has a row of its own. The peer has built its table of the vocabulary by then,
+while w2v adds words as they come, so another row times both from the loaded vectors to the first result. The default
+weighting does more work than the peer's mean, and has a row too; its vectors are not meant to equal the reference.
 """
 
 import argparse
@@ -94,6 +94,11 @@ def in_batches(encoder: Encoder, strings: list[str], size: int) -> np.ndarray:
     return np.concatenate([encoder(strings[start : start + size]) for start in range(0, len(strings), size)])
 
 
+def from_the_start(new_encoder: Callable[[], Encoder], strings: list[str]) -> np.ndarray:
+    """Make an encoder, and encode the strings with it."""
+    return new_encoder()(strings)
+
+
 def duels_by_size(vectors_path: Path, strings_path: Path, rounds: int) -> Iterator[Duel]:
     """Time small calls, a very large one, and the default weighting, with the default preparation."""
     strings = read_strings(strings_path)
@@ -115,6 +120,10 @@ def duels_by_size(vectors_path: Path, strings_path: Path, rounds: int) -> Iterat
     }
     calls[f"repeated to {len(many):,} strings"] = [partial(ours, many), partial(theirs, many)]
     calls["the default weighting"] = [partial(w2v_encoder(vectors, "auto"), strings), partial(theirs, strings)]
+    calls["from the loaded vectors to the first result"] = [
+        partial(from_the_start, partial(new_encoder, vectors), strings)
+        for new_encoder in (w2v_encoder, model2vec_encoder)
+    ]
     for label, (our_call, their_call) in calls.items():
         duel = Duel(f"`{strings_path.name}`, {label}", "model2vec", None)
         for _ in range(rounds):

@@ -6,7 +6,9 @@ from collections import Counter
 import pytest
 
 from w2v.text import Preparation, prepare, raw_documents
-from w2v.text.numbered import number_chunks, number_prepared
+from w2v.text._token_table import TokenTable, lines_of_chunks
+from w2v.text.numbered import Numbered, number_texts, with_phrases
+from w2v.text.prepared_lines import WordLines
 
 WORDS = [
     "the",
@@ -134,14 +136,12 @@ def as_lists(numbered):
 def test_numbered_tokens_are_those_of_the_preparation(options):
     texts = [*random_texts(1), "The cat e dr a b"]
     preparation = Preparation(**options)
-    assert as_lists(number_prepared(texts, preparation)) == [preparation(text) for text in texts]
-    assert as_lists(number_prepared(["", " "], preparation)) == [[], []]
-
-
-def test_numbered_chunks_are_those_of_split():
-    texts = random_texts(2)
-    for some in texts, [*texts, "a lone\ud800 surrogate"]:
-        assert as_lists(number_chunks(some)) == [text.split() for text in some]
+    word_lines = WordLines(preparation, lambda tokens: lines_of_chunks([" ".join(tokens)]))
+    for some in texts, ["", " "]:
+        table = TokenTable()
+        ids, bounds = number_texts(some, word_lines.write, table)
+        words = Numbered(table.take_distinct_tokens(), ids, bounds)
+        assert as_lists(with_phrases(words, preparation.joiners)) == [preparation(text) for text in some]
 
 
 @pytest.mark.parametrize(("min_words", "block", "n_dropped"), [(1, b"a b\n\n\nc\n", 0), (2, b"a b\n", 3)])

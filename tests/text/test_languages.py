@@ -8,7 +8,7 @@ import pytest
 import w2v
 from w2v.records import RecordError
 from w2v.text import Preparation, prepare
-from w2v.text.numbered import number_prepared
+from w2v.text.prepared_lines import LineSteps
 
 DATA = Path(__file__).parents[1] / "data"
 CHINESE = "我们今天在北京学习。他的朋友不在这里，我很想念他！"
@@ -47,8 +47,8 @@ def test_a_text_gives_its_words_in_every_way(language, text, tokens):
     preparation = Preparation(language=language)
     assert preparation(text) == tokens.split()
     assert [token for sentence in prepare([text], preparation) for token in sentence] == tokens.split()
-    numbered = number_prepared([text], preparation)
-    assert [numbered.keys[number] for number in numbered.ids] == tokens.split()
+    prepare_lines = LineSteps(preparation, "__label__").new_function()
+    assert prepare_lines(f"{text}\n".encode()).decode().split() == tokens.split()
 
 
 def test_web_tokens_are_neither_stemmed_nor_taken_for_stop_words():

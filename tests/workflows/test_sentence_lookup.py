@@ -9,8 +9,8 @@ import pytest
 
 import w2v
 from w2v import KeyedVectors, SentenceVectors
-from w2v.text import Preparation, chunks
-from w2v.text._chunks import ChunkTable
+from w2v.text import Preparation, numbered
+from w2v.text._token_table import TokenTable, lines_of_chunks
 from w2v.text.words import split_words
 
 PIECES = ["the", "The", "cat", "Dog", "dog", "cats", "straße", "Привет", "中文", "😀", "7", "12", "!", ",", "don’t"]
@@ -52,13 +52,27 @@ def plain_means(texts, wv):
 
 
 def test_chunks_are_those_of_split_call_after_call(monkeypatch):
-    monkeypatch.setattr(chunks, "BATCH_BYTES", 200)
-    table = ChunkTable([*KEYS, None, "the", "", "two words"])
-    for texts in [random_texts(0), [], [""], random_texts(1), random_texts(2), ["a" * 1000, "b"]]:
-        distinct, ids, bounds = chunks.number_in_table(texts, table)
-        assert len(set(distinct)) == len(distinct)
-        assert [table.chunks[chunk_id] for chunk_id in distinct[ids]] == " ".join(texts).split()
+    monkeypatch.setattr(numbered, "BATCH_CHARACTERS", 100)
+    table = TokenTable()
+    many_chunks = [f"{number} {number + 1}" for number in range(20_000)]
+    for texts in [random_texts(0), [], [""], random_texts(1), many_chunks, random_texts(2), ["a" * 1000, "b"]]:
+        ids, bounds = numbered.number_texts(texts, lines_of_chunks, table)
+        keys = table.take_distinct_tokens()
+        assert len(set(keys)) == len(keys)
+        assert [keys[number] for number in ids] == " ".join(texts).split()
         assert np.diff(bounds).tolist() == [len(text.split()) for text in texts]
+
+
+@pytest.mark.parametrize("n_texts", [5, 2000])
+@pytest.mark.parametrize("options", [{}, {"stem": True}, {"phrases": [("_", (), [("the", "cat"), ("dog", "7")])]}])
+def test_every_token_is_found_if_it_is_a_key(options, n_texts):
+    """Labels and URLs keep a zero or a surrogate, which a line of UTF-8 cannot hold."""
+    preparation = Preparation(**options)
+    texts = ["The cat __label__a\0b http://a.org/\ud800x\0y", *random_texts(4, n_texts)]
+    wv = random_vectors(dict.fromkeys(token for text in texts for token in preparation(text)))
+    wv.preparation = preparation
+    rows = SentenceVectors(wv, weighting="mean").fit_transform(texts)
+    np.testing.assert_allclose(rows, plain_means(texts, wv), atol=1e-5)
 
 
 @pytest.mark.parametrize("options", [None, {}, {"punctuation": True, "fold_case": False}, {"stop_words": ["the"]}])
@@ -70,10 +84,11 @@ def test_few_and_many_strings_give_the_plain_mean(options):
         np.testing.assert_allclose(transformer.transform(texts), plain_means(texts, wv), atol=1e-5)
 
 
-@pytest.mark.parametrize("n_texts", [1, 40, 400])
+@pytest.mark.parametrize("n_texts", [1, 2000])
 def test_edits_after_a_call_are_followed(n_texts):
-    wv = random_vectors([*KEYS, *range(100, 20_000)])  # with so many keys, each size of call has its own way
-    texts = ["The cat, the the Dog cats Привет straße"] * n_texts
+    wv = random_vectors()
+    # A call with many distinct tokens keeps their rows.
+    texts = [f"The cat, the the Dog cats Привет straße n{number}" for number in range(n_texts)]
     transformer = SentenceVectors(wv, weighting="mean").fit([])
     edits = [
         lambda: wv.key_to_index.update(the=1, cat=0),
@@ -92,7 +107,7 @@ def test_edits_after_a_call_are_followed(n_texts):
 
 def test_threads_may_share_a_transformer():
     wv = random_vectors()
-    batches = [random_texts(seed) for seed in range(8)]
+    batches = [random_texts(seed, 2000) for seed in range(8)]
     with ThreadPoolExecutor(4) as threads:
         results = threads.map(SentenceVectors(wv, weighting="mean").fit([]).transform, batches)
     for texts, rows in zip(batches, results, strict=True):

@@ -29,7 +29,7 @@ class Splitter:
         self, documents: Sequence[str | bytes], keep_empty: bool = False
     ) -> tuple[bytes, np.ndarray, np.ndarray, int, int]: ...
     def line_for_each(
-        self, texts: list[str], label_prefix: str, chunks: Mapping[str, str], fallback: Callable[[str], bytes]
+        self, texts: list[str], label_prefix: str | None, chunks: Mapping[str, str], fallback: Callable[[str], bytes]
     ) -> bytes: ...
 
 def expand(

@@ -441,18 +441,22 @@ def expand(const int32_t[::1] ids, const int64_t[::1] bounds, const int32_t[::1]
         if not 0 <= ids[at] < part_bounds.shape[0] - 1:
             raise IndexError(f"the id {ids[at]} has no parts")
         size += part_bounds[ids[at] + 1] - part_bounds[ids[at]]
-    cdef int32_t[::1] new_ids = np.empty(size + 1, np.int32)
-    cdef int64_t[::1] new_bounds = np.zeros(bounds.shape[0], np.int64)
-    cdef const int32_t[::1] padded = np.append(parts, np.int32(0))
+    new_ids = np.empty(size + 1, np.int32)
+    new_bounds = np.zeros(bounds.shape[0], np.int64)
+    if not size:
+        return new_ids[:0], new_bounds
+    cdef int32_t[::1] out = new_ids
+    cdef int64_t[::1] ends = new_bounds
+    cdef Py_ssize_t last_part = parts.shape[0] - 1
     size = 0
     with nogil:
         for text in range(1, bounds.shape[0]):
             for at in range(bounds[text - 1], bounds[text]):
                 first = part_bounds[ids[at]]
                 stop = part_bounds[ids[at] + 1]
-                new_ids[size] = padded[first]  # even if there is none, which saves a branch that is hard to predict
+                out[size] = parts[min(first, last_part)]  # even if there is none, which saves a mispredicted branch
                 for part in range(first + 1, stop):
-                    new_ids[size + part - first] = padded[part]
+                    out[size + part - first] = parts[part]
                 size += stop - first
-            new_bounds[text] = size
-    return np.asarray(new_ids)[:size], np.asarray(new_bounds)
+            ends[text] = size
+    return new_ids[:size], new_bounds

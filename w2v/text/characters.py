@@ -20,12 +20,6 @@ def word_splitter(rules: WordRules, *, sentences: bool, fold_case: bool, punctua
 
 
 @cache
-def chunk_splitter() -> Splitter:
-    """Return the splitter that does what `str.split` does."""
-    return Splitter(_describe_for_chunks)
-
-
-@cache
 def asking_splitter() -> Splitter:
     """Return the splitter that asks Python for the tokens of every chunk, as steps such as stemming need."""
     return Splitter(_describe_as_irregular)
@@ -34,18 +28,9 @@ def asking_splitter() -> Splitter:
 def _describe_as_irregular(character: str) -> tuple[int, bytes]:
     if character.isspace():
         return _splitter.OTHER_SPACE, b""
-    flags, _ = _describe_for_chunks(character)
-    if flags == _splitter.LETTER:
-        return _splitter.IRREGULAR, b""
-    return flags, b""
-
-
-def _describe_for_chunks(character: str) -> tuple[int, bytes]:
-    if character.isspace():
-        return 0, b""
     if unicodedata.category(character) == "Cs":
         return _splitter.UNDECIDED, b""
-    return _splitter.LETTER, character.encode()
+    return _splitter.IRREGULAR, b""
 
 
 def _describe(

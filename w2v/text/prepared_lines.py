@@ -1,4 +1,4 @@
-"""Preparing a classifier's texts, as blocks of lines, with the compiled splitter wherever that is possible."""
+"""Preparing texts into one line of tokens each, with the compiled splitter wherever that is possible."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -37,32 +37,39 @@ class LineSteps:
     def new_function(self) -> LinesFunction:
         """Return a function that prepares a block of lines, each ended by LF. Threads may share it."""
         if self.is_compiled:
-            return _CompiledLines(self.preparation, self.prefix).prepare
+            return partial(_prepare_compiled, WordLines(self.preparation, _as_line), self.prefix)
         return partial(_prepare_in_python, self.preparation, self.prefix)
 
 
-class _CompiledLines:
-    """Holds the splitter and the cache of a preparation, since finding them takes longer than a short text does."""
+class WordLines:
+    """Writes what a preparation's `words` makes of texts, for one that splits words at spaces. Threads may share it.
 
-    def __init__(self, preparation: Preparation, prefix: str) -> None:
+    It holds the splitter and the cache, since finding them takes longer than a short text does. `as_line` writes the
+    words of a text that has a zero or a surrogate in it, or that may have a label.
+    """
+
+    def __init__(self, preparation: Preparation, as_line: Callable[[list[str]], bytes]) -> None:
         self.preparation = preparation
-        self.prefix = prefix
-        self.splitter = splitter_of_texts(preparation) if only_splits_and_folds(preparation) else asking_splitter()
-        self.cache = preparation.chunk_cache()
+        self._as_line = as_line
+        self._splitter = splitter_of_texts(preparation) if only_splits_and_folds(preparation) else asking_splitter()
+        self._cache = preparation.chunk_cache()
 
-    def prepare(self, lines: bytes) -> bytes:
-        """Return the lines' tokens."""
-        preparation = self.preparation
-        if self.cache.is_full:
-            self.cache = preparation.chunk_cache()
-        texts = _texts(lines, self.prefix)
-        words = self.splitter.line_for_each(texts, preparation.label_prefix, self.cache, self._words_in_python)
-        if not preparation.phrases:
-            return words
-        return b"".join([_as_line(preparation.join(line.split())) for line in split_lines(words)])
+    def write(self, texts: list[str]) -> bytes:
+        """Return a line of words for each text."""
+        if self._cache.is_full:
+            self._cache = self.preparation.chunk_cache()
+        return self._splitter.line_for_each(texts, self.preparation.label_prefix, self._cache, self._line_in_python)
 
-    def _words_in_python(self, text: str) -> bytes:
-        return _as_line(self.preparation.words(text))
+    def _line_in_python(self, text: str) -> bytes:
+        return self._as_line(self.preparation.words(text))
+
+
+def _prepare_compiled(word_lines: WordLines, prefix: str, lines: bytes) -> bytes:
+    preparation = word_lines.preparation
+    words = word_lines.write(_texts(lines, prefix))
+    if not preparation.phrases:
+        return words
+    return b"".join([_as_line(preparation.join(line.split())) for line in split_lines(words)])
 
 
 def _prepare_in_python(preparation: Preparation, prefix: str, lines: bytes) -> bytes:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -14,13 +14,8 @@ class DictRecord:
 class Lookup:
     def __init__(self, known: Mapping[Key, int], keeps_unknown: bool) -> None: ...
     def tokens(self, tokens: list[Hashable]) -> Found: ...
-    def chunks(
-        self,
-        chunks: list[Hashable],
-        spellings: dict[str, Sequence[Hashable]],
-        spell: Callable[[list[str]], Iterable[Sequence[Hashable]]],
-        keeps_plain: bool,
-        guesses: bool,
+    def guesses(
+        self, chunks: list[Hashable], pieces: dict[str, str], split: Callable[[list[str]], Iterable[str]]
     ) -> Found: ...
 
 def unit_mean_factors(

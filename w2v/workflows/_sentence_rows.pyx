@@ -15,10 +15,11 @@ from w2v.kernels._simd cimport prefetch
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
     void* PyUnicode_DATA(object text)
+    bint Py_UNICODE_ISALNUM(Py_UCS4 character)
 
 cdef enum:
     MOST_ID_DIGITS = 19     # of a 64-bit integer
-    ITEMS_AHEAD = 8         # how far ahead in a list the strings or rows are fetched from memory
+    ITEMS_AHEAD = 8         # how far ahead the rows are fetched from memory
     LINE_FLOATS = 16        # in a line of the cache
     NO_ROW = -1
 
@@ -99,22 +100,27 @@ cdef class Lookup:
             self.rows.append(NO_ROW)
         return 0
 
-    cdef int add_guess(self, str chunk, dict spellings) except -1:
-        cdef str piece
+    cdef bint add_if_whole(self, str chunk) except -1:
+        """Add a chunk that need not be split, since it is a key, an integer key or plain. False for any other."""
         if self.add_if_known(chunk):
-            return 0
+            return True
         if len(chunk) <= MOST_ID_DIGITS and chunk.isdecimal() and self.add_if_known(int(chunk)):
-            return 0
+            return True
         if is_plain(chunk):
-            return self.add(chunk)
-        for piece in spellings[chunk]:
-            if not self.add_if_known(piece) and piece[0].isalnum():
+            self.add(chunk)
+            return True
+        return False
+
+    cdef int add_pieces(self, str pieces) except -1:
+        cdef str piece
+        for piece in pieces.split():
+            if not self.add_if_known(piece) and Py_UNICODE_ISALNUM(piece[0]):
                 self.add(piece.lower())
         return 0
 
     cdef tuple found(self, bounds):
-        rows = np.empty(len(self.rows), np.int64)
-        cdef int64_t[::1] out = rows
+        rows = np.empty(len(self.rows), np.int32)
+        cdef int32_t[::1] out = rows
         cdef Py_ssize_t at
         for at in range(out.shape[0]):
             out[at] = self.rows[at]
@@ -130,36 +136,24 @@ cdef class Lookup:
             ends[at + 1] = len(self.words)
         return self.found(bounds)
 
-    def chunks(self, list chunks not None, dict spellings not None, spell, bint keeps_plain, bint guesses):
-        """Look up the words of chunks. `spell` gives those of a list of chunks, and `spellings` remembers them.
+    def guesses(self, list chunks not None, dict pieces not None, split):
+        """Guess the words of chunks, which are what `str.split` makes of a text.
 
-        With `keeps_plain`, a chunk of the letters a to z is its own word. With `guesses`, a chunk is tried whole and
-        as an integer first, and then each of its pieces is tried as it is and, unless it is a mark, in lower case.
+        A chunk is tried whole and as an integer first. Then each of its pieces is tried as it is and, unless it is a
+        mark, in lower case. `split` gives each of a list of chunks with spaces between its pieces, and `pieces`
+        remembers those strings. Lists would keep the garbage collector busy.
         """
         bounds = np.zeros(len(chunks) + 1, np.int64)
         cdef int64_t[::1] ends = bounds
         cdef Py_ssize_t at
         cdef str chunk
-        cdef list unseen = []
-        for at in range(ends.shape[0] - 1):
-            if at + ITEMS_AHEAD < len(chunks):
-                prefetch(PyList_GET_ITEM(chunks, at + ITEMS_AHEAD))
-            chunk = chunks[at]
-            if keeps_plain and is_plain(chunk):
-                continue
-            if chunk not in spellings:
-                unseen.append(chunk)
+        cdef list unseen = [chunk for chunk in chunks if not is_plain(chunk) and chunk not in pieces]
         if unseen:
-            spellings.update(zip(unseen, spell(unseen)))
+            pieces.update(zip(unseen, split(unseen)))
         for at in range(ends.shape[0] - 1):
             chunk = chunks[at]
-            if guesses:
-                self.add_guess(chunk, spellings)
-            elif keeps_plain and is_plain(chunk):
-                self.add(chunk)
-            else:
-                for word in spellings[chunk]:
-                    self.add(word)
+            if not self.add_if_whole(chunk):
+                self.add_pieces(pieces[chunk])
             ends[at + 1] = len(self.words)
         return self.found(bounds)
 
@@ -182,7 +176,7 @@ cdef inline float squared_length(const float* row, Py_ssize_t dim) noexcept nogi
 
 def unit_mean_factors(
     const float[:, ::1] table,
-    const int64_t[::1] rows,
+    const int32_t[::1] rows,
     const double[::1] weights,
     const int32_t[::1] ids,
     const int64_t[::1] bounds,

@@ -20,6 +20,8 @@ def as_sentences(given: object) -> Sentences:
 
     Raises TypeError for anything else, and for a mixture of strings and token lists.
     """
+    if type(given) is list:
+        return _checked_sentences(given)
     if is_frame(given):
         given = _only_column(cast("pandas.DataFrame", given))
     if is_column(given):

@@ -58,18 +58,14 @@ def means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray | Non
     """Return the mean of each sentence's vectors, each times its weight."""
     table, rows = _table(found, vectors)
     factors = None if weights is None else weights.astype(np.float32).take(found.ids)
-    return pool(table, _rows_of_ids(rows, found.ids), found.bounds, "mean", factors)
+    return pool(table, rows.take(found.ids), found.bounds, "mean", factors)
 
 
 def unit_means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray) -> np.ndarray:
     """Return the weighted mean of each sentence's vectors, each scaled to length 1 first."""
     table, rows = _table(found, vectors)
     factors = unit_mean_factors(table, rows, weights, found.ids, found.bounds)
-    return pool(table, _rows_of_ids(rows, found.ids), found.bounds, "sum", factors)
-
-
-def _rows_of_ids(rows: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    return rows.astype(np.int32).take(ids)
+    return pool(table, rows.take(found.ids), found.bounds, "sum", factors)
 
 
 def _table(found: SentenceWords, vectors: KeyedVectors) -> tuple[np.ndarray, np.ndarray]:
@@ -85,4 +81,4 @@ def _table(found: SentenceWords, vectors: KeyedVectors) -> tuple[np.ndarray, np.
         table = np.ascontiguousarray(vectors.vectors_at(np.maximum(found.rows, 0).tolist()), np.float32)
         if len(unknown):
             table[unknown] = vectors.vectors_of(found.words(unknown), prepare=False)
-    return table, np.arange(len(table), dtype=np.int64)
+    return table, np.arange(len(table), dtype=np.int32)

@@ -347,7 +347,10 @@ class SentenceVectors(Estimator):
 
 def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
     """Say how many rows are zeros, unless only those of empty sentences are."""
-    candidates = np.flatnonzero(~rows[:, :1].any(axis=1))  # which saves reading all of the other rows
+    first_column = rows[:, :1]  # it clears most rows, so that they need not be read
+    if np.count_nonzero(first_column) == len(rows):
+        return
+    candidates = np.flatnonzero(~first_column.any(axis=1))
     zeros = candidates[~rows[candidates].any(axis=1)].tolist()
     example = next((sentences[number] for number in zeros if len(sentences[number])), None)
     if example is None:

@@ -1,39 +1,36 @@
 """From sentences to the words in them that have a vector."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
-from typing import cast
+from collections.abc import Hashable
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from w2v.corpus._encoder import Encoder
-from w2v.text._chunks import ChunkTable
+from w2v.records import split_lines
 from w2v.text._splitter import expand
-from w2v.text.chunks import number_in_table
-from w2v.text.compiled import only_splits_and_folds
-from w2v.text.numbered import Numbered, number_prepared, number_tokens, number_words_and_marks
+from w2v.text._token_table import TokenTable, lines_of_chunks
+from w2v.text.characters import word_splitter
+from w2v.text.numbered import LineWriter, Numbered, number_texts, number_tokens, with_phrases
 from w2v.text.preparation import Preparation
+from w2v.text.prepared_lines import WordLines
+from w2v.text.word_rules import FIRST_RULES, WordRules
 from w2v.text.words import split_words
 from w2v.vectors import FastTextKeyedVectors, Key, KeyedVectors
 from w2v.workflows._sentence_rows import DictRecord, Lookup
 from w2v.workflows.sentence_lists import Sentences, are_strings
 
 WORD_BITS = 32  # a sentence's number and a word's are packed into one integer
-EXPECTED_KEYS = 50_000
-"""The table of chunks starts with this many of the first keys, which are usually the most frequent."""
-MOST_KEPT_CHUNKS = 500_000
-KEYS_FOR_A_CHARACTER = 8
-"""Checking this many keys for edits takes as long as the table of chunks saves on one character."""
-FEW_TEXTS = 32
-FEW_CHARACTERS = 1000
-"""For a few texts with no more than this in all, setting up the compiled passes takes longer than Python does."""
+MOST_KEPT_TOKENS = 500_000
+KEYS_FOR_A_TOKEN = 32
+"""Checking this many keys for edits takes as long as looking one token up."""
+FEW_TOKENS = 64
+"""Fewer distinct tokens than this are looked up afresh, however few keys there are."""
+FEW_CHARACTERS = 10_000
+"""In texts with no more than this in all, Python joins the phrases before the compiled pass is set up."""
 
 
-@dataclass(frozen=True)
-class SentenceWords:
+class SentenceWords(NamedTuple):
     """The words of some sentences, less those that have no vector."""
 
     spellings: list[Hashable]
@@ -41,7 +38,7 @@ class SentenceWords:
     places: np.ndarray
     """Each word's place in `spellings`. A word may be listed more than once."""
     rows: np.ndarray
-    """The row of each word in the vectors, or -1 if it only has subwords."""
+    """The row of each word in the vectors, as int32, or -1 if it only has subwords."""
     ids: np.ndarray
     """All the sentences' words in order, as int32 positions in `rows`."""
     bounds: np.ndarray
@@ -63,42 +60,47 @@ class SentenceWords:
         return dict(zip(distinct.keys(np.arange(len(distinct))), frequencies.tolist(), strict=True))
 
 
-class _KeptChunks:
-    """A table of chunks with the words and rows of each, which hold while the keys and the preparation stay."""
+class _Way(NamedTuple):
+    """How the words of a token are found."""
 
-    def __init__(self, vectors: KeyedVectors) -> None:
-        self.table = ChunkTable(vectors.index_to_key[:EXPECTED_KEYS])
-        self._forget_rows({}, None, has_subwords=False)
+    guesses: bool
+    has_subwords: bool
 
-    def _forget_rows(self, known: dict[Key, int], preparation: Preparation | None, has_subwords: bool) -> None:
+
+class _KeptTokens:
+    """A table of tokens with the words and rows of each, which hold while the keys and the way of looking up stay."""
+
+    def __init__(self) -> None:
+        self.table = TokenTable()
+        self._forget_rows({}, None)
+
+    def _forget_rows(self, known: dict[Key, int], way: _Way | None) -> None:
         self._known = DictRecord(known)
-        self._preparation = preparation
-        self._has_subwords = has_subwords
+        self._way = way
         self._words: list[Hashable] = []
         self._places = np.zeros(0, np.int32)
-        self._rows = np.zeros(0, np.int64)
+        self._rows = np.zeros(0, np.int32)
         self._bounds = np.zeros(1, np.int64)
 
-    def words_of(
-        self,
-        distinct: np.ndarray,
-        ids: np.ndarray,
-        bounds: np.ndarray,
-        vectors: KeyedVectors,
-        preparation: Preparation | None,
-    ) -> SentenceWords:
-        """Return the words of texts, from what `number_in_table` made of them."""
-        has_subwords = _has_subwords(vectors)
-        spells_alike = preparation is self._preparation and has_subwords == self._has_subwords
-        if not (spells_alike and self._known.matches(vectors.key_to_index)):
-            self._forget_rows(vectors.key_to_index, preparation, has_subwords)
-        new_chunks = self.table.chunks[len(self._bounds) - 1 :]
-        if new_chunks:
-            words, rows, chunk_bounds = _look_up_chunks(new_chunks, vectors, self._preparation, {})
-            self._bounds = np.concatenate([self._bounds, len(self._words) + chunk_bounds[1:]])
-            self._rows = np.concatenate([self._rows, rows])
-            self._words += words
-            self._places = np.arange(len(self._words), dtype=np.int32)
+    def follow(self, known: dict[Key, int], way: _Way) -> None:
+        """Forget the rows unless they were found in this way, among just these keys."""
+        if not (way == self._way and self._known.matches(known)):
+            self._forget_rows(known, way)
+
+    def new_tokens(self) -> list[Hashable]:
+        """Return the tokens of the table whose words are not yet kept."""
+        return self.table.tokens[len(self._bounds) - 1 :]
+
+    def keep(self, words: list[Hashable], rows: np.ndarray, token_bounds: np.ndarray) -> None:
+        """Keep what a `Lookup` found for `new_tokens`."""
+        self._bounds = np.concatenate([self._bounds, len(self._words) + token_bounds[1:]])
+        self._rows = np.concatenate([self._rows, rows])
+        self._words += words
+        self._places = np.arange(len(self._words), dtype=np.int32)
+
+    def words_of(self, ids: np.ndarray, bounds: np.ndarray) -> SentenceWords:
+        """Return the words of texts, from what `number_texts` made of them."""
+        distinct = self.table.take_distinct()
         one_each = np.arange(len(distinct) + 1, dtype=np.int64)
         places, distinct_bounds = expand(distinct, one_each, self._places, self._bounds)
         ids, bounds = expand(ids, bounds, self._places[: len(places)], distinct_bounds)
@@ -114,8 +116,9 @@ class WordFinder:
 
     def __init__(self, vectors: KeyedVectors) -> None:
         self.vectors = vectors
-        self._idle_tables: deque[_KeptChunks] = deque()
-        self._spellings: tuple[Preparation | None, dict[str, Sequence[Hashable]]] = (None, {})
+        self._idle_tables: deque[_KeptTokens] = deque()
+        self._word_lines: WordLines | None = None
+        self._pieces: dict[str, str] = {}
 
     def __call__(self, sentences: Sentences) -> SentenceWords:
         """Return the words of the sentences."""
@@ -126,104 +129,89 @@ class WordFinder:
             return self._of_tokens(number_tokens(sentences))
 
         texts = cast(list[str], sentences)
-        if preparation is None:
-            return self._of_texts(texts, None)
+        if preparation is None:  # nothing says how the vectors' own text was tokenised
+            return self._of_texts(texts, lines_of_chunks, guesses=True)
         if not isinstance(preparation, Preparation):  # the user's own function
             return self._of_tokens(number_tokens(map(preparation, texts)))
-        if preparation.splits_words and preparation.splits_at_spaces and not preparation.phrases:
-            return self._of_texts(texts, preparation)
-        tokens = number_tokens(map(preparation, texts)) if _are_few(texts) else number_prepared(texts, preparation)
-        if preparation.tokenize or preparation.item_separator is not None:
-            return self._of_tokens(tokens)
-        return _expanded(tokens, *_look_up_chunks(tokens.keys, self.vectors, None, self._spellings_by(None)))
+        if not (preparation.splits_words and preparation.splits_at_spaces):
+            only_splits_at_spaces = not preparation.tokenize and preparation.item_separator is None
+            return self._of_tokens(number_tokens(map(preparation, texts)), guesses=only_splits_at_spaces)
+        if preparation.phrases:
+            return self._of_tokens(self._with_phrases(texts, preparation))
+        return self._of_texts(texts, self._line_writer(preparation), guesses=False)
 
-    def _of_tokens(self, tokens: Numbered) -> SentenceWords:
-        lookup = Lookup(self.vectors.key_to_index, _has_subwords(self.vectors))
-        return _expanded(tokens, *lookup.tokens(tokens.keys))
+    def _line_writer(self, preparation: Preparation) -> LineWriter:
+        word_lines = self._word_lines
+        if word_lines is None or word_lines.preparation is not preparation:
+            word_lines = WordLines(preparation, _as_line)
+            self._word_lines = word_lines
+        return word_lines.write
 
-    def _of_texts(self, texts: list[str], preparation: Preparation | None) -> SentenceWords:
-        checking_cost = max(FEW_CHARACTERS, len(self.vectors) // KEYS_FOR_A_CHARACTER)
-        n_characters = len(texts) + sum(map(len, texts[:checking_cost]))  # no need to count far past that
-        if n_characters > FEW_CHARACTERS:
-            return self._of_many_texts(texts, preparation, keeps_rows=n_characters > checking_cost)
-        chunks: list[Hashable] = []
-        ends = [0]
-        for text in texts:
-            chunks += text.split()
-            ends.append(len(chunks))
-        words, rows, chunk_bounds = _look_up_chunks(chunks, self.vectors, preparation, self._spellings_by(preparation))
-        places = np.arange(len(words), dtype=np.int32)
-        return SentenceWords(words, places, rows, places, chunk_bounds.take(ends))
+    def _with_phrases(self, texts: list[str], preparation: Preparation) -> Numbered:
+        if sum(map(len, texts)) <= FEW_CHARACTERS:
+            return number_tokens(map(preparation, texts))
+        table = TokenTable()
+        ids, bounds = number_texts(texts, self._line_writer(preparation), table)
+        return with_phrases(Numbered(table.take_distinct_tokens(), ids, bounds), preparation.joiners)
 
-    def _of_many_texts(self, texts: list[str], preparation: Preparation | None, keeps_rows: bool) -> SentenceWords:
+    def _of_texts(self, texts: list[str], write_lines: LineWriter, guesses: bool) -> SentenceWords:
         """A call has its table to itself, and one that fails halfway does not give it back."""
-        vectors = self.vectors
         try:
             kept = self._idle_tables.pop()
         except IndexError:
-            kept = _KeptChunks(vectors)
-        distinct, ids, bounds = number_in_table(texts, kept.table)
-        if keeps_rows:
-            found = kept.words_of(distinct, ids, bounds, vectors, preparation)
+            kept = _KeptTokens()
+        table = kept.table
+        ids, bounds = number_texts(texts, write_lines, table)
+        known = self.vectors.key_to_index
+        if table.n_distinct < max(FEW_TOKENS, len(known) // KEYS_FOR_A_TOKEN):
+            found = self._of_tokens(Numbered(table.take_distinct_tokens(), ids, bounds), guesses)
         else:
-            chunks = Numbered(kept.table.chunks_at(distinct), ids, bounds)
-            spellings = self._spellings_by(preparation)
-            found = _expanded(chunks, *_look_up_chunks(chunks.keys, vectors, preparation, spellings))
-        if len(kept.table.chunks) <= MOST_KEPT_CHUNKS:
+            kept.follow(known, _Way(guesses, _has_subwords(self.vectors)))
+            if new_tokens := kept.new_tokens():
+                kept.keep(*self._look_up(new_tokens, guesses))
+            found = kept.words_of(ids, bounds)
+        if len(table.tokens) <= MOST_KEPT_TOKENS:
             self._idle_tables.append(kept)
         return found
 
-    def _spellings_by(self, preparation: Preparation | None) -> dict[str, Sequence[Hashable]]:
-        spelt_by, spellings = self._spellings
-        if spelt_by is not preparation or len(spellings) > MOST_KEPT_CHUNKS:
-            spellings = {}
-            self._spellings = (preparation, spellings)
-        return spellings
+    def _of_tokens(self, tokens: Numbered, guesses: bool = False) -> SentenceWords:
+        words, rows, token_bounds = self._look_up(tokens.keys, guesses)
+        places = np.arange(len(words), dtype=np.int32)
+        if not guesses and len(words) == len(tokens.keys):  # each token is one word
+            return SentenceWords(words, places, rows, tokens.ids, tokens.bounds)
+        ids, bounds = expand(tokens.ids, tokens.bounds, places, token_bounds)
+        return SentenceWords(words, places, rows, ids, bounds)
+
+    def _look_up(self, tokens: list[Hashable], guesses: bool) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
+        lookup = Lookup(self.vectors.key_to_index, _has_subwords(self.vectors))
+        if not guesses:
+            return lookup.tokens(tokens)
+        if len(self._pieces) > MOST_KEPT_TOKENS:
+            self._pieces = {}
+        return lookup.guesses(tokens, self._pieces, _words_and_marks)
 
 
 def _has_subwords(vectors: KeyedVectors) -> bool:
     return isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0
 
 
-def _look_up_chunks(
-    chunks: list[Hashable],
-    vectors: KeyedVectors,
-    preparation: Preparation | None,
-    spellings: dict[str, Sequence[Hashable]],
-) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
-    """Vectors without a preparation do not know how their text was tokenised, so their words are guessed."""
-    lookup = Lookup(vectors.key_to_index, _has_subwords(vectors))
-    if preparation is None:
-        return lookup.chunks(chunks, spellings, _words_and_marks, keeps_plain=True, guesses=True)
-    spell = partial(_prepared_words, preparation)
-    return lookup.chunks(chunks, spellings, spell, keeps_plain=only_splits_and_folds(preparation), guesses=False)
+def _as_line(tokens: list[str]) -> bytes:
+    return lines_of_chunks([" ".join(tokens)])
 
 
-def _are_few(texts: list[str]) -> bool:
-    return len(texts) <= FEW_TEXTS and sum(map(len, texts)) <= FEW_CHARACTERS
+class _SplitInPython(dict[str, str]):
+    """The words and marks of any chunk, each followed by a space."""
+
+    def __missing__(self, chunk: str) -> str:
+        return "".join(f"{piece} " for piece in split_words(chunk, marks=True))
 
 
-def _expanded(items: Numbered, words: list[Hashable], rows: np.ndarray, item_bounds: np.ndarray) -> SentenceWords:
-    """Replace each chunk or token by its stretch of the words."""
-    places = np.arange(len(words), dtype=np.int32)
-    ids, bounds = expand(items.ids, items.bounds, places, item_bounds)
-    return SentenceWords(words, places, rows, ids, bounds)
+def _line_of_words_and_marks(chunk: str) -> bytes:
+    return _as_line(split_words(chunk, marks=True))
 
 
-def _words_and_marks(chunks: list[str]) -> Iterable[Sequence[Hashable]]:
-    return _spelt(chunks, partial(split_words, marks=True), number_words_and_marks)
-
-
-def _prepared_words(preparation: Preparation, chunks: list[str]) -> Iterable[Sequence[Hashable]]:
-    return _spelt(chunks, preparation.words, partial(number_prepared, preparation=preparation))
-
-
-def _spelt(
-    chunks: list[str], spell_one: Callable[[str], list[str]], number_many: Callable[[list[str]], Numbered]
-) -> Iterable[Sequence[Hashable]]:
-    """The tokens of each chunk, by whichever of two functions is quicker for so many."""
-    if len(chunks) <= FEW_TEXTS:
-        return map(tuple, map(spell_one, chunks))
-    numbered = number_many(chunks)
-    tokens = tuple(map(numbered.keys.__getitem__, numbered.ids.tolist()))
-    return [tokens[start:stop] for start, stop in pairwise(numbered.bounds.tolist())]
+def _words_and_marks(chunks: list[str]) -> list[str]:
+    """Return each chunk with spaces between the words and marks that `split_words` finds in it."""
+    splitter = word_splitter(WordRules("en", FIRST_RULES), sentences=False, fold_case=False, punctuation=True)
+    block = splitter.line_for_each(chunks, None, _SplitInPython(), _line_of_words_and_marks)
+    return split_lines(block)
