@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from w2v.text import Preparation, prepare, raw_documents
-from w2v.text._token_table import TokenTable, lines_of_chunks
-from w2v.text.numbered import Numbered, number_texts, with_phrases
+from w2v.text._token_table import lines_of_chunks
+from w2v.text.numbered import number_afresh, with_phrases
 from w2v.text.prepared_lines import WordLines
 
 WORDS = [
@@ -138,9 +138,7 @@ def test_numbered_tokens_are_those_of_the_preparation(options):
     preparation = Preparation(**options)
     word_lines = WordLines(preparation, lambda tokens: lines_of_chunks([" ".join(tokens)]))
     for some in texts, ["", " "]:
-        table = TokenTable()
-        ids, bounds = number_texts(some, word_lines.write, table)
-        words = Numbered(table.take_distinct_tokens(), ids, bounds)
+        words = number_afresh(some, word_lines.write)
         assert as_lists(with_phrases(words, preparation.joiners)) == [preparation(text) for text in some]
 
 

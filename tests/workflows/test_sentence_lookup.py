@@ -63,10 +63,11 @@ def test_chunks_are_those_of_split_call_after_call(monkeypatch):
         assert np.diff(bounds).tolist() == [len(text.split()) for text in texts]
 
 
-@pytest.mark.parametrize("n_texts", [5, 2000])
+@pytest.mark.parametrize("n_texts", [5, 2000, 4000])
 @pytest.mark.parametrize("options", [{}, {"stem": True}, {"phrases": [("_", (), [("the", "cat"), ("dog", "7")])]}])
-def test_every_token_is_found_if_it_is_a_key(options, n_texts):
-    """Labels and URLs keep a zero or a surrogate, which a line of UTF-8 cannot hold."""
+def test_every_token_is_found_if_it_is_a_key(options, n_texts, monkeypatch):
+    """Each size of call has its own way. Labels and URLs keep a zero or a surrogate, which UTF-8 lines cannot hold."""
+    monkeypatch.setattr("w2v.workflows.sentence_words.MANY_CHARACTERS", 70_000)
     preparation = Preparation(**options)
     texts = ["The cat __label__a\0b http://a.org/\ud800x\0y", *random_texts(4, n_texts)]
     wv = random_vectors(dict.fromkeys(token for text in texts for token in preparation(text)))

@@ -48,6 +48,13 @@ def number_texts(texts: list[str], write_lines: LineWriter, table: TokenTable) -
     return np.concatenate(ids), bounds
 
 
+def number_afresh(texts: list[str], write_lines: LineWriter) -> Numbered:
+    """Do as `number_texts`, with a table that is not kept."""
+    table = TokenTable()
+    ids, bounds = number_texts(texts, write_lines, table)
+    return Numbered(table.take_distinct_tokens(), ids, bounds)
+
+
 def _scan_side_by_side(batches: list[list[str]], write_lines: LineWriter, table: TokenTable) -> list[ScannedLines]:
     scanned = {}
 

@@ -11,7 +11,7 @@ from w2v.records import split_lines
 from w2v.text._splitter import expand
 from w2v.text._token_table import TokenTable, lines_of_chunks
 from w2v.text.characters import word_splitter
-from w2v.text.numbered import LineWriter, Numbered, number_texts, number_tokens, with_phrases
+from w2v.text.numbered import LineWriter, Numbered, number_afresh, number_texts, number_tokens, with_phrases
 from w2v.text.preparation import Preparation
 from w2v.text.prepared_lines import WordLines
 from w2v.text.word_rules import FIRST_RULES, WordRules
@@ -28,6 +28,8 @@ FEW_TOKENS = 64
 """Fewer distinct tokens than this are looked up afresh, however few keys there are."""
 FEW_CHARACTERS = 10_000
 """In texts with no more than this in all, Python joins the phrases before the compiled pass is set up."""
+MANY_CHARACTERS = 4_000_000
+"""In texts with more than this in all, most chunks are repeats, and finding those is quicker than preparing them."""
 
 
 class SentenceWords(NamedTuple):
@@ -138,6 +140,8 @@ class WordFinder:
             return self._of_tokens(number_tokens(map(preparation, texts)), guesses=only_splits_at_spaces)
         if preparation.phrases:
             return self._of_tokens(self._with_phrases(texts, preparation))
+        if sum(map(len, texts)) > MANY_CHARACTERS:
+            return self._by_chunks(texts, self._line_writer(preparation))
         return self._of_texts(texts, self._line_writer(preparation), guesses=False)
 
     def _line_writer(self, preparation: Preparation) -> LineWriter:
@@ -150,9 +154,15 @@ class WordFinder:
     def _with_phrases(self, texts: list[str], preparation: Preparation) -> Numbered:
         if sum(map(len, texts)) <= FEW_CHARACTERS:
             return number_tokens(map(preparation, texts))
-        table = TokenTable()
-        ids, bounds = number_texts(texts, self._line_writer(preparation), table)
-        return with_phrases(Numbered(table.take_distinct_tokens(), ids, bounds), preparation.joiners)
+        words = number_afresh(texts, self._line_writer(preparation))
+        return with_phrases(words, preparation.joiners)
+
+    def _by_chunks(self, texts: list[str], write_lines: LineWriter) -> SentenceWords:
+        """Prepare each distinct chunk between white space once, as a text of its own."""
+        chunks = number_afresh(texts, lines_of_chunks)
+        of_chunks = self._of_texts(cast(list[str], chunks.keys), write_lines, guesses=False)
+        ids, bounds = expand(chunks.ids, chunks.bounds, of_chunks.ids, of_chunks.bounds)
+        return of_chunks._replace(ids=ids, bounds=bounds)
 
     def _of_texts(self, texts: list[str], write_lines: LineWriter, guesses: bool) -> SentenceWords:
         """A call has its table to itself, and one that fails halfway does not give it back."""
