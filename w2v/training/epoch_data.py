@@ -71,9 +71,10 @@ class WindowData:
         self.ngram_rows = network.ngram_rows
         if network.ngram_offsets is None:
             self.ngram_offsets = np.zeros(network.n_inputs + 1, np.int64)
+            self.largest_bag = 1
         else:
             self.ngram_offsets = network.ngram_offsets
-        self.largest_bag = 1 + int(np.diff(self.ngram_offsets).max())
+            self.largest_bag = 1 + int(np.diff(self.ngram_offsets).max())
 
         self.window = settings.window
         self.stride = stride_through(settings.window)
