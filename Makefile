@@ -61,6 +61,7 @@ windows: $(WINDOWS_SETUP)
 	PYTHONSAFEPATH=1 scripts/wine $(WINDOWS)/python/python.exe -m pytest -q -o cache_dir=$(WINDOWS)/cache \
 		-n $(WINDOWS_WORKERS) --maxprocesses 4 --dist loadfile --timeout 300 --max-worker-restart 2 $(WINDOWS_TESTS)
 
+# Only what `windows` and `oldest` need before their tests, so that CI can make it early.
 other-builds: $(WINDOWS_SETUP) .venv/oldest/built
 
 docs: .venv/with-test

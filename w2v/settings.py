@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 MAX_INT32 = 2**31 - 1
 MAX_OFFSET = 1000  # the widest window of the models that have rows for each offset
 WHOLE_SENTENCE = MAX_INT32  # the window that "all" stands for
-_PLAIN_TYPES = {int, float, bool, str}
+_PLAIN_TYPES = {int, float, bool, str}  # values of these can be hashed, and never change
 NEAR_ZERO = 1e-9  # the least value of a setting that must be positive
 
 

@@ -3,12 +3,15 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import w2v
+from w2v import KeyedVectors
 from w2v.records import RecordError
 from w2v.text import Preparation, prepare
 from w2v.text.prepared_lines import LineSteps
+from w2v.workflows.sentence_words import WordFinder
 
 DATA = Path(__file__).parents[1] / "data"
 CHINESE = "我们今天在北京学习。他的朋友不在这里，我很想念他！"
@@ -49,6 +52,10 @@ def test_a_text_gives_its_words_in_every_way(language, text, tokens):
     assert [token for sentence in prepare([text], preparation) for token in sentence] == tokens.split()
     prepare_lines = LineSteps(preparation, "__label__").new_function()
     assert prepare_lines(f"{text}\n".encode()).decode().split() == tokens.split()
+    vectors = KeyedVectors.from_arrays(list(dict.fromkeys(tokens.split())), np.ones((len(set(tokens.split())), 1)))
+    vectors.preparation = preparation
+    found = WordFinder(vectors)([text])
+    assert found.words(found.ids) == tokens.split()
 
 
 def test_web_tokens_are_neither_stemmed_nor_taken_for_stop_words():

@@ -11,6 +11,7 @@ import w2v
 from w2v import KeyedVectors, SentenceVectors
 from w2v.text import Preparation, numbered
 from w2v.text._token_table import TokenTable, lines_of_chunks
+from w2v.text.prepared_lines import WordLines
 from w2v.text.words import split_words
 
 PIECES = ["the", "The", "cat", "Dog", "dog", "cats", "straße", "Привет", "中文", "😀", "7", "12", "!", ",", "don’t"]
@@ -18,6 +19,7 @@ PIECES += ["internationalisation", "internationalization", "e\u0301", "\0", "\ud
 SPACES = [" ", " ", " ", "", "", "\t", "\n", "\x1c", "\x85", "\xa0", "\u2028", "\u3000"]
 KEYS = ["the", "cat", "Dog", "dog", "strasse", "привет", "中文", "😀", 7, "12", "!", "don't", "é"]
 KEYS += ["internationalisation"]
+PHRASES = [("_", (), [("the", "cat"), ("dog", "7")])]
 
 
 def random_texts(seed, count=400):
@@ -64,12 +66,13 @@ def test_chunks_are_those_of_split_call_after_call(monkeypatch):
 
 
 @pytest.mark.parametrize("n_texts", [5, 2000, 4000])
-@pytest.mark.parametrize("options", [{}, {"stem": True}, {"phrases": [("_", (), [("the", "cat"), ("dog", "7")])]}])
+@pytest.mark.parametrize("options", [{}, {"stem": True}, {"phrases": PHRASES}, {"stem": True, "phrases": PHRASES}])
 def test_every_token_is_found_if_it_is_a_key(options, n_texts, monkeypatch):
     """Each size of call has its own way. Labels and URLs keep a zero or a surrogate, which UTF-8 lines cannot hold."""
     monkeypatch.setattr("w2v.workflows.sentence_words.MANY_CHARACTERS", 70_000)
     preparation = Preparation(**options)
     texts = ["The cat __label__a\0b http://a.org/\ud800x\0y", *random_texts(4, n_texts)]
+    monkeypatch.setattr(WordLines, "mostly_need_python", lambda *_: "stem" in options)
     wv = random_vectors(dict.fromkeys(token for text in texts for token in preparation(text)))
     wv.preparation = preparation
     rows = SentenceVectors(wv, weighting="mean").fit_transform(texts)
@@ -104,6 +107,15 @@ def test_edits_after_a_call_are_followed(n_texts):
         edit()
         np.testing.assert_allclose(transformer.transform(texts), plain_means(texts, wv), atol=1e-5)
         assert not np.allclose(transformer.transform(texts), before)
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "expected"),
+    [({}, "Plain words.", False), ({"stem": True}, "Plain words.", True), ({"language": "hi"}, "हिन्दी भाषा", True)],
+)
+def test_texts_whose_chunks_need_python_are_recognised(options, text, expected):
+    word_lines = WordLines(Preparation(**options), lines_of_chunks)
+    assert word_lines.mostly_need_python([text] * 100 + ["http://a.org"]) is expected
 
 
 def test_threads_may_share_a_transformer():

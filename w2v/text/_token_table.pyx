@@ -199,7 +199,10 @@ cdef class TokenTable:
         return token_id
 
     def number(self, ScannedLines lines not None, int64_t[::1] bounds not None, Py_ssize_t first_line):
-        """Return the places of the lines' tokens among the distinct ones, and fill in the lines' `bounds`."""
+        """Return the places of the lines' tokens among the distinct ones.
+
+        `bounds[first_line]` must hold the number of tokens before these lines. Their ends are written after it.
+        """
         numbers = np.empty(lines.n_tokens, np.int32)
         cdef int32_t[::1] out = numbers
         cdef int32_t n_distinct = self.n_distinct

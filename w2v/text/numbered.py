@@ -1,7 +1,7 @@
 """Many short texts as numbered tokens, so that whatever follows is done once for each distinct token."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from w2v.corpus._encoder import Encoder, from_keys
 from w2v.corpus.documents import encode_documents
 from w2v.corpus.encoded import END, Corpus
 from w2v.corpus.joining import Joiner
-from w2v.text._token_table import ScannedLines, TokenTable, in_batches
+from w2v.text._splitter import expand
+from w2v.text._token_table import ScannedLines, TokenTable, in_batches, lines_of_chunks
 from w2v.threads import in_parts
 
 BATCH_CHARACTERS = 1 << 15
@@ -53,6 +54,14 @@ def number_afresh(texts: list[str], write_lines: LineWriter) -> Numbered:
     table = TokenTable()
     ids, bounds = number_texts(texts, write_lines, table)
     return Numbered(table.take_distinct_tokens(), ids, bounds)
+
+
+def number_by_chunks(texts: list[str], write_lines: LineWriter) -> Numbered:
+    """Do as `number_afresh`, but give `write_lines` each distinct chunk between white space, as a text of its own."""
+    chunks = number_afresh(texts, lines_of_chunks)
+    of_chunks = number_afresh(cast(list[str], chunks.keys), write_lines)
+    ids, bounds = expand(chunks.ids, chunks.bounds, of_chunks.ids, of_chunks.bounds)
+    return Numbered(of_chunks.keys, ids, bounds)
 
 
 def _scan_side_by_side(batches: list[list[str]], write_lines: LineWriter, table: TokenTable) -> list[ScannedLines]:

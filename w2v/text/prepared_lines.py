@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
+import numpy as np
+
 from w2v.corpus.fasttext_lines import as_bytes
 from w2v.corpus.text_lines import without_labels
 from w2v.records import split_lines
+from w2v.text._splitter import FALLBACK
 from w2v.text.characters import asking_splitter
 from w2v.text.compiled import only_splits_and_folds, splitter_of_texts
 from w2v.text.preparation import Preparation
+
+SAMPLED_TEXTS = 32
+SAMPLED_CHARACTERS = 100
 
 LinesFunction: TypeAlias = Callable[[bytes], bytes]
 
@@ -45,7 +51,8 @@ class WordLines:
     """Writes what a preparation's `words` makes of texts, for one that splits words at spaces. Threads may share it.
 
     It holds the splitter and the cache, since finding them takes longer than a short text does. `as_line` writes the
-    words of a text that has a zero or a surrogate in it, or that may have a label.
+    words of a text that has a zero or a surrogate in it, or that may have a label. UTF-8 lines cannot hold those two,
+    so the caller chooses a way that suits whatever reads the lines.
     """
 
     def __init__(self, preparation: Preparation, as_line: Callable[[list[str]], bytes]) -> None:
@@ -59,6 +66,13 @@ class WordLines:
         if self._cache.is_full:
             self._cache = self.preparation.chunk_cache()
         return self._splitter.line_for_each(texts, self.preparation.label_prefix, self._cache, self._line_in_python)
+
+    def mostly_need_python(self, texts: list[str]) -> bool:
+        """Return whether most of a sample of the texts have chunks for Python, as with stems or combining marks."""
+        step = max(len(texts) // SAMPLED_TEXTS, 1)
+        sample = [text[:SAMPLED_CHARACTERS] for text in texts[::step]]
+        n_for_python = np.count_nonzero(self._splitter.needs(sample) >= FALLBACK)
+        return bool(2 * n_for_python > len(sample))
 
     def _line_in_python(self, text: str) -> bytes:
         return self._as_line(self.preparation.words(text))

@@ -141,7 +141,7 @@ cdef class Lookup:
 
         A chunk is tried whole and as an integer first. Then each of its pieces is tried as it is and, unless it is a
         mark, in lower case. `split` gives each of a list of chunks with spaces between its pieces, and `pieces`
-        remembers those strings. Lists would keep the garbage collector busy.
+        remembers those strings. A list of pieces for each chunk would keep the garbage collector busy.
         """
         bounds = np.zeros(len(chunks) + 1, np.int64)
         cdef int64_t[::1] ends = bounds

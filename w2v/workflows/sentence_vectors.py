@@ -347,7 +347,7 @@ class SentenceVectors(Estimator):
 
 def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
     """Say how many rows are zeros, unless only those of empty sentences are."""
-    first_column = rows[:, :1]  # it clears most rows, so that they need not be read
+    first_column = rows[:, :1]  # it rules out most rows, so that they need not be read whole
     if np.count_nonzero(first_column) == len(rows):
         return
     candidates = np.flatnonzero(~first_column.any(axis=1))

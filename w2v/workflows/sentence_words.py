@@ -11,7 +11,15 @@ from w2v.records import split_lines
 from w2v.text._splitter import expand
 from w2v.text._token_table import TokenTable, lines_of_chunks
 from w2v.text.characters import word_splitter
-from w2v.text.numbered import LineWriter, Numbered, number_afresh, number_texts, number_tokens, with_phrases
+from w2v.text.numbered import (
+    LineWriter,
+    Numbered,
+    number_afresh,
+    number_by_chunks,
+    number_texts,
+    number_tokens,
+    with_phrases,
+)
 from w2v.text.preparation import Preparation
 from w2v.text.prepared_lines import WordLines
 from w2v.text.word_rules import FIRST_RULES, WordRules
@@ -27,7 +35,7 @@ KEYS_FOR_A_TOKEN = 32
 FEW_TOKENS = 64
 """Fewer distinct tokens than this are looked up afresh, however few keys there are."""
 FEW_CHARACTERS = 10_000
-"""In texts with no more than this in all, Python joins the phrases before the compiled pass is set up."""
+"""For texts with no more than this in all, a pass over their distinct chunks or phrases is not worth setting up."""
 MANY_CHARACTERS = 4_000_000
 """In texts with more than this in all, most chunks are repeats, and finding those is quicker than preparing them."""
 
@@ -62,32 +70,34 @@ class SentenceWords(NamedTuple):
         return dict(zip(distinct.keys(np.arange(len(distinct))), frequencies.tolist(), strict=True))
 
 
-class _Way(NamedTuple):
+class _LookupRules(NamedTuple):
     """How the words of a token are found."""
 
     guesses: bool
+    """Whether the token is a chunk of unprepared text, which may hold several words and be in any case."""
     has_subwords: bool
+    """Whether a word that is not a key has a vector too."""
 
 
 class _KeptTokens:
-    """A table of tokens with the words and rows of each, which hold while the keys and the way of looking up stay."""
+    """A table of tokens with the words and rows of each, which hold while the keys and the rules stay the same."""
 
     def __init__(self) -> None:
         self.table = TokenTable()
         self._forget_rows({}, None)
 
-    def _forget_rows(self, known: dict[Key, int], way: _Way | None) -> None:
+    def _forget_rows(self, known: dict[Key, int], rules: _LookupRules | None) -> None:
         self._known = DictRecord(known)
-        self._way = way
+        self._rules = rules
         self._words: list[Hashable] = []
-        self._places = np.zeros(0, np.int32)
+        self._word_numbers = np.zeros(0, np.int32)  # 0, 1, 2 and so on, for `expand`
         self._rows = np.zeros(0, np.int32)
         self._bounds = np.zeros(1, np.int64)
 
-    def follow(self, known: dict[Key, int], way: _Way) -> None:
-        """Forget the rows unless they were found in this way, among just these keys."""
-        if not (way == self._way and self._known.matches(known)):
-            self._forget_rows(known, way)
+    def forget_if_stale(self, known: dict[Key, int], rules: _LookupRules) -> None:
+        """Forget the rows unless they were found by these rules, among just these keys."""
+        if not (rules == self._rules and self._known.matches(known)):
+            self._forget_rows(known, rules)
 
     def new_tokens(self) -> list[Hashable]:
         """Return the tokens of the table whose words are not yet kept."""
@@ -98,14 +108,14 @@ class _KeptTokens:
         self._bounds = np.concatenate([self._bounds, len(self._words) + token_bounds[1:]])
         self._rows = np.concatenate([self._rows, rows])
         self._words += words
-        self._places = np.arange(len(self._words), dtype=np.int32)
+        self._word_numbers = np.arange(len(self._words), dtype=np.int32)
 
     def words_of(self, ids: np.ndarray, bounds: np.ndarray) -> SentenceWords:
         """Return the words of texts, from what `number_texts` made of them."""
         distinct = self.table.take_distinct()
         one_each = np.arange(len(distinct) + 1, dtype=np.int64)
-        places, distinct_bounds = expand(distinct, one_each, self._places, self._bounds)
-        ids, bounds = expand(ids, bounds, self._places[: len(places)], distinct_bounds)
+        places, distinct_bounds = expand(distinct, one_each, self._word_numbers, self._bounds)
+        ids, bounds = expand(ids, bounds, self._word_numbers[: len(places)], distinct_bounds)
         return SentenceWords(self._words, places, self._rows.take(places), ids, bounds)
 
 
@@ -138,31 +148,28 @@ class WordFinder:
         if not (preparation.splits_words and preparation.splits_at_spaces):
             only_splits_at_spaces = not preparation.tokenize and preparation.item_separator is None
             return self._of_tokens(number_tokens(map(preparation, texts)), guesses=only_splits_at_spaces)
-        if preparation.phrases:
-            return self._of_tokens(self._with_phrases(texts, preparation))
-        if sum(map(len, texts)) > MANY_CHARACTERS:
-            return self._by_chunks(texts, self._line_writer(preparation))
-        return self._of_texts(texts, self._line_writer(preparation), guesses=False)
+        return self._of_prose(texts, preparation)
 
-    def _line_writer(self, preparation: Preparation) -> LineWriter:
+    def _of_prose(self, texts: list[str], preparation: Preparation) -> SentenceWords:
+        """Take texts through a preparation that splits words at spaces, in the way that is quickest for so many."""
         word_lines = self._word_lines
         if word_lines is None or word_lines.preparation is not preparation:
-            word_lines = WordLines(preparation, _as_line)
+            word_lines = WordLines(preparation, _lossless_line)
             self._word_lines = word_lines
-        return word_lines.write
 
-    def _with_phrases(self, texts: list[str], preparation: Preparation) -> Numbered:
-        if sum(map(len, texts)) <= FEW_CHARACTERS:
-            return number_tokens(map(preparation, texts))
-        words = number_afresh(texts, self._line_writer(preparation))
-        return with_phrases(words, preparation.joiners)
-
-    def _by_chunks(self, texts: list[str], write_lines: LineWriter) -> SentenceWords:
-        """Prepare each distinct chunk between white space once, as a text of its own."""
-        chunks = number_afresh(texts, lines_of_chunks)
-        of_chunks = self._of_texts(cast(list[str], chunks.keys), write_lines, guesses=False)
-        ids, bounds = expand(chunks.ids, chunks.bounds, of_chunks.ids, of_chunks.bounds)
-        return of_chunks._replace(ids=ids, bounds=bounds)
+        n_characters = sum(map(len, texts))
+        are_few = n_characters <= FEW_CHARACTERS
+        if preparation.phrases and are_few:
+            return self._of_tokens(number_tokens(map(preparation, texts)))
+        if n_characters > MANY_CHARACTERS or (not are_few and word_lines.mostly_need_python(texts)):
+            words = number_by_chunks(texts, word_lines.write)
+        elif preparation.phrases:
+            words = number_afresh(texts, word_lines.write)
+        else:
+            return self._of_texts(texts, word_lines.write, guesses=False)
+        if preparation.phrases:
+            words = with_phrases(words, preparation.joiners)
+        return self._of_tokens(words)
 
     def _of_texts(self, texts: list[str], write_lines: LineWriter, guesses: bool) -> SentenceWords:
         """A call has its table to itself, and one that fails halfway does not give it back."""
@@ -176,7 +183,7 @@ class WordFinder:
         if table.n_distinct < max(FEW_TOKENS, len(known) // KEYS_FOR_A_TOKEN):
             found = self._of_tokens(Numbered(table.take_distinct_tokens(), ids, bounds), guesses)
         else:
-            kept.follow(known, _Way(guesses, _has_subwords(self.vectors)))
+            kept.forget_if_stale(known, _LookupRules(guesses, _has_subwords(self.vectors)))
             if new_tokens := kept.new_tokens():
                 kept.keep(*self._look_up(new_tokens, guesses))
             found = kept.words_of(ids, bounds)
@@ -205,7 +212,8 @@ def _has_subwords(vectors: KeyedVectors) -> bool:
     return isinstance(vectors, FastTextKeyedVectors) and vectors.bucket > 0
 
 
-def _as_line(tokens: list[str]) -> bytes:
+def _lossless_line(tokens: list[str]) -> bytes:
+    """A line from which a `TokenTable` reads the same tokens, even those with a zero or a surrogate."""
     return lines_of_chunks([" ".join(tokens)])
 
 
@@ -217,11 +225,11 @@ class _SplitInPython(dict[str, str]):
 
 
 def _line_of_words_and_marks(chunk: str) -> bytes:
-    return _as_line(split_words(chunk, marks=True))
+    return _lossless_line(split_words(chunk, marks=True))
 
 
 def _words_and_marks(chunks: list[str]) -> list[str]:
     """Return each chunk with spaces between the words and marks that `split_words` finds in it."""
     splitter = word_splitter(WordRules("en", FIRST_RULES), sentences=False, fold_case=False, punctuation=True)
     block = splitter.line_for_each(chunks, None, _SplitInPython(), _line_of_words_and_marks)
-    return split_lines(block)
+    return split_lines(block)  # plain UTF-8, since a zero or a surrogate is neither a word nor a mark
