@@ -153,6 +153,20 @@ def test_by_default_a_sentence_does_not_depend_on_the_others(sentences):
     np.testing.assert_allclose(transformer.transform(["Unseen"])[0], wv.get_vector("unseen", norm=True), atol=1e-6)
 
 
+@pytest.mark.parametrize("settings", [{}, {"affixes": True}], ids=str)
+def test_by_default_foreign_words_are_left_out_and_misspelt_ones_are_not(settings, sentences, tmp_path, caplog):
+    w2v.FastText(sentences, vector_size=20, epochs=1, bucket=100_000, **settings).save(tmp_path / "a.w2v")
+    transformer = SentenceVectors(tmp_path / "a.w2v").fit([])
+    rng = random.Random(0)
+    foreign = ["".join(rng.choices("абвгдежзиклмн", k=7)) for _ in range(500)]
+    assert transformer.transform([" ", *foreign]).any(axis=1).mean() < 0.02
+    assert "such as ' '" not in caplog.text
+    word = sentences[0][0]
+    alone, with_foreign, misspelt = transformer.transform([word, f"{word} привет", f"{word}z"])
+    assert np.array_equal(with_foreign, alone)
+    assert misspelt.any()
+
+
 def test_a_classifier_keeps_the_weights_that_it_learnt(labelled, tmp_path):
     texts, labels = labelled
     classifier = w2v.Classifier().fit(texts, labels)

@@ -12,6 +12,11 @@ from w2v.vectors.keys import Key
 from w2v.vectors.quantized import Matrix
 from w2v.vectors.settling import GROWTH
 
+# A familiar spelling has this share of its n-grams in use, and a margin for chance. Half is always enough.
+LEAST_FAMILIAR_SHARE = 0.15
+TIMES_CHANCE = 3
+MOST_TELLING_CHANCE = 0.25
+
 
 class NgramTable(NamedTuple):
     """The stored buckets and their rows. The pair is replaced as a whole, so that no thread sees half of a change."""
@@ -122,6 +127,27 @@ class Ngrams:
                 self.set_ngrams(stored, table)
                 places = bucket_places(buckets, stored, self.bucket)
             return places, offsets
+
+    def are_spelt_familiarly(self, words: Sequence[Key]) -> np.ndarray:
+        """Return whether each word has enough n-grams that the model has seen, as a misspelt word has.
+
+        Any other word's vector is noise, from the n-grams that fall by chance into a bucket in use. If over a quarter
+        of the buckets are in use, the two cannot be told apart, and every word passes.
+
+        Parameters
+        ----------
+        words : sequence of str
+            The words, as the preparation spells them.
+        """
+        stored = self.stored_buckets
+        chance = 1 if stored is None else len(stored) / max(self.bucket, 1)
+        if chance > MOST_TELLING_CHANCE:
+            return np.ones(len(words), bool)
+        buckets, offsets = self._buckets_of(words)
+        is_stored = bucket_places(buckets, stored, self.bucket) >= 0
+        n_stored_before = np.append(0, np.cumsum(is_stored))
+        shares = np.diff(n_stored_before[offsets]) / np.maximum(np.diff(offsets), 1)
+        return shares >= min(LEAST_FAMILIAR_SHARE + TIMES_CHANCE * chance, 1 / 2)
 
     def _ngram_sums(self, words: Sequence[Key]) -> tuple[np.ndarray, np.ndarray]:
         """The sum of each word's n-gram rows, and as a column how many they are."""

@@ -46,12 +46,20 @@ class Frequencies(NamedTuple):
         return half_weight_count / np.add(half_weight_count, of_rows, dtype=np.float64)
 
 
-def usual_weights(rows: np.ndarray, vectors: KeyedVectors, frequencies: Frequencies) -> np.ndarray:
-    """Return the default weight of each row. Keys with neither counts nor the order of a file all weigh the same."""
-    if "count" not in vectors.expandos:
-        return np.ones(len(rows))
-    average_share = 1 / max(len(vectors), 1)
-    return frequencies.weights(rows, vectors, max(HALF_WEIGHT_SHARE, HALF_WEIGHT_IN_AVERAGE_KEYS * average_share))
+def usual_weights(found: SentenceWords, vectors: KeyedVectors, frequencies: Frequencies) -> np.ndarray:
+    """Return the default weight of each word. Keys with neither counts nor the order of a file all weigh the same."""
+    if "count" in vectors.expandos:
+        average_share = 1 / max(len(vectors), 1)
+        half_weight_share = max(HALF_WEIGHT_SHARE, HALF_WEIGHT_IN_AVERAGE_KEYS * average_share)
+        weights = frequencies.weights(found.rows, vectors, half_weight_share)
+    else:
+        weights = np.ones(len(found.rows))
+    if isinstance(vectors, FastTextKeyedVectors):
+        unknown = np.flatnonzero(found.rows < 0)
+        if len(unknown):
+            is_noise = ~vectors.are_spelt_familiarly(found.words(unknown))
+            weights[unknown[is_noise]] = 0  # scaled to length 1, noise would weigh as much as a rare word
+    return weights
 
 
 def means(found: SentenceWords, vectors: KeyedVectors, weights: np.ndarray | None = None) -> np.ndarray:

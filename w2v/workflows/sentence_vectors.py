@@ -6,7 +6,7 @@ import importlib
 import logging
 import os
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, cast
 
@@ -304,7 +304,7 @@ class SentenceVectors(Estimator):
 
     def _means(self, found: SentenceWords, vectors: KeyedVectors) -> np.ndarray:
         if self.weighting == "auto" and self._corpus_frequencies is not None:
-            weights = usual_weights(found.rows, vectors, Frequencies(*self._corpus_frequencies))
+            weights = usual_weights(found, vectors, Frequencies(*self._corpus_frequencies))
             return unit_means(found, vectors, weights)
         if self.weighting == "tfidf":  # smoothed as in scikit-learn
             frequencies = np.array([self.frequencies_.get(word, 0) for word in found.words()])
@@ -345,6 +345,10 @@ class SentenceVectors(Estimator):
         return pandas.DataFrame(rows, index=index, columns=columns)
 
 
+def _is_blank(sentence: str | Sequence[Hashable]) -> bool:
+    return not len(sentence.strip() if isinstance(sentence, str) else sentence)
+
+
 def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
     """Say how many rows are zeros, unless only those of empty sentences are."""
     first_column = rows[:, :1]  # it rules out most rows, so that they need not be read whole
@@ -352,7 +356,7 @@ def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
         return
     candidates = np.flatnonzero(~first_column.any(axis=1))
     zeros = candidates[~rows[candidates].any(axis=1)].tolist()
-    example = next((sentences[number] for number in zeros if len(sentences[number])), None)
+    example = next((sentences[number] for number in zeros if not _is_blank(sentences[number])), None)
     if example is None:
         return
     if len(zeros) == 1:
