@@ -100,6 +100,24 @@ def test_readers_see_whole_vectors_while_keys_are_added(trees, reopened, quick_s
     assert not failures
 
 
+def test_a_key_that_is_listed_can_be_looked_up_while_it_is_being_added(trees):
+    wv = trees()
+    counts = []
+    reader = threading.Thread(target=lambda: counts.append(wv.get_vecattr("larch2", "count")))
+
+    class SlowDict(dict):
+        def update(self, *arguments):
+            assert "larch2" in wv.index_to_key
+            reader.start()
+            reader.join(0.2)
+            super().update(*arguments)
+
+    wv.key_to_index = SlowDict(wv.key_to_index)
+    wv.add_vectors(["larch2"], np.ones((1, wv.vector_size)))
+    reader.join()
+    assert counts == [0]
+
+
 def test_a_few_lookups_in_loaded_vectors_do_not_build_the_dict(tmp_path):
     keys = [f"w{row}" for row in range(30)]
     w2v.KeyedVectors.from_arrays(keys, np.arange(30, dtype=np.float32)[:, None]).save(tmp_path / "a.w2v")

@@ -10,7 +10,7 @@ from w2v.records.ids import id_text
 from w2v.text.preparation import Preparation
 from w2v.vectors import search
 from w2v.vectors.keys import INTEGERS, SCALAR_KEY_TYPES, Key
-from w2v.vectors.settling import KeyedRows
+from w2v.vectors.settling import GROWTH, KeyedRows
 
 
 class VectorStore(KeyedRows):
@@ -136,6 +136,9 @@ class VectorStore(KeyedRows):
             if row is not None:
                 return row
         index = self.key_to_index.get(key)
+        if index is None:
+            with GROWTH:  # another thread may have listed a new key, and be about to put it in the dict
+                index = self.key_to_index.get(key)
         if index is None and (self.preparation is not None or self.keys_are_ids):
             index = self.key_to_index.get(self.prepared_key(key))
         if index is not None:
