@@ -16,7 +16,7 @@ SANITIZED = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-fi
 
 # PYENV_VERSION lets pyenv offer a version that is installed but not selected.
 OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)' 2>/dev/null),$(PYTHON))
-# The folders of tests that `make oldest` need not run.
+# The folders and files of tests that `make oldest` need not run.
 OLDEST_LEFT_OUT ?=
 INSTALL_OLDEST := $(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct
 

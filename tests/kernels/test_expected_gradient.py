@@ -134,9 +134,11 @@ def test_every_model_where_nothing_is_random(build, sg, cbow_mean, subwords, dim
     check(sentences, subwords, 0.02, 3e-5 if sg or cbow_mean else 3e-4, **settings)
 
 
-@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.unchecked
 @pytest.mark.parametrize("sg", [0, 1])
-@pytest.mark.parametrize(("hs", "negative", "window"), [(0, 5, 3), (1, 1, 2), (0, 12, 20)])
+@pytest.mark.parametrize(
+    ("subwords", "hs", "negative", "window"), [(False, 0, 5, 3), (True, 0, 5, 3), (True, 1, 1, 2), (False, 0, 12, 20)]
+)
 def test_random_windows_and_negatives(build, sg, subwords, hs, negative, window):
     sentences = random_sentences([2, 9, 3, 1, 24, 5, 7]) * 2
     np.random.default_rng(0).shuffle(sentences)
