@@ -136,6 +136,8 @@ def as_lists(numbered):
 def test_numbered_tokens_are_those_of_the_preparation(options):
     texts = [*random_texts(1), "The cat e dr a b"]
     preparation = Preparation(**options)
+    chunks = " ".join(texts).split()
+    assert list(preparation.words_of_chunks(chunks)) == [preparation.words(chunk) for chunk in chunks]
     word_lines = WordLines(preparation, lambda tokens: lines_of_chunks([" ".join(tokens)]))
     for some in texts, ["", " "]:
         words = number_afresh(some, word_lines.write)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import cast
@@ -311,6 +311,16 @@ class Preparation(Storable, kind="Preparation"):
     def chunk_cache(self) -> ChunkCache:
         """Return the mapping from any chunk of text between white space to its tokens, each followed by a space."""
         return _chunk_cache(self.word_steps, True)
+
+    def words_of_chunks(self, chunks: Iterable[str]) -> Iterator[list[str]]:
+        """Yield what `words` makes of each of many chunks, for a preparation that splits words.
+
+        Parameters
+        ----------
+        chunks : iterable of str
+            Texts without white space.
+        """
+        return map(str.split, map(self.chunk_cache().__getitem__, chunks))
 
     def join(self, tokens: list[Key]) -> list[Key]:
         """Return the tokens of one sentence, with the phrases among them joined.
