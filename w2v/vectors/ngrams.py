@@ -81,6 +81,10 @@ class Ngrams:
         buckets, offsets = ngram_buckets(words, self.min_n, self.max_n, self.bucket, self.ngram_encoding, self.splitter)
         if not self.pruned:
             return buckets, offsets
+        return self._only_stored(buckets, offsets)
+
+    def _only_stored(self, buckets: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some words' buckets and offsets, less the buckets that are not stored."""
         is_kept = bucket_places(buckets, self.stored_buckets, self.bucket) >= 0
         n_kept_before = np.append(0, np.cumsum(is_kept, dtype=np.int64))
         return buckets[is_kept], n_kept_before[offsets]
@@ -144,9 +148,8 @@ class Ngrams:
         if chance > MOST_TELLING_CHANCE:
             return np.ones(len(words), bool)
         buckets, offsets = self._buckets_of(words)
-        is_stored = bucket_places(buckets, stored, self.bucket) >= 0
-        n_stored_before = np.append(0, np.cumsum(is_stored))
-        shares = np.diff(n_stored_before[offsets]) / np.maximum(np.diff(offsets), 1)
+        _, stored_offsets = self._only_stored(buckets, offsets)
+        shares = np.diff(stored_offsets) / np.maximum(np.diff(offsets), 1)
         return shares >= min(LEAST_FAMILIAR_SHARE + TIMES_CHANCE * chance, 1 / 2)
 
     def _ngram_sums(self, words: Sequence[Key]) -> tuple[np.ndarray, np.ndarray]:

@@ -346,7 +346,9 @@ class SentenceVectors(Estimator):
 
 
 def _is_blank(sentence: str | Sequence[Hashable]) -> bool:
-    return not len(sentence.strip() if isinstance(sentence, str) else sentence)
+    if isinstance(sentence, str):
+        return not sentence.strip()
+    return len(sentence) == 0
 
 
 def _warn_of_zeros(sentences: Sentences, rows: np.ndarray) -> None:
